@@ -1,0 +1,43 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Each layer may import only those before it. */
+const LAYERS = ['base', 'asr', 'kimi', 'bundle', 'views', 'cli'];
+const NO_NETWORK = {
+  regex: '^(node:)?(https?|http2|net|tls|dgram|dns|child_process)$',
+  message: 'The product works offline and runs nothing.',
+};
+
+const forbid = (layer, regex, message) => ({
+  files: [`src/${layer}/**`],
+  rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }, NO_NETWORK] }] },
+});
+
+export default defineConfig(
+  { ignores: ['dist', '.cache', 'demo-bundle'] },
+  js.configs.recommended,
+  { files: ['**/*.{js,mjs}'], languageOptions: { globals: globals.node } },
+  { files: ['checks/page.test.js'], languageOptions: { globals: globals.browser } },
+  {
+    files: ['src/**/*.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      'no-restricted-globals': ['error', 'fetch', 'WebSocket', 'XMLHttpRequest'],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+      '@typescript-eslint/no-unused-vars': ['error', { varsIgnorePattern: '^_', argsIgnorePattern: '^_' }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
+    },
+  },
+  LAYERS.slice(0, -1).map((layer, index) =>
+    forbid(
+      layer,
+      `^(\\.\\./)+(${LAYERS.slice(index + 1).join('|')})/`,
+      `Imports point one way: ${LAYERS.join(' ← ')}.`,
+    ),
+  ),
+  forbid('cli', '^\\.\\./(?!index\\.js$|base/)', 'The command uses only what the library offers.'),
+);

@@ -1,0 +1,31 @@
+// Installs what is missing and compiles src/ into dist/. With --if-needed, only if a source has changed.
+import { execFileSync, execSync } from 'node:child_process';
+import { chmodSync, copyFileSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const PAGE = 'views/show/page';
+const BIN = 'dist/cli/main.js';
+const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+if (!existsSync('node_modules/typescript') && !process.argv.includes('--no-install')) {
+  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
+}
+
+const sources = ['tsconfig.json', ...readdirSync('src', { recursive: true }).map((path) => join('src', path))];
+const built = changedAt(`dist/${PAGE}/page.css`);
+if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(path) >= built)) {
+  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  rmSync('dist', { recursive: true, force: true });
+  for (const project of ['.', `src/${PAGE}/browser`]) {
+    try {
+      execFileSync(process.execPath, [tsc, '-p', project], { stdio: ['ignore', 2, 2] });
+    } catch {
+      process.exit(1);
+    }
+  }
+  chmodSync(BIN, 0o755);
+  copyFileSync(`src/${PAGE}/page.css`, `dist/${PAGE}/page.css`);
+}
