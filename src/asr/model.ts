@@ -1,0 +1,269 @@
+// The one model: ASR 0.1's core records, with vendor data in plain fields. `profile.ts` spells it.
+import type { Counts } from '../base/collections.js';
+import type { Json, JsonObject } from '../base/json.js';
+
+export const FORMAT_VERSION = '0.1';
+export const KIMI = 'com.moonshot.kimi-code';
+export const KIMI_ALIAS = 'kimi-code';
+export const LOCAL = 'local.kimi-asr';
+export const NATIVE_FORMAT = 'kimi-code-wire-jsonl';
+
+export const VENDOR_RECORD = `${KIMI}/record`;
+export const AGENT_LANE = `${KIMI}/agent_lane`;
+export const VENDOR_PART = `${KIMI}/part`;
+export const LOCAL_INFERENCE = `${LOCAL}/inference`;
+export const SALVAGED = `${LOCAL}/salvaged`;
+
+export type Loss =
+  | 'request_projection'
+  | 'model'
+  | 'usage'
+  | 'accounting_joins'
+  | 'approvals'
+  | 'copies'
+  | 'subagents'
+  | 'compaction_extent'
+  | 'media'
+  | 'secrets'
+  | 'provider_state';
+
+export interface BlobRef {
+  /** `sha256:<hex>` */
+  blob: string;
+  size: number;
+  mimeType: string;
+}
+
+/** The journal line that rides on a record. */
+export interface Native {
+  /** The line without BOM and line end. Absent past the line limit, and where `stored` names it. */
+  bytes?: Buffer;
+  /** The parsed line, when it can stand in the stream as it is. */
+  record?: JsonObject;
+  /** Reads a line that is past the limit in pieces. */
+  overflow?: () => Iterable<Buffer>;
+  /** The blob that holds the line in a bundle. */
+  stored?: BlobRef;
+}
+
+/** What was taken out of one line or file. */
+export interface Redaction {
+  /** Secrets by kind. */
+  secrets: Counts;
+  signatures: number;
+  /** The first 16 hex digits of the original's SHA-256, by which `verify` knows it again. */
+  original: string;
+}
+
+/** What a vendor record means to a reader of the conversation. */
+export type LaneEvent =
+  /** Everything from the record `from` up to this one was taken back. */
+  | { kind: 'undo'; count?: number; from?: string }
+  | { kind: 'turn-ended'; reason: string; message?: string }
+  | { kind: 'step-failed'; message?: string }
+  | { kind: 'context-cleared' }
+  | { kind: 'forked' }
+  | { kind: 'newer-protocol'; version: string };
+
+/** Our own bookkeeping, spelled under `local.kimi-asr`. */
+export interface Notes {
+  /** The physical line of the native value, from 1. */
+  line?: number;
+  redacted?: Redaction;
+  /** Read from the end of a damaged line. */
+  salvaged?: true;
+  /** Precedes a fork marker whose source is not recorded. */
+  inherited?: true;
+  event?: LaneEvent;
+  /** Agents that this record names as started or resumed, also where that is too weak for a link. */
+  agents?: string[];
+  /** The native origin of a message that is not a prompt, such as `injection:plan_mode`. */
+  source?: string;
+  /** On an inference outside a step: `compaction`, `prediction`, … */
+  purpose?: string;
+  outcome?: 'failed' | 'interrupted';
+  /** Kimi's own word for why the step ended. */
+  finishReason?: string;
+  modelAlias?: string;
+  /** Only a `usage.record` states the tokens: of a known request or step, or with neither. */
+  usageRecord?: 'joined' | 'alone';
+  /** On the last `session_info`: some inference of this stream has `usageRecord`. */
+  hasUsageRecords?: true;
+  /** On the header of a forked container's `main`: the source's ID, whether or not a link is established. */
+  forkOf?: string;
+  /** On the snapshot tail: when Kimi last wrote the state. */
+  updatedAt?: string;
+  /** On the snapshot tail: the whole state.json, where the tail cannot hold it exactly. */
+  stateFile?: BlobRef;
+}
+
+/** Kimi's destinations in `_meta`. */
+export interface KimiMeta {
+  partCount?: number;
+  lane?: { sessionId: string; agentId: string; state?: JsonObject };
+  /** The provider's ID for a response. */
+  messageId?: string;
+}
+
+export interface Envelope {
+  id: string;
+  ts?: string;
+  turnId?: string;
+  inferenceId?: string;
+  copiedFrom?: { session: string };
+  truncated?: boolean;
+  native?: Native;
+  kimi?: KimiMeta;
+  local?: Notes;
+}
+
+export type Author = 'human' | 'model' | 'harness' | 'hook' | 'tool' | 'agent';
+export type Origin =
+  'prompt' | 'queued' | 'command' | 'injected' | 'instructions' | 'compaction' | 'notice' | 'scheduled';
+
+export interface Authorship {
+  author?: Author;
+  origin?: Origin;
+}
+
+export type ContentPart = Authorship &
+  (
+    | { type: 'text'; text: string }
+    | { type: 'reasoning'; text?: string; visibility?: 'encrypted' }
+    | { type: 'image' | 'audio'; mimeType: string; data?: string }
+    | { type: 'resource'; resource: { uri: string; mimeType: string; blob: string } }
+    | { type: 'resource_link'; uri: string; name: string; mimeType?: string }
+    /** A part with no core form; it stands whole in the native line. */
+    | { type: typeof VENDOR_PART; nativeType?: string }
+  );
+
+export interface Usage {
+  /** Includes cache reads and writes. */
+  inputTokens?: number;
+  cacheReadTokens?: number;
+  cacheWriteTokens?: number;
+  outputTokens?: number;
+}
+
+export interface Session extends Envelope {
+  type: 'session';
+  formatVersion: string;
+  agent: { name: string; version?: string };
+  sessionId: string;
+  namespace: string;
+  producer: { name: string; version: string; method: 'converter'; source: string };
+  startedAt?: string;
+  title?: string;
+  cwd?: string;
+  parent?: { session: string; kind: 'subagent' | 'fork'; role?: string; callId?: string };
+  missing: Loss[];
+}
+
+export interface SessionInfo extends Envelope {
+  type: 'session_info';
+  agentSettings?: { mode?: string | null; approval?: Json; modelSettings?: { reasoningEffort: string } };
+  tools?: { name: string; description?: string; inputSchema?: Json }[];
+  missing?: Loss[];
+}
+
+export interface Message extends Envelope, Authorship {
+  type: 'message';
+  role: string;
+  status?: 'complete' | 'interrupted' | 'error';
+  content: ContentPart[];
+}
+
+export type ToolKind = 'read' | 'edit' | 'search' | 'execute' | 'think' | 'fetch' | 'switch_mode' | 'other';
+
+export interface ToolCall extends Envelope {
+  type: 'tool_call';
+  callId: string;
+  name?: string;
+  kind?: ToolKind;
+  requestedBy?: 'model';
+  input?: Json;
+  inputText?: string;
+  locations?: { path: string; line?: number }[];
+  subagent?: { session?: string; role?: string; description?: string };
+}
+
+export interface ToolResult extends Envelope {
+  type: 'tool_result';
+  callId?: string;
+  /** The recorded ID of a result that cannot be joined to one call. */
+  nativeCallId?: string;
+  status: 'completed' | 'failed' | 'unknown';
+  /** The output as stored, which is not exactly what the model was sent. */
+  content?: ContentPart[];
+  exec?: { command: string; cwd?: string; exitCode?: number };
+  durationMs?: number;
+}
+
+export interface Approval extends Envelope {
+  type: 'approval';
+  callId?: string;
+  decision: string;
+  by?: 'user';
+  scope?: 'session';
+  subject?: string;
+}
+
+export interface FileChange extends Envelope {
+  type: 'file_change';
+  path: string;
+  op: 'modify' | 'unknown';
+  status: 'applied' | 'failed' | 'unknown';
+  callId: string;
+  edits?: { oldText: string; newText: string }[];
+  after?: { text: string };
+}
+
+export interface Vcs extends Envelope {
+  type: 'vcs';
+  action: 'commit' | 'amend';
+  status: 'completed';
+  evidence: 'parsed_output';
+  callId: string;
+  commit?: string;
+  commitPrefix?: string;
+  subject: string;
+  branch?: string;
+}
+
+export interface Inference extends Envelope {
+  type: 'inference';
+  model?: { requested: string };
+  settings?: { reasoningEffort?: string; maxOutputTokens?: number; temperature?: number };
+  usage?: Usage;
+  stopReason?: string;
+  durationMs?: number;
+  error?: { message?: string; code?: Json };
+}
+
+export interface Gap extends Envelope {
+  type: 'gap';
+  reason: 'unparseable';
+  count: number;
+  detail: string;
+}
+
+export interface VendorRecord extends Envelope {
+  type: typeof VENDOR_RECORD | typeof AGENT_LANE | typeof SALVAGED;
+}
+
+export type AsrRecord =
+  | Session
+  | SessionInfo
+  | Message
+  | ToolCall
+  | ToolResult
+  | Approval
+  | FileChange
+  | Vcs
+  | Inference
+  | Gap
+  | VendorRecord;
+
+/** History that another stream is credited with. */
+export const isCopy = (record: AsrRecord): boolean =>
+  record.copiedFrom !== undefined || record.local?.inherited === true;

@@ -1,0 +1,71 @@
+// Validates one file, streaming.
+import type { InputFile } from '../../base/input-file.js';
+import { asList, asObject, type JsonObject } from '../../base/json.js';
+import type { Findings } from './findings.js';
+import { eachRecord } from './framing.js';
+import { checkCommits, Links } from './links.js';
+import { annotation, isCoreType, publishedRecord, registryRecord } from './records.js';
+import { isOurs, RegistryRules, type StreamFacts } from './registry.js';
+import { check } from './shape.js';
+
+export interface Checked {
+  lines: number;
+  header?: JsonObject;
+  /** For our own streams. */
+  facts?: StreamFacts;
+}
+
+export function checkFile(file: InputFile, findings: Findings): Checked {
+  return file.path.endsWith('.annotations.jsonl') ? checkAnnotations(file, findings) : checkStream(file, findings);
+}
+
+function checkStream(file: InputFile, findings: Findings): Checked {
+  const links = new Links(findings);
+  let header: JsonObject | undefined;
+  let ours: RegistryRules | undefined;
+
+  const lines = eachRecord(file, findings, (record, line) => {
+    const { type } = record;
+    if (line === 1 && type === 'session') {
+      header = record;
+      if (isOurs(record)) ours = new RegistryRules(record, findings, links);
+      for (const [index, name] of asList(record.extensions).entries()) {
+        if (typeof name === 'string')
+          findings.warning('unknown-extension', line, `/extensions/${index}`, 'the extension is unknown');
+      }
+    } else if (type === 'session')
+      findings.error('ASR-002', 'extra-header', line, '/type', 'only line 1 may be a session record');
+    else if (type === 'annotation')
+      findings.error(
+        'ASR-061',
+        'annotation-in-session',
+        line,
+        '/type',
+        'annotations belong in a file named *.annotations.jsonl',
+      );
+    else if (typeof type === 'string' && !isCoreType(type) && !ours?.knows(type))
+      findings.warning('unknown-type', line, '/type', 'the record type is unknown');
+
+    findings.faults(check(ours?.profile === 'registry' ? registryRecord : publishedRecord, record), line);
+    links.claimId(record.id, line);
+    links.take(record, line);
+    ours?.take(record, line);
+  });
+
+  if (!header) findings.error('ASR-002', 'missing-header', 1, '/type', 'line 1 must be a session record');
+  links.end();
+  return { lines, header, facts: ours?.end(lines) };
+}
+
+function checkAnnotations(file: InputFile, findings: Findings): Checked {
+  const links = new Links(findings);
+  const lines = eachRecord(file, findings, (record, line) => {
+    findings.faults(check(annotation, record), line);
+    if (typeof record.supersedes === 'string' && !links.hasId(record.supersedes)) {
+      findings.error('ASR-064', 'supersedes', line, '/supersedes', 'no earlier annotation has this ID');
+    }
+    links.claimId(record.id, line);
+    if (record.kind === 'vcs') checkCommits(asObject(record.data) ?? {}, line, '/data', findings);
+  });
+  return { lines };
+}

@@ -1,0 +1,262 @@
+// The value shapes that ASR 0.1's records share.
+import type { JsonObject } from '../../base/json.js';
+import { isAbsolutePath } from '../../base/recorded-path.js';
+import {
+  anyOf,
+  byKey,
+  fields,
+  integer,
+  list,
+  matches,
+  must,
+  notBoth,
+  notEmpty,
+  number,
+  object,
+  required,
+  rule,
+  string,
+  text,
+  type Shape,
+} from './shape.js';
+
+/** The short names of ASR's agent list. */
+const AGENTS = new Set(
+  `amp antigravity astrbot auggie claude-code cline codebuddy codex continue copilot-cli crush cursor deepagents
+  deepseek-harness devin droid firebender forgecode fx gemini-cli goose grok-build hermes junie kilo kimi-code kiro lingma
+  mimocode mistral-vibe mux nanoclaw openclaw opencode openhands pi qoder qwen-code roo-code rovodev shelley t3-code tabnine
+  warp xum zed`.split(/\s+/),
+);
+
+export const isReverseDns = (name: string): boolean =>
+  /^(?![-.])(?!.*(?:\.[-.]|-\.))[A-Za-z\d-]+(?:\.[A-Za-z\d-]+)+(?<!-)$/.test(name);
+
+export function isVendorName(name: string): boolean {
+  const slash = name.indexOf('/');
+  return slash > 0 && isReverseDns(name.slice(0, slash)) && /^[^/\s]+$/.test(name.slice(slash + 1));
+}
+
+const isAgentName = (name: string): boolean => AGENTS.has(name) || isReverseDns(name);
+const hasControl = (value: string): boolean => /\p{Cc}/u.test(value);
+const isTooLong = (id: string): boolean => id.length > 256 && (id.length > 512 || Array.from(id).length > 256);
+
+/** A component of a reference, decoded; nothing if it is empty or wrongly encoded. */
+function component(encoded: string): string | undefined {
+  if (encoded === '' || /[:# \p{Cc}]|%(?![\dA-F]{2})/u.test(encoded)) return undefined;
+  try {
+    return decodeURIComponent(encoded);
+  } catch {
+    return undefined;
+  }
+}
+
+function isSessionRef(reference: string): boolean {
+  const [agent = '', ...parts] = reference.split(':');
+  return (
+    isAgentName(agent) && parts.length > 0 && parts.length <= 2 && parts.every((part) => component(part) !== undefined)
+  );
+}
+
+function isRecordRef(reference: string): boolean {
+  const hash = reference.indexOf('#');
+  if (hash < 0) return isSessionRef(reference);
+  const id = component(reference.slice(hash + 1));
+  return isSessionRef(reference.slice(0, hash)) && id !== undefined && !hasControl(id) && !isTooLong(id);
+}
+
+const DATE_TIME =
+  /^(\d{4})-(\d\d)-(\d\d)[Tt ]([01]\d|2[0-3]):([0-5]\d):([0-5]\d|60)(?:\.\d+)?(?:[Zz]|([+-])([01]\d|2[0-3]):([0-5]\d))$/;
+
+function isDateTime(value: string): boolean {
+  const match = DATE_TIME.exec(value);
+  if (!match) return false;
+  const at = (index: number): number => Number(match[index] ?? 0);
+  const [year, month, day] = [at(1), at(2), at(3)];
+  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+  const days = [31, leap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1] ?? 0;
+  if (day < 1 || day > days) return false;
+  // A leap second ends a UTC day.
+  const utcMinute = at(4) * 60 + at(5) - (match[7] === '-' ? -1 : 1) * (at(8) * 60 + at(9));
+  return at(6) < 60 || (utcMinute + 1440) % 1440 === 1439;
+}
+
+export const recordId = rule(
+  'ASR-007',
+  text(
+    notEmpty,
+    must('maxLength', (id) => !isTooLong(id), 'must be at most 256 characters long'),
+    matches(/^\P{Cc}+$/u, 'text without control characters'),
+  ),
+);
+export const agentName = rule('ASR-010', text(matches({ test: isAgentName }, 'a listed agent or a reverse-DNS name')));
+export const sessionRef = rule(
+  'ASR-011',
+  text(matches({ test: isSessionRef }, 'a session reference, <agent>:[<namespace>:]<sessionId>')),
+);
+export const recordRef = rule('ASR-011', text(matches({ test: isRecordRef }, 'a reference to a session or record')));
+export const timestamp = rule(
+  'ASR-006',
+  text(
+    must('format', isDateTime, 'must be an RFC 3339 time'),
+    matches(/^\d{4}-\d\d-\d\d[Tt]/, 'a date followed by "T"'),
+  ),
+);
+export const absolutePath = rule('ASR-012', text(matches({ test: isAbsolutePath }, 'an absolute path')));
+export const path = rule(
+  'ASR-012',
+  text(
+    matches(
+      { test: (value) => isAbsolutePath(value) || !value.includes('\\') },
+      'absolute, or relative with "/" separators',
+    ),
+  ),
+);
+
+const hex = (digits: number): Shape =>
+  text(matches(new RegExp(`^[0-9a-f]{${digits}}$`), `${digits} lowercase hexadecimal digits`));
+export const sha256 = hex(64);
+export const FULL_COMMIT = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
+export const commit = rule('ASR-031', text(matches(FULL_COMMIT, 'a full commit ID in lowercase')));
+
+export const vendorType: Shape<JsonObject> = rule('ASR-017', (value, at) => {
+  if (typeof value.type === 'string' && value.type.includes('/')) vendorTypeName(value, at);
+});
+const vendorTypeName = fields({ type: text(matches({ test: isVendorName }, '<reverse-dns>/<name>')) });
+
+export const metaWith = (isKey: (key: string) => boolean): Shape =>
+  rule(
+    'ASR-017',
+    object({}, (value, at) => {
+      for (const key in value)
+        if (!isKey(key)) at.fail('pattern', `the key ${JSON.stringify(key)} must be a reverse-DNS name`);
+    }),
+  );
+
+const named = text(notEmpty);
+export const identity = rule(
+  'ASR-019',
+  object({ id: named, email: named, name: named, source: string }, anyOf('id', 'email', 'name')),
+);
+
+export const repos = list(
+  rule('ASR-019', object({ path, remote: string, branch: string, head: commit }, required('path'))),
+);
+
+export const count = integer(0);
+export const usageFields = {
+  inputTokens: count,
+  cacheReadTokens: count,
+  cacheWriteTokens: count,
+  outputTokens: count,
+  reasoningTokens: count,
+};
+export const usage = rule('ASR-036', object(usageFields));
+export const cost = rule(
+  'ASR-037',
+  object(
+    { amount: number(), currency: text(matches(/^[A-Z]{3}$/, 'an ISO 4217 code')), source: string },
+    required('amount', 'currency'),
+  ),
+);
+export const error = object({ message: string });
+
+const objectIdOf = (digits: number): Shape<JsonObject> => fields({ objectId: hex(digits) });
+const [gitSha1, anySha256] = [objectIdOf(40), objectIdOf(64)];
+export const fileState = rule(
+  'ASR-030',
+  object(
+    { text: string, objectId: string, objectIdType: string },
+    (value, at) => {
+      if (value.objectIdType === undefined) gitSha1(value, at);
+    },
+    byKey('objectIdType', { 'git-blob-sha1': gitSha1, 'git-blob-sha256': anySha256, sha256: anySha256 }),
+  ),
+);
+
+export const pullRequest = rule(
+  'ASR-031',
+  object(
+    {
+      url: string,
+      repository: string,
+      number: integer(1),
+      state: string,
+      headCommit: commit,
+      mergeCommit: commit,
+      commits: list(commit),
+    },
+    anyOf('url', ['repository', 'number']),
+  ),
+);
+
+export const vcs = rule(
+  'ASR-031',
+  object(
+    {
+      action: string,
+      status: string,
+      evidence: string,
+      callId: string,
+      actor: string,
+      repo: absolutePath,
+      commit,
+      commitPrefix: text(matches(/^[0-9a-f]{7,39}$/, '7 to 39 lowercase hexadecimal digits')),
+      subject: string,
+      parents: list(commit),
+      parentCount: count,
+      headBefore: commit,
+      headAfter: commit,
+      rewrites: list(object({ from: commit, to: commit }, required('from', 'to'))),
+      branch: string,
+      remote: string,
+      pr: pullRequest,
+    },
+    required('action', 'status', 'evidence'),
+    notBoth('commit', 'commitPrefix'),
+    notBoth('callId', 'actor'),
+  ),
+);
+
+const base64 = text(
+  must(
+    'format',
+    (value) => value.length % 4 === 0 && !/[^A-Za-z\d+/]/.test(value.replace(/==?$/, '')),
+    'must be base64',
+  ),
+);
+const media = object({ mimeType: string, data: base64 }, required('mimeType'));
+const noContent = must<JsonObject>(
+  'not',
+  (part) => part.text === undefined && part.summary === undefined,
+  'encrypted reasoning must carry no content',
+);
+
+const contentPart = object(
+  { type: string, author: string, origin: string },
+  required('type'),
+  vendorType,
+  byKey('type', {
+    text: object({ text: string }, required('text')),
+    image: media,
+    audio: media,
+    resource_link: object(
+      { uri: string, name: string, title: string, description: string, mimeType: string, size: count },
+      required('uri', 'name'),
+    ),
+    resource: object(
+      {
+        resource: object(
+          { uri: string, mimeType: string, text: string, blob: base64 },
+          required('uri'),
+          anyOf('text', 'blob'),
+        ),
+      },
+      required('resource'),
+    ),
+    reasoning: object(
+      { text: string, summary: list(string), visibility: string },
+      byKey('visibility', { encrypted: rule('ASR-015', noContent) }),
+    ),
+  }),
+);
+export const content = rule('ASR-013', list(contentPart));

@@ -1,0 +1,77 @@
+// Results kept in the user's cache folder, each valid while the files behind it are untouched.
+import { lstatSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
+import { LF, readWhole, sha256 } from './input-file.js';
+import { makeDir, replaceFile } from './output-file.js';
+import { PRODUCER, VERSION } from './version.js';
+
+/**
+ * Changes whenever one of the files does: no program can set `ctime` back.
+ * Nothing for a file written so recently that a second write could get the same time, unless the files are `ours`.
+ */
+export function stampOf(paths: Iterable<string>, { ours = false } = {}): string | undefined {
+  let stamp = '';
+  for (const path of paths) {
+    let stats;
+    try {
+      stats = lstatSync(path, { throwIfNoEntry: false });
+    } catch {
+      return undefined;
+    }
+    if (stats && !ours && Date.now() - stats.ctimeMs < (stats.ctimeMs % 1000 === 0 ? 2000 : 20)) return undefined;
+    stamp += stats ? `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs} ` : '- ';
+  }
+  return stamp;
+}
+
+export class Cache<Value> {
+  readonly #path: string;
+  readonly #entries: Map<string, [stamp: string, value: Value]>;
+  #changed = false;
+
+  /** `scope` tells caches of one kind apart: what was read, and all else that the values depend on. */
+  constructor(kind: string, scope: unknown) {
+    const base = process.env.XDG_CACHE_HOME;
+    const dir = join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), PRODUCER);
+    this.#path = join(dir, `${kind}-${sha256(JSON.stringify(scope)).slice(0, 24)}.json`);
+    this.#entries = new Map(this.#load());
+  }
+
+  get(key: string, stamp: string | undefined): Value | undefined {
+    const entry = this.#entries.get(key);
+    return entry && entry[0] === stamp ? entry[1] : undefined;
+  }
+
+  set(key: string, stamp: string | undefined, value: Value): void {
+    if (stamp === undefined) return;
+    this.#entries.set(key, [stamp, value]);
+    this.#changed = true;
+  }
+
+  /** Writes the cache back, without the entries whose source is gone. */
+  save(wanted: (key: string) => boolean): void {
+    const kept = [...this.#entries].filter(([key]) => wanted(key));
+    if (!this.#changed && kept.length === this.#entries.size) return;
+    const body = JSON.stringify(kept);
+    try {
+      makeDir(dirname(this.#path));
+      replaceFile(this.#path, `${seal(body)}\n${body}`);
+    } catch {
+      // A cache that cannot be written costs time, nothing else.
+    }
+  }
+
+  #load(): [string, [string, Value]][] {
+    try {
+      const bytes = readWhole(this.#path);
+      const body = bytes.subarray(bytes.indexOf(LF) + 1);
+      const sealed = bytes.toString('latin1', 0, bytes.indexOf(LF)) === seal(body);
+      return sealed ? (JSON.parse(body.toString()) as [string, [string, Value]][]) : [];
+    } catch {
+      return [];
+    }
+  }
+}
+
+const seal = (body: string | Buffer): string => `${VERSION} ${sha256(body)}`;

@@ -1,0 +1,94 @@
+import { getSystemErrorMap } from 'node:util';
+
+export type Severity = 'error' | 'warning' | 'notice';
+
+/** Every diagnostic of the readers and writers. An error makes the exit code 1. */
+const SEVERITIES = {
+  unreadable: 'error',
+  unwritable: 'error',
+  gap: 'error',
+  'state-broken': 'error',
+  'bad-zip': 'error',
+  'conflicting-copies': 'error',
+  'redaction-rule-missing': 'error',
+  'bundle-damaged': 'error',
+  'restore-conflict': 'error',
+  'unidentified-source': 'warning',
+  'python-kimi-cli': 'warning',
+  'nothing-found': 'warning',
+  'index-damaged': 'warning',
+  'not-followed': 'warning',
+  'state-missing': 'warning',
+  'journal-missing': 'warning',
+  'newer-protocol': 'warning',
+  'fork-source-unknown': 'warning',
+  damage: 'warning',
+  verbatim: 'notice',
+  'spawn-call-unidentified': 'notice',
+  'unknown-type': 'notice',
+  'uncommitted-tail': 'notice',
+  'unassigned-omitted': 'notice',
+  superseded: 'notice',
+  forgotten: 'notice',
+} as const satisfies Record<string, Severity>;
+
+export type DiagnosticCode = keyof typeof SEVERITIES;
+
+export interface Diagnostic {
+  severity: Severity;
+  code: DiagnosticCode;
+  file: string;
+  /** Counted from 1; null when the whole file is meant. */
+  line: number | null;
+  message: string;
+}
+
+export function diagnostic(code: DiagnosticCode, file: string, message: string, line?: number): Diagnostic {
+  return { severity: SEVERITIES[code], code, file, line: line ?? null, message };
+}
+
+export const countSeverity = (diagnostics: readonly { severity: Severity }[], severity: Severity): number =>
+  diagnostics.filter((entry) => entry.severity === severity).length;
+
+/** A wrong call, or nothing to read: the run did nothing, and the exit code is 2. */
+export class UsageError extends Error {
+  override name = 'UsageError';
+  constructor(
+    message: string,
+    /** What was met on the way, which often says why. */
+    readonly diagnostics: Diagnostic[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** A fault in one file. The run reports it and goes on. */
+export class FileError extends Error {
+  override name = 'FileError';
+  constructor(
+    readonly path: string,
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** The cause in a few words, without the call and path that Node adds to a system error. */
+export function causeOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const known = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0);
+  return known ? `${known[1]} (${known[0]})` : error.message;
+}
+
+export function fromError(code: DiagnosticCode, file: string, error: unknown): Diagnostic {
+  const { path, line } = error as Partial<FileError>;
+  return diagnostic(code, path ?? file, causeOf(error), line);
+}
+
+export const plural = (count: number, noun: string, nouns = `${noun}s`): string =>
+  `${groupDigits(count)} ${count === 1 ? noun : nouns}`;
+
+export const groupDigits = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -1,0 +1,149 @@
+import { createHash } from 'node:crypto';
+import { closeSync, constants, fstatSync, openSync, readSync, type BigIntStats } from 'node:fs';
+import { errorCode, FileError } from './diagnostics.js';
+import { KiB, LIMITS, MiB } from './limits.js';
+
+export const LF = 0x0a;
+const CHUNK_BYTES = 256 * KiB;
+const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+
+/** The first `size` bytes of a file. */
+export interface Extent {
+  size: number;
+  sha256: string;
+}
+
+export interface RawLine {
+  number: number;
+  /** Without the LF. Empty when the line is past the limit. */
+  bytes: Buffer;
+  /** Reads a line that is past the limit in pieces, each valid until the next. */
+  overflow?: () => Iterable<Buffer>;
+}
+
+export class ChangedError extends FileError {
+  constructor(path: string) {
+    super(path, 'kept changing while it was read; try again');
+  }
+}
+
+export const sha256 = (data: string | Buffer): string => createHash('sha256').update(data).digest('hex');
+
+/** A regular file as it was when opened: later appends are not seen, and a rename over it changes nothing. */
+export class InputFile implements Disposable {
+  readonly size: number;
+  readonly #fd: number;
+  readonly #stats: BigIntStats;
+
+  constructor(readonly path: string) {
+    try {
+      // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+      this.#fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+    } catch (error) {
+      throw errorCode(error) === 'ELOOP' ? new FileError(path, 'is a symbolic link, which is not followed') : error;
+    }
+    this.#stats = fstatSync(this.#fd, { bigint: true });
+    this.size = Number(this.#stats.size);
+    if (!this.#stats.isFile()) {
+      closeSync(this.#fd);
+      throw new FileError(path, 'is not a regular file');
+    }
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.#fd);
+  }
+
+  /** Whether anything wrote to the file since it was opened. */
+  get touched(): boolean {
+    const now = fstatSync(this.#fd, { bigint: true });
+    return now.ctimeNs !== this.#stats.ctimeNs || now.size !== this.#stats.size;
+  }
+
+  read(start: number, end: number, into: Buffer = Buffer.allocUnsafe(end - start)): Buffer {
+    for (let at = start; at < end;) {
+      const count = readSync(this.#fd, into, at - start, end - at, at);
+      if (count === 0) throw new ChangedError(this.path);
+      at += count;
+    }
+    return into.subarray(0, end - start);
+  }
+
+  /** Chunks share one buffer: each is valid until the next read of any file. */
+  *chunks(start = 0, end = this.size, overlap = 0): Generator<Buffer> {
+    for (let at = start; at < end; at += CHUNK_BYTES - overlap) {
+      yield this.read(at, Math.min(at + CHUNK_BYTES, end), scratch);
+    }
+  }
+
+  extent(size = this.size): Extent {
+    const hash = createHash('sha256');
+    for (const chunk of this.chunks(0, size)) hash.update(chunk);
+    return { size, sha256: hash.digest('hex') };
+  }
+
+  startsWith(prefix: Extent): boolean {
+    return this.size >= prefix.size && this.extent(prefix.size).sha256 === prefix.sha256;
+  }
+
+  /** The size up to and including the last LF. */
+  committedSize(): number {
+    for (let end = this.size, step = KiB; end > 0; end -= step, step = CHUNK_BYTES) {
+      const start = Math.max(0, end - step);
+      const last = this.read(start, end, scratch).lastIndexOf(LF);
+      if (last >= 0) return start + last + 1;
+    }
+    return 0;
+  }
+
+  /** The lines that an LF ends. Split on the byte, because `readline` also splits at U+2028. */
+  *lines(limit: number = LIMITS.lineBytes, chunkBytes = CHUNK_BYTES): Generator<RawLine> {
+    let number = 0;
+    for (let position = 0; position < this.size;) {
+      const chunk = this.read(position, Math.min(position + Math.min(chunkBytes, limit), this.size));
+      let from = 0;
+      for (let lf = chunk.indexOf(LF); lf >= 0; lf = chunk.indexOf(LF, from)) {
+        yield { number: ++number, bytes: chunk.subarray(from, lf) };
+        from = lf + 1;
+      }
+      position += from;
+      if (from > 0) continue;
+
+      // A long line is measured before it is held, so that one past the limit costs no memory.
+      const [start, end] = [position, this.#nextLf(position + chunk.length)];
+      if (end < 0) return;
+      yield end - start > limit
+        ? { number: ++number, bytes: Buffer.alloc(0), overflow: () => this.chunks(start, end) }
+        : { number: ++number, bytes: this.read(start, end) };
+      position = end + 1;
+    }
+  }
+
+  #nextLf(position: number): number {
+    for (const chunk of this.chunks(position)) {
+      const lf = chunk.indexOf(LF);
+      if (lf >= 0) return position + lf;
+      position += chunk.length;
+    }
+    return -1;
+  }
+}
+
+export function readWhole(path: string, limit: number = LIMITS.lineBytes): Buffer {
+  using file = new InputFile(path);
+  if (file.size > limit) throw new FileError(path, `is larger than the limit of ${limit / MiB} MiB`);
+  return file.read(0, file.size);
+}
+
+export function extentOf(path: string): Extent {
+  using file = new InputFile(path);
+  return file.extent();
+}
+
+export function fileStartsWith(path: string, prefix: Extent): boolean {
+  using file = new InputFile(path);
+  return file.startsWith(prefix);
+}
+
+export const withoutBom = (bytes: Buffer): Buffer =>
+  bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;

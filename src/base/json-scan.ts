@@ -1,0 +1,126 @@
+// What JSON.parse does not tell: depth, repeated keys, and numbers that it would round.
+import { isUtf8 } from 'node:buffer';
+import { isObject, tryParse, type Json, type JsonObject } from './json.js';
+import { LIMITS } from './limits.js';
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COLON = 0x3a;
+const MINUS = 0x2d;
+const opens = (byte: number): boolean => (byte | 0x20) === 0x7b;
+const closes = (byte: number): boolean => (byte | 0x20) === 0x7d;
+const isDigit = (byte: number): boolean => byte >= 0x30 && byte <= 0x39;
+const isNumberSign = (byte: number): boolean =>
+  byte === 0x2e || (byte | 0x20) === 0x65 || byte === 0x2b || byte === MINUS;
+
+export interface Outline {
+  keys: number;
+  depth: number;
+  /** Start and end of each number that a double cannot hold. */
+  inexact: [number, number][];
+}
+
+export function outline(bytes: Buffer): Outline {
+  const found: Outline = { keys: 0, depth: 0, inexact: [] };
+  const end = bytes.length;
+  let depth = 0;
+  for (let at = 0; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (byte === QUOTE) {
+      for (at++; at < end && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+    } else if (byte === COLON) found.keys++;
+    else if (opens(byte)) found.depth = Math.max(found.depth, ++depth);
+    else if (closes(byte)) depth--;
+    else if (isDigit(byte) || byte === MINUS) {
+      const start = at;
+      let plain = true;
+      for (; at + 1 < end; at++) {
+        const next = bytes[at + 1] as number;
+        if (isNumberSign(next)) plain = false;
+        else if (!isDigit(next)) break;
+      }
+      if ((!plain || at - start >= 15) && !fitsDouble(bytes.toString('latin1', start, at + 1))) {
+        found.inexact.push([start, at + 1]);
+      }
+    }
+  }
+  return found;
+}
+
+function fitsDouble(literal: string): boolean {
+  const value = Number(literal);
+  if (/^-?\d+$/.test(literal)) return Number.isSafeInteger(value);
+  return Number.isFinite(value) && significantDigits(literal) === significantDigits(String(value));
+}
+
+function significantDigits(literal: string): string {
+  const digits = (literal.split(/e/i)[0] as string).replace(/\D/g, '').replace(/^0+/, '');
+  let end = digits.length;
+  while (digits[end - 1] === '0') end--;
+  return digits.slice(0, end);
+}
+
+export function countKeys(value: Json | undefined): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let keys = 0;
+  if (Array.isArray(value)) for (const item of value) keys += countKeys(item);
+  else for (const key in value) keys += 1 + countKeys(value[key]);
+  return keys;
+}
+
+export function isDeeperThan(levels: number, value: Json | undefined): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
+  for (const key in value) if (isDeeperThan(levels - 1, value[key])) return true;
+  return false;
+}
+
+export type Parsed<T> =
+  /** `exact` is false when the text has a repeated key, or a number that `value` holds as a string. */
+  { value: T; exact: boolean; problem?: undefined } | { value?: undefined; exact: false; problem: string };
+
+const failed = (problem: string): Parsed<never> => ({ exact: false, problem });
+
+/** Problems are in our words: the engine's own messages quote the text, which may hold a secret. */
+export function parseJson(bytes: Buffer): Parsed<Json> {
+  if (!isUtf8(bytes)) return failed('not valid UTF-8');
+  const { keys, depth, inexact } = outline(bytes);
+  if (depth > LIMITS.depth) return failed(`nested deeper than the limit of ${LIMITS.depth} levels`);
+  const value = tryParse(bytes.toString());
+  if (value === undefined) return failed('not valid JSON');
+  if (inexact.length === 0) return { value, exact: countKeys(value) === keys };
+  const cuts = [0, ...inexact.flat(), bytes.length];
+  const pieces = cuts.slice(1).map((cut, index) => bytes.toString('utf8', cuts[index], cut));
+  return { value: JSON.parse(pieces.join('"')) as Json, exact: false };
+}
+
+export function parseObject(bytes: Buffer): Parsed<JsonObject> {
+  const parsed = parseJson(bytes);
+  return parsed.problem !== undefined || isObject(parsed.value)
+    ? (parsed as Parsed<JsonObject>)
+    : failed('not a JSON object');
+}
+
+/** Where the object that ends just before `end` starts, or -1. What precedes that object need not be JSON. */
+export function objectStart(bytes: Buffer, end: number): number {
+  if (bytes[end - 1] !== 0x7d) return -1;
+  let depth = 0;
+  for (let at = end - 1; at >= 0; at--) {
+    const byte = bytes[at] as number;
+    if (byte === QUOTE) {
+      // Inside a string every quote has a backslash before it, and the opening one has none.
+      for (at--; at > 0 && (bytes[at] !== QUOTE || bytes[at - 1] === BACKSLASH);) at--;
+    } else if (closes(byte)) depth++;
+    else if (opens(byte) && --depth === 0) return at;
+  }
+  return -1;
+}
+
+const isSpace = (byte: number | undefined): boolean => byte === 0x20 || byte === 0x09 || byte === 0x0d;
+
+/** `end`, moved back over JSON white space. */
+export function trimEnd(bytes: Buffer, end = bytes.length): number {
+  while (isSpace(bytes[end - 1])) end--;
+  return end;
+}

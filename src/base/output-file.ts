@@ -1,0 +1,91 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Extent } from './input-file.js';
+import { KiB } from './limits.js';
+
+const BUFFER_BYTES = 256 * KiB;
+const spareBuffers: Buffer[] = [];
+
+export function makeDir(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** A new private file under a temporary name, hashed as it is written, and removed unless it is finished. */
+export class OutputFile implements Disposable {
+  readonly path: string;
+  readonly #fd: number;
+  readonly #hash = createHash('sha256');
+  readonly #buffer = spareBuffers.pop() ?? Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  #used = 0;
+  #size = 0;
+  #finished = false;
+
+  constructor(dir: string) {
+    this.path = join(dir, `.${randomUUID()}.tmp`);
+    this.#fd = openSync(this.path, 'wx', 0o600);
+  }
+
+  write(data: string | Uint8Array): void {
+    const most = typeof data === 'string' ? data.length * 3 : data.length;
+    if (this.#used + most > BUFFER_BYTES) this.#flush();
+    if (most > BUFFER_BYTES) this.#put(typeof data === 'string' ? Buffer.from(data) : data);
+    else if (typeof data === 'string') this.#used += this.#buffer.write(data, this.#used);
+    else {
+      this.#buffer.set(data, this.#used);
+      this.#used += data.length;
+    }
+  }
+
+  /** Writes out what is buffered. The file is removed on disposal unless `keep` or `moveTo` follows. */
+  end(): Extent {
+    this.#flush();
+    return { size: this.#size, sha256: this.#hash.copy().digest('hex') };
+  }
+
+  keep(): void {
+    this.#finished = true;
+  }
+
+  moveTo(target: string, { durable = false } = {}): void {
+    this.#flush();
+    if (durable) fsyncSync(this.#fd);
+    renameSync(this.path, target);
+    this.keep();
+  }
+
+  [Symbol.dispose](): void {
+    closeSync(this.#fd);
+    spareBuffers.push(this.#buffer);
+    if (!this.#finished) rmSync(this.path, { force: true });
+  }
+
+  #flush(): void {
+    this.#put(this.#buffer.subarray(0, this.#used));
+    this.#used = 0;
+  }
+
+  #put(bytes: Uint8Array): void {
+    this.#hash.update(bytes);
+    for (let at = 0; at < bytes.length;) at += writeSync(this.#fd, bytes, at);
+    this.#size += bytes.length;
+  }
+}
+
+/** Readers see the old content or the new, never a part. */
+export function replaceFile(path: string, data: string, { via = dirname(path), durable = false } = {}): void {
+  using file = new OutputFile(via);
+  file.write(data);
+  file.moveTo(path, { durable });
+}
+
+/** Forces a file, or a folder's entries, to the disk. Windows cannot do so for a folder. */
+export function syncToDisk(path: string, kind: 'file' | 'folder' = 'file'): void {
+  if (kind === 'folder' && process.platform === 'win32') return;
+  const fd = openSync(path, kind === 'file' ? 'r+' : 'r');
+  try {
+    fsyncSync(fd);
+  } finally {
+    closeSync(fd);
+  }
+}

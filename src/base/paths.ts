@@ -1,0 +1,70 @@
+import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { sortedBy } from './collections.js';
+import { errorCode, FileError } from './diagnostics.js';
+import { sha256 } from './input-file.js';
+
+/** The entry itself, not what it links to; nothing if it is not there. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export const listDir = (path: string): Dirent[] =>
+  sortedBy(readdirSync(path, { withFileTypes: true }), (entry) => entry.name);
+
+/** Everything but folders below `root`, as `/`-separated paths in a fixed order. Links are listed, not followed. */
+export function* walk(root: string, below = ''): Generator<{ path: string; entry: Dirent }> {
+  for (const entry of listDir(join(root, below))) {
+    const path = below ? `${below}/${entry.name}` : entry.name;
+    if (entry.isDirectory()) yield* walk(root, path);
+    else yield { path, entry };
+  }
+}
+
+const FORBIDDEN = process.platform === 'win32' ? /[\0/\\:]/ : /[\0/]/;
+
+export const isPlainName = (name: string): boolean =>
+  name !== '' && name !== '.' && name !== '..' && !FORBIDDEN.test(name);
+
+/** Joins an untrusted `/`-separated path to `root`, refusing one that leaves it by name or through a link. */
+export function inside(root: string, path: string): string {
+  const names = path.split('/');
+  if (!names.every(isPlainName))
+    throw new FileError(root, `the path ${JSON.stringify(path)} leads outside this folder`);
+  let at = root;
+  for (const name of names) {
+    if (at !== root && entryAt(at)?.isSymbolicLink())
+      throw new FileError(at, 'is a symbolic link, which is not followed');
+    at = join(at, name);
+  }
+  return at;
+}
+
+/** The real path of something that may not exist yet. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return realpathSync.native(absolute);
+  } catch {
+    return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
+  }
+}
+
+export function contains(outer: string, inner: string): boolean {
+  const way = relative(outer, inner);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+export const percentEncode = (text: string): string =>
+  Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
+
+/** An ID as a file name that is safe and distinct on every file system, case-blind ones included. */
+export function fileNameOf(id: string): string {
+  const name = id.replace(/[^a-z0-9_-]+|^(?=(?:con|prn|aux|nul|com\d|lpt\d)$)./g, percentEncode);
+  return name.length <= 160 ? name : `${name.slice(0, 120)}~${sha256(id).slice(0, 32)}`;
+}

@@ -1,0 +1,84 @@
+import { UsageError } from './diagnostics.js';
+
+const DAY = 86_400_000;
+const QUARTER_HOUR = 900_000;
+const YEAR_10000 = 253_402_300_800_000;
+
+/** Milliseconds since 1970, from a number or an RFC 3339 string, if RFC 3339 can express them. */
+export function toMillis(value: unknown): number | undefined {
+  const millis =
+    typeof value === 'string' && /^\d{4}-.*T.*(?:Z|[+-]\d\d:\d\d)$/.test(value) ? Date.parse(value) : value;
+  return typeof millis === 'number' && millis >= 0 && millis < YEAR_10000 ? Math.floor(millis) : undefined;
+}
+
+let lastMinute = -1;
+let lastPrefix = '';
+
+export function toTimestamp(millis: number | undefined): string | undefined {
+  if (millis === undefined) return undefined;
+  // Every record needs one, and `toISOString` is slow: neighbours nearly always share their minute.
+  const within = millis % 60_000;
+  if (millis - within !== lastMinute) {
+    lastMinute = millis - within;
+    lastPrefix = new Date(lastMinute).toISOString().slice(0, 17);
+  }
+  const digits = String(100_000 + within);
+  return `${lastPrefix}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+}
+
+/** Wall-clock readings in one time zone; the system's by default. */
+export class Clock {
+  readonly #format?: Intl.DateTimeFormat;
+  readonly #offsets = new Map<number, number>();
+
+  constructor(timeZone?: string) {
+    try {
+      if (timeZone !== undefined)
+        this.#format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+    } catch {
+      throw new UsageError(`unknown time zone ${JSON.stringify(timeZone)}; use a name such as UTC or Asia/Shanghai`);
+    }
+  }
+
+  /** `YYYY-MM-DD hh:mm`. */
+  reading(millis: number): string {
+    return new Date(millis + this.#offset(millis)).toISOString().slice(0, 16).replace('T', ' ');
+  }
+
+  /** The instant at which the clock shows what a UTC clock shows at `reading`. */
+  instant(reading: number): number {
+    return reading - this.#offset(reading - this.#offset(reading));
+  }
+
+  #offset(millis: number): number {
+    if (!this.#format) return new Date(millis).getTimezoneOffset() * -60_000;
+    const quarter = Math.floor(millis / QUARTER_HOUR);
+    let offset = this.#offsets.get(quarter);
+    if (offset === undefined) {
+      const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(this.#format.format(millis)) ?? [];
+      offset = (sign === '-' ? -60_000 : 60_000) * (Number(hours) * 60 + Number(minutes));
+      this.#offsets.set(quarter, offset);
+    }
+    return offset;
+  }
+}
+
+const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
+
+/** Reads `--since` or `--until`. A bare date takes in its whole day. */
+export function parseBound(bound: 'since' | 'until', text: string, clock: Clock): number {
+  const [, count, unit = ''] = /^(\d+)([hdw])$/.exec(text) ?? [];
+  if (count) return Date.now() - Number(count) * (UNITS[unit] as number);
+
+  const [, date, time, zone] =
+    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
+  const millis = Date.parse(`${date}T${time ?? '00:00'}${zone ?? 'Z'}`);
+  // `Date.parse` takes 30 February for a day in March.
+  if (!date || Number.isNaN(millis) || !new Date(date).toISOString().startsWith(date)) {
+    throw new UsageError(
+      `--${bound} ${JSON.stringify(text)} is not a time; use 2026-03-31, 2026-03-31T14:00, or an age such as 7d`,
+    );
+  }
+  if (zone) return millis;
+  return bound === 'until' && !time ? clock.instant(millis + DAY) - 1 : clock.instant(millis);
+}
