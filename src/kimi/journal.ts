@@ -1,0 +1,77 @@
+// From the bytes of a line to a native record, or to the reason why it is none.
+import { isUtf8 } from 'node:buffer';
+import type { Native, Redaction } from '../asr/model.js';
+import { withoutBom, type RawLine } from '../base/input-file.js';
+import type { JsonObject } from '../base/json.js';
+import { objectStart, parseObject, trimEnd } from '../base/json-scan.js';
+import { LIMITS, MiB } from '../base/limits.js';
+import { isKnownType } from './map/handlers.js';
+
+/** Returns nothing when there is nothing to take out. */
+export type Cleaner = (bytes: Buffer) => { bytes: Buffer; redaction: Redaction } | undefined;
+
+export function cleanText(text: string | undefined, clean: Cleaner | undefined): string | undefined {
+  const cleaned = text === undefined ? undefined : clean?.(Buffer.from(JSON.stringify(text)));
+  return cleaned ? (JSON.parse(cleaned.bytes.toString()) as string) : text;
+}
+
+export interface SourceLine extends RawLine {
+  /** What an earlier export took out, when the line comes from a bundle. */
+  redacted?: Redaction;
+}
+
+export interface JournalLine {
+  number: number;
+  native?: Native;
+  redacted?: Redaction;
+  /** The line's record, or those salvaged from it when there is a `problem`. */
+  records: JsonObject[];
+  problem?: string;
+}
+
+/** A line's value: without a BOM or the CR of a CRLF. Nothing for a blank line. */
+export function valueOf({ bytes, overflow }: RawLine): Buffer | undefined {
+  const value = withoutBom(bytes.at(-1) === 0x0d ? bytes.subarray(0, -1) : bytes);
+  return overflow || trimEnd(value) > 0 ? value : undefined;
+}
+
+export function readLine(line: SourceLine, clean?: Cleaner): JournalLine | undefined {
+  const { number, overflow } = line;
+  if (overflow) {
+    const problem = `longer than the limit of ${LIMITS.lineBytes / MiB} MiB`;
+    return { number, native: { overflow }, redacted: line.redacted, records: [], problem };
+  }
+  const original = valueOf(line);
+  if (!original) return undefined;
+
+  const cleaned = clean?.(original);
+  const bytes = cleaned?.bytes ?? original;
+  const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
+  // Cleaning rewrites the text, which must not make a damaged line look sound.
+  const { value, exact, problem } = parseObject(cleaned && !isUtf8(original) ? original : bytes);
+  if (problem !== undefined) return { number, native: { bytes }, redacted, records: salvage(bytes), problem };
+  const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
+  return { number, native: { bytes, record }, redacted, records: [value] };
+}
+
+export function mergeRedactions(earlier: Redaction | undefined, later: Redaction | undefined): Redaction | undefined {
+  if (!earlier || !later) return earlier ?? later;
+  const secrets = { ...earlier.secrets };
+  for (const [kind, count] of Object.entries(later.secrets)) secrets[kind] = (secrets[kind] ?? 0) + count;
+  return { secrets, signatures: earlier.signatures + later.signatures, original: earlier.original };
+}
+
+/** Whole records at the end of a damaged line, where Kimi appended after a torn write. */
+function salvage(bytes: Buffer): JsonObject[] {
+  const records: JsonObject[] = [];
+  for (let end = trimEnd(bytes); ;) {
+    const start = objectStart(bytes, end);
+    if (start < 0 || (start === 0 && records.length === 0)) break;
+    const { value } = parseObject(bytes.subarray(start, end));
+    // A tear can fall just after a nested object, such as a content part, which also has a `type`.
+    if (typeof value?.type !== 'string' || !(isKnownType(value.type) || typeof value.time === 'number')) break;
+    records.push(value);
+    end = trimEnd(bytes, start);
+  }
+  return records.reverse();
+}

@@ -1,0 +1,67 @@
+// One lane, from lines to records.
+import type { AsrRecord } from '../asr/model.js';
+import { isSettled, noHindsight, type LaneContext, type LaneOutcome } from './map/context.js';
+import { mapLane } from './map/index.js';
+import { readLine, type Cleaner, type JournalLine, type SourceLine } from './journal.js';
+import { skimLine } from './skim.js';
+
+export interface LaneInput {
+  context: LaneContext;
+  /** The same lines each time it is called. */
+  lines: () => Iterable<SourceLine>;
+  clean?: Cleaner;
+  /** For readers that count: replies, most tool calls and vendor lines are left out, and nothing is cleaned. */
+  skim?: boolean;
+}
+
+/** Takes a lane's records. It is disposed of and begun again when the lane needs a second pass. */
+export interface Sink extends Partial<Disposable> {
+  add(record: AsrRecord): void;
+}
+
+function* journalLines({ lines, clean, skim }: LaneInput): Generator<JournalLine> {
+  for (const raw of lines()) {
+    const line = skim ? skimLine(raw) : readLine(raw, clean);
+    if (line) yield line;
+  }
+}
+
+/**
+ * Maps a lane into a sink, which the caller then owns. Most lanes take one pass. A fork's boundary and a
+ * repeated call ID change earlier records, so those lanes take another, with hindsight.
+ */
+export function convertLane<S extends Sink>(input: LaneInput, open: () => S): { sink: S; outcome: LaneOutcome } {
+  for (let known = noHindsight(), passes = 1; ; passes++) {
+    const sink = open();
+    let settled = false;
+    try {
+      const outcome = drain(mapLane(journalLines(input), input.context, known), sink);
+      settled = passes === 2 || isSettled(known, outcome.hindsight);
+      if (settled) return { sink, outcome };
+      known = outcome.hindsight;
+    } finally {
+      if (!settled) sink[Symbol.dispose]?.();
+    }
+  }
+}
+
+/** A lane's records, one by one. A record cannot be taken back once it is handed out, so this always looks ahead first. */
+export function* streamLane(input: LaneInput, onEnd?: (outcome: LaneOutcome) => void): Generator<AsrRecord, void> {
+  const { hindsight } = drain(mapLane(journalLines(input), withoutMedia(input).context, noHindsight()), NOWHERE);
+  const outcome = yield* mapLane(journalLines(input), input.context, hindsight);
+  onEnd?.(outcome);
+}
+
+const NOWHERE: Sink = { add: () => undefined };
+const withoutMedia = (input: LaneInput): LaneInput => ({ ...input, context: { ...input.context, files: undefined } });
+
+/** What mapping the lane finds out, without its records. */
+export const surveyLane = (input: LaneInput): LaneOutcome => convertLane(withoutMedia(input), () => NOWHERE).outcome;
+
+function drain(records: Generator<AsrRecord, LaneOutcome>, sink: Sink): LaneOutcome {
+  for (;;) {
+    const next = records.next();
+    if (next.done) return next.value;
+    sink.add(next.value);
+  }
+}

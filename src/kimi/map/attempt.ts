@@ -1,0 +1,71 @@
+// One model call, gathered from its request, its step's end and its usage record.
+import type { Inference, Usage } from '../../asr/model.js';
+import { asCount, asName, asNumber, asObject, unlessEmpty, type Json, type JsonObject } from '../../base/json.js';
+import type { Body, Slot } from './slot.js';
+import type { Failure, Step } from './step.js';
+
+export interface Attempt {
+  id: string;
+  /** `loop` for a step's call, else what it was for. */
+  kind: string;
+  request?: JsonObject;
+  requestSlot?: Slot;
+  step?: Step;
+  end?: JsonObject;
+  /** The last line that tells of it, which is where its record goes. */
+  last: Slot;
+  usage?: Usage;
+  usageRecord?: 'joined' | 'alone';
+  modelAlias?: string;
+  failure?: Failure;
+  error?: Inference['error'];
+}
+
+/** Kimi's four counts are disjoint. All zeros is what it writes when the provider reported nothing. */
+export function usageOf(value: Json | undefined): Usage | undefined {
+  const native = asObject(value) ?? {};
+  const inputs = [native.inputOther, native.inputCacheRead, native.inputCacheCreation];
+  const [other, cacheReadTokens, cacheWriteTokens] = inputs.map(asCount);
+  const outputTokens = asCount(native.output);
+  if (!other && !cacheReadTokens && !cacheWriteTokens && !outputTokens) return undefined;
+  const sound = other !== undefined && inputs.every((count) => count === undefined || asCount(count) !== undefined);
+  const inputTokens = sound ? asCount(other + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0)) : undefined;
+  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens };
+}
+
+export const sameUsage = (a: Usage | undefined, b: Usage): boolean =>
+  a !== undefined &&
+  a.inputTokens === b.inputTokens &&
+  a.cacheReadTokens === b.cacheReadTokens &&
+  a.cacheWriteTokens === b.cacheWriteTokens &&
+  a.outputTokens === b.outputTokens;
+
+export function inferenceOf(attempt: Attempt): Body<Inference> {
+  const { request = {}, end = {}, kind, usageRecord, failure } = attempt;
+  const alias = asName(request.modelAlias) ?? attempt.modelAlias ?? attempt.step?.modelAlias;
+  // The model that served the call is never stored, so `model.id` stays unknown.
+  const requested = asName(request.model) ?? alias;
+  const [wait, stream] = [asNumber(end.llmFirstTokenLatencyMs), asNumber(end.llmStreamDurationMs)];
+  return {
+    type: 'inference',
+    turnId: attempt.step?.turnId,
+    model: requested === undefined ? undefined : { requested },
+    settings: unlessEmpty({
+      reasoningEffort: asName(request.thinkingEffort),
+      maxOutputTokens: asCount(request.maxTokens),
+      temperature: asNumber(request.temperature),
+    }),
+    usage: attempt.usage,
+    stopReason: asName(end.rawFinishReason),
+    durationMs: wait === undefined || stream === undefined ? undefined : asCount(Math.round(wait + stream)),
+    error: attempt.error,
+    kimi: unlessEmpty({ messageId: asName(end.messageId) }),
+    local: unlessEmpty({
+      purpose: kind === 'loop' ? undefined : kind,
+      modelAlias: alias === requested ? undefined : alias,
+      finishReason: asName(end.finishReason),
+      outcome: failure,
+      usageRecord,
+    }),
+  };
+}

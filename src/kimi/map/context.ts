@@ -1,0 +1,69 @@
+// What the mapper is given besides the lines, and what it gives back besides the records.
+import type { BlobRef, Loss, Redaction } from '../../asr/model.js';
+import type { Counts } from '../../base/collections.js';
+import type { DiagnosticCode } from '../../base/diagnostics.js';
+import type { JsonObject } from '../../base/json.js';
+import type { FileSet } from '../side-files.js';
+import type { OpenCall } from './calls.js';
+
+export interface LaneContext {
+  containerId: string;
+  installation?: string;
+  agentId: string;
+  state?: JsonObject;
+  stateRedacted?: Redaction;
+  /** The blob of the whole state.json, where `state` is not all of it. */
+  stateFile?: BlobRef;
+  cwd?: string;
+  /** The parent's call that started this agent. */
+  spawn?: Spawn;
+  /** For media. Without it, only inline media are resolved. */
+  files?: FileSet;
+  /** Losses found outside the mapper. It is read last, so whoever takes the records may add to it. */
+  losses: Set<Loss>;
+}
+
+export interface Spawn {
+  callId: string;
+  role?: string;
+}
+
+/** What later lines tell about earlier ones. */
+export interface Hindsight {
+  /** IDs with more than one call or result. */
+  ambiguousCalls: Set<string>;
+  /** Calls that come after their result. */
+  lateCalls: Map<string, OpenCall>;
+  /** The line of the last `forked` marker, or 0. */
+  forkLine: number;
+  /** The line before which an agent-level fork's messages are inherited, or 0. */
+  openingEnd: number;
+}
+
+export const noHindsight = (): Hindsight => ({
+  ambiguousCalls: new Set(),
+  lateCalls: new Map(),
+  forkLine: 0,
+  openingEnd: 0,
+});
+
+/** Whether a pass that knew only `known` was right. */
+export const isSettled = (known: Hindsight, found: Hindsight): boolean =>
+  known.ambiguousCalls.size === found.ambiguousCalls.size &&
+  known.lateCalls.size === found.lateCalls.size &&
+  known.forkLine === found.forkLine &&
+  known.openingEnd === found.openingEnd;
+
+export interface Problem {
+  code: DiagnosticCode;
+  message: string;
+  line?: number;
+}
+
+export interface LaneOutcome {
+  hindsight: Hindsight;
+  /** By child. */
+  spawns: Map<string, Spawn>;
+  unknownTypes: Counts;
+  problems: Problem[];
+}

@@ -1,0 +1,73 @@
+// What becomes of each native record type: mapped, kept as a vendor record on purpose, or unknown.
+import { approvalResult } from './approval.js';
+import { applyCompaction, compactionBegin, compactionEnd } from './compaction.js';
+import { forked } from './fork.js';
+import { loopEvent } from './loop-event.js';
+import { appendMessage } from './message.js';
+import { metadata } from './metadata.js';
+import { llmRequest, usageRecord } from './request.js';
+import { configUpdate, environmentBinding, permissionMode, planEnter, planExit, toolsSnapshot } from './settings.js';
+import type { Handler } from './state.js';
+import { subagentSpawned, taskStarted } from './subagent.js';
+import { stepFailed, turnEnded, turnPrompt, turnSteer } from './turn.js';
+import { contextClear, contextUndo } from './undo.js';
+
+const MAPPED: Record<string, Handler> = {
+  metadata,
+  forked,
+  'context.append_message': appendMessage,
+  'context.append_loop_event': loopEvent,
+  'context.apply_compaction': applyCompaction,
+  'context.undo': contextUndo,
+  'context.clear': contextClear,
+  'full_compaction.begin': compactionBegin,
+  'full_compaction.complete': compactionEnd,
+  'full_compaction.cancel': compactionEnd,
+  'llm.request': llmRequest,
+  'llm.tools_snapshot': toolsSnapshot,
+  'usage.record': usageRecord,
+  'turn.prompt': turnPrompt,
+  'turn.steer': turnSteer,
+  'turn.ended': turnEnded,
+  'turn.step.retrying': stepFailed,
+  'turn.step.interrupted': stepFailed,
+  'config.update': configUpdate,
+  'profile.bind': configUpdate,
+  'environment.set_binding': environmentBinding,
+  'permission.set_mode': permissionMode,
+  'permission.record_approval_result': approvalResult,
+  'plan_mode.enter': planEnter,
+  'plan_mode.exit': planExit,
+  'plan_mode.cancel': planExit,
+  'subagent.spawned': subagentSpawned,
+  'task.started': taskStarted,
+};
+
+/** Second copies of what other records say. */
+const REPEATS = `agent.message.appended agent.turn.started agent.turn.ended agent.switched context.undone
+  human.message.appended human.turn.started human.turn.ended interaction.request interaction.resolved
+  prompt.accepted prompt.completed prompt.aborted prompt.steered
+  subagent.started subagent.completed subagent.failed subagent.cancelled`;
+
+/** The size of the context, which is not spending. */
+const MEASURES = `token_counting.measured token_counting.rebased token_counting.truncated token_counting.turn_recorded
+  context.update_token_count micro_compaction.apply`;
+
+/** Facts that have no core record. */
+const OTHERS = `turn.cancel context.mark_last_user_prompt_blocked task.terminated task.waitDelivered background.stop
+  tools.set_active_tools tools.reset_active_tools tools.register_user_tool tools.unregister_user_tool tools.update_store
+  tool_select.initialized tool_select.tools_changed mcp.tools_discovered mcp.server_failed mcp.server_failure_resolved
+  goal.create goal.update goal.clear goal.account_usage goal.continuation plan.revision
+  swarm_mode.enter swarm_mode.exit tower_mode.enter tower_mode.exit cron.add cron.delete cron.cursor
+  file_history.tracked file_history.checkpoint staleGuard.recorded staleGuard.cleared changeNotifier.snapshot
+  runtime.set_binding plugin.session_start interruptionReminder.recorded interruptionReminder.requested
+  auto_review.decision auto_review.ancestry_recorded`;
+
+const KEPT = [REPEATS, MEASURES, OTHERS].flatMap((types) => types.split(/\s+/));
+
+const keep: Handler = () => undefined;
+const HANDLERS = new Map<string, Handler>([...KEPT.map((type) => [type, keep] as const), ...Object.entries(MAPPED)]);
+
+export const handlerFor = (type: string): Handler | undefined => HANDLERS.get(type);
+export const isOnlyKept = (type: unknown): boolean => HANDLERS.get(type as string) === keep;
+export const isKnownType = (type: string): boolean => HANDLERS.has(type);

@@ -1,0 +1,135 @@
+// The mapper: lines in, records out, and no I/O.
+import type { AsrRecord } from '../../asr/model.js';
+import { plural } from '../../base/diagnostics.js';
+import { asString, type JsonObject } from '../../base/json.js';
+import { MiB } from '../../base/limits.js';
+import { toMillis, toTimestamp } from '../../base/time.js';
+import type { JournalLine } from '../journal.js';
+import type { Hindsight, LaneContext, LaneOutcome } from './context.js';
+import { markCopy } from './fork.js';
+import { handlerFor } from './handlers.js';
+import { declareRedaction, tail } from './header.js';
+import { Slot } from './slot.js';
+import { LaneState } from './state.js';
+
+/** The header waits for the settings that open a lane, but no longer than this. */
+const HEADER_LINES = 64;
+/** Past this, steps that have ended are let go early: a turn's whole mirror follows its last step. */
+const HELD_BYTES = 16 * MiB;
+const GAPS_REPORTED = 100;
+
+export function* mapLane(
+  lines: Iterable<JournalLine>,
+  context: LaneContext,
+  known: Hindsight,
+): Generator<AsrRecord, LaneOutcome> {
+  const mapper = new Mapper(new LaneState(context, known));
+  for (const line of lines) {
+    mapper.take(line);
+    if (mapper.ready.length > 0) yield* mapper.ready.splice(0);
+  }
+  const outcome = mapper.end();
+  yield* mapper.ready;
+  yield* tail(mapper.lane);
+  return outcome;
+}
+
+class Mapper {
+  /** Records that nothing can change any more. */
+  readonly ready: AsrRecord[] = [];
+  #held: Slot[] = [];
+  #heldBytes = 0;
+  #lines = 0;
+  #gaps = 0;
+
+  constructor(readonly lane: LaneState) {}
+
+  get #headerWaits(): boolean {
+    return this.lane.inOpening && this.#lines <= HEADER_LINES;
+  }
+
+  take({ number, native, redacted, records, problem }: JournalLine): void {
+    const record = problem === undefined ? records[0] : undefined;
+    const slot = new Slot(`L${number}`, number, timeOf(record), native);
+    slot.notes.line = number;
+    if (redacted) slot.notes.redacted = redacted;
+    declareRedaction(redacted, this.lane.losses);
+    this.#lines++;
+    this.#heldBytes += native?.bytes?.length ?? 0;
+
+    if (record) this.#map(record, slot);
+    else {
+      this.#gap(slot, problem ?? '', records.length);
+      for (const [index, salvaged] of records.entries()) {
+        const place = new Slot(`L${number}s${index + 1}`, number, timeOf(salvaged), undefined);
+        place.shared = { salvaged: true };
+        this.#map(salvaged, place);
+      }
+    }
+  }
+
+  end(): LaneOutcome {
+    const { steps, problems, calls, found, unknownTypes } = this.lane;
+    steps.close();
+    this.#release();
+    if (this.#gaps > GAPS_REPORTED) {
+      problems.push({
+        code: 'gap',
+        message: `has ${plural(this.#gaps - GAPS_REPORTED, 'more damaged line')}, each kept in a gap`,
+      });
+    }
+    for (const [type, { line, count }] of unknownTypes) {
+      problems.push({
+        code: 'unknown-type',
+        line,
+        message: `${plural(count, 'line')} of the unknown type ${JSON.stringify(type)} kept as vendor data`,
+      });
+    }
+    const counts = Object.fromEntries([...unknownTypes].map(([type, { count }]) => [type, count]));
+    return { hindsight: found, spawns: calls.spawns(), unknownTypes: counts, problems };
+  }
+
+  #map(record: JsonObject, slot: Slot): void {
+    const { lane } = this;
+    const type = asString(record.type) ?? '';
+    const handler = lane.opaque ? undefined : handlerFor(type);
+    if (this.#heldBytes > HELD_BYTES && lane.steps.allEnded) lane.steps.close();
+    const idle = lane.steps.idle;
+    const closings = lane.steps.closings;
+
+    markCopy(type, slot, lane);
+    if (handler) handler(record, slot, lane);
+    else if (!lane.opaque) lane.countUnknown(type, slot.line);
+
+    // All that precedes this line is final if no step was open, or if this line closed them.
+    if ((idle || lane.steps.closings > closings) && !this.#headerWaits) this.#release();
+    this.#held.push(slot);
+  }
+
+  #gap(slot: Slot, problem: string, salvaged: number): void {
+    const rescue = salvaged > 0 ? `; ${plural(salvaged, 'record')} at its end salvaged` : '';
+    slot.project({ type: 'gap', reason: 'unparseable', count: 1, detail: `Line ${slot.line} is ${problem}${rescue}.` });
+    markCopy('', slot, this.lane);
+    if (this.lane.steps.idle && !this.#headerWaits) this.#release();
+    this.#held.push(slot);
+    this.lane.steps.noteGap();
+    if (++this.#gaps <= GAPS_REPORTED) {
+      this.lane.problems.push({
+        code: 'gap',
+        line: slot.line,
+        message: `this line is ${problem}; it is kept whole in a gap${rescue}`,
+      });
+    }
+  }
+
+  #release(): void {
+    if (this.lane.header) this.ready.push(this.lane.header);
+    this.lane.header = undefined;
+    for (const slot of this.#held) slot.finish(this.ready);
+    this.#held = [];
+    this.#heldBytes = 0;
+  }
+}
+
+const timeOf = (record: JsonObject | undefined): string | undefined =>
+  typeof record?.time === 'number' ? toTimestamp(toMillis(record.time)) : undefined;

@@ -1,0 +1,38 @@
+// `context.append_loop_event`: the pieces of a model step.
+import { asObject, asString } from '../../base/json.js';
+import { partOf } from './content.js';
+import type { Handler } from './state.js';
+import { toolCall, toolResult } from './tool.js';
+
+export const loopEvent: Handler = (record, slot, lane) => {
+  const event = asObject(record.event);
+  const { steps } = lane;
+  switch (event?.type) {
+    case 'step.begin':
+      lane.inOpening = false;
+      slot.step = steps.begin(event, slot, lane.modelAlias);
+      break;
+    case 'content.part':
+      slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias);
+      slot.step.parts.push(partOf(event.part, slot, lane));
+      slot.step.lastPart = slot;
+      break;
+    case 'tool.call':
+      slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias);
+      toolCall(event, slot, lane);
+      break;
+    case 'tool.result': {
+      const result = asObject(event.result);
+      // A result names no step of its own.
+      slot.step = steps.callerOf(event.toolCallId);
+      toolResult(result ?? {}, asString(event.toolCallId), result ? 'completed' : 'unknown', slot, lane);
+      break;
+    }
+    case 'step.end':
+      slot.step = steps.stepOf(event.uuid, event, slot, lane.modelAlias);
+      slot.step.end = { event, slot };
+      break;
+    default:
+      lane.countUnknown(`context.append_loop_event/${asString(event?.type) ?? ''}`, slot.line);
+  }
+};

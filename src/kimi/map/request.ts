@@ -1,0 +1,17 @@
+import { asString } from '../../base/json.js';
+import { instructions, offerTools } from './settings.js';
+import type { Handler } from './state.js';
+
+export const llmRequest: Handler = (record, slot, lane) => {
+  lane.steps.request(record, slot);
+  // A snapshot is written once, so the return to an earlier tool table shows only here.
+  const hash = asString(record.toolsHash);
+  if (record.kind !== 'compaction' && hash !== undefined && hash !== lane.toolsHash && lane.toolTables.has(hash)) {
+    slot.derive(offerTools(hash, lane));
+  }
+  if (typeof record.systemPrompt === 'string') slot.derive(instructions(record.systemPrompt));
+};
+
+export const usageRecord: Handler = (record, slot, lane) => {
+  lane.steps.report(record, slot);
+};

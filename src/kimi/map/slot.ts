@@ -1,0 +1,61 @@
+import { SALVAGED, VENDOR_RECORD, type AsrRecord, type Native, type Notes } from '../../asr/model.js';
+import type { Step } from './step.js';
+
+/** A record before it has a place in the stream. */
+export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 'id'> : never;
+
+/** One native record's place in the stream: the record that its line rides on, then those derived from it. */
+export class Slot {
+  /** For a loop event. Its step's inference is known only when the step closes. */
+  step?: Step;
+  turnId?: string;
+  copiedFrom?: { session: string };
+  /** Goes on every record of the slot. */
+  shared?: Notes;
+  /** Goes on the record that the line rides on. */
+  readonly notes: Notes = {};
+  #own?: AsrRecord;
+  readonly #derived: AsrRecord[] = [];
+
+  constructor(
+    readonly id: string,
+    readonly line: number,
+    readonly ts: string | undefined,
+    private readonly native: Native | undefined,
+  ) {}
+
+  /** Makes the line ride on this record, in place of a vendor record. Any further one is derived. */
+  project<B extends Body>(body: B, id?: string): B & { id: string } {
+    if (this.#own) return this.derive(body, id);
+    const record = this.#place(body, id ?? this.id);
+    this.#own = record;
+    return record;
+  }
+
+  derive<B extends Body>(body: B, id = `${this.id}.${this.#derived.length + 1}`): B & { id: string } {
+    const record = this.#place(body, id);
+    this.#derived.push(record);
+    return record;
+  }
+
+  finish(into: AsrRecord[]): void {
+    const own = this.#own ?? { type: this.shared?.salvaged ? SALVAGED : VENDOR_RECORD, id: this.id, ts: this.ts };
+    own.native = this.native;
+    own.local = own.local ? { ...this.notes, ...own.local } : this.notes;
+    into.push(this.#complete(own));
+    for (const record of this.#derived) into.push(this.#complete(record));
+  }
+
+  #place<B extends Body>(body: B, id: string): B & { id: string } {
+    return Object.assign({ type: body.type, id, ts: this.ts }, body);
+  }
+
+  #complete(record: AsrRecord): AsrRecord {
+    const turnId = this.turnId ?? this.step?.turnId;
+    if (turnId !== undefined) record.turnId ??= turnId;
+    if (this.step?.inferenceId !== undefined && record.type !== 'inference') record.inferenceId = this.step.inferenceId;
+    if (this.copiedFrom) record.copiedFrom = this.copiedFrom;
+    if (this.shared) record.local = { ...record.local, ...this.shared };
+    return record;
+  }
+}

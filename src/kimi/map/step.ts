@@ -1,0 +1,58 @@
+// One model step, and the message that its parts fold into.
+import type { ContentPart, Inference, Message } from '../../asr/model.js';
+import type { JsonObject } from '../../base/json.js';
+import type { Attempt } from './attempt.js';
+import type { OpenCall } from './calls.js';
+import type { Slot } from './slot.js';
+
+export type Failure = 'failed' | 'interrupted';
+
+export interface Step {
+  uuid: string;
+  /** The ID of the slot that opened it. */
+  openedAt: string;
+  turnId?: string;
+  /** `<turnId>.<step>`, as requests name it. It can repeat in a lane. */
+  turnStep: string;
+  /** The configured model when it began. */
+  modelAlias?: string;
+  attempts: Attempt[];
+  parts: ContentPart[];
+  lastPart?: Slot;
+  calls: OpenCall[];
+  end?: { event: JsonObject; slot: Slot };
+  /** From a record after the step that says why it stopped. */
+  failure?: Failure;
+  error?: Inference['error'];
+  /** A damaged line may have been its end. */
+  hasGap?: boolean;
+  inferenceId?: string;
+}
+
+/** A string in loop events, a number elsewhere. */
+export const turnIdOf = (value: unknown): string | undefined =>
+  typeof value === 'string' || typeof value === 'number' ? String(value) : undefined;
+
+export const turnStepOf = (record: JsonObject): string =>
+  `${turnIdOf(record.turnId) ?? ''}.${turnIdOf(record.step) ?? ''}`;
+
+/** How a step went wrong, if it did. `unended` is what the closing line implies for a step with no end. */
+export function failureOf({ end, failure, hasGap }: Step, unended: Failure | undefined): Failure | undefined {
+  if (!end) return failure ?? (hasGap ? undefined : unended);
+  const reason = end.event.finishReason;
+  return reason === 'error' ? 'failed' : reason === 'interrupted' ? 'interrupted' : undefined;
+}
+
+/** `usedIds` keeps the message's ID unique should a step's UUID repeat. */
+export function fold(step: Step, failure: Failure | undefined, usedIds: Set<string>): void {
+  const id = `msg-${step.uuid}`;
+  const usable = /^[\w.:-]{1,200}$/.test(step.uuid) && !usedIds.has(id);
+  if (!step.lastPart) return;
+  usedIds.add(id);
+  const status: Message['status'] = failure === 'failed' ? 'error' : (failure ?? (step.end && 'complete'));
+  const kimi = { partCount: step.parts.length };
+  step.lastPart.derive(
+    { type: 'message', role: 'assistant', author: 'model', status, content: step.parts, kimi },
+    usable ? id : undefined,
+  );
+}
