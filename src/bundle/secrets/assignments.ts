@@ -1,0 +1,94 @@
+// Secrets that only their name gives away: `.env` files, shell lines, and settings in INI, YAML, TOML or JSON.
+import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
+import { isCredential } from './tokens.js';
+
+const ENDING = String.raw`secret|passw(?:or)?d|passphrase|_pass|_pwd|token|(?:api|access|secret|private|[_-])key(?:_base)?|credentials?`;
+const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
+const ASSIGNMENT = new RegExp(String.raw`(?:${ENDING})(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])`, 'gi');
+
+/** `CACHE_KEY` and a parser's `token` are seldom secrets, so their value must look like one. */
+const isWeakName = (name: string): boolean =>
+  /^token$/.test(name) ||
+  (/[_-]key$/i.test(name) && !/(?:api|access|secret|private|signing|encryption|master|auth|app)[_-]key$/i.test(name));
+
+const isPublicName = (name: string): boolean => /public|publishable|(?:page|next|continuation)_?token$/i.test(name);
+
+/** A call, a member, a constant, a type, a path or a URL. */
+const isExpression = (value: string): boolean =>
+  /^(?:[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*[([]|[A-Za-z_$][A-Za-z_$]*(?:\??\.[A-Za-z_$]+)+[,;)]?$|[A-Z]+(?:_[A-Z]+)+[,;)]?$|[(`]|[.~]*\/[\w.-]+\/|\w+:\/\/)/.test(
+    value,
+  ) && !(/^[^([:]+$/.test(value) && looksRandom(value.replace(/^[.~]*\/[a-z]+\/.*/, '')));
+
+const mixed = (value: string): boolean =>
+  value.length >= 8 && /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value);
+
+/** `strict` is for forms that program text shares, where the name alone is too little. */
+function isSecretValue(name: string, value: string, strict: boolean): boolean {
+  if (value.length < 4 || isPlaceholder(value) || isPublicName(name) || isExpression(value)) return false;
+  if (isWeakName(name)) return looksRandom(value) && !/\s/.test(value);
+  return strict
+    ? mixed(value)
+    : value.toLowerCase() !== name.toLowerCase() && (!/^\d+$/.test(value) || /pass|pwd|secret/i.test(name));
+}
+
+/** Where a setting's line starts: perhaps after a line number, a diff or list mark, `export` or a comment sign. */
+const LINE_START =
+  /(?:^|\n|\\n)(?:[\w./-]+:)?(?:[ \t]*\d+[\t→:])?[ \t]*(?:[#+-][ \t]*)?(?:(?:export|set|ENV|ARG)[ \t]+)?$/;
+
+function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
+  const [whole, closingQuote = '', separator = ''] = match;
+  const nameEnd = match.index + whole.length - separator.length - closingQuote.length;
+  const before = text.slice(Math.max(0, nameEnd - 200), nameEnd);
+  let nameStart = before.length;
+  while (/[\w.-]/.test(before.charAt(nameStart - 1)) && before.slice(nameStart - 2, nameStart) !== '\\n') nameStart--;
+  const name = before.slice(nameStart).replace(/^-+/, '');
+  const ownLine = LINE_START.test(before.slice(0, before.length - name.length));
+
+  let start = match.index + whole.length;
+  const rest = text.slice(start, start + 4096);
+  const quoted = /^(\\?["'])([^\n]*?)\1/.exec(rest);
+  const bare = ownLine ? /^(?:(?!\\[nr])[^\s"'])*/ : /^[^\s"'`;,&|<>)}\\]*/;
+  const value = quoted?.[2] ?? bare.exec(rest)?.[0] ?? '';
+  start += quoted?.[1]?.length ?? 0;
+
+  const upper = /^[A-Z_][A-Z\d_]*$/.test(name);
+  const fillsLine =
+    ownLine &&
+    /^(?:[ \t]*(?:$|\r|\n|\\[nr])| +#)/.test(rest.slice(quoted?.[0].length ?? value.length)) &&
+    (quoted !== null || !/[,;{]$/.test(value));
+  const envStyle =
+    closingQuote === '' &&
+    (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted !== null || separator.includes(':')));
+  // Outside quotes and `.env` style, a short value is most likely the name of a variable or type.
+  const literal =
+    quoted !== null ||
+    envStyle ||
+    ((fillsLine || separator === '=') &&
+      (looksRandom(value) || (fillsLine && separator.includes(':') && !/^(?:[A-Z][a-z]+\d*){2,}$/.test(value))));
+  return literal && isSecretValue(name, value, !envStyle)
+    ? { start, end: start + value.length, kind: 'assignment' }
+    : undefined;
+}
+
+export const assignment: Rule = {
+  hint: new RegExp(String.raw`(?:${ENDING})\\*["']?(?:[ \t]|\\+t){0,40}[=:]`, 'i'),
+  *find(text): Generator<Hit> {
+    for (const match of text.matchAll(ASSIGNMENT)) {
+      const hit = hitAt(text, match);
+      if (hit) yield hit;
+    }
+  },
+};
+
+/** A JSON member whose key names a secret. */
+export function memberHit(key: string, value: string): Hit | undefined {
+  if (/^(?:proxy-)?authorization$/i.test(key)) {
+    const secret = /^(?:\w+ +)?(\S{8,})$/.exec(value)?.[1];
+    const hit = secret !== undefined && !isPlaceholder(secret) && (secret !== value || isCredential(secret));
+    return hit ? { start: value.length - secret.length, end: value.length, kind: 'authorization' } : undefined;
+  }
+  const named = key.length < 80 && SECRET_NAME.test(key) && !/\s/.test(key + value);
+  return named && isSecretValue(key, value, /[a-z]/.test(key))
+    ? { start: 0, end: value.length, kind: 'assignment' }
+    : undefined;
+}
