@@ -1,0 +1,100 @@
+import { Option, type Command } from 'commander';
+import { groupDigits, plural } from '../base/diagnostics.js';
+import {
+  exportBundle,
+  PROFILES,
+  UsageError,
+  type ExportOptions,
+  type ExportReport,
+  type NothingToExport,
+} from '../index.js';
+import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
+import { finish, oneLine, paintMessage, printJson, shortPath, tell } from './output.js';
+import { ProgressBar } from './progress.js';
+
+type Flags = SelectionFlags & ExportOptions & { quiet?: boolean };
+
+export function exportCommand(program: Command): void {
+  const command = program
+    .command('export')
+    .summary('write or update an ASR bundle')
+    .description(
+      'Write or update an ASR bundle. Only sessions that changed are converted, and nothing that the bundle holds is lost.',
+    )
+    .argument('[source...]', 'a Kimi Code home, a folder above or inside one, a wire.jsonl, or a `kimi export` zip')
+    .requiredOption('-o, --output <dir>', 'the bundle: a new or empty folder, or an earlier export')
+    .addOption(
+      new Option('--profile <name>', 'registry follows the registry entry; 0.1 passes the published schema')
+        .choices(PROFILES)
+        .default('registry'),
+    )
+    .option('--installation <name>', 'scope the session IDs to this machine')
+    .option('--verbatim', 'for private backup: redact nothing and carry every file')
+    .addOption(
+      new Option(
+        '--unassigned <policy>',
+        'keep facts that no session owns (default: all, or none with a filter)',
+      ).choices(['all', 'none']),
+    )
+    .option(
+      '--wait <seconds>',
+      'how long to wait for another export into the same bundle (default: 20)',
+      wholeNumber(0),
+    )
+    .option('--no-cache', 'know unchanged sessions by their content, not by file times')
+    .option('-q, --quiet', 'print only problems');
+  withSelection(withJobs(withRedact(command))).action(async (sources: string[], flags: Flags) => {
+    const started = performance.now();
+    await finish(await run(sources, flags), flags, (report) => {
+      summarise(report, (performance.now() - started) / 1000);
+    });
+  });
+}
+
+async function run(sources: string[], flags: Flags): Promise<ExportReport> {
+  using bar = new ProgressBar(!flags.quiet);
+  try {
+    return await exportBundle({ ...optionsOf(flags), sources, onProgress: bar.update });
+  } catch (error) {
+    if (flags.json && error instanceof UsageError && 'report' in error) printJson((error as NothingToExport).report);
+    throw error;
+  }
+}
+
+function summarise(report: ExportReport, seconds: number): void {
+  const some = (count: number, noun: string, rest = ''): string[] =>
+    count > 0 ? [`${plural(count, noun)}${rest}`] : [];
+  const counted = (counts: Record<string, number | undefined>): string =>
+    Object.entries(counts)
+      .map(([name, count = 0]) => `${oneLine(name)} ${groupDigits(count)}`)
+      .join(', ');
+  const { errors, streams, unchanged, redactions } = report;
+  const redacted = [
+    ...some(redactions, 'secret', ` (${counted(report.redactionsByKind)})`),
+    ...some(report.signatures, 'provider signature'),
+  ];
+  const rows: Record<string, string[]> = {
+    Streams: [
+      `${groupDigits(streams - unchanged)} written`,
+      `${groupDigits(unchanged)} unchanged`,
+      ...some(report.superseded, 'earlier one', ' superseded'),
+      ...some(report.refreshed, 'kept one', ' refreshed'),
+    ],
+    Records: [
+      `${groupDigits(report.records)} in the ${report.profile} profile`,
+      plural(report.gaps, 'gap'),
+      ...some(report.uncommittedBytes, 'uncommitted byte'),
+    ],
+    Redacted: report.verbatim ? ['nothing (--verbatim)'] : redacted.length > 0 ? redacted : ['no known secret found'],
+    Losses: streams > 0 ? [`${counted(report.losses)} (streams that declare each)`] : [],
+    Problems: [
+      ...some(errors, 'error'),
+      ...some(report.warnings, 'warning'),
+      ...some(report.unidentifiedSources, 'unidentified source'),
+    ],
+  };
+  const mark = errors > 0 ? paintMessage('red', '✗') : paintMessage('green', '✓');
+  tell(`${mark} ${plural(report.containers, 'session')} in ${shortPath(report.bundle)} (${seconds.toFixed(1)} s)`);
+  for (const [label, values] of Object.entries(rows))
+    if (values.length > 0) tell(`  ${paintMessage('dim', label.padEnd(9))}${values.join(', ')}`);
+}

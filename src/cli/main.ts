@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { causeOf } from '../base/diagnostics.js';
+import { UsageError, VERSION } from '../index.js';
+import { exportCommand } from './export.js';
+import { forgetCommand } from './forget.js';
+import { listCommand } from './list.js';
+import { printDiagnostics, printError } from './output.js';
+import { restoreCommand } from './restore.js';
+import { searchCommand } from './search.js';
+import { showCommand } from './show.js';
+import { tablesCommand } from './tables.js';
+import { usageCommand } from './usage.js';
+import { validateCommand } from './validate.js';
+import { verifyCommand } from './verify.js';
+
+// A closed pipe, as after `| head`, is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') printError(`cannot write the output: ${causeOf(error)}`);
+  process.exit(error.code === 'EPIPE' ? undefined : 1);
+});
+process.stderr.on('error', () => undefined);
+
+const program = new Command('kimi-asr')
+  .description('Convert Kimi Code sessions to Agent Session Record (ASR), prove that nothing was lost, and read them.')
+  .version(VERSION)
+  .showHelpAfterError('(--help shows how to call it)')
+  .addHelpText(
+    'after',
+    `
+Sessions come from $KIMI_CODE_HOME, else ~/.kimi-code, unless you name a source.
+Exit codes: 0 done; 1 done, but something is invalid, differs or could not be read;
+2 wrong call, or nothing to read.`,
+  )
+  .exitOverride();
+
+program.commandsGroup('Read:');
+for (const define of [listCommand, usageCommand, showCommand, searchCommand, tablesCommand]) define(program);
+program.commandsGroup('Archive:');
+for (const define of [exportCommand, validateCommand, verifyCommand, restoreCommand, forgetCommand]) define(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof UsageError) printDiagnostics(error.diagnostics);
+  if (!(error instanceof CommanderError)) printError(causeOf(error));
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else process.exitCode = error instanceof UsageError ? 2 : 1;
+}

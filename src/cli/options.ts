@@ -1,0 +1,51 @@
+// The flags that several commands share.
+import { InvalidArgumentError, type Command } from 'commander';
+import type { SelectionOptions, ViewOptions } from '../index.js';
+
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const wholeNumber =
+  (least: number) =>
+  (value: string): number => {
+    if (!/^\d+$/.test(value) || Number(value) < least)
+      throw new InvalidArgumentError(`It must be a whole number from ${least}.`);
+    return Number(value);
+  };
+
+export interface SelectionFlags extends Omit<SelectionOptions, 'sessions'> {
+  session?: string[];
+  json?: boolean;
+}
+
+export interface ViewFlags extends SelectionFlags, Omit<ViewOptions, 'sessions'> {}
+
+export const withJson = (command: Command): Command =>
+  command.optionsGroup('Options:').option('--json', 'print the result as JSON');
+
+export const withJobs = (command: Command): Command =>
+  command.option('-j, --jobs <count>', 'worker threads (default: one per core, up to 8)', wholeNumber(1));
+
+export const withRedact = (command: Command): Command =>
+  command.option('--redact <regex>', 'also redact what this matches (repeatable)', repeatable);
+
+export const withSelection = (command: Command): Command =>
+  withJson(command)
+    .optionsGroup('Selection:')
+    .option('--session <id>', 'only this session, by ID or unique prefix (repeatable)', repeatable)
+    .option('--project <dir>', 'only sessions that ran in or below this folder')
+    .option('--since <time>', 'from this time on: 2026-03-31, 2026-03-31T14:00, or an age such as 7d')
+    .option('--until <time>', 'up to this time; a date includes its whole day')
+    .option('--timezone <zone>', "for dates, such as UTC or Asia/Shanghai (default: the system's)");
+
+export const asView = (command: Command): Command =>
+  withSelection(withRedact(command)).option(
+    '--from <path>',
+    'a home, session, zip or bundle to read (repeatable; default: the Kimi Code home)',
+    repeatable,
+  );
+
+/** The flags as the library's options. */
+export const optionsOf = <F extends SelectionFlags>({
+  session,
+  ...rest
+}: F): Omit<F, 'session'> & SelectionOptions => ({ ...rest, sessions: session });

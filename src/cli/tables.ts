@@ -1,0 +1,19 @@
+import type { Command } from 'commander';
+import { plural } from '../base/diagnostics.js';
+import { writeTables } from '../index.js';
+import { asView, optionsOf, type ViewFlags } from './options.js';
+import { finish, shortPath, tell } from './output.js';
+
+export function tablesCommand(program: Command): void {
+  const command = program
+    .command('tables')
+    .summary('write Parquet tables for DuckDB or Spark')
+    .description("Write Parquet tables as <table>/installation=<name>/. Several machines' folders merge by copying.")
+    .requiredOption('-o, --output <dir>', 'where the tables go')
+    .option('--installation <name>', "the partition's name, unless a bundle has its own (default: default)");
+  asView(command).action(async (flags: ViewFlags & { output: string; installation?: string }) => {
+    await finish(await writeTables(optionsOf(flags)), flags, ({ files }) => {
+      for (const { path, rows } of files) tell(`${plural(rows, 'row').padStart(14)}  ${shortPath(path)}`);
+    });
+  });
+}

@@ -1,0 +1,89 @@
+// The library. Each function loads its code on first use, so that a quick question starts quickly.
+import type { AsrRecord } from './asr/model.js';
+import type { ExportOptions } from './bundle/export.js';
+import type { ForgetReport } from './bundle/forget.js';
+import type { ExportReport } from './bundle/report.js';
+import type { RestoreOptions, RestoreReport } from './bundle/restore.js';
+import type { ValidationReport } from './bundle/validate.js';
+import type { VerifyOptions, VerifyReport } from './bundle/verify.js';
+import type { SessionList } from './views/list.js';
+import type { Prices } from './views/prices.js';
+import type { LaneOptions } from './views/records.js';
+import type { SearchOptions, SearchReport } from './views/search.js';
+import type { Transcript, TranscriptOptions } from './views/show/transcript.js';
+import type { SummaryOptions } from './views/summaries.js';
+import type { TablesOptions, TablesReport } from './views/tables.js';
+import type { UsageOptions, UsageReport } from './views/usage.js';
+
+/** Writes or updates a bundle. Throws `UsageError` for a wrong call; other problems are in the report. */
+export const exportBundle = async (options: ExportOptions): Promise<ExportReport> =>
+  (await import('./bundle/export.js')).exportBundle(options);
+
+/** Removes sessions from a bundle for good, by ID or unique prefix. */
+export const forgetSessions = async (bundle: string, ids: readonly string[]): Promise<ForgetReport> =>
+  (await import('./bundle/forget.js')).forgetSessions(bundle, ids);
+
+/** Checks streams, folders of streams and bundles, from any producer. */
+export const validatePaths = async (paths: readonly string[], options?: { jobs?: number }): Promise<ValidationReport> =>
+  (await import('./bundle/validate.js')).validatePaths(paths, options);
+
+/** Compares a bundle with the native files, line by line. */
+export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport> =>
+  (await import('./bundle/verify.js')).verifyBundle(options);
+
+/** Rebuilds a bundle's sessions under a Kimi home. */
+export const restoreBundle = async (options: RestoreOptions): Promise<RestoreReport> =>
+  (await import('./bundle/restore.js')).restoreBundle(options);
+
+/** One lane's typed records, from a journal, container, archive or home. Nothing is written. */
+export async function* readLane(source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
+  yield* (await import('./views/records.js')).readLane(source, options);
+}
+
+export const listSessions = async (options?: SummaryOptions): Promise<SessionList> =>
+  (await import('./views/list.js')).listSessions(options);
+
+export const usageReport = async (options?: UsageOptions): Promise<UsageReport> =>
+  (await import('./views/usage.js')).usageReport(options);
+
+/** Reads and checks a price file for `usageReport`. */
+export const readPrices = async (path: string): Promise<Prices> => (await import('./views/prices.js')).readPrices(path);
+
+/** A session's conversation, for `renderTranscript` or a program of your own. */
+export const readTranscript = async (options: TranscriptOptions): Promise<Transcript> =>
+  (await import('./views/show/transcript.js')).readTranscript(options);
+
+export const searchSessions = async (options: SearchOptions): Promise<SearchReport> =>
+  (await import('./views/search.js')).searchSessions(options);
+
+/** Writes the Parquet tables. */
+export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
+  (await import('./views/tables.js')).writeTables(options);
+
+export { PROFILES, type Profile } from './asr/meta.js';
+export { isCopy } from './asr/model.js';
+export { toAsrJson } from './asr/profile.js';
+export { UsageError, type Diagnostic, type DiagnosticCode, type Severity } from './base/diagnostics.js';
+export { VERSION } from './base/version.js';
+export { usageCsv } from './views/csv.js';
+export { GROUPINGS, HIT_KINDS, type Grouping, type HitKind } from './views/choices.js';
+export { FORMATS, renderTranscript, type Format, type RenderOptions } from './views/show/index.js';
+
+export type * from './asr/model.js';
+export type { Finding, Validation } from './asr/validate/findings.js';
+export type { Comparison, Difference, Status } from './bundle/compare.js';
+export type { Progress } from './bundle/export.js';
+export type { NothingToExport, UnassignedPolicy } from './bundle/report.js';
+export type { RestoredSession } from './bundle/restore.js';
+export type { FileValidation } from './bundle/validate-file.js';
+export type { SelectionOptions } from './kimi/selection.js';
+export type { ListedSession } from './views/list.js';
+export type { Price } from './views/prices.js';
+export type { Tokens } from './views/request.js';
+export type { Hit } from './views/search-lanes.js';
+export type { ViewOptions } from './views/shelf.js';
+export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from './views/show/conversation.js';
+export type { Figures, UsageRow } from './views/usage.js';
+export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
+export type { SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
+export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };

@@ -1,0 +1,105 @@
+// Cost estimates, from the price library's bundled data and the person's own file. Nothing is downloaded.
+import { readFileSync } from 'node:fs';
+import { upsert } from '../base/collections.js';
+import { causeOf, UsageError } from '../base/diagnostics.js';
+import { asObject, isObject, type Json } from '../base/json.js';
+import type { RequestSummary } from './request.js';
+
+/** US dollars per million tokens. Cached input costs `input` unless it has its own price. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+}
+
+/** By requested model or alias: a price, or the name of a model whose price applies. */
+export type Prices = Record<string, Price | string>;
+
+const FIELDS = ['input', 'output', 'cacheRead', 'cacheWrite'];
+
+export function readPrices(path: string): Prices {
+  let json: Json;
+  try {
+    json = JSON.parse(new TextDecoder().decode(readFileSync(path))) as Json;
+  } catch (error) {
+    throw new UsageError(`${path}: ${causeOf(error)}`);
+  }
+  const example = 'such as {"kimi-for-coding": "kimi-k2.5", "my-model": {"input": 0.6, "output": 2.5}}';
+  if (!isObject(json)) throw new UsageError(`${path}: must be a JSON object, ${example}`);
+  for (const [model, entry] of Object.entries(json)) {
+    const price = asObject(entry);
+    const sound =
+      price?.input !== undefined &&
+      price.output !== undefined &&
+      Object.entries(price).every(
+        ([field, value]) => FIELDS.includes(field) && typeof value === 'number' && value >= 0,
+      );
+    if (typeof entry !== 'string' && !sound) {
+      throw new UsageError(
+        `${path}: ${JSON.stringify(model)} must be a model's name, or dollars per million tokens for ${FIELDS.join(', ')}, ${example}`,
+      );
+    }
+  }
+  return json as unknown as Prices;
+}
+
+/** Dollars, or nothing when the model has no price. */
+export type Estimate = (request: RequestSummary) => number | undefined;
+
+export async function loadEstimates(
+  prices: Prices = {},
+): Promise<(model: { requested?: string; alias?: string }) => Estimate> {
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  const own = new Map<string | undefined, Price | string>(Object.entries(prices));
+  const estimates = new Map<string, Estimate>();
+
+  const fromLibrary = (name: string): Estimate | undefined => {
+    // Old releases record only an alias, which is usually `<provider>/<model>`.
+    const model = [name, name.slice(name.lastIndexOf('/') + 1)].find((candidate) => calcPrice({}, candidate));
+    const found = model === undefined ? null : calcPrice({}, model);
+    if (model === undefined || !found || Object.keys(found.model_price).length === 0) return undefined;
+    const {
+      input_mtok: input,
+      output_mtok: output,
+      cache_read_mtok: cacheRead,
+      cache_write_mtok: cacheWrite,
+    } = found.model_price;
+    // The library is slow, and only needed again where the price depends on a request's size or time.
+    const flat =
+      !Array.isArray(found.model.prices) &&
+      [input, output, cacheRead ?? 0, cacheWrite ?? 0].every((rate) => typeof rate === 'number');
+    if (flat && found.total_price === 0) return atPrice({ input, output, cacheRead, cacheWrite } as Price);
+    return ([, at, , , , input_tokens, cacheRead, cacheWrite, output_tokens]) =>
+      calcPrice(
+        {
+          input_tokens: input_tokens ?? 0,
+          cache_read_tokens: cacheRead ?? 0,
+          cache_write_tokens: cacheWrite ?? 0,
+          output_tokens: output_tokens ?? 0,
+        },
+        model,
+        { providerId: found.provider.id, timestamp: at === null ? undefined : new Date(at) },
+      )?.total_price;
+  };
+
+  return ({ requested, alias }) =>
+    upsert(estimates, `${requested}\n${alias}`, () => {
+      const entry = own.get(requested) ?? own.get(alias) ?? requested;
+      const price = typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
+      return (typeof price === 'string' ? fromLibrary(price) : price && atPrice(price)) ?? ((): undefined => undefined);
+    });
+}
+
+const atPrice =
+  ({ input, output, cacheRead = input, cacheWrite = input }: Price): Estimate =>
+  (request) => {
+    const [read, written] = [request[6] ?? 0, request[7] ?? 0];
+    return (
+      (((request[5] ?? 0) - read - written) * input +
+        read * cacheRead +
+        written * cacheWrite +
+        (request[8] ?? 0) * output) /
+      1e6
+    );
+  };

@@ -1,0 +1,173 @@
+// A worker's job: find the hits in the lanes of one session.
+import { isCopy, type AsrRecord, type ContentPart, type Message } from '../asr/model.js';
+import type { Diagnostic } from '../base/diagnostics.js';
+import { sha256 } from '../base/input-file.js';
+import { stringsIn } from '../base/json.js';
+import type { Job } from '../base/pool.js';
+import { isAbsolutePath, pathKey } from '../base/recorded-path.js';
+import { Redactor } from '../bundle/secrets/redactor.js';
+import { MARKER } from '../bundle/secrets/text.js';
+import type { Sink } from '../kimi/lane.js';
+import { readLanes } from './lanes.js';
+import type { HitKind } from './choices.js';
+import { patternOf, type Query } from './search-query.js';
+import type { SessionSource } from './shelf.js';
+import { isInjected, textOf } from './text.js';
+
+export interface Hit {
+  /** `<session>/<agent>#<record>`, which `show` accepts. */
+  ref: string;
+  sessionId: string;
+  agentId: string;
+  recordId: string;
+  ts: string | null;
+  kind: HitKind;
+  /** The tool, for its input or output. */
+  tool: string | null;
+  /** One line around the first match. */
+  snippet: string;
+  /** Where that match lies in the snippet. */
+  match: { start: number; end: number };
+  /** The number of matches in this text. */
+  matches: number;
+  /** Copied from a session that was not searched. */
+  inherited: boolean;
+}
+
+export interface LaneHits {
+  /** With a digest of the whole text, by which a copy is known. */
+  hits: (Hit & { digest: string })[];
+  /** Whether a lane read or changed the query's file. */
+  touchesFile: boolean;
+  isFork: boolean;
+}
+
+export interface SearchTask {
+  source: SessionSource;
+  agentIds: string[];
+  query: Query;
+  redact: readonly string[];
+}
+
+export interface SearchResult extends LaneHits {
+  diagnostics: Diagnostic[];
+}
+
+export const SEARCH: Job<SearchTask, SearchResult> = { module: import.meta.url, run: searchLanes };
+
+export function searchLanes({ source, agentIds, query, redact }: SearchTask): SearchResult {
+  const options = { redactor: new Redactor(redact), only: agentIds };
+  const { sinks, diagnostics } = readLanes(source, options, (agentId) => new Finder(source.id, agentId, query));
+  const lanes = agentIds.flatMap((agentId) => sinks.get(agentId) ?? []);
+  return {
+    hits: lanes.flatMap(({ hits }) => hits),
+    touchesFile: lanes.some((lane) => lane.touchesFile),
+    isFork: lanes.some((lane) => lane.isFork),
+    diagnostics,
+  };
+}
+
+const CONTEXT = 60;
+
+class Finder implements Sink, LaneHits {
+  readonly hits: LaneHits['hits'] = [];
+  touchesFile = false;
+  isFork = false;
+  readonly #pattern: RegExp;
+  readonly #tools = new Map<string | undefined, string | undefined>();
+
+  constructor(
+    private readonly sessionId: string,
+    private readonly agentId: string,
+    private readonly query: Query,
+  ) {
+    this.#pattern = patternOf(query);
+  }
+
+  add(record: AsrRecord): void {
+    if (record.type === 'session') this.isFork = record.local?.forkOf !== undefined;
+    else if (record.type === 'message') {
+      const texts = new Map<HitKind, string[]>();
+      for (const part of record.content) {
+        const kind = kindOf(record, part);
+        if (part.type === 'text' || part.type === 'reasoning')
+          texts.set(kind, [...(texts.get(kind) ?? []), part.text ?? '']);
+      }
+      for (const [kind, parts] of texts) this.#look(record, kind, parts.join('\n'));
+    } else if (record.type === 'tool_call') {
+      this.#tools.set(record.callId, record.name);
+      const path =
+        record.kind === 'read' || record.kind === 'edit'
+          ? record.locations?.find((location) => this.#isFile(location.path))?.path
+          : undefined;
+      this.touchesFile ||= path !== undefined;
+      if (this.query.text !== '')
+        this.#look(record, 'tool-input', record.inputText ?? stringsIn(record.input).join('\n'), record.name);
+      else if (path !== undefined) this.#hit(record, 'tool-input', path, [{ start: 0, end: path.length }], record.name);
+    } else if (record.type === 'tool_result') {
+      this.#look(record, 'tool-output', textOf(record.content), this.#tools.get(record.callId));
+    }
+  }
+
+  /** A relative path matches the end of a recorded one, at a separator. */
+  #isFile(path: string): boolean {
+    const { file } = this.query;
+    if (file === undefined) return false;
+    const [recorded, wanted] = [pathKey(path), pathKey(file)];
+    if (isAbsolutePath(file)) return recorded === wanted;
+    const tail = `/${pathKey(file.replaceAll('\\', '/'))}`;
+    return `/${recorded}`.endsWith(/^[a-z]:/.test(recorded) ? tail.toLowerCase() : tail);
+  }
+
+  #look(record: AsrRecord, kind: HitKind, text: string, tool?: string): void {
+    if (this.query.text === '' || !this.query.kinds.includes(kind)) return;
+    const found = Array.from(text.matchAll(this.#pattern), ({ 0: match, index }) => ({
+      start: index,
+      end: index + match.length,
+    }));
+    // A marker's digits are no part of what was said.
+    const markers =
+      found.length === 0 || /REDACTED/i.test(this.query.text) || this.query.regex ? [] : [...text.matchAll(MARKER)];
+    const real = found.filter(
+      ({ start, end }) => !markers.some(({ 0: marker, index }) => start < index + marker.length && end > index),
+    );
+    if (real.length > 0) this.#hit(record, kind, text, real, tool);
+  }
+
+  #hit(record: AsrRecord, kind: HitKind, text: string, found: Hit['match'][], tool?: string): void {
+    const { sessionId, agentId } = this;
+    const { start, end } = found[0] as Hit['match'];
+    const flat = (from: number, to: number): string =>
+      text
+        .slice(Math.max(0, from), to)
+        .replace(/\s+/g, ' ')
+        .replace(/^\p{Cs}|\p{Cs}$/gu, '');
+    const stop = Math.min(end, start + 4 * CONTEXT);
+    const [before, match] = [
+      `${start > CONTEXT ? '…' : ''}${flat(start - CONTEXT, start).trimStart()}`,
+      flat(start, stop),
+    ];
+    this.hits.push({
+      ref: `${sessionId}/${agentId}#${record.id}`,
+      sessionId,
+      agentId,
+      recordId: record.id,
+      ts: record.ts ?? null,
+      kind,
+      tool: tool ?? null,
+      snippet: `${before}${match}${flat(stop, stop + CONTEXT).trimEnd()}${stop + CONTEXT < text.length ? '…' : ''}`,
+      match: { start: before.length, end: before.length + match.length },
+      matches: found.length,
+      inherited: isCopy(record),
+      digest: sha256(`${kind}\n${text}`).slice(0, 24),
+    });
+  }
+}
+
+function kindOf(message: Message, part: ContentPart): HitKind {
+  if (part.type === 'reasoning') return 'thinking';
+  if (part.origin === 'injected' || isInjected(message) || message.origin === 'notice') return 'injected';
+  if (message.origin === 'compaction') return 'summary';
+  if (message.author === 'tool') return 'tool-output';
+  return message.role === 'assistant' ? 'reply' : 'prompt';
+}

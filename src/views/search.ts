@@ -1,0 +1,96 @@
+import { compare, sum } from '../base/collections.js';
+import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { runAll } from '../base/pool.js';
+import { toMillis } from '../base/time.js';
+import type { Hit, LaneHits, SearchTask } from './search-lanes.js';
+import { HIT_KINDS, type HitKind } from './choices.js';
+import { byteFilter, patternOf, type Query } from './search-query.js';
+import { lanesOf, Shelf, type ViewOptions } from './shelf.js';
+
+export interface SearchOptions extends ViewOptions {
+  /** Literal unless `regex`. It may be left out with `file`, to find the calls that read or changed that file. */
+  text?: string;
+  regex?: boolean;
+  ignoreCase?: boolean;
+  /** All but `injected` by default. */
+  kinds?: readonly HitKind[];
+  /** Only sessions that read or changed this file. A relative path matches the end of a recorded one. */
+  file?: string;
+}
+
+export interface SearchReport {
+  /** Newest first; one per record and kind. */
+  hits: Hit[];
+  diagnostics: Diagnostic[];
+}
+
+export async function searchSessions(options: SearchOptions): Promise<SearchReport> {
+  const {
+    text = '',
+    regex = false,
+    ignoreCase = false,
+    kinds = HIT_KINDS.filter((kind) => kind !== 'injected'),
+    file,
+    redact = [],
+  } = options;
+  if (text === '' && !file) throw new UsageError('give a text to search for, or --file');
+  const query: Query = { text, regex, ignoreCase, kinds, file };
+  patternOf(query);
+  using shelf = await Shelf.open(options);
+
+  const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '' })];
+  const tasks = shelf.select().flatMap((source): (SearchTask & { bytes: number })[] => {
+    const lanes = lanesOf(source);
+    const likely = lanes.filter(({ path }) => mayHoldText(path));
+    // The file may have been touched in a lane that does not hold the text.
+    const needed =
+      likely.length > 0 && file && text
+        ? lanes.filter((lane) => likely.includes(lane) || mayNameFile(lane.path))
+        : likely;
+    return needed.length > 0
+      ? [
+          {
+            source,
+            agentIds: needed.map(({ agentId }) => agentId).sort(),
+            query,
+            redact,
+            bytes: sum(needed, ({ size }) => size),
+          },
+        ]
+      : [];
+  });
+
+  const sessions: LaneHits[] = [];
+  if (tasks.length > 0) {
+    const { SEARCH } = await import('./search-lanes.js');
+    await runAll(SEARCH, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result) => {
+      shelf.diagnostics.push(...result.diagnostics);
+      if (result.hits.length > 0 && (!file || result.touchesFile)) sessions.push(result);
+    });
+  }
+  const hits = withoutCopies(sessions).filter(({ ts }) => shelf.selection.covers(toMillis(ts)));
+  return { hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')), diagnostics: shelf.diagnostics };
+}
+
+/** A copy is shown only when its original is not. A session fork keeps times; an agent fork stays in its session. */
+function withoutCopies(sessions: LaneHits[]): Hit[] {
+  sessions.sort(
+    (a, b) => Number(a.isFork) - Number(b.isFork) || compare(a.hits[0]?.sessionId ?? '', b.hits[0]?.sessionId ?? ''),
+  );
+  const all = sessions.flatMap(({ hits, isFork }) => hits.map((hit) => ({ hit, isFork })));
+  const [firstSession, firstLane] = [new Map<string, string>(), new Map<string, string>()];
+  const inOrder = all.toSorted(
+    (a, b) =>
+      Number(a.hit.inherited) - Number(b.hit.inherited) ||
+      Number(b.hit.agentId === 'main') - Number(a.hit.agentId === 'main'),
+  );
+
+  return inOrder.flatMap(({ hit: { digest, ...hit }, isFork }) => {
+    const [acrossSessions, acrossLanes] = [`${hit.agentId}\n${hit.ts}\n${digest}`, `${hit.sessionId}\n${digest}`];
+    if (!firstSession.has(acrossSessions)) firstSession.set(acrossSessions, hit.sessionId);
+    if (!firstLane.has(acrossLanes)) firstLane.set(acrossLanes, hit.agentId);
+    // Old forks mark no copies, but the same text at the same instant is one.
+    const forked = (hit.inherited || (isFork && hit.ts !== null)) && firstSession.get(acrossSessions) !== hit.sessionId;
+    return forked || (hit.inherited && firstLane.get(acrossLanes) !== hit.agentId) ? [] : [hit];
+  });
+}

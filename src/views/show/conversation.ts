@@ -1,0 +1,244 @@
+// One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
+import { isCopy } from '../../asr/model.js';
+import type {
+  Approval,
+  AsrRecord,
+  FileChange,
+  Inference,
+  LaneEvent,
+  Message,
+  ToolCall,
+  ToolResult,
+  Vcs,
+} from '../../asr/model.js';
+import { parseSessionRef } from '../../asr/reference.js';
+import { plural } from '../../base/diagnostics.js';
+import type { Sink } from '../../kimi/lane.js';
+import { Summariser, type LaneSummary } from '../summary.js';
+import { isInjected, ownParts } from '../text.js';
+
+interface EntryBase {
+  agentId: string;
+  /** What it was made from. The first gives the entry its ID and time. */
+  records: [AsrRecord, ...AsrRecord[]];
+  undone: boolean;
+  inherited: boolean;
+  /** What subagents did because of this entry. */
+  runs: Run[];
+}
+
+export interface MessageEntry extends EntryBase {
+  kind: 'message';
+  message: Message;
+}
+
+export interface ToolEntry extends EntryBase {
+  kind: 'tool';
+  /** Absent for a result that joins no single call. */
+  call?: ToolCall;
+  result?: ToolResult;
+  /** Several calls or results have its ID, so which belong together is unknown. */
+  ambiguous: boolean;
+  approvals: Approval[];
+  changes: FileChange[];
+  commits: Vcs[];
+}
+
+export interface NoteEntry extends EntryBase {
+  kind: 'note';
+  topic: 'failed' | 'gap' | 'undo' | 'fork' | 'approval' | 'agent' | 'info';
+  text: string;
+}
+
+export type Entry = MessageEntry | ToolEntry | NoteEntry;
+
+/** A stretch of a subagent's lane: from its start, or from a resumption, to the next. */
+export interface Run {
+  agentId: string;
+  role?: string;
+  resumed: boolean;
+  entries: Entry[];
+}
+
+export class Conversation implements Sink {
+  readonly entries: Entry[] = [];
+  readonly summary: LaneSummary;
+  /** The entries that start or resume each child. */
+  readonly callers = new Map<string, Entry[]>();
+  role?: string;
+  /** Injected messages that were left out. */
+  folded = 0;
+  readonly #summariser: Summariser;
+  readonly #calls = new Map<string | undefined, ToolEntry>();
+  readonly #approvals = new Map<string | undefined, NoteEntry>();
+
+  /** `showInjected` is asked with the record's ID. */
+  constructor(
+    readonly agentId: string,
+    private readonly showInjected: (recordId: string) => boolean,
+  ) {
+    this.#summariser = new Summariser(agentId);
+    this.summary = this.#summariser.summary;
+  }
+
+  add(full: AsrRecord): void {
+    this.#summariser.add(full);
+    const record: AsrRecord = { ...full, native: undefined };
+    switch (record.type) {
+      case 'session':
+        this.role = record.parent?.role;
+        break;
+      case 'message':
+        this.#message(record);
+        break;
+      case 'tool_call':
+        this.#call(record);
+        break;
+      case 'tool_result':
+        this.#result(record);
+        break;
+      case 'approval':
+        this.#approval(record);
+        break;
+      case 'file_change':
+      case 'vcs': {
+        const entry = this.#calls.get(record.callId);
+        entry?.records.push(record);
+        if (record.type === 'vcs') entry?.commits.push(record);
+        else entry?.changes.push(record);
+        break;
+      }
+      case 'inference':
+        this.#inference(record);
+        break;
+      case 'gap':
+        this.#note(record, 'gap', `Gap: ${record.detail}`);
+        break;
+      default:
+        if (record.local?.event) this.#event(record, record.local.event);
+        for (const child of record.local?.agents ?? []) this.#spawned(record, child);
+    }
+  }
+
+  #base(record: AsrRecord): EntryBase {
+    return { agentId: this.agentId, records: [record], undone: false, inherited: isCopy(record), runs: [] };
+  }
+
+  #note(record: AsrRecord, topic: NoteEntry['topic'], text: string): NoteEntry {
+    const entry: NoteEntry = { ...this.#base(record), kind: 'note', topic, text };
+    this.entries.push(entry);
+    return entry;
+  }
+
+  #tool(record: ToolCall | ToolResult): ToolEntry {
+    const entry: ToolEntry = {
+      ...this.#base(record),
+      kind: 'tool',
+      ambiguous: false,
+      approvals: [],
+      changes: [],
+      commits: [],
+    };
+    this.entries.push(entry);
+    return entry;
+  }
+
+  #message(full: Message): void {
+    const shown = this.showInjected(full.id);
+    const message = shown ? full : { ...full, content: ownParts(full) };
+    if (isInjected(message) && !shown) this.folded++;
+    else if (message.content.length > 0 || message.role !== 'assistant')
+      this.entries.push({ ...this.#base(message), kind: 'message', message });
+  }
+
+  #call(call: ToolCall): void {
+    const earlier = this.#calls.get(call.callId);
+    // An approval precedes its call, and stood as a note until now.
+    const approval = this.#approvals.get(call.callId);
+    if (approval) this.entries.splice(this.entries.lastIndexOf(approval), 1);
+    this.#approvals.delete(call.callId);
+
+    const entry = Object.assign(this.#tool(call), { call, ambiguous: earlier !== undefined });
+    if (earlier) earlier.ambiguous = true;
+    this.#calls.set(call.callId, entry);
+    if (approval) attach(entry, approval.records[0] as Approval);
+    const child = parseSessionRef(call.subagent?.session ?? '')?.agentId;
+    if (child !== undefined) this.#calledBy(child, entry);
+  }
+
+  #result(result: ToolResult): void {
+    const called = this.#calls.get(result.callId ?? result.nativeCallId);
+    const joined = result.callId === undefined ? undefined : called;
+    if (called && !joined) called.ambiguous = true;
+    joined?.records.push(result);
+    const entry = Object.assign(joined ?? this.#tool(result), { result });
+    for (const child of result.local?.agents ?? []) this.#calledBy(child, entry);
+  }
+
+  #approval(approval: Approval): void {
+    const open = this.#calls.get(approval.callId);
+    if (open && !open.result && !open.ambiguous) attach(open, approval);
+    else
+      this.#approvals.set(
+        approval.callId,
+        this.#note(
+          approval,
+          'approval',
+          `Approval ${approval.decision}: ${approval.subject ?? approval.callId ?? 'an action'}`,
+        ),
+      );
+  }
+
+  #inference(inference: Inference): void {
+    const { local: { outcome, finishReason, purpose } = {}, usage, error } = inference;
+    const what = purpose === 'compaction' ? 'Compaction attempt' : 'Attempt';
+    if (outcome === 'failed')
+      this.#note(inference, 'failed', `${what} failed${error?.message ? `: ${error.message}` : ''}`);
+    else if (!usage && outcome)
+      this.#note(inference, 'failed', `${what} failed or was interrupted before its reply was complete`);
+    else if (!usage && !finishReason) this.#note(inference, 'failed', `${what} with no recorded end`);
+    else if (finishReason === 'max_tokens') this.#note(inference, 'info', 'The reply reached the output limit');
+  }
+
+  #event(record: AsrRecord, event: LaneEvent): void {
+    const because = 'message' in event && event.message ? `: ${event.message}` : '';
+    if (event.kind === 'undo') {
+      const from = this.entries.findLastIndex(({ records }) => records[0].id === event.from);
+      for (const entry of from < 0 ? [] : this.entries.slice(from))
+        entry.undone ||= entry.kind !== 'note' || entry.topic !== 'undo';
+      this.#note(record, 'undo', `Undo${event.count === undefined ? '' : ` of ${plural(event.count, 'prompt')}`}`);
+    } else if (event.kind === 'forked') this.#note(record, 'fork', 'Forked here: what precedes is inherited');
+    else if (event.kind === 'context-cleared') this.#note(record, 'info', 'The context was cleared');
+    else if (event.kind === 'newer-protocol')
+      this.#note(record, 'gap', `This journal demands protocol ${event.version}, and cannot be shown`);
+    else
+      this.#note(
+        record,
+        'failed',
+        `${event.kind === 'step-failed' ? 'Attempt failed' : `Turn ${event.reason}`}${because}`,
+      );
+  }
+
+  /** A spawn record falls between a call and its result. One with no call, as for `/init`, gets a note. */
+  #spawned(record: AsrRecord, child: string): void {
+    const waiting = this.entries
+      .slice(-200)
+      .filter(
+        (entry): entry is ToolEntry => entry.kind === 'tool' && !entry.result && entry.call?.subagent !== undefined,
+      );
+    const last = this.callers.get(child)?.at(-1);
+    if (last && (waiting.includes(last as ToolEntry) || last === this.entries.at(-1))) return;
+    const swarm = waiting.findLast(({ call }) => call?.subagent?.session === undefined);
+    this.#calledBy(child, swarm ?? this.#note(record, 'agent', `Subagent ${child} runs`));
+  }
+
+  #calledBy(child: string, entry: Entry): void {
+    const callers = this.callers.get(child) ?? [];
+    if (!callers.includes(entry)) this.callers.set(child, [...callers, entry]);
+  }
+}
+
+function attach(entry: ToolEntry, approval: Approval): void {
+  entry.approvals.push(approval);
+  entry.records.push(approval);
+}

@@ -1,0 +1,49 @@
+// A transcript for programs: its records in the order of the page, without their native lines.
+import { putMeta } from '../../asr/meta.js';
+import { LOCAL } from '../../asr/model.js';
+import { spell } from '../../asr/profile.js';
+import { asObject, type JsonObject } from '../../base/json.js';
+import { safeJson } from '../../base/printable.js';
+import type { Entry } from './conversation.js';
+import { allEntries, entriesInFocus, type Transcript } from './transcript.js';
+
+function recordsOf({ records, agentId, undone }: Entry): JsonObject[] {
+  return records.map((record) => {
+    // Whether a line was redacted on the way in or on the way out is no part of the conversation.
+    const json = spell({ ...record, local: { ...record.local, redacted: undefined } }, '0.1');
+    return sorted({
+      ...json,
+      _meta: putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, { agentId, undone: undone || undefined }),
+    });
+  });
+}
+
+/** Key order must not show which profile the record was read from. */
+function sorted({ type, id, _meta, ...rest }: JsonObject): JsonObject {
+  const byKey = (object: JsonObject): JsonObject =>
+    Object.fromEntries(
+      Object.keys(object)
+        .sort()
+        .map((key) => [key, object[key]]),
+    );
+  const owners = Object.entries(byKey(asObject(_meta) ?? {})).map(
+    ([owner, fields]) => [owner, byKey(asObject(fields) ?? {})] as const,
+  );
+  return { type, id, ...byKey(rest), _meta: Object.fromEntries(owners) };
+}
+
+export function* renderJsonl(transcript: Transcript): Generator<string> {
+  for (const entry of allEntries(entriesInFocus(transcript)))
+    for (const record of recordsOf(entry)) yield `${safeJson(record)}\n`;
+}
+
+export function* renderJson(transcript: Transcript): Generator<string> {
+  const { session, agentId, folded, diagnostics } = transcript;
+  yield `${safeJson({ session, agentId, folded, diagnostics }).slice(0, -1)},"records":[`;
+  let separator = '\n';
+  for (const line of renderJsonl(transcript)) {
+    yield separator + line.trimEnd();
+    separator = ',\n';
+  }
+  yield '\n]}\n';
+}

@@ -1,0 +1,153 @@
+// The words that all formats use for an entry.
+import { diffLines } from 'diff';
+import type { Approval, ContentPart, Message, Vcs } from '../../asr/model.js';
+import { groupDigits, plural } from '../../base/diagnostics.js';
+import { asObject, asString, stringsIn } from '../../base/json.js';
+import type { Clock } from '../../base/time.js';
+import { excerpt, isPrompt } from '../text.js';
+import type { Entry, Run, ToolEntry } from './conversation.js';
+import type { Transcript } from './transcript.js';
+
+export function speakerOf(message: Message): string {
+  const { role, author, origin, local } = message;
+  if (isPrompt(message)) return origin === 'queued' ? 'User, steering' : 'User';
+  if (origin === 'compaction') return 'Compaction summary';
+  if (origin === 'instructions') return 'System prompt';
+  if (author === 'agent') return 'Task from the parent agent';
+  if (author === 'human') return 'User, shell command';
+  if (author === 'tool') return 'Shell output';
+  if (role === 'assistant' && origin === undefined) return 'Assistant';
+  const what =
+    { command: 'Command', scheduled: 'Scheduled prompt', notice: 'Notice', injected: 'Injected' }[origin as string] ??
+    `Message as ${role}`;
+  return local?.source === undefined ? what : `${what} (${local.source})`;
+}
+
+export function marksOf(entry: Entry): string[] {
+  const status = entry.kind === 'message' ? entry.message.status : undefined;
+  return [
+    entry.inherited && 'inherited',
+    entry.undone && 'undone',
+    status === 'error' && 'failed attempt',
+    status === 'interrupted' && 'interrupted',
+    entry.records[0].local?.salvaged && 'salvaged',
+    entry.kind === 'tool' && entry.result?.truncated && 'output truncated',
+  ].filter((mark) => typeof mark === 'string');
+}
+
+const MAIN_ARGUMENTS = ['command', 'pattern', 'query', 'url', 'path', 'description', 'skill'];
+
+/** The tool's name, and the argument that says most. */
+export function headlineOf({ call, result }: ToolEntry): { name: string; detail: string } {
+  if (!call) return { name: 'Result', detail: `for call ${result?.callId ?? result?.nativeCallId ?? '(no ID)'}` };
+  const input = asObject(call.input);
+  const main = MAIN_ARGUMENTS.map((name) => asString(input?.[name])).find(Boolean);
+  return { name: call.name ?? 'Tool', detail: excerpt(main ?? call.inputText ?? stringsIn(input).join(', '), 120) };
+}
+
+export function outcomeOf({ call, result, ambiguous, approvals }: ToolEntry): {
+  text: string;
+  tone: 'ok' | 'bad' | 'unknown';
+} {
+  if (!result)
+    return {
+      text: ambiguous ? `ID ${call?.callId} repeats: no result joined` : 'unanswered: no result recorded',
+      tone: 'unknown',
+    };
+  const code = result.exec?.exitCode;
+  if (result.status === 'unknown') return { text: 'outcome unknown', tone: 'unknown' };
+  if (result.status === 'completed') return { text: 'ok', tone: 'ok' };
+  return {
+    text: approvals.some(({ decision }) => decision === 'denied')
+      ? 'denied'
+      : code === undefined
+        ? 'failed'
+        : `failed, exit ${code}`,
+    tone: 'bad',
+  };
+}
+
+export type Input =
+  { form: 'diff'; lines: string[]; path?: string } | { form: 'code'; text: string; language?: string; path?: string };
+
+/** A call's arguments in their most readable form; nothing when the headline says all. */
+export function inputOf(entry: ToolEntry): Input | undefined {
+  const { call } = entry;
+  const input = asObject(call?.input);
+  if (!input) return call?.inputText === undefined ? undefined : { form: 'code', text: call.inputText };
+  const { old_string: before, new_string: after, content, command } = input;
+  const path = asString(input.path);
+  if (call?.kind === 'edit' && typeof before === 'string' && typeof after === 'string')
+    return { form: 'diff', lines: diffOf(before, after), path };
+  if (call?.kind === 'edit' && typeof content === 'string') return { form: 'code', text: content, path };
+  const values = Object.values(input);
+  // A subagent's own lane shows the task that it was given.
+  if (entry.runs.length > 0 && call?.name === 'Agent') return undefined;
+  if (values.length === 0 || (values.length === 1 && values[0] === headlineOf(entry).detail)) return undefined;
+  if (call?.kind === 'execute' && typeof command === 'string') return { form: 'code', text: command, language: 'bash' };
+  return { form: 'code', text: JSON.stringify(input, null, 2), language: 'json' };
+}
+
+function diffOf(before: string, after: string): string[] {
+  const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
+  const whole = [
+    { removed: true, added: false, value: ended(before) },
+    { removed: false, added: true, value: ended(after) },
+  ];
+  const changes = diffLines(ended(before), ended(after), { maxEditLength: 1000 }) ?? whole;
+  return changes.flatMap(({ added, removed, value }) =>
+    value
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => `${added ? '+' : removed ? '-' : ' '}${line}`),
+  );
+}
+
+export const approvalText = ({ decision, scope, by }: Approval): string =>
+  `Approval: ${decision}${scope ? ' for the session' : ''}${by ? ' by the user' : ''}`;
+
+export const commitText = ({ commit, commitPrefix, branch, subject }: Vcs): string =>
+  `Commit ${commit ?? commitPrefix}${branch ? ` on ${branch}` : ''}: ${subject}`;
+
+export const runTitle = ({ agentId, role, resumed }: Run): string =>
+  `Subagent ${agentId}${role ? ` (${role})` : ''}${resumed ? ', resumed' : ''}`;
+
+/** Stands for a part that is not text. */
+export function mediaText(part: ContentPart): string {
+  const size = (base64: string): string => plural(Buffer.byteLength(base64, 'base64'), 'byte');
+  if (part.type === 'image' || part.type === 'audio')
+    return `[${part.type}: ${part.mimeType}, ${part.data === undefined ? 'not captured' : size(part.data)}]`;
+  if (part.type === 'resource') return `[${part.resource.mimeType}, ${size(part.resource.blob)}]`;
+  if (part.type === 'resource_link') return `[${part.name}, not fetched: ${excerpt(part.uri, 200)}]`;
+  return part.type === 'reasoning' ? '[encrypted thinking]' : '[content of an unknown kind]';
+}
+
+export function timeOf({ records: [{ ts }] }: Entry, clock: Clock): string {
+  const millis = Date.parse(ts ?? '');
+  return Number.isNaN(millis) ? '' : clock.reading(millis);
+}
+
+/** What heads a transcript, as label and value. */
+export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock): [string, string][] {
+  const { id, project, startedAt, forkedFrom, prompts, subagents, tokens } = session;
+  const unknown = tokens.requestsWithoutUsage > 0 ? ` (${groupDigits(tokens.requestsWithoutUsage)} without usage)` : '';
+  const spent = `${groupDigits(tokens.inputTokens)} in, ${groupDigits(tokens.outputTokens)} out, over ${plural(tokens.requests, 'request')}${unknown}`;
+  const facts: [string, string | null][] = [
+    ['Session', `${id}${agentId === 'main' && !recordId ? '' : `/${agentId}`}${recordId ? `#${recordId}` : ''}`],
+    ['Project', project],
+    ['Started', startedAt && clock.reading(Date.parse(startedAt))],
+    ['Fork of', forkedFrom],
+    ['Size', `${plural(prompts, 'prompt')}, ${plural(subagents, 'subagent')}`],
+    ['Tokens', tokens.requests > 0 ? spent : 'none recorded'],
+  ];
+  return facts.filter((fact): fact is [string, string] => fact[1] !== null);
+}
+
+export function footnotesOf({ folded, agents }: Transcript): string[] {
+  return [
+    ...(agents.some(({ unmarkedCopies }) => unmarkedCopies)
+      ? ['This fork has no marker, so its inherited history cannot be told from its own.']
+      : []),
+    ...(folded > 0 ? [`${plural(folded, 'injected message')} folded away; --injected shows them.`] : []),
+  ];
+}
