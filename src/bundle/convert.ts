@@ -88,9 +88,10 @@ export function convertContainer(
 
   const convert = (agentId: string, file: InputFile): StoredStream => {
     const path = journalPath(agentId);
+    // The digest comes first, so that the check below covers every other read.
+    const whole = file.extent();
     const committed = file.committedSize();
-    const journal = file.extent(committed);
-    const whole = committed === file.size ? journal : file.extent();
+    const journal = committed === file.size ? whole : file.extent(committed);
     const input = reader.input(agentId, file);
     input.context.stateFile = stateFile;
     const converted = convertLane(input, () => new StreamSink(target, input.context));

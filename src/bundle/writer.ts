@@ -2,6 +2,7 @@
 import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { causeOf, UsageError } from '../base/diagnostics.js';
+import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
 import { BUNDLE_MANIFEST } from '../kimi/sources.js';
@@ -28,7 +29,6 @@ export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MAN
 export class BundleWriter implements Disposable {
   /** The files that the manifest on disk names. */
   #named: Set<string>;
-  #written: string;
 
   private constructor(
     readonly root: string,
@@ -36,7 +36,6 @@ export class BundleWriter implements Disposable {
     private readonly lock: Lock,
   ) {
     this.#named = namedBy(manifest);
-    this.#written = '';
   }
 
   /** With `options`, an empty or missing folder becomes a bundle. */
@@ -127,11 +126,10 @@ export class BundleWriter implements Disposable {
   }
 
   #writeManifest(): void {
-    const text = formatManifest(this.manifest);
-    if (text === this.#written) return;
-    replaceFile(join(this.root, BUNDLE_MANIFEST), text, { via: join(this.root, STAGING), durable: true });
+    const [path, text] = [join(this.root, BUNDLE_MANIFEST), formatManifest(this.manifest)];
+    if (entryAt(path)?.size === Buffer.byteLength(text) && extentOf(path).sha256 === sha256(text)) return;
+    replaceFile(path, text, { via: join(this.root, STAGING), durable: true });
     this.#named = namedBy(this.manifest);
-    this.#written = text;
     syncToDisk(this.root, 'folder');
   }
 

@@ -4,7 +4,7 @@ import { readStream } from '../asr/stream.js';
 import { fromError, type Diagnostic } from '../base/diagnostics.js';
 import { inside } from '../base/paths.js';
 import type { Redactor } from '../bundle/secrets/redactor.js';
-import { relabel } from '../kimi/container.js';
+import { mainFirst, relabel } from '../kimi/container.js';
 import { convertLane, streamLane, type Sink } from '../kimi/lane.js';
 import { ContainerReader } from '../kimi/reader.js';
 import type { SessionSource, StoredCopy } from './shelf.js';
@@ -43,7 +43,7 @@ export function readLanes<S extends Sink>(
     }
   };
   if (!live) {
-    for (const { agentId, path } of stored.container.streams) {
+    for (const { agentId, path } of mainFirst(stored.container.streams)) {
       attempt(agentId, stored.root, () => pour(storedRecords(stored, path, options.redactor), open(agentId)));
     }
     return read;

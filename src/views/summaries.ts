@@ -1,10 +1,10 @@
 // The summaries of the selected sessions, from the cache where their files are untouched.
 import { join } from 'node:path';
 import { Cache, stampOf } from '../base/cache.js';
-import { sortedBy, sum } from '../base/collections.js';
+import { sum } from '../base/collections.js';
 import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
 import { runAll } from '../base/pool.js';
-import { journalPath, MAIN, outerCwd } from '../kimi/container.js';
+import { journalPath, mainFirst, outerCwd } from '../kimi/container.js';
 import { STATE_FILE, statePaths } from '../kimi/state.js';
 import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
@@ -33,9 +33,6 @@ export interface Summaries {
 
 /** Raise it when a summary's shape or meaning changes. */
 const FORMAT = 1;
-
-export const mainFirst = <L extends { agentId: string }>(lanes: L[]): L[] =>
-  sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
 
 /** What a summary depends on apart from its own lane. An archive is unpacked anew each time. */
 function contextStamp({ live }: SessionSource): string | undefined {

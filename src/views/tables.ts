@@ -5,12 +5,13 @@ import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir } from '../base/output-file.js';
 import { inside, percentEncode, realPath } from '../base/paths.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
+import { mainFirst } from '../kimi/container.js';
 import { readLanes } from './lanes.js';
 import { listing } from './list.js';
 import { ParquetFile } from './parquet.js';
 import { cwdOf } from './projects.js';
 import { Shelf, type SessionSource, type ViewOptions } from './shelf.js';
-import { damageOf, mainFirst } from './summaries.js';
+import { damageOf } from './summaries.js';
 import { Summariser } from './summary.js';
 import { LaneRows, sessionRow, TABLES, type Put, type TableName } from './table-rows.js';
 

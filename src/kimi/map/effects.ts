@@ -46,15 +46,21 @@ function exitCodeOf(status: Status, text: string, background: boolean): number |
 
 const GIT_COMMIT =
   /(?:^|[;&|(\n])[ \t]*(?:\w+=\S* +)*git(?: +-[Cc] +\S+| +--[\w-]+(?:=\S+)?)* +commit(?![\w-])([^;&|\n]*)/g;
+const QUIET = / (?:--quiet|-[anvs]*q)/;
 const COMMIT_LINE = /^\[(detached HEAD|\S+)(?: \(root-commit\))? ([0-9a-f]{7,40}|[0-9a-f]{64})\] (.*)$/gm;
 
 /** Commits that the command ran and Git confirmed. A mention of one, as in `git log`, is neither. */
 export function commitsOf({ id, name, args }: OpenCall, text: string): Body<Vcs>[] {
   if (name !== 'Bash' || typeof args.command !== 'string' || !args.command.includes('commit')) return [];
   const runs = [...args.command.replace(/"[^"]*"|'[^']*'/g, 'quoted').matchAll(GIT_COMMIT)];
-  return [...text.matchAll(COMMIT_LINE)].slice(0, runs.length).map(([, branch, hash = '', subject = ''], index) => ({
+  const amends = runs.flatMap(([, flags = '']) => (QUIET.test(flags) ? [] : flags.includes('--amend')));
+  const printed = [...text.matchAll(COMMIT_LINE)].slice(0, amends.length);
+  // If one of the runs failed, the lines cannot be paired with them.
+  const isAmend = (index: number): boolean =>
+    printed.length === amends.length ? amends[index] === true : amends.every(Boolean);
+  return printed.map(([, branch, hash = '', subject = ''], index) => ({
     type: 'vcs',
-    action: runs[index]?.[1]?.includes('--amend') ? 'amend' : 'commit',
+    action: isAmend(index) ? 'amend' : 'commit',
     status: 'completed',
     evidence: 'parsed_output',
     callId: id,

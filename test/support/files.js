@@ -1,0 +1,47 @@
+import { createHash } from 'node:crypto';
+import { cpSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const SAMPLE = join(ROOT, 'examples/home');
+export const fixture = (path) => join(ROOT, 'test/fixtures', path);
+
+/** A path in a new temporary folder. Nothing is at it yet. */
+export const scratch = (name = 'out') => join(mkdtempSync(join(tmpdir(), 't')), name);
+
+export const sha256 = (data) => createHash('sha256').update(data).digest('hex');
+export const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
+export const linesOf = (path) => readFileSync(path, 'utf8').split('\n').slice(0, -1);
+export const readJsonl = (path) => linesOf(path).map((line) => JSON.parse(line));
+
+export function write(path, data) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, data);
+  return path;
+}
+
+export function edit(path, change) {
+  writeFileSync(path, change(readFileSync(path, 'utf8')));
+}
+
+export function copyOf(dir, name) {
+  const copy = scratch(name);
+  cpSync(dir, copy, { recursive: true });
+  return copy;
+}
+
+export const filesIn = (dir) =>
+  readdirSync(dir, { recursive: true })
+    .filter((path) => lstatSync(join(dir, path)).isFile())
+    .sort();
+
+/** Each file's digest by its path, for comparing folders. */
+export const digests = (dir) =>
+  Object.fromEntries(filesIn(dir).map((path) => [path, sha256(readFileSync(join(dir, path)))]));
+
+export const allText = (dir) =>
+  filesIn(dir)
+    .map((path) => readFileSync(join(dir, path), 'utf8'))
+    .join('\n');

@@ -1,0 +1,89 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { verifyBundle } from '../dist/index.js';
+import { run } from './support/command.js';
+import { edit, filesIn, write } from './support/files.js';
+import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
+import { prompt, turn } from './support/journal.js';
+
+const SPILL = 'agents/main/tool-results/a.txt';
+const make = (options) => {
+  const main = [
+    ...turn(0, 'About plums', 'Ripe'),
+    prompt('DB_PASSWORD=plum-torte-77'),
+    '{"type":"x","n":1e999}\r\n',
+    '\n',
+  ];
+  return exported(
+    makeHome({ one: { lanes: { main, a: [prompt('Task')] }, files: { [SPILL]: 'Long output' } } }),
+    options,
+  );
+};
+
+test('redactions are counted apart', async () => {
+  const { bundle, home } = await make();
+  expect(run(['verify', bundle, home])).toMatchObject({
+    status: 0,
+    stdout: '✓ 2 lanes the same\n  8 lines identical, 1 the same apart from redactions\n',
+  });
+});
+
+test('a journal that has grown is behind, not wrong', async () => {
+  const { bundle, home } = await make();
+  append(home, [prompt('More')]);
+  makeHome({ two: [] }, home);
+  expect(run(['verify', bundle, home, '--json'])).toMatchObject({
+    status: 0,
+    json: { ok: true, summary: { same: 1, behind: 1, differs: 0 }, notExported: ['two'] },
+  });
+});
+
+test('the first difference in each lane is named, with exit 1', async () => {
+  const { bundle, home } = await make();
+  edit(wireOf(home), (all) => all.replace('Ripe', 'Rife').replace('torte', 'tarte'));
+  write(wireOf(home, 'one', 'a'), '');
+  const { status, stdout } = run(['verify', bundle, home]);
+  expect(status).toBe(1);
+  expect(stdout).toMatch(
+    /agents\/a\/wire\.jsonl:1: the bundle has this line[^]*agents\/main\/wire\.jsonl:5: this line differs/,
+  );
+});
+
+test('a changed projection is traced to its line of the stream', async () => {
+  const { bundle, home } = await make();
+  edit(streamPath(bundle), (all) => all.replace('"author":"human"', '"author":"model"'));
+  expect(run(['verify', bundle, home]).stdout).toMatch(/main\.jsonl:2: .*not what the native lines give/);
+});
+
+test('with no session in common there is nothing to compare', async () => {
+  const { bundle, home } = await make();
+  rmSync(dirOf(home), { recursive: true });
+  expect(run(['verify', bundle, home])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('nothing to compare'),
+  });
+});
+
+describe.each([{ profile: 'registry' }, { profile: '0.1', verbatim: true }])('%j', (options) => {
+  test('any one changed byte of a stream, blob, journal or spilled output is caught', async () => {
+    const { bundle, home } = await make(options);
+    const stored = filesIn(bundle)
+      .filter((path) => path !== 'bundle.json')
+      .map((path) => join(bundle, path));
+    const paths = fc.constantFrom(...stored, wireOf(home), wireOf(home, 'one', 'a'), join(dirOf(home), SPILL));
+    await fc.assert(
+      fc.asyncProperty(paths, fc.nat(), fc.integer({ min: 1, max: 255 }), async (path, at, flip) => {
+        const original = readFileSync(path);
+        const changed = Buffer.from(original);
+        changed[at % changed.length] ^= flip;
+        writeFileSync(path, changed);
+        const { ok } = await verifyBundle({ bundle, sources: [home] });
+        writeFileSync(path, original);
+        expect(ok).toBe(false);
+      }),
+      { numRuns: 400 },
+    );
+  });
+});
