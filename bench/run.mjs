@@ -1,0 +1,139 @@
+// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [--rounds <n>]
+import assert from 'node:assert/strict';
+import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { here, home, installCcusage, kimiAsr, remove, time, WORK } from './measure.mjs';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { rounds: { type: 'string', default: '5' } },
+});
+const [BUNDLE, CACHE] = [join(WORK, 'bundle'), join(WORK, 'cache')];
+const RARE = 'quetzalcoatl';
+
+function row(what, { seconds, megabytes }, measure = '', value, target) {
+  const verdict = value === undefined ? '' : `${value.toFixed(value < 100 ? 2 : 0)}${measure}`;
+  const goal = target === undefined ? '' : `${target}${value <= target ? '' : ' MISSED'}`;
+  console.log(
+    `| ${what} | ${seconds.toFixed(2)} s | ${megabytes ? `${megabytes.toFixed(0)} MB` : ''} | ${verdict} | ${goal} |`,
+  );
+}
+
+function heading(title) {
+  console.log(`\n${title}\n\n| Run | Time | Memory | Measure | At most |\n|---|--:|--:|--:|--:|`);
+}
+
+function freshExport({ dir }) {
+  [BUNDLE, CACHE].forEach(remove);
+  return kimiAsr('export', dir, '-o', BUNDLE);
+}
+
+/** Runs all in turn, several times over, so that a slow minute hits each alike. Gives each one's median. */
+function medians(runs, rounds) {
+  const results = Object.keys(runs).map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [index, run] of Object.values(runs).entries()) results[index].push(run());
+  const median = (all) => all.sort((a, b) => a.seconds - b.seconds)[all.length >> 1];
+  return Object.fromEntries(Object.keys(runs).map((name, index) => [name, median(results[index])]));
+}
+
+function speed() {
+  const standard = home();
+  const { dir, totals, bytes } = standard;
+  const ccusage = installCcusage('20.0.24');
+  const view = (...args) => kimiAsr(...args, '--from', dir, '--json');
+  const firstRun = (...args) => (remove(CACHE), view(...args));
+  const journal = join(
+    dir,
+    readdirSync(dir, { recursive: true })
+      .sort()
+      .find((path) => path.endsWith('main/wire.jsonl')),
+  );
+
+  /** A search must find something, so one journal holds the word for its duration. */
+  const withNeedle = (run) => () => {
+    const { size } = statSync(journal);
+    const message = { role: 'user', content: [{ type: 'text', text: RARE }] };
+    appendFileSync(journal, `${JSON.stringify({ type: 'context.append_message', message })}\n`);
+    try {
+      return run();
+    } finally {
+      truncateSync(journal, size);
+    }
+  };
+
+  const all = medians(
+    {
+      baseline: () => (remove(BUNDLE), time(process.execPath, [here('baseline.mjs'), dir, BUNDLE])),
+      export: () => freshExport(standard),
+      again: () => kimiAsr('export', dir, '-o', BUNDLE),
+      validate: () => kimiAsr('validate', BUNDLE),
+      ccusage: () => time(ccusage, ['kimi', 'session', '--json', '--offline'], { KIMI_DATA_DIR: dir }),
+      usage: () => firstRun('usage'),
+      usageAgain: () => view('usage'),
+      list: () => firstRun('list'),
+      listAgain: () => view('list'),
+      grep: withNeedle(() => time('grep', ['-r', RARE, dir])),
+      search: withNeedle(() => view('search', RARE)),
+      searchAnyCase: withNeedle(() => view('search', '-i', RARE)),
+    },
+    Number(values.rounds),
+  );
+  for (const { stdout } of [all.usage, all.usageAgain]) {
+    const { inputTokens, outputTokens } = JSON.parse(stdout).totals;
+    assert.deepEqual([inputTokens, outputTokens], [totals.inputOther + totals.inputCacheRead, totals.output]);
+  }
+  for (const { stdout } of [all.search, all.searchAnyCase]) assert.equal(JSON.parse(stdout).hits.length, 1);
+
+  const against = (what, run, other, target) => row(what, run, ` × ${other}`, run.seconds / all[other].seconds, target);
+  heading(`The default home (${(bytes / 1e6).toFixed(0)} MB), median of ${values.rounds}`);
+  row('baseline', all.baseline);
+  against('export', all.export, 'baseline', 0.6);
+  against('export, nothing changed', all.again, 'baseline', 0.08);
+  against('validate', all.validate, 'baseline', 1);
+  row('ccusage 20.0.24', all.ccusage);
+  for (const name of ['usage', 'list']) {
+    against(`${name}, first run`, all[name], 'ccusage', 4);
+    against(`${name}, repeated`, all[`${name}Again`], 'ccusage', 1);
+  }
+  row('grep -r', all.grep);
+  against('search', all.search, 'grep', 4);
+  against('search -i', all.searchAnyCase, 'grep');
+}
+
+function scale() {
+  heading('Scale, one run each');
+  const tenfold = (describe, small, large, mostMegabytes) => {
+    const [first, second] = [small, large].map((args) => {
+      const made = home(...args);
+      const result = { ...freshExport(made), what: `export, ${describe(made)}` };
+      made.discard();
+      return result;
+    });
+    row(first.what, first);
+    row(second.what, second, ' × the row above', second.seconds / first.seconds, 11);
+    if (mostMegabytes) row(second.what, second, ' MB', second.megabytes, mostMegabytes);
+  };
+  tenfold(({ sessions }) => `${sessions} sessions`, [150], [1500]);
+  tenfold(({ bytes }) => `one lane of ${(bytes / 1e6).toFixed(0)} MB`, [1, 560], [1, 5600], 400);
+
+  const many = home(18_000, 1, 1, 1);
+  const runs = {
+    export: () => freshExport(many),
+    'export again': () => kimiAsr('export', many.dir, '-o', BUNDLE),
+    list: () => kimiAsr('list', '--from', many.dir),
+    'list again': () => kimiAsr('list', '--from', many.dir),
+  };
+  for (const [name, run] of Object.entries(runs)) {
+    const result = run();
+    row(`${name}, 18,000 small sessions (${(many.bytes / 1e6).toFixed(0)} MB)`, result, ' MB', result.megabytes, 600);
+  }
+  many.discard();
+}
+
+mkdirSync(WORK, { recursive: true });
+console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
+for (const part of [speed, scale]) if (positionals.length === 0 || positionals.includes(part.name)) part();
+[BUNDLE, CACHE].forEach(remove);
