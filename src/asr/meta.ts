@@ -4,12 +4,16 @@ import { asObject, type Json, type JsonObject } from '../base/json.js';
 export const PROFILES = ['registry', '0.1'] as const;
 export type Profile = (typeof PROFILES)[number];
 
+const keys: Record<string, Record<string, string>> = {};
+/** A key that is joined anew for each record must be hashed anew, too. */
+const keyOf = (owner: string, name: string): string => ((keys[owner] ??= {})[name] ??= `${owner}/${name}`);
+
 /** Adds the fields that are set to `meta`, under their owner. */
 export function putMeta(meta: JsonObject, profile: Profile, owner: string, fields: object | undefined): JsonObject {
   for (const name in fields) {
     const value = (fields as JsonObject)[name];
     if (value === undefined) continue;
-    if (profile === 'registry') meta[`${owner}/${name}`] = value;
+    if (profile === 'registry') meta[keyOf(owner, name)] = value;
     else ((meta[owner] ??= {}) as JsonObject)[name] = value;
   }
   return meta;

@@ -20,31 +20,37 @@ export interface Outline {
   inexact: [number, number][];
 }
 
-export function outline(bytes: Buffer): Outline {
+export function outline(text: string): Outline {
   const found: Outline = { keys: 0, depth: 0, inexact: [] };
-  const end = bytes.length;
   let depth = 0;
-  for (let at = 0; at < end; at++) {
-    const byte = bytes[at] as number;
-    if (byte === QUOTE) {
-      for (at++; at < end && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if (byte === COLON) found.keys++;
-    else if (opens(byte)) found.depth = Math.max(found.depth, ++depth);
-    else if (closes(byte)) depth--;
-    else if (isDigit(byte) || byte === MINUS) {
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = nextQuote(text, at + 1);
+    else if (code === COLON) found.keys++;
+    else if (opens(code)) found.depth = Math.max(found.depth, ++depth);
+    else if (closes(code)) depth--;
+    else if (isDigit(code) || code === MINUS) {
       const start = at;
       let plain = true;
-      for (; at + 1 < end; at++) {
-        const next = bytes[at + 1] as number;
+      for (; at + 1 < text.length; at++) {
+        const next = text.charCodeAt(at + 1);
         if (isNumberSign(next)) plain = false;
         else if (!isDigit(next)) break;
       }
-      if ((!plain || at - start >= 15) && !fitsDouble(bytes.toString('latin1', start, at + 1))) {
-        found.inexact.push([start, at + 1]);
-      }
+      if ((!plain || at - start >= 15) && !fitsDouble(text.slice(start, at + 1))) found.inexact.push([start, at + 1]);
     }
   }
   return found;
+}
+
+/** The next quote that no backslash escapes, or the end of the text. */
+export function nextQuote(text: string, from: number): number {
+  for (let at = text.indexOf('"', from); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (before >= from && text.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2 === 1) return at;
+  }
+  return text.length;
 }
 
 function fitsDouble(literal: string): boolean {
@@ -68,14 +74,6 @@ export function countKeys(value: Json | undefined): number {
   return keys;
 }
 
-export function isDeeperThan(levels: number, value: Json | undefined): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  if (levels === 0) return true;
-  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
-  for (const key in value) if (isDeeperThan(levels - 1, value[key])) return true;
-  return false;
-}
-
 export type Parsed<T> =
   /** `exact` is false when the text has a repeated key, or a number that `value` holds as a string. */
   { value: T; exact: boolean; problem?: undefined } | { value?: undefined; exact: false; problem: string };
@@ -85,13 +83,14 @@ const failed = (problem: string): Parsed<never> => ({ exact: false, problem });
 /** Problems are in our words: the engine's own messages quote the text, which may hold a secret. */
 export function parseJson(bytes: Buffer): Parsed<Json> {
   if (!isUtf8(bytes)) return failed('not valid UTF-8');
-  const { keys, depth, inexact } = outline(bytes);
+  const text = bytes.toString();
+  const { keys, depth, inexact } = outline(text);
   if (depth > LIMITS.depth) return failed(`nested deeper than the limit of ${LIMITS.depth} levels`);
-  const value = tryParse(bytes.toString());
+  const value = tryParse(text);
   if (value === undefined) return failed('not valid JSON');
   if (inexact.length === 0) return { value, exact: countKeys(value) === keys };
-  const cuts = [0, ...inexact.flat(), bytes.length];
-  const pieces = cuts.slice(1).map((cut, index) => bytes.toString('utf8', cuts[index], cut));
+  const cuts = [0, ...inexact.flat(), text.length];
+  const pieces = cuts.slice(1).map((cut, index) => text.slice(cuts[index], cut));
   return { value: JSON.parse(pieces.join('"')) as Json, exact: false };
 }
 

@@ -3,14 +3,14 @@ import type { AsrRecord } from '../asr/model.js';
 import { isSettled, noHindsight, type LaneContext, type LaneOutcome } from './map/context.js';
 import { mapLane } from './map/index.js';
 import { readLine, type Cleaner, type JournalLine, type SourceLine } from './journal.js';
-import { skimLine } from './skim.js';
+import { skimLines } from './skim.js';
 
 export interface LaneInput {
   context: LaneContext;
   /** The same lines each time it is called. */
   lines: () => Iterable<SourceLine>;
   clean?: Cleaner;
-  /** For readers that count: replies, most tool calls and vendor lines are left out, and nothing is cleaned. */
+  /** For readers that count: most replies, tool calls and vendor lines are left out, and nothing is cleaned. */
   skim?: boolean;
 }
 
@@ -19,9 +19,12 @@ export interface Sink extends Partial<Disposable> {
   add(record: AsrRecord): void;
 }
 
-function* journalLines({ lines, clean, skim }: LaneInput): Generator<JournalLine> {
-  for (const raw of lines()) {
-    const line = skim ? skimLine(raw) : readLine(raw, clean);
+const journalLines = ({ lines, clean, skim }: LaneInput): Iterable<JournalLine> =>
+  skim ? skimLines(lines()) : readLines(lines(), clean);
+
+function* readLines(lines: Iterable<SourceLine>, clean: Cleaner | undefined): Generator<JournalLine> {
+  for (const raw of lines) {
+    const line = readLine(raw, clean);
     if (line) yield line;
   }
 }

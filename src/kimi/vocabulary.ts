@@ -5,7 +5,8 @@ import { isKnownType } from './map/handlers.js';
 export const isSignatureKey = (key: string, siblings: () => string[]): boolean =>
   key === 'thought_signature_b64' || (key === 'encrypted' && siblings().includes('think'));
 
-export const SIGNATURE_HINT = /"encrypted"|signature_b64/;
+/** By the ends of those keys: a search that starts with a rare character is quick. */
+export const mayHoldSignature = (json: string): boolean => json.includes('ypted"') || json.includes('_b64');
 
 /** Media that stand in a record, or the name of the file that holds them. */
 export const isMediaUrl = (text: string): boolean =>

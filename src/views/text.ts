@@ -28,12 +28,10 @@ export const isInjected = ({ origin }: Message): boolean => origin === 'injected
 
 /** One line of at most `length` characters. */
 export function excerpt(text: string, length = 160): string {
-  const line = Array.from(
-    text
-      .trimStart()
-      .slice(0, 8 * length)
-      .replace(/\s+/g, ' ')
-      .trim(),
-  );
-  return line.length > length ? `${line.slice(0, length - 1).join('')}…` : line.join('');
+  const line = text
+    .trimStart()
+    .slice(0, 8 * length)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…` : line;
 }

@@ -36,10 +36,10 @@ function parse({ number, bytes, overflow }: RawLine, findings: Findings): JsonOb
   if (overflow) return refuse('limit', `the line is longer than the limit of ${STREAM_LINE_BYTES / MiB} MiB`);
   if (trimEnd(bytes) === 0) return refuse('blank-line', 'the line is blank');
   if (!isUtf8(bytes)) return refuse('invalid-utf8', 'the line is not valid UTF-8');
-  const { keys, depth } = outline(bytes);
+  const text = bytes.toString();
+  const { keys, depth } = outline(text);
   if (depth > STREAM_DEPTH)
     return refuse('limit', `the line is nested deeper than the limit of ${STREAM_DEPTH} levels`);
-  const text = bytes.toString();
   const value = tryParse(text);
   if (value === undefined)
     return refuse(

@@ -3,6 +3,8 @@ import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
 import { isCredential } from './tokens.js';
 
 const ENDING = String.raw`secret|passw(?:or)?d|passphrase|_pass|_pwd|token|(?:api|access|secret|private|[_-])key(?:_base)?|credentials?`;
+/** The hint joins others in one pattern, which cannot have the `i` flag. */
+const ENDING_IN_ANY_CASE = ENDING.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
 const ASSIGNMENT = new RegExp(String.raw`(?:${ENDING})(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])`, 'gi');
 
@@ -71,7 +73,7 @@ function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
 }
 
 export const assignment: Rule = {
-  hint: new RegExp(String.raw`(?:${ENDING})\\*["']?(?:[ \t]|\\+t){0,40}[=:]`, 'i'),
+  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})\\*["']?(?:[ \t]|\\+t){0,40}[=:]`),
   *find(text): Generator<Hit> {
     for (const match of text.matchAll(ASSIGNMENT)) {
       const hit = hitAt(text, match);

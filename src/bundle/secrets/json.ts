@@ -1,6 +1,7 @@
 // Secrets in JSON text, sound or torn. Each string is decoded and matched by itself, and
 // only a string that changes is written again: the rest of the line keeps its bytes.
 import { tryParse } from '../../base/json.js';
+import { nextQuote } from '../../base/json-scan.js';
 import { isFormatWord, isMediaUrl, isSignatureKey } from '../../kimi/vocabulary.js';
 import { memberHit } from './assignments.js';
 import { builtInHits, customHits, replaceHits, settle, type Tally } from './text.js';
@@ -44,15 +45,10 @@ function redactString(text: string, key: string | undefined, custom: readonly Re
 
 function splitAtQuotes(text: string): string[] {
   const pieces: string[] = [];
-  let from = 0;
-  for (let at = text.indexOf('"'); at >= 0; at = text.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (text[at - 1 - backslashes] === '\\') backslashes++;
-    if (backslashes % 2 === 1) continue;
-    pieces.push(text.slice(from, at));
-    from = at + 1;
+  for (let from = 0, quote; from <= text.length; from = quote + 1) {
+    quote = nextQuote(text, from);
+    pieces.push(text.slice(from, quote));
   }
-  pieces.push(text.slice(from));
   return pieces;
 }
 

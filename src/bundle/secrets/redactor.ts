@@ -4,15 +4,17 @@ import { total } from '../../base/collections.js';
 import { sha256 } from '../../base/input-file.js';
 import { KiB, MiB } from '../../base/limits.js';
 import type { Cleaner } from '../../kimi/journal.js';
-import { SIGNATURE_HINT } from '../../kimi/vocabulary.js';
+import { mayHoldSignature } from '../../kimi/vocabulary.js';
 import { redactJson } from './json.js';
 import { compileRule } from './rule.js';
-import { builtInHits, customHits, hasHint, newTally, replaceHits, RULES_VERSION, settle, type Tally } from './text.js';
+import { builtInHits, customHits, HINTS, newTally, replaceHits, RULES_VERSION, settle, type Tally } from './text.js';
 
 /** An escape of a printable ASCII character, which could hide a hint. Kimi itself writes none. */
 const NEEDLESS_ESCAPE = /\\(?:u00[2-7]|\/)/;
 
-const worthDecoding = (raw: string): boolean => hasHint(raw) || SIGNATURE_HINT.test(raw) || NEEDLESS_ESCAPE.test(raw);
+const HINT_OR_ESCAPE = new RegExp(`${HINTS.source}|${NEEDLESS_ESCAPE.source}`);
+
+const worthDecoding = (raw: string): boolean => HINT_OR_ESCAPE.test(raw) || mayHoldSignature(raw);
 
 const WINDOW_BYTES = 2 * MiB;
 /** Longer than any secret with its context. */

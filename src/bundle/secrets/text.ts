@@ -10,11 +10,13 @@ export const RULES_VERSION = 1;
 
 const RULES: Rule[] = [...TOKEN_RULES, assignment];
 
-// Looking back from a rare last character is several times faster than trying each hint at each position.
-const TOKEN_HINTS = new RegExp(`${TOKEN_HINT_ENDS}(?<=${TOKEN_RULES.map(({ hint }) => hint.source).join('|')})`);
-const ASSIGNMENT_HINTS = new RegExp(`[=:](?<=${assignment.hint.source})`, 'i');
+/** Looking back from a rare last character is several times faster than trying each hint at each position. */
+function endingIn(last: string): string {
+  const hints = TOKEN_RULES.map(({ hint }) => hint.source).filter((source) => source.includes(last));
+  return `[${last}](?<=${hints.join('|')})`;
+}
 
-export const hasHint = (text: string): boolean => TOKEN_HINTS.test(text) || ASSIGNMENT_HINTS.test(text);
+export const HINTS = new RegExp([...TOKEN_HINT_ENDS.map(endingIn), `[=:](?<=${assignment.hint.source})`].join('|'));
 
 export const MARKER = /\[REDACTED:[0-9a-f]{8}\]/g;
 
@@ -29,7 +31,7 @@ export interface Tally {
 export const newTally = (): Tally => ({ secrets: newCounts(), signatures: 0 });
 
 export function builtInHits(text: string): Hit[] {
-  return hasHint(text) ? RULES.flatMap((rule) => [...rule.find(text)]) : [];
+  return HINTS.test(text) ? RULES.flatMap((rule) => [...rule.find(text)]) : [];
 }
 
 export function customHits(text: string, patterns: readonly RegExp[]): Hit[] {

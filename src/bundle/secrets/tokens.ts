@@ -79,7 +79,7 @@ const privateKey: Rule = {
 };
 
 /** Every hint below ends in one of these. */
-export const TOKEN_HINT_ENDS = '[-_.@zABJ]';
+export const TOKEN_HINT_ENDS = ['-', '_', '.', '@', 'z', 'A', 'B', 'J'];
 
 /** Earlier rules name a secret that several find. */
 export const TOKEN_RULES: Rule[] = [

@@ -71,7 +71,7 @@ export function toolResult(
   const content = result.output === undefined ? undefined : contentOf(result.output, slot, lane);
   const text = textOf(content ?? []);
   const duration = asNumber(result.durationMs);
-  const agents = !call || call.name?.startsWith('Agent') ? agentsNamedIn(text) : [];
+  const agents = agentsNamedIn(text);
   if (agents.length > 0) slot.notes.agents = agents;
 
   slot.project({
