@@ -18,7 +18,7 @@ const forbid = (layer, regex, message) => ({
 export default defineConfig(
   { ignores: ['dist', '.cache', 'demo-bundle'] },
   js.configs.recommended,
-  { files: ['**/*.{js,mjs}'], languageOptions: { globals: globals.node } },
+  { files: ['**/*.{js,mjs,cjs}'], languageOptions: { globals: globals.node } },
   { files: ['checks/page.test.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['src/**/*.ts'],

@@ -133,6 +133,8 @@ describe('properties', () => {
   test('wherever a line is torn, the record appended to it is salvaged and no other', () => {
     fc.assert(
       fc.property(nativeRecord, fc.nat(), nativeRecord, (torn, cut, next) => {
+        // A number past the safe range is read as a string, which has its own test.
+        fc.pre(!/\d{16}|e\+/.test(JSON.stringify(next)));
         const whole = Buffer.from(JSON.stringify(torn));
         const bytes = Buffer.concat([
           whole.subarray(0, 1 + (cut % (whole.length - 1))),
