@@ -1,10 +1,11 @@
-// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [--rounds <n>]
+// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [page] [--rounds <n>]
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { here, home, installCcusage, kimiAsr, remove, time, WORK } from './measure.mjs';
+import { page } from './page.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -135,5 +136,5 @@ function scale() {
 
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, scale]) if (positionals.length === 0 || positionals.includes(part.name)) part();
+for (const part of [speed, scale, page]) if (positionals.length === 0 || positionals.includes(part.name)) await part();
 [BUNDLE, CACHE].forEach(remove);

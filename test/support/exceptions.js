@@ -17,7 +17,7 @@ const REASONS = [
   ['the first engine records no usage for a step cancelled during a tool', ['0.20.0/cancel'], { unbilled: [2, 3] }],
   ['the first engine records no usage for a step killed during a tool', ['0.20.0/kill'], { unbilled: [2, 6] }],
   [
-    'the step was cancelled or killed during its tool call',
+    'a step that is stopped during its tool call never ends',
     ['0.20.0', '0.37.0', '2.1.0'].flatMap((version) => [`${version}/cancel`, `${version}/kill`]),
     { unfinished: [2] },
   ],
@@ -34,18 +34,22 @@ const REASONS = [
   ['forks have no marker before 0.12.0', ['0.10.0/terminal'], { unmarkedFork: true }],
   ['`kimi -p` drops the last reply once the goal is complete', ['2.1.0/origins'], { unrecorded: [11] }],
   [
-    '/goal delivers its argument',
+    '/goal delivers only its argument',
     ['0.37.0/origins', '2.1.0/origins'],
     { undelivered: ['/goal Make the test pass'], alsoHuman: ['Make the test pass'] },
   ],
   [
-    'over ACP a command is sent as a prompt',
+    'a command sent as a prompt over ACP is not a message',
     ['0.37.0/compaction', '2.1.0/compaction'],
     { undelivered: ['/compact keep the tax rate'] },
   ],
-  ['it was withdrawn from the queue', ['0.37.0/steer', '2.1.0/steer'], { undelivered: ['Withdrawn: never mind.'] }],
   [
-    'the turn was cancelled while the call awaited approval',
+    'a prompt that was withdrawn from the queue leaves no text',
+    ['0.37.0/steer', '2.1.0/steer'],
+    { undelivered: ['Withdrawn: never mind.'] },
+  ],
+  [
+    'a call that is cancelled while it awaits approval has no `tool.call`',
     ['0.37.0/interactions', '2.1.0/interactions'],
     { uncalled: [8] },
   ],
@@ -56,3 +60,10 @@ export const exceptionsOf = (capture) =>
     { unrecorded: [], unbilled: [], unfinished: [], uncalled: [], undelivered: [], alsoHuman: [], unmarkedFork: false },
     ...REASONS.flatMap(([, captures, exceptions]) => (captures.includes(capture) ? exceptions : [])),
   );
+
+/** A sentence for each exception in these captures. */
+export const shortfallsOf = (names) =>
+  REASONS.flatMap(([reason, captures]) => {
+    const scenarios = captures.filter((name) => names.includes(name)).map((name) => name.split('/')[1]);
+    return scenarios.length > 0 ? `In ${scenarios.join(' and ')}, ${reason}.` : [];
+  });

@@ -37,6 +37,12 @@ export const filesIn = (dir) =>
     .filter((path) => lstatSync(join(dir, path)).isFile())
     .sort();
 
+/** `<version>/<scenario>` for each capture. */
+export const capturesIn = (root) =>
+  readdirSync(root)
+    .filter((version) => /^\d/.test(version))
+    .flatMap((version) => readdirSync(join(root, version)).map((scenario) => `${version}/${scenario}`));
+
 /** Each file's digest by its path, for comparing folders. */
 export const digests = (dir) =>
   Object.fromEntries(filesIn(dir).map((path) => [path, sha256(readFileSync(join(dir, path)))]));

@@ -1,16 +1,11 @@
 // Holds an export to what the scripted model and its driver recorded. It shares no code with the mapper.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as asr from '../../dist/index.js';
 import { exceptionsOf } from './exceptions.js';
 import { digests, filesIn, linesOf, readJson, readJsonl, scratch } from './files.js';
 import { blobOf, exported, KIMI, LOCAL, manifestOf } from './home.js';
-
-export const capturesIn = (root) =>
-  readdirSync(root)
-    .filter((version) => /^\d/.test(version))
-    .flatMap((version) => readdirSync(join(root, version)).map((scenario) => `${version}/${scenario}`));
 
 const journalsOf = (home) => filesIn(join(home, 'sessions')).filter((path) => path.endsWith('/wire.jsonl'));
 const sum = (items, of) => items.reduce((total, item) => total + (of(item) ?? 0), 0);

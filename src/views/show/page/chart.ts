@@ -6,7 +6,7 @@ import { anchorOfEntry } from './entries.js';
 import { markup, type Markup } from './markup.js';
 
 const MOST_BARS = 240;
-const FEWEST_SLOTS = 24;
+const FEWEST_SLOTS = 12;
 const HEIGHT = 100;
 
 interface Bar {
@@ -37,7 +37,8 @@ export function chartOf(transcript: Transcript): Markup | undefined {
 
   const bars = groups.map((group, x) => {
     const { agentId, request } = largest(group);
-    const compacted = group.some((bar) => bar.request[4] & COMPACTION);
+    // An attempt that was retried compacted nothing.
+    const compacted = group.some((bar) => bar.request[4] & COMPACTION && hasUsage(bar.request));
     const anchor = anchors.get(`${agentId}\n${request[0]}`);
     return markup`<a${anchor !== undefined && markup` href="#${anchor}" tabindex="-1"`}><title>${describe(agentId, request)}</title><rect class="slot" x="${x}" width="1" height="${HEIGHT}"/>${stack(request, x, top)}${compacted && markup`<line class="compaction" x1="${x + 0.5}" x2="${x + 0.5}" y2="${HEIGHT}"/>`}</a>`;
   });

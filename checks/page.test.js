@@ -1,0 +1,201 @@
+import { pathToFileURL } from 'node:url';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { run } from '../test/support/command.js';
+import { fixture, readJson, SAMPLE, scratch } from '../test/support/files.js';
+import { makeHome } from '../test/support/home.js';
+import { hostileSession } from '../test/support/hostile.js';
+import { part, prompt, step } from '../test/support/journal.js';
+import { largeSession } from '../test/support/large.js';
+import { launch } from './browser.js';
+import { CAPTURES } from './shared.js';
+
+const truth = readJson(`${SAMPLE}/truth.json`);
+const PHONE = { viewport: { width: 375, height: 700 }, isMobile: true, hasTouch: true };
+let browser, context, trouble;
+
+beforeAll(async () => {
+  browser = await launch();
+});
+afterAll(() => browser?.close());
+
+// No page of any test may ask for anything, open a dialog, throw, or run into its own content policy.
+afterEach(async () => {
+  await context.close();
+  expect(trouble).toEqual([]);
+});
+
+async function open(home, ref, options, hash = '') {
+  const file = scratch('page.html');
+  expect(run(['show', ref, '--from', home, '-o', file]).status).toBe(0);
+  const url = pathToFileURL(file).href;
+  context = await browser.newContext({ offline: true, viewport: { width: 1280, height: 800 }, ...options });
+  const page = await context.newPage();
+  trouble = [];
+  page.on('request', (request) => request.url().startsWith(url) || trouble.push(`request for ${request.url()}`));
+  page.on('dialog', (dialog) => (trouble.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
+  page.on('pageerror', (error) => trouble.push(error.message));
+  page.on('console', (entry) => entry.type() === 'error' && trouble.push(entry.text()));
+  await page.goto(url + hash);
+  return page;
+}
+
+const sample = (options, hash) => open(SAMPLE, truth.sessions.fix, options, hash);
+
+/** Whether it is on screen and not behind the toolbar. */
+const inView = (locator) =>
+  locator.evaluate((element) => {
+    const { top, bottom } = element.getBoundingClientRect();
+    return element.checkVisibility() && bottom > 52 && top < innerHeight;
+  });
+const expectInView = (locator) => expect.poll(() => inView(locator), { timeout: 20_000 }).toBe(true);
+const expectFound = (page, text) => expect.poll(() => page.textContent('#found'), { timeout: 20_000 }).toBe(text);
+
+describe('content', () => {
+  test('the outline has the prompts, the tree the agents, and the chart a bar for each request', async () => {
+    const page = await sample();
+    const prompts = truth.actions.filter(({ kind, session }) => kind === 'prompt' && session === 'fix');
+    const requests = truth.requests.filter(({ session }) => session === 'fix');
+    expect(await page.locator('nav ol li:not(.compaction)').allTextContents()).toEqual(prompts.map(({ text }) => text));
+    expect(await page.locator('nav ul a').count()).toBe(new Set(requests.map(({ agent }) => agent)).size);
+    expect(await page.locator('.chart svg a').count()).toBe(requests.length);
+  });
+
+  test('the chart and the outline mark each compaction', async () => {
+    const home = `${CAPTURES}/2.1.0/compaction`;
+    const { requests } = readJson(`${home}/truth.json`);
+    const page = await open(home, 'last');
+    const { length } = requests.filter(({ purpose, outcome }) => purpose === 'compaction' && outcome === 'completed');
+    expect(await page.locator('.chart line.compaction').count()).toBe(length);
+    expect(await page.locator('nav .compaction').count()).toBe(length);
+  });
+
+  test('Markdown is rendered, and code is highlighted', async () => {
+    const reply = '**bold**\n\n| a |\n|--:|\n| 1 |\n\n```js\nconst x = 1;\n```';
+    const page = await open(makeHome({ one: [prompt('Q'), ...step('a', [part('a', reply)])] }), 'one');
+    expect(await page.locator('.prose :is(strong, td, .hljs-keyword)').allTextContents()).toEqual([
+      'bold',
+      '1',
+      'const',
+    ]);
+  });
+
+  test('a diff is open, and tool output is folded until it is asked for', async () => {
+    const page = await sample();
+    expect(await page.locator('.diff ins').first().isVisible()).toBe(true);
+    const read = page.locator('#conversation > .tool', { hasText: 'Read' }).first();
+    expect(await read.locator('.output').isVisible()).toBe(false);
+    await read.locator('summary').click();
+    expect(await read.locator('.output').isVisible()).toBe(true);
+    await page.click('#expand');
+    expect(await page.locator('details:not([open])').count()).toBe(0);
+  });
+
+  test('images are shown', async () => {
+    const home = fixture('captures/2.1.0/media');
+    const page = await open(home, Object.values(readJson(`${home}/truth.json`).sessions)[0]);
+    await page.click('#expand');
+    const images = await page.locator('img').all();
+    expect(images.length).toBeGreaterThan(1);
+    for (const image of images) {
+      await image.scrollIntoViewIfNeeded();
+      await expect.poll(() => image.evaluate(({ naturalWidth }) => naturalWidth)).toBeGreaterThan(0);
+    }
+  });
+
+  test('nothing from a journal runs or loads', async () => {
+    const page = await open(makeHome({ one: hostileSession }), 'one');
+    await page.click('#expand');
+    await page.keyboard.press('End');
+    expect(await page.locator('script').count()).toBe(1);
+    expect(
+      await page.locator('iframe, img, [onerror], [onload], a:not([href^="#"], [href^="https:"], svg a)').count(),
+    ).toBe(0);
+    expect(await page.textContent('#conversation')).toContain('<script>alert(1)</script>');
+  });
+
+  test('it reads without scripts', async () => {
+    const page = await sample({ javaScriptEnabled: false });
+    expect(await page.locator('.prompt').first().isVisible()).toBe(true);
+  });
+});
+
+describe('getting about', () => {
+  test("a record's link opens the folds around it", async () => {
+    const first = await sample();
+    const link = await first.locator('.run .tool .link').last().getAttribute('href');
+    await context.close();
+    const page = await sample({}, link);
+    await expectInView(page.locator(`[id="${link.slice(1)}"] .output`));
+  });
+
+  test('every link within the page leads to one element', async () => {
+    const page = await sample();
+    const [ids, targets] = await page.evaluate(() => [
+      Array.from(document.querySelectorAll('[id]'), ({ id }) => id),
+      Array.from(document.querySelectorAll('a[href^="#"]'), (link) => link.getAttribute('href').slice(1)),
+    ]);
+    expect(new Set(ids).size).toBe(ids.length);
+    expect(ids).toEqual(expect.arrayContaining(targets));
+  });
+
+  test('the keyboard finds text, steps through matches and moves between prompts', async () => {
+    const lines = ['税率 first', 'other', 'last 税率'].flatMap((text, index) => [
+      prompt(text),
+      ...step(`s${index}`, [part(`s${index}`, 'filler\n\n'.repeat(60))]),
+    ]);
+    const page = await open(makeHome({ one: lines }), 'one');
+    const prompts = await page.locator('.prompt').all();
+    await page.keyboard.press('Tab');
+    expect(await page.textContent(':focus')).toBe('Skip to the conversation');
+
+    await page.keyboard.press('/');
+    await page.keyboard.insertText('税率');
+    await expectFound(page, '1 of 2');
+    await page.keyboard.press('Enter');
+    await expectFound(page, '2 of 2');
+    await expectInView(prompts[2]);
+    await page.keyboard.insertText('?');
+    await expectFound(page, 'No match');
+
+    await page.keyboard.press('Escape');
+    await page.click('nav ol li:first-child a');
+    await expectInView(prompts[0]);
+    await page.keyboard.press('j');
+    await expectInView(prompts[1]);
+    await page.keyboard.press('k');
+    await expectInView(prompts[0]);
+  });
+
+  test.each(['light', 'dark'])('it follows a %s system, and the button switches', async (colorScheme) => {
+    const page = await sample({ colorScheme });
+    const isDark = () => page.evaluate(() => /\d+/.exec(getComputedStyle(document.body).backgroundColor)[0] < 128);
+    expect(await isDark()).toBe(colorScheme === 'dark');
+    await page.click('#theme');
+    expect(await isDark()).toBe(colorScheme !== 'dark');
+  });
+
+  test('on a phone nothing overflows, and the outline is a menu', async () => {
+    const page = await sample(PHONE);
+    await page.tap('#expand');
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
+    expect(await page.isVisible('nav')).toBe(false);
+    await page.tap('#menu');
+    await page.tap('nav ol li:last-child a');
+    expect(await page.isVisible('nav')).toBe(false);
+    await expectInView(page.locator('#conversation > .prompt').last());
+  });
+
+  test('with 2,000 calls and 100 subagents only what is in view is laid out, and find reaches the last', async () => {
+    const page = await open(makeHome({ one: largeSession() }), 'one');
+    expect([await page.locator('.tool').count(), await page.locator('.run').count()]).toEqual([2000, 100]);
+    await page.click('#expand');
+    const laidOut = await page
+      .locator('.tool > details')
+      .evaluateAll((all) => all.filter((fold) => fold.checkVisibility({ contentVisibilityAuto: true })).length);
+    expect(laidOut).toBeLessThan(100);
+    await page.click('#expand');
+    await page.fill('#find', 'end of child99-9');
+    await expectFound(page, '1 of 1');
+    await expectInView(page.locator('.run .tool .output').last());
+  });
+});
