@@ -1,5 +1,6 @@
 """Runs the queries of docs/tables.md on Spark. Usage: spark.py <folder written by `kimi-asr tables`>"""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -11,13 +12,8 @@ manual = (Path(__file__).parent.parent / "docs" / "tables.md").read_text(encodin
 # The first block makes DuckDB's views.
 _, *queries = re.findall(r"```sql\n([^`]*)```", manual)
 
-spark = (
-    SparkSession.builder.master("local[2]")
-    .config("spark.ui.enabled", "false")
-    .config("spark.driver.host", "127.0.0.1")
-    .config("spark.driver.bindAddress", "127.0.0.1")
-    .getOrCreate()
-)
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+spark = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false").getOrCreate()
 spark.sparkContext.setLogLevel("ERROR")
 for table in sorted(path for path in tables.iterdir() if path.is_dir()):
     frame = spark.read.parquet(str(table))

@@ -129,6 +129,7 @@ describe('what stays', () => {
   test.each([
     'const token = lexer.next();',
     'password: string;',
+    '  onresumptiontoken: options2?.onresumptiontoken\n',
     'const apiKey = process.env.API_KEY;',
     'API_KEY=${API_KEY}',
     'DB_PASSWORD=',

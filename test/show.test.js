@@ -6,7 +6,7 @@ import { run } from './support/command.js';
 import { fixture, readJson, SAMPLE, scratch, write } from './support/files.js';
 import { makeHome, wireOf } from './support/home.js';
 import { HOSTILE, hostileSession } from './support/hostile.js';
-import { begin, call, native, part, prompt, step, toolStep, turn } from './support/journal.js';
+import { begin, call, native, part, prompt, step, tokens, toolStep, turn } from './support/journal.js';
 
 const { fix, fork, changelog } = readJson(join(SAMPLE, 'truth.json')).sessions;
 const show = (from, ...args) => run(['show', ...args, '--from', from]).stdout;
@@ -54,6 +54,11 @@ test('a reference is an ID or prefix, with an agent or a record, or `last`', () 
     [`${fix}#L9999`, 'has no record'],
   ])
     expect(run(['show', ref, '--from', SAMPLE])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test('tokens that were not recorded are not shown as zero', () => {
+  const home = makeHome({ one: turn(0, 'Q', 'A', { usage: tokens(0, 0) }) });
+  expect(show(home, 'one')).toMatch(/^Tokens +none recorded$/m);
 });
 
 test('-o writes a private file, in the format of its extension', () => {

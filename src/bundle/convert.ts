@@ -114,7 +114,7 @@ export function convertContainer(
       agentEntry(state.value, agentId).parentId !== undefined &&
       (options.profile === 'registry' || !input.context.spawn)
     ) {
-      const why = input.context.spawn ? 'is outside the registry entry, so it stands in _meta only' : 'is not recorded';
+      const why = input.context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';
       diagnostics.push(diagnostic('spawn-call-unidentified', file.path, `the call that started this subagent ${why}`));
     }
     return sink.finish(journal, file.size - committed, converted.outcome);

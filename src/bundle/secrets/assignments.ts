@@ -17,7 +17,7 @@ const isPublicName = (name: string): boolean => /public|publishable|(?:page|next
 
 /** A call, a member, a constant, a type, a path or a URL. */
 const isExpression = (value: string): boolean =>
-  /^(?:[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*[([]|[A-Za-z_$][A-Za-z_$]*(?:\??\.[A-Za-z_$]+)+[,;)]?$|[A-Z]+(?:_[A-Z]+)+[,;)]?$|[(`]|[.~]*\/[\w.-]+\/|\w+:\/\/)/.test(
+  /^(?:[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*(?:[([]|\?\.[A-Za-z_$])|[A-Za-z_$][A-Za-z_$]*(?:\??\.[A-Za-z_$]+)+[,;)]?$|[A-Z]+(?:_[A-Z]+)+[,;)]?$|[(`]|[.~]*\/[\w.-]+\/|\w+:\/\/)/.test(
     value,
   ) && !(/^[^([:]+$/.test(value) && looksRandom(value.replace(/^[.~]*\/[a-z]+\/.*/, '')));
 

@@ -138,7 +138,7 @@ export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock
     ['Started', startedAt && clock.reading(Date.parse(startedAt))],
     ['Fork of', forkedFrom],
     ['Size', `${plural(prompts, 'prompt')}, ${plural(subagents, 'subagent')}`],
-    ['Tokens', tokens.requests > 0 ? spent : 'none recorded'],
+    ['Tokens', tokens.requests > tokens.requestsWithoutUsage ? spent : 'none recorded'],
   ];
   return facts.filter((fact): fact is [string, string] => fact[1] !== null);
 }
