@@ -82,7 +82,7 @@ function pageOf(observed) {
     '|---|---|---|--:|--:|--:|--:|--:|--:|--:|',
     ...observed.map(counts),
     '',
-    "| Release | Scenarios | Where the journals fall short of the model's account |",
+    "| Release | Scenarios | Where the journals differ from the model's account |",
     '|---|---|---|',
     ...observed.map(scope),
   ].join('\n');
