@@ -3,8 +3,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { LAYOUT } from '../dist/bundle/manifest-file.js';
-import { restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
-import { copyOf, digests, filesIn, fixture, readJson, scratch } from './support/files.js';
+import { listSessions, restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
+import { copyOf, digests, fixture, readJson, scratch } from './support/files.js';
 import { expectValid, exported } from './support/home.js';
 
 const OPTIONS = { anthropic: { installation: 'desk' }, upgrade: { profile: '0.1', verbatim: true } };
@@ -30,8 +30,10 @@ describe.each(layouts.flatMap((layout) => Object.keys(OPTIONS).map((name) => [la
     test('it restores', async () => {
       const output = scratch();
       await restoreBundle({ bundle, output });
-      const describeTree = OPTIONS[name].verbatim ? digests : filesIn;
-      expect(describeTree(join(output, 'sessions'))).toEqual(describeTree(join(home, 'sessions')));
+      expect((await listSessions({ from: [output] })).sessions).toEqual(
+        (await listSessions({ from: [home] })).sessions,
+      );
+      if (OPTIONS[name].verbatim) expect(digests(join(output, 'sessions'))).toEqual(digests(join(home, 'sessions')));
     });
 
     test('an export adds to it, and loses nothing', async () => {
