@@ -10,8 +10,10 @@ const PAGE = 'views/show/page';
 const BIN = 'dist/cli/main.js';
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
-if (!existsSync('node_modules/typescript') && !process.argv.includes('--no-install')) {
-  execSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', { stdio: ['ignore', 2, 2] });
+if (!existsSync('node_modules/typescript')) {
+  // `npm install --global` hands its setting down to this script.
+  const flags = '--global=false --include=dev --ignore-scripts --no-audit --no-fund';
+  execSync(`npm ci ${flags}`, { stdio: ['ignore', 2, 2] });
 }
 
 const sources = ['tsconfig.json', ...readdirSync('src', { recursive: true }).map((path) => join('src', path))];
