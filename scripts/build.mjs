@@ -2,13 +2,20 @@
 import { execFileSync, execSync } from 'node:child_process';
 import { chmodSync, copyFileSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const PAGE = 'views/show/page';
 const BIN = 'dist/cli/main.js';
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+// npm would report success, and leave a link to a clone that it has deleted.
+const { npm_config_global: isGlobal, npm_config_install_links: copiesLinks } = process.env;
+if (isGlobal === 'true' && copiesLinks !== 'true' && basename(process.cwd()).startsWith('git-clone')) {
+  console.error('To install kimi-asr globally from Git, add --install-links.');
+  process.exit(1);
+}
 
 if (!existsSync('node_modules/typescript')) {
   // `npm install --global` hands its setting down to this script.
