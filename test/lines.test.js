@@ -10,7 +10,7 @@ import { damagedJournal, nativeRecord } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { copyOf, edit, filesIn, SAMPLE, scratch, write } from './support/files.js';
 import { append, blobOf, exported, LOCAL, makeHome, manifestOf, mapped, wireOf } from './support/home.js';
-import { end, journal, part, prompt, text, tokens, turn } from './support/journal.js';
+import { end, journal, mirror, part, prompt, text, tokens, turn } from './support/journal.js';
 
 const splitLines = (bytes) => bytes.toString('latin1').split('\n').slice(0, -1);
 
@@ -116,7 +116,7 @@ describe('properties', () => {
       fc.property(bytes, fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: 40 }), (all, limit, chunk) => {
         writeFileSync(path, Buffer.from(all));
         const file = new InputFile(path);
-        const read = Array.from(file.lines(limit, chunk), (line) => {
+        const read = Array.from(file.lines({ limit, chunkBytes: chunk }), (line) => {
           const whole = Buffer.concat(
             line.overflow ? Array.from(line.overflow(), (piece) => Buffer.from(piece)) : [line.bytes],
           );
@@ -146,6 +146,30 @@ describe('properties', () => {
       }),
       { numRuns: 2000 },
     );
+  });
+
+  test('a mirror line that is not parsed is judged as if it were, whatever byte is changed, added or lost', () => {
+    const sound = JSON.stringify(mirror('é\n\u0001'));
+    const changed = Array.from(sound, (_, at) =>
+      ['', ...'"\\,:{}[]0 \t'].flatMap((other) =>
+        [0, 1].map((cut) => sound.slice(0, at) + other + sound.slice(at + cut)),
+      ),
+    );
+    const others = [
+      sound.replace('"role"', '"role":1,"role"'),
+      sound.replace(':10', ':9007199254740993'),
+      JSON.stringify(mirror('\n'.repeat(500_000))),
+    ];
+    const verdict = (bytes, abridge) => {
+      const { problem, native, records } = readLine({ number: 1, bytes }, undefined, abridge);
+      return { problem, inline: native.record !== undefined, types: records.map(({ type, time }) => [type, time]) };
+    };
+    for (const bytes of [
+      ...[...changed.flat(), ...others].map((line) => Buffer.from(line)),
+      Buffer.from(sound, 'latin1'),
+    ])
+      expect(verdict(bytes, true)).toEqual(verdict(bytes, false));
+    expect(readLine({ number: 1, bytes: Buffer.from(sound) }, undefined, true).records[0].message).toBeUndefined();
   });
 
   test('any journal gives a valid stream that holds each non-blank line once, in order', async () => {

@@ -36,7 +36,7 @@ type Clean = (json: Buffer) => Buffer | undefined;
 /** The records of one of our streams. An inline native line comes as `native.bytes`, unparsed. */
 export function* readStream(path: string, profile: Profile, clean?: Clean): Generator<AsrRecord> {
   using file = new InputFile(path);
-  for (const { number, bytes } of file.lines(STREAM_LINE_BYTES)) {
+  for (const { number, bytes } of file.lines({ limit: STREAM_LINE_BYTES })) {
     const record = parseRecord(bytes, profile, clean);
     if (!record) throw new FileError(path, 'is not an ASR record; `kimi-asr validate` tells more', number);
     yield record;

@@ -21,6 +21,15 @@ export interface RawLine {
   overflow?: () => Iterable<Buffer>;
 }
 
+/** Given a run of whole lines, returns a function from a line's start to its end, past the LF, if it is to be left out. */
+export type Skipper = (block: Buffer) => (start: number) => number | undefined;
+
+export interface LineOptions {
+  limit?: number;
+  chunkBytes?: number;
+  skipper?: Skipper;
+}
+
 export class ChangedError extends FileError {
   constructor(path: string) {
     super(path, 'kept changing while it was read; try again');
@@ -97,17 +106,21 @@ export class InputFile implements Disposable {
   }
 
   /** The lines that an LF ends. Split on the byte, because `readline` also splits at U+2028. */
-  *lines(limit: number = LIMITS.lineBytes, chunkBytes = CHUNK_BYTES): Generator<RawLine> {
+  *lines({ limit = LIMITS.lineBytes, chunkBytes = CHUNK_BYTES, skipper }: LineOptions = {}): Generator<RawLine> {
     let number = 0;
     for (let position = 0; position < this.size;) {
       const chunk = this.read(position, Math.min(position + Math.min(chunkBytes, limit), this.size));
-      let from = 0;
-      for (let lf = chunk.indexOf(LF); lf >= 0; lf = chunk.indexOf(LF, from)) {
-        yield { number: ++number, bytes: chunk.subarray(from, lf) };
-        from = lf + 1;
+      const block = chunk.subarray(0, chunk.lastIndexOf(LF) + 1);
+      const skip = skipper?.(block);
+      for (let from = 0, next; from < block.length; from = next) {
+        number++;
+        next = skip?.(from);
+        if (next !== undefined) continue;
+        next = block.indexOf(LF, from) + 1;
+        yield { number, bytes: block.subarray(from, next - 1) };
       }
-      position += from;
-      if (from > 0) continue;
+      position += block.length;
+      if (block.length > 0) continue;
 
       // A long line is measured before it is held, so that one past the limit costs no memory.
       const [start, end] = [position, this.#nextLf(position + chunk.length)];

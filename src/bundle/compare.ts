@@ -243,7 +243,7 @@ function explainDamage(
       );
     }
     using file = new InputFile(path);
-    const [written, records] = [file.lines(STREAM_LINE_BYTES), readStream(path, options.profile)];
+    const [written, records] = [file.lines({ limit: STREAM_LINE_BYTES }), readStream(path, options.profile)];
     using _closing = { [Symbol.dispose]: () => void records.return(undefined) };
     for (const record of streamLane({ context: storedContext(store, stored, stream, options), lines })) {
       const [line, old] = [

@@ -6,9 +6,10 @@ import type { JsonObject } from '../base/json.js';
 import { objectStart, parseObject, trimEnd } from '../base/json-scan.js';
 import { LIMITS, MiB } from '../base/limits.js';
 import { isKnownType } from './map/handlers.js';
+import { MIRROR } from './shapes.js';
 
-/** Returns nothing when there is nothing to take out. */
-export type Cleaner = (bytes: Buffer) => { bytes: Buffer; redaction: Redaction } | undefined;
+/** Returns nothing when there is nothing to take out. `text` is the bytes decoded, if the caller has that already. */
+export type Cleaner = (bytes: Buffer, text?: string) => { bytes: Buffer; redaction: Redaction } | undefined;
 
 export function cleanText(text: string | undefined, clean: Cleaner | undefined): string | undefined {
   const cleaned = text === undefined ? undefined : clean?.(Buffer.from(JSON.stringify(text)));
@@ -35,7 +36,10 @@ export function valueOf({ bytes, overflow }: RawLine): Buffer | undefined {
   return overflow || trimEnd(value) > 0 ? value : undefined;
 }
 
-export function readLine(line: SourceLine, clean?: Cleaner): JournalLine | undefined {
+const MIRROR_LINE = new RegExp(`^${MIRROR}$`);
+
+/** With `abridge`, for readers that use a native line's bytes only, a mirror line's record is just its type and time. */
+export function readLine(line: SourceLine, clean?: Cleaner, abridge = false): JournalLine | undefined {
   const { number, overflow } = line;
   if (overflow) {
     const problem = `longer than the limit of ${LIMITS.lineBytes / MiB} MiB`;
@@ -44,11 +48,17 @@ export function readLine(line: SourceLine, clean?: Cleaner): JournalLine | undef
   const original = valueOf(line);
   if (!original) return undefined;
 
-  const cleaned = clean?.(original);
+  const text = original.toString();
+  const cleaned = clean?.(original, text);
   const bytes = cleaned?.bytes ?? original;
   const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
+  const time = abridge && !cleaned && bytes.length <= LIMITS.inlineBytes ? MIRROR_LINE.exec(text)?.[1] : undefined;
+  if (time !== undefined && isUtf8(bytes)) {
+    const record = { type: 'agent.message.appended', time: Number(time) };
+    return { number, native: { bytes, record }, redacted, records: [record] };
+  }
   // Cleaning rewrites the text, which must not make a damaged line look sound.
-  const { value, exact, problem } = parseObject(cleaned && !isUtf8(original) ? original : bytes);
+  const { value, exact, problem } = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
   if (problem !== undefined) return { number, native: { bytes }, redacted, records: salvage(bytes), problem };
   const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
   return { number, native: { bytes, record }, redacted, records: [value] };

@@ -1,5 +1,6 @@
 // One lane, from lines to records.
 import type { AsrRecord } from '../asr/model.js';
+import type { LineOptions } from '../base/input-file.js';
 import { isSettled, noHindsight, type LaneContext, type LaneOutcome } from './map/context.js';
 import { mapLane } from './map/index.js';
 import { readLine, type Cleaner, type JournalLine, type SourceLine } from './journal.js';
@@ -8,23 +9,26 @@ import { skimLines } from './skim.js';
 export interface LaneInput {
   context: LaneContext;
   /** The same lines each time it is called. */
-  lines: () => Iterable<SourceLine>;
+  lines: (options?: LineOptions) => Iterable<SourceLine>;
   clean?: Cleaner;
   /** For readers that count: most replies, tool calls and vendor lines are left out, and nothing is cleaned. */
   skim?: boolean;
 }
 
-/** Takes a lane's records. It is disposed of and begun again when the lane needs a second pass. */
+/**
+ * Takes a lane's records, of whose native lines it may use only the bytes.
+ * It is disposed of and begun again when the lane needs a second pass.
+ */
 export interface Sink extends Partial<Disposable> {
   add(record: AsrRecord): void;
 }
 
-const journalLines = ({ lines, clean, skim }: LaneInput): Iterable<JournalLine> =>
-  skim ? skimLines(lines()) : readLines(lines(), clean);
+const journalLines = (input: LaneInput, abridge = true): Iterable<JournalLine> =>
+  input.skim ? skimLines(input.lines) : readLines(input, abridge);
 
-function* readLines(lines: Iterable<SourceLine>, clean: Cleaner | undefined): Generator<JournalLine> {
-  for (const raw of lines) {
-    const line = readLine(raw, clean);
+function* readLines({ lines, clean }: LaneInput, abridge: boolean): Generator<JournalLine> {
+  for (const raw of lines()) {
+    const line = readLine(raw, clean, abridge);
     if (line) yield line;
   }
 }
@@ -51,7 +55,7 @@ export function convertLane<S extends Sink>(input: LaneInput, open: () => S): { 
 /** A lane's records, one by one. A record cannot be taken back once it is handed out, so this always looks ahead first. */
 export function* streamLane(input: LaneInput, onEnd?: (outcome: LaneOutcome) => void): Generator<AsrRecord, void> {
   const { hindsight } = drain(mapLane(journalLines(input), withoutMedia(input).context, noHindsight()), NOWHERE);
-  const outcome = yield* mapLane(journalLines(input), input.context, hindsight);
+  const outcome = yield* mapLane(journalLines(input, false), input.context, hindsight);
   onEnd?.(outcome);
 }
 

@@ -48,7 +48,7 @@ export class ContainerReader {
   }
 
   input(agentId: string, file: InputFile): LaneInput {
-    return { context: this.#context(agentId), lines: () => file.lines(), clean: this.options.clean };
+    return { context: this.#context(agentId), lines: (options) => file.lines(options), clean: this.options.clean };
   }
 
   /** Takes note of a mapped lane: the children it started, and what was wrong with it. */

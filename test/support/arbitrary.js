@@ -7,6 +7,7 @@ import {
   journal,
   message,
   metadata,
+  mirror,
   native,
   part,
   prompt,
@@ -28,10 +29,7 @@ const tool = fc.constantFrom('Bash', 'Edit', 'Write', 'Agent', 'Read');
 
 /** Records of the known types, with so few IDs that they collide and come in every order. */
 export const nativeRecord = fc.oneof(
-  made(
-    (value) => ({ message: { content: [value] }, type: 'agent.message.appended', time: 1, kind: 'event' }),
-    fc.jsonValue({ maxDepth: 3 }),
-  ),
+  made(mirror, fc.oneof(words, fc.jsonValue({ maxDepth: 2 }))),
   made(prompt, words, fc.constantFrom({ kind: 'user' }, { kind: 'injection' }, { kind: 'task' })),
   made(begin, id, fc.nat(2), fc.constantFrom('0', '1')),
   made(part, id, fc.oneof(words, made(think, words))),

@@ -9,6 +9,14 @@ export const think = (value, fields) => ({ type: 'think', think: value, ...field
 export const message = (fields) => native('context.append_message', { message: { toolCalls: [], ...fields } });
 export const prompt = (value, origin = { kind: 'user' }) => message({ role: 'user', content: [text(value)], origin });
 
+/** The second copy that 2.1 writes of a reply. */
+export const mirror = (value) => ({
+  message: { message: { role: 'assistant', content: [text(value)] }, meta: { source: 'llm', usage: { output: 10 } } },
+  type: 'agent.message.appended',
+  time: T0,
+  kind: 'event',
+});
+
 const loop = (event) => native('context.append_loop_event', { event });
 export const begin = (uuid, step = 1, turnId = '0') => loop({ type: 'step.begin', uuid, turnId, step });
 export const part = (stepUuid, value) =>

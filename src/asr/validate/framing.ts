@@ -19,7 +19,7 @@ export function eachRecord(
   take: (record: JsonObject, line: number) => void,
 ): number {
   let count = 0;
-  for (const line of file.lines(STREAM_LINE_BYTES)) {
+  for (const line of file.lines({ limit: STREAM_LINE_BYTES })) {
     const record = parse(line, findings);
     if (record) take(record, line.number);
     count = line.number;

@@ -44,10 +44,10 @@ export class Redactor {
   }
 
   /** For a journal line or a small JSON file. */
-  readonly clean: Cleaner = (bytes) => {
-    if (this.#custom.length === 0 && !worthDecoding(bytes.toString('latin1'))) return undefined;
+  readonly clean: Cleaner = (bytes, json = bytes.toString()) => {
+    if (this.#custom.length === 0 && !worthDecoding(json)) return undefined;
     const tally = newTally();
-    const text = redactJson(bytes.toString(), this.#custom, tally);
+    const text = redactJson(json, this.#custom, tally);
     return isEmpty(tally) ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally, sha256(bytes)) };
   };
 
