@@ -1,5 +1,6 @@
 // What JSON.parse does not tell: depth, repeated keys, and numbers that it would round.
 import { isUtf8 } from 'node:buffer';
+import { withoutBom, type RawLine } from './input-file.js';
 import { isObject, tryParse, type Json, type JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
 
@@ -121,4 +122,10 @@ const isSpace = (byte: number | undefined): boolean => byte === 0x20 || byte ===
 export function trimEnd(bytes: Buffer, end = bytes.length): number {
   while (isSpace(bytes[end - 1])) end--;
   return end;
+}
+
+/** A line's value: without a BOM or the CR of a CRLF. Nothing for a blank line. */
+export function valueOf({ bytes, overflow }: RawLine): Buffer | undefined {
+  const value = withoutBom(bytes.at(-1) === 0x0d ? bytes.subarray(0, -1) : bytes);
+  return overflow || trimEnd(value) > 0 ? value : undefined;
 }

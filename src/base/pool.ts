@@ -2,12 +2,9 @@ import { availableParallelism } from 'node:os';
 import { sum } from './collections.js';
 import { MiB } from './limits.js';
 
-/** A function that a worker thread can find again. It returns failures as data: thrown errors lose their fields. */
-export interface Job<Task, Result> {
-  /** The `import.meta.url` of the module that exports `run` under its own name. */
-  module: string;
-  run: (task: Task) => Result;
-}
+/** The default export of a module. It returns failures as data: an error that leaves a thread loses its fields. */
+type Job = (task: never) => unknown;
+type TaskOf<J extends Job> = Parameters<J>[0];
 
 export interface PoolOptions<Task> {
   /** Worker threads. By default one per core up to 8, and none for little input. */
@@ -20,23 +17,25 @@ const BATCH_BYTES = 4 * MiB;
 /** What a task costs apart from its bytes. */
 const TASK_BYTES = 32_000;
 
-/** Runs the job on each task. Results arrive in any order. */
-export async function runAll<Task, Result>(
-  job: Job<Task, Result>,
-  tasks: readonly Task[],
-  options: PoolOptions<Task>,
-  onResult: (result: Result, task: Task) => void,
+/** Runs the job of that module, which is loaded only where it runs, on each task. Results arrive in any order. */
+export async function runAll<J extends Job>(
+  module: string,
+  tasks: readonly TaskOf<J>[],
+  options: PoolOptions<TaskOf<J>>,
+  onResult: (result: ReturnType<J>, task: TaskOf<J>) => void,
 ): Promise<void> {
+  if (tasks.length === 0) return;
   const weighed = tasks.map((task) => ({ task, bytes: options.bytes(task) + TASK_BYTES }));
-  if (tasks.length === 0 || ((options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD)) {
-    for (const task of tasks) onResult(job.run(task), task);
+  if ((options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD) {
+    const job = await load(module);
+    for (const task of tasks) onResult(job(task) as ReturnType<J>, task);
     return;
   }
 
   const batches = inBatches(weighed);
   const threads = Math.min(options.jobs ?? Math.min(availableParallelism(), 8), batches.length);
   const { Piscina } = await import('piscina');
-  const pool = new Piscina<Batch, Result[]>({
+  const pool = new Piscina<Batch, ReturnType<J>[]>({
     filename: import.meta.url,
     name: runBatch.name,
     minThreads: threads,
@@ -48,8 +47,8 @@ export async function runAll<Task, Result>(
   // Two batches in hand per thread keep it busy without queueing every task at once.
   const feed = async (): Promise<void> => {
     for (let batch = batches.shift(); batch; batch = batches.shift()) {
-      const results = await pool.run({ module: job.module, name: job.run.name, tasks: batch });
-      for (const [index, result] of results.entries()) onResult(result, batch[index] as Task);
+      const results = await pool.run({ module, tasks: batch });
+      for (const [index, result] of results.entries()) onResult(result, batch[index] as TaskOf<J>);
     }
   };
   try {
@@ -78,12 +77,13 @@ function inBatches<Task>(weighed: { task: Task; bytes: number }[]): Task[][] {
 
 interface Batch {
   module: string;
-  name: string;
-  tasks: unknown[];
+  tasks: never[];
 }
 
+const load = async (module: string): Promise<Job> => ((await import(module)) as { default: Job }).default;
+
 /** The workers' entry point. */
-export async function runBatch({ module, name, tasks }: Batch): Promise<unknown[]> {
-  const run = ((await import(module)) as Record<string, unknown>)[name] as (task: unknown) => unknown;
-  return tasks.map((task) => run(task));
+export async function runBatch({ module, tasks }: Batch): Promise<unknown[]> {
+  const job = await load(module);
+  return tasks.map((task) => job(task));
 }

@@ -5,11 +5,10 @@ import { readStream, STREAM_LINE_BYTES, writeRecord } from '../asr/stream.js';
 import { causeOf, FileError } from '../base/diagnostics.js';
 import { InputFile, type Extent, type RawLine } from '../base/input-file.js';
 import { isObject, type Json } from '../base/json.js';
-import { parseJson } from '../base/json-scan.js';
+import { parseJson, valueOf } from '../base/json-scan.js';
 import { entryAt, inside } from '../base/paths.js';
-import type { Job } from '../base/pool.js';
 import { journalPath, type Container } from '../kimi/container.js';
-import { valueOf, type SourceLine } from '../kimi/journal.js';
+import type { SourceLine } from '../kimi/journal.js';
 import { streamLane } from '../kimi/lane.js';
 import { isOverwritten } from '../kimi/side-files.js';
 import { isSignatureKey } from '../kimi/vocabulary.js';
@@ -61,9 +60,7 @@ export interface CompareTask {
   container?: Container;
 }
 
-export const COMPARE: Job<CompareTask, Comparison[]> = { module: import.meta.url, run: compareContainer };
-
-export function compareContainer({ root, options, stored, container }: CompareTask): Comparison[] {
+export default function compareContainer({ root, options, stored, container }: CompareTask): Comparison[] {
   const store = new Store(root);
   const results: Comparison[] = [];
   const judge = (path: string, agentId: string | null, verdict: (result: Comparison) => Status): void => {

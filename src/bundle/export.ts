@@ -15,7 +15,7 @@ import { NothingToExport, reportOn, type ExportReport, type RunFacts, type Unass
 import { Redactor } from './secrets/redactor.js';
 import { Store } from './store.js';
 import { KnownUnchanged } from './unchanged.js';
-import { UPDATE, type UpdateTask } from './update.js';
+import type { default as updateContainer, UpdateTask } from './update.js';
 import { BundleWriter, isBundle } from './writer.js';
 
 export interface ExportOptions extends SelectionOptions {
@@ -265,7 +265,7 @@ async function work(
     onProgress?.({ ...progress });
   }
 
-  await runAll(UPDATE, tasks, { jobs, bytes }, (update, task) => {
+  await runAll<typeof updateContainer>(import.meta.resolve('./update.js'), tasks, { jobs, bytes }, (update, task) => {
     const stored = update.stored ?? task.earlier;
     for (const entry of update.diagnostics) run.diagnostics.push(entry);
     if (update.stored) writer.manifest.containers.set(update.stored.id, update.stored);

@@ -4,7 +4,6 @@ import { sortedBy, uniqueBy } from '../base/collections.js';
 import { diagnostic, fromError, type Diagnostic } from '../base/diagnostics.js';
 import { fileStartsWith } from '../base/input-file.js';
 import { entryAt } from '../base/paths.js';
-import type { Job } from '../base/pool.js';
 import { journalPath, relabel, type Container } from '../kimi/container.js';
 import { convertContainer, isWriteFailure, type Conversion } from './convert.js';
 import { currentFingerprint } from './inventory.js';
@@ -33,9 +32,7 @@ export interface Update {
   diagnostics: Diagnostic[];
 }
 
-export const UPDATE: Job<UpdateTask, Update> = { module: import.meta.url, run: updateContainer };
-
-export function updateContainer({ root, options, redact, lacksRule, container, earlier }: UpdateTask): Update {
+export default function updateContainer({ root, options, redact, lacksRule, container, earlier }: UpdateTask): Update {
   const target: Target = {
     store: new Store(root),
     profile: options.profile,

@@ -6,7 +6,6 @@ import { isKimi } from '../asr/reference.js';
 import { causeOf } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { asObject } from '../base/json.js';
-import type { Job } from '../base/pool.js';
 import type { SessionEntry } from './manifest-file.js';
 
 export interface FileValidation extends Validation {
@@ -24,9 +23,7 @@ export interface FileResult {
   facts?: StreamFacts;
 }
 
-export const VALIDATE: Job<ValidateTask, FileResult> = { module: import.meta.url, run: validateFile };
-
-export function validateFile({ file: path, entry }: ValidateTask): FileResult {
+export default function validateFile({ file: path, entry }: ValidateTask): FileResult {
   const findings = new Findings();
   const mismatch = (code: string, message: string): void => {
     findings.error('bundle', code, null, '', message);

@@ -13,7 +13,7 @@ import { BUNDLE_MANIFEST } from '../kimi/sources.js';
 import { parseManifest, type SessionEntry } from './manifest-file.js';
 import { blobPath, blobsOf, factBlobsOf, hexOf, type Manifest } from './manifest.js';
 import { Store } from './store.js';
-import { VALIDATE, type FileResult, type FileValidation, type ValidateTask } from './validate-file.js';
+import type { default as validateFile, FileResult, FileValidation, ValidateTask } from './validate-file.js';
 import { isBundle } from './writer.js';
 
 export interface ValidationReport {
@@ -54,7 +54,10 @@ export async function validatePaths(
 
   const results = new Map<ValidateTask, FileResult>();
   const all = [...bundles.flatMap((bundle) => bundle.tasks), ...tasks];
-  await runAll(VALIDATE, all, { jobs, bytes: ({ size }) => size }, (result, task) => results.set(task, result));
+  const job = import.meta.resolve('./validate-file.js');
+  await runAll<typeof validateFile>(job, all, { jobs, bytes: ({ size }) => size }, (result, task) =>
+    results.set(task, result),
+  );
 
   const files = [
     ...bundles.map((bundle) => bundle.finish(results)),

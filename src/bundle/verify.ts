@@ -5,7 +5,7 @@ import { runAll } from '../base/pool.js';
 import { selectContainers } from '../kimi/select.js';
 import { Selection, type SelectionOptions } from '../kimi/selection.js';
 import { Sources } from '../kimi/sources.js';
-import { COMPARE, type Comparison, type Status } from './compare.js';
+import type { default as compareContainer, Comparison, Status } from './compare.js';
 import { forgottenKey } from './facts.js';
 import { readManifest } from './manifest-file.js';
 import { blobPath, factBlobsOf, hexOf } from './manifest.js';
@@ -44,8 +44,8 @@ export async function verifyBundle(options: VerifyOptions): Promise<VerifyReport
 
   const results: Comparison[] = [];
   const tasks = selected.map((stored) => ({ root, options: manifest.options, stored, container: byId.get(stored.id) }));
-  await runAll(
-    COMPARE,
+  await runAll<typeof compareContainer>(
+    import.meta.resolve('./compare.js'),
     tasks,
     { jobs: options.jobs, bytes: ({ stored }) => sum(stored.streams, ({ size }) => size) },
     (some) => {

@@ -4,8 +4,7 @@ import { join } from 'node:path';
 import { diagnostic, causeOf, errorCode, type Diagnostic } from '../base/diagnostics.js';
 import { LF, readWhole, withoutBom } from '../base/input-file.js';
 import { asName, asObject } from '../base/json.js';
-import { parseObject } from '../base/json-scan.js';
-import { valueOf } from './journal.js';
+import { parseObject, valueOf } from '../base/json-scan.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';

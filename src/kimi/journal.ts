@@ -1,9 +1,9 @@
 // From the bytes of a line to a native record, or to the reason why it is none.
 import { isUtf8 } from 'node:buffer';
 import type { Native, Redaction } from '../asr/model.js';
-import { withoutBom, type RawLine } from '../base/input-file.js';
+import type { RawLine } from '../base/input-file.js';
 import type { JsonObject } from '../base/json.js';
-import { objectStart, parseObject, trimEnd } from '../base/json-scan.js';
+import { objectStart, parseObject, trimEnd, valueOf } from '../base/json-scan.js';
 import { LIMITS, MiB } from '../base/limits.js';
 import { isKnownType } from './map/handlers.js';
 import { MIRROR } from './shapes.js';
@@ -28,12 +28,6 @@ export interface JournalLine {
   /** The line's record, or those salvaged from it when there is a `problem`. */
   records: JsonObject[];
   problem?: string;
-}
-
-/** A line's value: without a BOM or the CR of a CRLF. Nothing for a blank line. */
-export function valueOf({ bytes, overflow }: RawLine): Buffer | undefined {
-  const value = withoutBom(bytes.at(-1) === 0x0d ? bytes.subarray(0, -1) : bytes);
-  return overflow || trimEnd(value) > 0 ? value : undefined;
 }
 
 const MIRROR_LINE = new RegExp(`^${MIRROR}$`);

@@ -3,7 +3,6 @@ import { isCopy, type AsrRecord, type ContentPart, type Message } from '../asr/m
 import type { Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { stringsIn } from '../base/json.js';
-import type { Job } from '../base/pool.js';
 import { isAbsolutePath, pathKey } from '../base/recorded-path.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
 import { MARKER } from '../bundle/secrets/text.js';
@@ -45,6 +44,7 @@ export interface LaneHits {
 export interface SearchTask {
   source: SessionSource;
   agentIds: string[];
+  bytes: number;
   query: Query;
   redact: readonly string[];
 }
@@ -53,9 +53,7 @@ export interface SearchResult extends LaneHits {
   diagnostics: Diagnostic[];
 }
 
-export const SEARCH: Job<SearchTask, SearchResult> = { module: import.meta.url, run: searchLanes };
-
-export function searchLanes({ source, agentIds, query, redact }: SearchTask): SearchResult {
+export default function searchLanes({ source, agentIds, query, redact }: SearchTask): SearchResult {
   const options = { redactor: new Redactor(redact), only: agentIds };
   const { sinks, diagnostics } = readLanes(source, options, (agentId) => new Finder(source.id, agentId, query));
   const lanes = agentIds.flatMap((agentId) => sinks.get(agentId) ?? []);

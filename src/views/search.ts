@@ -2,7 +2,7 @@ import { compare, sum } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { runAll } from '../base/pool.js';
 import { toMillis } from '../base/time.js';
-import type { Hit, LaneHits, SearchTask } from './search-lanes.js';
+import type { default as searchLanes, Hit, LaneHits, SearchTask } from './search-lanes.js';
 import { HIT_KINDS, type HitKind } from './choices.js';
 import { byteFilter, patternOf, type Query } from './search-query.js';
 import { lanesOf, Shelf, type ViewOptions } from './shelf.js';
@@ -39,7 +39,7 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
   using shelf = await Shelf.open(options);
 
   const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '' })];
-  const tasks = shelf.select().flatMap((source): (SearchTask & { bytes: number })[] => {
+  const tasks = shelf.select().flatMap((source): SearchTask[] => {
     const lanes = lanesOf(source);
     const likely = lanes.filter(({ path }) => mayHoldText(path));
     // The file may have been touched in a lane that does not hold the text.
@@ -61,13 +61,11 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
   });
 
   const sessions: LaneHits[] = [];
-  if (tasks.length > 0) {
-    const { SEARCH } = await import('./search-lanes.js');
-    await runAll(SEARCH, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result) => {
-      shelf.diagnostics.push(...result.diagnostics);
-      if (result.hits.length > 0 && (!file || result.touchesFile)) sessions.push(result);
-    });
-  }
+  const job = import.meta.resolve('./search-lanes.js');
+  await runAll<typeof searchLanes>(job, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result) => {
+    shelf.diagnostics.push(...result.diagnostics);
+    if (result.hits.length > 0 && (!file || result.touchesFile)) sessions.push(result);
+  });
   const hits = withoutCopies(sessions).filter(({ ts }) => shelf.selection.covers(toMillis(ts)));
   return { hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')), diagnostics: shelf.diagnostics };
 }

@@ -8,7 +8,7 @@ import { journalPath, mainFirst, outerCwd } from '../kimi/container.js';
 import { STATE_FILE, statePaths } from '../kimi/state.js';
 import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
-import type { LaneSummary, SummaryTask } from './summary.js';
+import type { default as summarise, LaneSummary, SummaryTask } from './summary.js';
 
 export interface SummaryOptions extends ViewOptions {
   /** With `false`, the cache is neither read nor written. */
@@ -55,7 +55,7 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
   const stamps = new Map<string, string | undefined>();
   const keyOf = (id: string, agentId: string): string => `${id}/${agentId}`;
 
-  const tasks = sources.flatMap((source): (SummaryTask & { bytes: number })[] => {
+  const tasks = sources.flatMap((source): SummaryTask[] => {
     const context = cache && contextStamp(source);
     const missing = lanesOf(source).filter(({ agentId, path }) => {
       const own = context === undefined ? undefined : stampOf([path]);
@@ -69,18 +69,20 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
       ? [{ source, agentIds: missing.map(({ agentId }) => agentId), redact, bytes: sum(missing, ({ size }) => size) }]
       : [];
   });
-  if (tasks.length > 0) {
-    // A run that the cache answers never loads the mapper.
-    const { SUMMARISE } = await import('./summary.js');
-    await runAll(SUMMARISE, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result, { source }) => {
+  const job = import.meta.resolve('./summary.js');
+  await runAll<typeof summarise>(
+    job,
+    tasks,
+    { jobs: options.jobs, bytes: ({ bytes }) => bytes },
+    (result, { source }) => {
       diagnostics.push(...result.diagnostics);
       for (const lane of result.lanes) {
         found.get(source.id)?.push(lane);
         const key = keyOf(source.id, lane.agentId);
         if (result.diagnostics.length === 0) cache?.set(key, stamps.get(key), lane);
       }
-    });
-  }
+    },
+  );
   const allIds = shelf.ids;
   const present = new Set(allIds);
   cache?.save((key) => present.has(key.slice(0, key.lastIndexOf('/'))));

@@ -2,7 +2,6 @@
 import { AGENT_LANE, isCopy, type AsrRecord, type Inference, type Message } from '../asr/model.js';
 import { parseSessionRef } from '../asr/reference.js';
 import type { Diagnostic } from '../base/diagnostics.js';
-import type { Job } from '../base/pool.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
 import type { Sink } from '../kimi/lane.js';
 import { readLanes } from './lanes.js';
@@ -166,6 +165,7 @@ export class Summariser implements Sink {
 export interface SummaryTask {
   source: SessionSource;
   agentIds: string[];
+  bytes: number;
   redact: readonly string[];
 }
 
@@ -174,9 +174,7 @@ export interface Summarised {
   diagnostics: Diagnostic[];
 }
 
-export const SUMMARISE: Job<SummaryTask, Summarised> = { module: import.meta.url, run: summarise };
-
-export function summarise({ source, agentIds, redact }: SummaryTask): Summarised {
+export default function summarise({ source, agentIds, redact }: SummaryTask): Summarised {
   const redactor = new Redactor(redact);
   const clean = <T>(value: T): T => redactor.value(value);
   const { sinks, diagnostics } = readLanes(
