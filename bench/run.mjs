@@ -105,20 +105,18 @@ function speed() {
 }
 
 function scale() {
-  heading('Scale, one run each');
-  const tenfold = (describe, small, large, mostMegabytes) => {
-    const [first, second] = [small, large].map((args) => {
-      const made = home(...args);
-      const result = { ...freshExport(made), what: `export, ${describe(made)}` };
-      made.discard();
-      return result;
-    });
-    row(first.what, first);
-    row(second.what, second, ' × the row above', second.seconds / first.seconds, 11);
-    if (mostMegabytes) row(second.what, second, ' MB', second.megabytes, mostMegabytes);
+  heading('Scale; the tenfold pairs are medians of 3');
+  const tenfold = (describe, ...sizes) => {
+    const [small, large] = sizes.map((args) => home(...args));
+    const { first, second } = medians({ first: () => freshExport(small), second: () => freshExport(large) }, 3);
+    row(`export, ${describe(small)}`, first);
+    row(`export, ${describe(large)}`, second, ' × the row above', second.seconds / first.seconds, 11);
+    for (const made of [small, large]) made.discard();
+    return second;
   };
   tenfold(({ sessions }) => `${sessions} sessions`, [150], [1500]);
-  tenfold(({ bytes }) => `one lane of ${(bytes / 1e6).toFixed(0)} MB`, [1, 560], [1, 5600], 400);
+  const longest = tenfold(({ bytes }) => `one lane of ${(bytes / 1e6).toFixed(0)} MB`, [1, 560], [1, 5600]);
+  row('the same, by memory', longest, ' MB', longest.megabytes, 400);
 
   const many = home(18_000, 1, 1, 1);
   const runs = {

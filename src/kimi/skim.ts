@@ -2,8 +2,8 @@
 // a pattern proves to be such text, and sound JSON, is not parsed. Any other line is, and damage is still found.
 import { isUtf8 } from 'node:buffer';
 import type { LineOptions, Skipper } from '../base/input-file.js';
-import { asObject, tryParse } from '../base/json.js';
-import { KiB, LIMITS } from '../base/limits.js';
+import { asObject } from '../base/json.js';
+import { KiB } from '../base/limits.js';
 import { readLine, type JournalLine, type SourceLine } from './journal.js';
 import { isOnlyKept } from './map/handlers.js';
 import { MIRROR, nested, SCALAR, STRING } from './shapes.js';
@@ -38,15 +38,6 @@ function tableOf(bytes: Buffer): Buffer | undefined {
   return head && time && isUtf8(bytes) ? bytes.subarray(head.length, -time.length) : undefined;
 }
 
-const MAY_BE_INEXACT = /[:,[]\s*-?(?:\d{16}|\d+[.eE])/;
-
-/** A line too short to pass the depth limit, and with no number that a double might round, needs only parsing. */
-function readShort({ number, bytes }: SourceLine): JournalLine | undefined {
-  const text = bytes.length <= 2 * LIMITS.depth && isUtf8(bytes) ? bytes.toString() : undefined;
-  const record = text === undefined || MAY_BE_INEXACT.test(text) ? undefined : asObject(tryParse(text));
-  return record && { number, records: [record] };
-}
-
 /** V8 allocates a longer string far more slowly. */
 const BLOCK_BYTES = 120 * KiB;
 
@@ -66,7 +57,7 @@ export function* skimLines(lines: (options: LineOptions) => Iterable<SourceLine>
   for (const raw of lines({ skipper, chunkBytes: BLOCK_BYTES })) {
     const table = tableOf(raw.bytes);
     if (table && soundTables.some((sound) => sound.equals(table))) continue;
-    const line = readShort(raw) ?? readLine(raw);
+    const line = readLine(raw);
     if (!line) continue;
     const { type, event } = (line.problem === undefined ? line.records[0] : undefined) ?? {};
     if (table && type === 'llm.tools_snapshot' && soundTables.push(Buffer.from(table)) > 8) soundTables.shift();
