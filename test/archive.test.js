@@ -1,11 +1,11 @@
 // A bundle only grows: repeat exports, superseded streams, new rules and versions, and forget.
-import { existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { allText, digests, edit, filesIn, scratch, write } from './support/files.js';
+import { allText, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
 import {
   append,
   codesOf,
@@ -119,8 +119,68 @@ describe('what Kimi takes away stays', () => {
 
   test('a filter leaves the other sessions in the bundle', async () => {
     const { bundle, again } = await archive();
-    await again({ sessions: ['two'] });
+    expect(await again({ sessions: ['two'] })).toMatchObject({ containers: 1, containersInBundle: 2 });
     expect(manifestOf(bundle).sessions).toHaveLength(3);
+  });
+
+  test('an older copy of a session does not displace the newer one', async () => {
+    const { bundle } = await exported(fixture('captures/2.1.0/upgrade'));
+    const before = digests(bundle);
+    const { report } = await exported(fixture('captures/2.1.0/upgrade/before'), { output: bundle });
+    expect(codesOf(report)).toEqual(['older-copy']);
+    expect(digests(bundle)).toEqual(before);
+  });
+
+  test('files that the manifest does not list are set aside, not swept', async () => {
+    const { bundle } = await archive();
+    const before = { ...digests(bundle), 'bundle.json': undefined };
+    const other = await exported(makeHome({ three: turn(0, 'Q', 'A') }));
+    cpSync(other.bundle, bundle, { recursive: true });
+    append(other.home, [prompt('More')], 'three');
+    const { diagnostics } = (await exported(other.home, { output: bundle })).report;
+    expect(diagnostics).toMatchObject([{ code: 'set-aside', severity: 'warning' }]);
+    expect(digests(diagnostics[0].file)).toEqual(before);
+  });
+});
+
+describe('--superseded', () => {
+  test.each(['\n', '\r\n'])('reads and restores each earlier version of a journal with line end %j', async (end) => {
+    const versions = ['first', 'second', 'third'].map((word) =>
+      journal(turn(0, word, 'A'))
+        .toString()
+        .replaceAll('\n', end),
+    );
+    const [home, output] = [makeHome(sessions()), scratch()];
+    for (const version of versions) {
+      write(wireOf(home), version);
+      await exported(home, { output, verbatim: true });
+    }
+    for (const [superseded, index] of [
+      [undefined, 2],
+      [1, 1],
+      [2, 0],
+      [3, 0],
+    ]) {
+      const target = scratch();
+      const report = await restoreBundle({ bundle: output, output: target, superseded });
+      expect(readFileSync(wireOf(target), 'utf8')).toBe(versions[index]);
+      expect(codesOf(report)).toEqual(superseded ? [] : ['superseded']);
+    }
+    expect(run(['list', '--from', output]).stdout).toContain('2 superseded streams');
+    expect(run(['show', 'one', '--from', output, '--superseded', '1']).stdout).toContain('second');
+    expect(run(['search', 'first', '--from', output, '--superseded', '2', '--json']).json.hits).toHaveLength(1);
+    expect(run(['list', '--from', home, '--superseded', '1']).status).toBe(2);
+  });
+
+  test('brings back a state that was lost', async () => {
+    const { home, bundle, again } = await archive();
+    const state = readFileSync(join(dirOf(home), 'state.json'), 'utf8');
+    write(join(dirOf(home), 'state.json'), '{"id":');
+    await again();
+    const output = scratch();
+    expect(codesOf(await restoreBundle({ bundle, output: scratch() }))).toEqual(['damage', 'superseded']);
+    await restoreBundle({ bundle, output, superseded: 1 });
+    expect(readFileSync(join(dirOf(output), 'state.json'), 'utf8')).toBe(state);
   });
 });
 
@@ -166,6 +226,13 @@ describe.each(['registry', '0.1'])('a new rule or version, in %s', (profile) => 
     expect(codesOf(await again({ redact: [] }))).toEqual(['redaction-rule-missing']);
     expect(allText(bundle)).not.toContain('plums');
   });
+
+  test("a mistyped rule in place of the bundle's changes nothing", async () => {
+    const { bundle, again } = await archive({ profile, redact: ['plums'] });
+    const before = digests(bundle);
+    await expect(again({ redact: ['p'] })).rejects.toThrow('give the earlier ones too');
+    expect(digests(bundle)).toEqual(before);
+  });
 });
 
 describe('forget', () => {
@@ -174,7 +241,12 @@ describe('forget', () => {
     for (const id of ['one', 'two']) write(join(dirOf(home, id), 'agents/main/plans/common.md'), 'Shared');
     edit(wireOf(home), (all) => all.replace('About', 'Still about'));
     await again();
-    expect(run(['forget', bundle, 'on', '--json']).json).toEqual({ forgotten: ['one'], streams: 3, blobs: 1 });
+    expect(run(['forget', bundle, 'on', '--json']).json).toEqual({
+      forgotten: ['one'],
+      streams: 3,
+      blobs: 1,
+      diagnostics: [],
+    });
     await expectValid(bundle);
     expect(allText(bundle)).not.toMatch(/plums|"one"/);
     expect(allText(join(bundle, 'blobs'))).toBe('Shared');

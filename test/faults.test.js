@@ -143,3 +143,12 @@ test.each([
   }
   expect(at).toBeGreaterThan(4);
 });
+
+test('a restore onto a full disk names the target', async () => {
+  const { bundle } = await exported(makeHome({ one: [prompt('x'.repeat(100_000))] }));
+  const output = scratch();
+  const { json } = run(['restore', bundle, '-o', output, '--json'], {
+    via: ['sh', '-c', 'ulimit -f 64; exec "$@"', 'sh'],
+  });
+  expect(json.diagnostics).toMatchObject([{ code: 'unwritable', file: output }]);
+});

@@ -58,6 +58,10 @@ const IN_CONTEXT = [
   ['assignment', '  password: #\n', 'plum-torte-77'],
   ['assignment', '{"client_secret": "#"}', noise(24)],
   ['assignment', 'NPM_TOKEN=# npm publish', noise(12)],
+  ['assignment', 'DB_PASSWORD=#\nHOST=x', 'Summer.Rain'],
+  ['assignment', 'JWT_SECRET=#\n', 'correct horse battery staple'],
+  ['assignment', 'API_KEY_PROD=#', noise(12)],
+  ['assignment', 'OPENAI_API_KEY_2=#', noise(12)],
 ];
 
 function redact(value, patterns) {
@@ -129,6 +133,8 @@ describe('what stays', () => {
   test.each([
     'const token = lexer.next();',
     'password: string;',
+    'DB_PASSWORD=process.env.PASSWORD',
+    'PASSWORD_MIN_LENGTH=12\nTOKEN_FILE=token2.txt\nACCESS_KEY_ID=abc12345',
     '  onresumptiontoken: options2?.onresumptiontoken\n',
     'const apiKey = process.env.API_KEY;',
     'API_KEY=${API_KEY}',

@@ -4,7 +4,7 @@ import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { run } from './support/command.js';
 import { fixture, readJson, SAMPLE, scratch, write } from './support/files.js';
-import { makeHome, wireOf } from './support/home.js';
+import { exported, makeHome, wireOf } from './support/home.js';
 import { HOSTILE, hostileSession } from './support/hostile.js';
 import { begin, call, native, part, prompt, step, tokens, toolStep, turn } from './support/journal.js';
 
@@ -59,6 +59,19 @@ test('a reference is an ID or prefix, with an agent or a record, or `last`', () 
 test('tokens that were not recorded are not shown as zero', () => {
   const home = makeHome({ one: turn(0, 'Q', 'A', { usage: tokens(0, 0) }) });
   expect(show(home, 'one')).toMatch(/^Tokens +none recorded$/m);
+});
+
+test('-o does not write into a home or bundle that is read', async () => {
+  const { home, bundle } = await exported(makeHome({ one: turn(0, 'Q', 'A') }));
+  for (const [from, output] of [
+    [home, wireOf(home)],
+    [bundle, join(bundle, 'bundle.json')],
+  ]) {
+    const before = readFileSync(output);
+    expect(run(['show', 'one', '--from', from, '-o', output]).status).toBe(2);
+    expect(readFileSync(output)).toEqual(before);
+  }
+  expect(run(['show', 'one', '--from', join(home, '..'), '-o', join(home, '../page.md')]).status).toBe(0);
 });
 
 test('-o writes a private file, in the format of its extension', () => {

@@ -88,6 +88,11 @@ test("two machines' folders merge by copying, and the documented queries run on 
   for (const sql of QUERIES) expect((await query(sql)).length, sql).toBeGreaterThan(0);
 });
 
+test("--installation cannot rename a bundle's own", async () => {
+  const { bundle } = await exported(SAMPLE, { installation: 'desk' });
+  await expect(writeTables({ from: [bundle], output: scratch(), installation: 'other' })).rejects.toThrow('"desk"');
+});
+
 test('a table of several row groups reads back whole', async () => {
   const { query, output } = await tablesOf(
     makeHome({ one: Array.from({ length: 40 }, (_, number) => turn(number, 'Q', 'x'.repeat(500_000))) }),

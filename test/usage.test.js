@@ -10,7 +10,7 @@ import { damagedJournal } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { edit, filesIn, readJson, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, wireOf } from './support/home.js';
-import { at, native, prompt, tokens, turn } from './support/journal.js';
+import { at, begin, native, prompt, tokens, turn } from './support/journal.js';
 
 const usageOf = (sessions, options) => usageReport({ from: [makeHome(sessions)], ...options });
 const truth = readJson(join(SAMPLE, 'truth.json'));
@@ -126,6 +126,52 @@ describe('usage', () => {
     expect(head).toMatch(/^turn,.*,prompt,.*,inputTokens,/);
     expect(lines).toEqual([expect.stringContaining(`,"'=HYPERLINK(""x""),y",`), expect.stringContaining(",'@SUM(1),")]);
   });
+
+  test('CSV leaves unknown tokens empty', () => {
+    const home = makeHome({ one: turn(0, 'Q', 'A', { usage: tokens(0, 0) }) });
+    expect(run(['usage', '--from', home, '--csv']).stdout).toMatch(/^day,inputTokens,.*\n2026-03-01,,,,,1,1,/);
+  });
+});
+
+describe('doubt shows in every view', () => {
+  const views = async (source) => [
+    (await usageReport({ from: [source] })).totals,
+    (await listSessions({ from: [source] })).sessions[0],
+  ];
+  const expectInAll = async (home, flags) => {
+    for (const source of [home, (await exported(home)).bundle])
+      expect(await views(source)).toMatchObject([flags, flags]);
+  };
+  const family = (state) => makeHome({ one: { state, lanes: { main: turn(0, 'Q', 'A'), a: turn(0, 'Q', 'A') } } });
+
+  test('none for a sound session', () => expectInAll(family(), { incomplete: false, mayHoldUnmarkedCopies: false }));
+
+  test.each(['main', 'a'])('a missing journal of %s', async (agent) => {
+    const home = family();
+    rmSync(wireOf(home, 'one', agent));
+    await expectInAll(home, { incomplete: true });
+    expect(run(['list', '--from', home])).toMatchObject({
+      stdout: expect.stringMatching(/110\+ +1 missing lane/),
+      stderr: expect.stringContaining(`${agent}/wire.jsonl: is missing`),
+    });
+  });
+
+  test('a missing journal of a swarm whose state is trimmed', () => {
+    const state = { custom: 'x'.repeat(2 ** 16), agents: { main: {}, a: { parentAgentId: 'main' } } };
+    const main = [...turn(0, 'Q', 'A'), native('subagent.spawned', { subagentId: 'a' })];
+    return expectInAll(makeHome({ one: { state, lanes: { main } } }), { incomplete: true });
+  });
+
+  test('a step that left no request and no usage', async () => {
+    const home = makeHome({ one: [...turn(0, 'Q', 'A'), begin('killed', 1, '1')] });
+    await expectInAll(home, { incomplete: true });
+    expect(run(['show', 'one', '--from', home]).stdout).toContain('at least 100 in');
+  });
+
+  test.each([
+    ['a fork without a marker', { forkedFrom: 'zero' }],
+    ['a folder that was copied by hand', { id: 'zero' }],
+  ])('%s', (_, state) => expectInAll(family(state), { mayHoldUnmarkedCopies: true }));
 });
 
 describe('cost', () => {

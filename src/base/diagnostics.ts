@@ -22,6 +22,8 @@ const SEVERITIES = {
   'journal-missing': 'warning',
   'newer-protocol': 'warning',
   'fork-source-unknown': 'warning',
+  'older-copy': 'warning',
+  'set-aside': 'warning',
   damage: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',

@@ -81,7 +81,12 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const { manifest } = writer;
   refuseMixing(root, manifest.options, settings);
   const rules = redactor?.ruleIds ?? [];
-  const lacksRule = manifest.rules.some((rule) => rule.startsWith('custom:') && !rules.includes(rule));
+  const lacksRule = hasOtherRule(manifest.rules, rules);
+  // It may be a slip of the finger, and a rule can neither be undone nor left out later.
+  if (lacksRule && hasOtherRule(rules, manifest.rules))
+    throw new UsageError(
+      `${root} was redacted with a --redact rule that this run lacks; to add a rule, give the earlier ones too`,
+    );
   const wanted = withoutForgotten(selected, manifest, options, diagnostics);
   const known = options.cache === false ? undefined : new KnownUnchanged(root, settings.verbatim);
   const secrets = newCounts();
@@ -114,9 +119,10 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   } catch (error) {
     diagnostics.push(fromError('unwritable', root, error));
   }
+  diagnostics.push(...writer.diagnostics);
   return reportOn(
     wanted.flatMap(({ id }) => held.get(id) ?? []),
-    run,
+    { ...run, containersInBundle: held.size },
     secrets,
   );
 }
@@ -139,6 +145,9 @@ function settingsOf({
     throw new UsageError('--jobs must be a whole number from 1');
   return { profile, installation, verbatim };
 }
+
+const hasOtherRule = (rules: string[], than: string[]): boolean =>
+  rules.some((rule) => rule.startsWith('custom:') && !than.includes(rule));
 
 function refuseMixing(root: string, has: BundleOptions, asked: BundleOptions): void {
   const named = ({ installation }: BundleOptions): string =>

@@ -1,4 +1,4 @@
-import { causeOf, UsageError } from '../base/diagnostics.js';
+import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
 import { resolveId } from '../kimi/selection.js';
 import { forgottenKey, subjectOf } from './facts.js';
@@ -11,6 +11,7 @@ export interface ForgetReport {
   /** Superseded ones included. */
   streams: number;
   blobs: number;
+  diagnostics: Diagnostic[];
 }
 
 /**
@@ -53,5 +54,10 @@ export async function forgetSessions(bundle: string, ids: readonly string[]): Pr
   } catch (error) {
     throw new UsageError(`cannot write to ${writer.root}: ${causeOf(error)}`);
   }
-  return { forgotten, streams: removed.flatMap(streamsOf).length, blobs: blobsBefore - usedBlobs() };
+  return {
+    forgotten,
+    streams: removed.flatMap(streamsOf).length,
+    blobs: blobsBefore - usedBlobs(),
+    diagnostics: writer.diagnostics,
+  };
 }

@@ -12,6 +12,8 @@ export interface ExportReport {
   profile: Profile;
   verbatim: boolean;
   containers: number;
+  /** Also those that were not selected, or that Kimi has deleted. Absent if the bundle was not opened. */
+  containersInBundle?: number;
   streams: number;
   records: number;
   /** Streams that did not need converting again. */
@@ -58,7 +60,15 @@ export class NothingToExport extends UsageError {
 
 export type RunFacts = Pick<
   ExportReport,
-  'bundle' | 'profile' | 'verbatim' | 'unchanged' | 'refreshed' | 'unidentifiedSources' | 'selection' | 'diagnostics'
+  | 'bundle'
+  | 'containersInBundle'
+  | 'profile'
+  | 'verbatim'
+  | 'unchanged'
+  | 'refreshed'
+  | 'unidentifiedSources'
+  | 'selection'
+  | 'diagnostics'
 >;
 
 export function reportOn(
@@ -84,6 +94,7 @@ export function reportOn(
     profile,
     verbatim,
     containers: containers.length,
+    containersInBundle: run.containersInBundle,
     streams: streams.length,
     records: sum(streams, ({ recordCount }) => recordCount),
     unchanged,

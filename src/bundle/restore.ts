@@ -26,8 +26,9 @@ import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredS
 import { selectStored } from './select.js';
 import { Store } from './store.js';
 import { nativeLines, storedContext } from './stored-lane.js';
+import { goBack, type SupersededOption } from './superseded.js';
 
-export interface RestoreOptions extends SelectionOptions {
+export interface RestoreOptions extends SelectionOptions, SupersededOption {
   bundle: string;
   /** The Kimi home to restore into. It is made if it does not exist. */
   output: string;
@@ -64,7 +65,7 @@ const MOST_BLANK_LINES = 2 ** 24;
 export function restoreBundle(options: RestoreOptions): RestoreReport {
   const [root, home] = [realPath(options.bundle), realPath(options.output)];
   const manifest = readManifest(root);
-  const containers = selectStored(manifest, new Selection(options));
+  const containers = goBack(selectStored(manifest, new Selection(options)), options.superseded);
   if (containers.length === 0)
     throw new UsageError(
       manifest.containers.size > 0 ? 'no session matches the selection' : `${root} holds no sessions`,
@@ -103,9 +104,15 @@ export function restoreBundle(options: RestoreOptions): RestoreReport {
         });
         if (indexed.get(container.id) !== dir)
           appendRow(join(home, INDEX_FILE), indexRow(container.id, dir, container.cwd));
-        diagnostics.push(...container.streams.filter(({ gaps }) => gaps > 0).map((stream) => warnOfGaps(dir, stream)));
+        diagnostics.push(...flawsOf(container, dir));
+        if (container.superseded.length > 0 && options.superseded === undefined)
+          diagnostics.push(
+            diagnostic('superseded', dir, 'has an earlier version in the bundle, which --superseded 1 restores'),
+          );
       } catch (error) {
-        const failure = fromError(isWriteFailure(error) ? 'unwritable' : 'bundle-damaged', root, error);
+        const failure = isWriteFailure(error)
+          ? fromError('unwritable', home, error)
+          : fromError('bundle-damaged', root, error);
         diagnostics.push({ ...failure, message: `${failure.message} (session ${container.id})` });
       }
     }
@@ -247,9 +254,19 @@ function account(
 /** A path from a journal must stay text when the command is pasted into a shell. */
 const quote = (word: string): string => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
-const warnOfGaps = (dir: string, { agentId, gaps }: StoredStream): Diagnostic =>
-  diagnostic(
-    'damage',
-    join(dir, journalPath(agentId)),
-    `has ${plural(gaps, 'damaged line')}, as the original had; Kimi may drop all that follows the first when it resumes`,
-  );
+/** Damage comes back as it was, and Kimi will meet it. */
+function flawsOf({ streams, state }: StoredContainer, dir: string): Diagnostic[] {
+  const flaws = streams.flatMap(({ agentId, gaps }) => {
+    const message = `has ${plural(gaps, 'damaged line')}, as the original had; Kimi may drop all that follows the first when it resumes`;
+    return gaps > 0 ? [diagnostic('damage', join(dir, journalPath(agentId)), message)] : [];
+  });
+  if (state?.sound === false)
+    flaws.push(
+      diagnostic(
+        'damage',
+        join(dir, state.path),
+        'is not valid JSON, as in the original; Kimi may not resume the session',
+      ),
+    );
+  return flaws;
+}

@@ -57,8 +57,12 @@ export default function updateContainer({ root, options, redact, lacksRule, cont
       return result(stale ? refreshContainer(earlier, target, options) : undefined, unchanged);
 
     const conversion = convertContainer(container, target, options, earlier);
-    diagnostics.push(...conversion.diagnostics);
     const fresh = conversion.stored;
+    if (conversion.rewritten.size > 0 && (fresh.updatedAt ?? Infinity) < (earlier?.updatedAt ?? 0)) {
+      diagnostics.push(diagnostic('older-copy', container.dir, 'is older than the copy in the bundle, which stays'));
+      return result(stale ? refreshContainer(earlier, target, options) : undefined, false);
+    }
+    diagnostics.push(...conversion.diagnostics);
     if (!earlier) return result(fresh.streams.length > 0 ? fresh : undefined, true);
     const kept = whatToKeep(container, conversion, earlier, target.store, diagnostics);
     return result(merge(fresh, stale ? refreshContainer(kept, target, options) : kept), true);

@@ -198,13 +198,7 @@ class BundleCheck {
     const listed = new Set(this.#sessions.map(({ path }) => path));
     for (const { path } of entryAt(join(this.root, 'sessions'))?.isDirectory() ? walk(this.root, 'sessions') : []) {
       if (!path.endsWith('.jsonl') || listed.has(path)) continue;
-      this.#findings.warning(
-        'unlisted-stream',
-        null,
-        '',
-        `${path} is not in the manifest; the next export removes it`,
-        'bundle',
-      );
+      this.#findings.warning('unlisted-stream', null, '', `${path} is not in the manifest`, 'bundle');
     }
   }
 }

@@ -1,10 +1,10 @@
 // Changes a bundle so that bundle.json names only whole files at every moment.
-import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { copyFileSync, linkSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { causeOf, UsageError } from '../base/diagnostics.js';
+import { causeOf, diagnostic, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
-import { entryAt, inside, listDir } from '../base/paths.js';
+import { entryAt, inside, listDir, walk } from '../base/paths.js';
 import { BUNDLE_MANIFEST } from '../kimi/sources.js';
 import { CLAIM, Lock } from './lock.js';
 import { formatManifest, readManifest } from './manifest-file.js';
@@ -27,6 +27,7 @@ const LOCK_WAIT_SECONDS = 20;
 export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MANIFEST)) !== undefined;
 
 export class BundleWriter implements Disposable {
+  readonly diagnostics: Diagnostic[] = [];
   /** The files that the manifest on disk names. */
   #named: Set<string>;
 
@@ -66,6 +67,7 @@ export class BundleWriter implements Disposable {
 
   /** Call it before any file is added. */
   begin(): void {
+    if (!this.busy) this.#setAsideStrays();
     makeDir(join(this.root, STAGING));
   }
 
@@ -103,6 +105,21 @@ export class BundleWriter implements Disposable {
 
   [Symbol.dispose](): void {
     this.lock[Symbol.dispose]();
+  }
+
+  /** While no run is under way, a file that the manifest does not name is no leftover of ours, and must not be swept. */
+  #setAsideStrays(): void {
+    const strays = OWNED_FOLDERS.filter((name) => entryAt(join(this.root, name)))
+      .flatMap((name) => Array.from(walk(this.root, name), ({ path }) => path))
+      .filter((path) => OWNED_FILE.test(path) && !this.#named.has(path));
+    if (strays.length === 0) return;
+    const aside = mkdtempSync(join(this.root, 'unlisted-'));
+    for (const path of strays) {
+      makeDir(dirname(join(aside, path)));
+      renameSync(join(this.root, path), join(aside, path));
+    }
+    const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together?`;
+    this.diagnostics.push(diagnostic('set-aside', aside, message));
   }
 
   #place(from: string, to: string): void {

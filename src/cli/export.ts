@@ -94,7 +94,10 @@ function summarise(report: ExportReport, seconds: number): void {
     ],
   };
   const mark = errors > 0 ? paintMessage('red', '✗') : paintMessage('green', '✓');
-  tell(`${mark} ${plural(report.containers, 'session')} in ${shortPath(report.bundle)} (${seconds.toFixed(1)} s)`);
+  const { containers, containersInBundle = containers } = report;
+  const besides =
+    containersInBundle > containers ? `, which also keeps ${plural(containersInBundle - containers, 'other')}` : '';
+  tell(`${mark} ${plural(containers, 'session')} in ${shortPath(report.bundle)}${besides} (${seconds.toFixed(1)} s)`);
   for (const [label, values] of Object.entries(rows))
     if (values.length > 0) tell(`  ${paintMessage('dim', label.padEnd(9))}${values.join(', ')}`);
 }

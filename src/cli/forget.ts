@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { plural } from '../base/diagnostics.js';
 import { forgetSessions } from '../index.js';
 import { withJson } from './options.js';
-import { oneLine, printJson, tell } from './output.js';
+import { finish, oneLine, tell } from './output.js';
 
 export function forgetCommand(program: Command): void {
   const command = program
@@ -14,11 +14,10 @@ export function forgetCommand(program: Command): void {
     .argument('<bundle>')
     .argument('<id...>', 'session IDs or unique prefixes');
   withJson(command).action(async (bundle: string, ids: string[], { json }: { json?: boolean }) => {
-    const report = await forgetSessions(bundle, ids);
-    if (json) printJson(report);
-    else
+    await finish(await forgetSessions(bundle, ids), { json }, ({ forgotten, streams, blobs }) => {
       tell(
-        `Forgot ${oneLine(report.forgotten.join(', '))}: removed ${plural(report.streams, 'stream')} and ${plural(report.blobs, 'blob')}.`,
+        `Forgot ${oneLine(forgotten.join(', '))}: removed ${plural(streams, 'stream')} and ${plural(blobs, 'blob')}.`,
       );
+    });
   });
 }

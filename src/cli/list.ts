@@ -26,20 +26,23 @@ async function describe(sessions: ListedSession[], short: (id: string) => string
     tell('No session matches the selection.');
     return;
   }
-  const notes = ({ forkedFrom, forks, damage }: ListedSession): string =>
+  const notes = ({ forkedFrom, forks, mayHoldUnmarkedCopies, damage, superseded }: ListedSession): string =>
     [
       forkedFrom !== null && `fork of ${short(forkedFrom)}`,
       forks.length > 0 && plural(forks.length, 'fork'),
+      mayHoldUnmarkedCopies && 'counts may include copies',
       damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'gap')}`,
       damage.state && 'damaged: state.json',
       damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable lane'),
+      damage.missingLanes > 0 && plural(damage.missingLanes, 'missing lane'),
       damage.newerProtocol && 'newer protocol',
+      superseded > 0 && plural(superseded, 'superseded stream'),
     ]
       .filter(Boolean)
       .join(', ');
-  const spent = ({ tokens }: ListedSession): string =>
+  const spent = ({ tokens, incomplete }: ListedSession): string =>
     tokens.requests > tokens.requestsWithoutUsage
-      ? `${roughly(tokens.inputTokens + tokens.outputTokens)}${tokens.requestsWithoutUsage > 0 ? '+' : ''}`
+      ? `${roughly(tokens.inputTokens + tokens.outputTokens)}${incomplete ? '+' : ''}`
       : '—';
   await printTable<ListedSession>(
     [

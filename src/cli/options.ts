@@ -37,8 +37,15 @@ export const withSelection = (command: Command): Command =>
     .option('--until <time>', 'up to this time; a date includes its whole day')
     .option('--timezone <zone>', "for dates, such as UTC or Asia/Shanghai (default: the system's)");
 
+export const withSuperseded = (command: Command): Command =>
+  command.option(
+    '--superseded <n>',
+    "a bundle's sessions from before Kimi rewrote or cut them: 1 is the last such version",
+    wholeNumber(1),
+  );
+
 export const asView = (command: Command): Command =>
-  withSelection(withRedact(command)).option(
+  withSuperseded(withSelection(withRedact(command))).option(
     '--from <path>',
     'a home, session, zip or bundle to read (repeatable; default: the Kimi Code home)',
     repeatable,

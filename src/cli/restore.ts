@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { plural } from '../base/diagnostics.js';
 import { restoreBundle, type RestoredSession } from '../index.js';
-import { optionsOf, withSelection, type SelectionFlags } from './options.js';
+import { optionsOf, withSelection, withSuperseded, type SelectionFlags } from './options.js';
 import { finish, oneLine, paint, print } from './output.js';
 
 export function restoreCommand(program: Command): void {
@@ -14,11 +14,13 @@ export function restoreCommand(program: Command): void {
     .argument('<bundle>')
     .requiredOption('-o, --output <home>', 'the Kimi Code home to restore into')
     .option('--force', 'overwrite files that differ');
-  withSelection(command).action(async (bundle: string, flags: SelectionFlags & { output: string; force?: boolean }) => {
-    await finish(await restoreBundle({ ...optionsOf(flags), bundle }), flags, ({ sessions }) => {
-      sessions.forEach(describe);
-    });
-  });
+  withSuperseded(withSelection(command)).action(
+    async (bundle: string, flags: SelectionFlags & { output: string; force?: boolean }) => {
+      await finish(await restoreBundle({ ...optionsOf(flags), bundle }), flags, ({ sessions }) => {
+        sessions.forEach(describe);
+      });
+    },
+  );
 }
 
 function describe({ id, written, identical, exact, redactions, leftOut, resume }: RestoredSession): void {

@@ -52,13 +52,16 @@ export class Sources implements Disposable {
     return new UsageError(`no Kimi Code sessions found in ${this.roots.join(', ')}`, this.diagnostics);
   }
 
-  /** What is read is never written to. */
-  refuseOutput(output: string): void {
-    const read = new Set([...this.roots, ...this.containers.map(({ dir }) => homeOf(dir) ?? dir)]);
+  /** What is read is never written to. A single file may go in a folder that was merely searched. */
+  refuseOutput(output: string, kind: 'folder' | 'file' = 'folder'): void {
+    const read = new Set([
+      ...(kind === 'folder' ? this.roots : this.bundles),
+      ...this.containers.map(({ dir, zip }) => zip ?? homeOf(dir) ?? dir),
+    ]);
     const source = [...read].find((path) => contains(path, output));
     if (source)
       throw new UsageError(
-        `the output ${output} is inside the source ${source}, which is only ever read; choose a folder outside it`,
+        `the output ${output} is inside the source ${source}, which is only ever read; choose a ${kind} outside it`,
       );
   }
 

@@ -1,5 +1,7 @@
 import { printable } from '../base/printable.js';
-import type { UsageReport } from './usage.js';
+import type { UsageReport, UsageRow } from './usage.js';
+
+const UNKNOWN_TOKENS = { inputTokens: null, cacheReadTokens: null, cacheWriteTokens: null, outputTokens: null };
 
 /** A spreadsheet runs a cell that starts like a formula, unless an apostrophe precedes it. */
 function cell(value: unknown): string {
@@ -11,13 +13,9 @@ function cell(value: unknown): string {
 
 /** One line per row and none for the totals, so that a column's sum is right. Unknown values are empty. */
 export function usageCsv({ by, rows, totals }: UsageReport): string {
-  const flatten = ({
-    inherited,
-    ...rest
-  }: {
-    inherited: UsageReport['totals']['inherited'];
-  }): Record<string, unknown> => ({
+  const flatten = ({ inherited, ...rest }: UsageRow): Record<string, unknown> => ({
     ...rest,
+    ...(rest.requests > 0 && rest.requests === rest.requestsWithoutUsage && UNKNOWN_TOKENS),
     inheritedInputTokens: inherited.inputTokens,
     inheritedOutputTokens: inherited.outputTokens,
   });

@@ -4,7 +4,8 @@ import { toTimestamp } from '../base/time.js';
 import { MAIN } from '../kimi/container.js';
 import { projectNames, titleOf } from './projects.js';
 import { addRequest, isInherited, noTokens, type Tokens } from './request.js';
-import { loadSummaries, type SessionSummary, type SummaryOptions } from './summaries.js';
+import type { SessionSummary } from './session.js';
+import { loadSummaries, type SummaryOptions } from './summaries.js';
 
 export interface ListedSession {
   id: string;
@@ -20,11 +21,17 @@ export interface ListedSession {
   tokens: Tokens;
   /** The history that it copied from its source. */
   inherited: Tokens;
+  /** Some spending is known not to be in `tokens`. */
+  incomplete: boolean;
+  /** A fork with no marker, or a copied folder: its counts may include another session's. */
+  mayHoldUnmarkedCopies: boolean;
   forkedFrom: string | null;
   /** The listed sessions that were forked from this one. */
   forks: string[];
   damaged: boolean;
-  damage: { gaps: number; state: boolean; unreadableLanes: number; newerProtocol: boolean };
+  damage: { gaps: number; state: boolean; unreadableLanes: number; missingLanes: number; newerProtocol: boolean };
+  /** Earlier streams of it that the bundle keeps. */
+  superseded: number;
 }
 
 export interface SessionList {
@@ -51,7 +58,7 @@ export async function listSessions(options: SummaryOptions = {}): Promise<Sessio
 }
 
 export function listing(session: SessionSummary, project: string | undefined, forks: string[] = []): ListedSession {
-  const { id, lanes, unreadable } = session;
+  const { id, lanes, unreadable, missing, superseded } = session;
   const [tokens, inherited] = [noTokens(), noTokens()];
   for (const { requests } of lanes)
     for (const request of requests) addRequest(isInherited(request) ? inherited : tokens, request);
@@ -60,6 +67,7 @@ export function listing(session: SessionSummary, project: string | undefined, fo
     gaps: sum(lanes, ({ gaps }) => gaps.length),
     state: lanes.some(({ hasState }) => !hasState),
     unreadableLanes: unreadable,
+    missingLanes: missing.length,
     newerProtocol: lanes.some(({ newerProtocol }) => newerProtocol),
   };
   return {
@@ -72,9 +80,14 @@ export function listing(session: SessionSummary, project: string | undefined, fo
     subagents: lanes.filter(({ agentId }) => agentId !== MAIN).length,
     tokens,
     inherited,
+    incomplete:
+      tokens.requestsWithoutUsage + damage.gaps + unreadable + missing.length > 0 ||
+      lanes.some(({ unrecordedSteps, newerProtocol }) => unrecordedSteps || newerProtocol),
+    mayHoldUnmarkedCopies: lanes.some(({ unmarkedCopies }) => unmarkedCopies),
     forkedFrom: lanes[0]?.forkOf ?? null,
     forks,
     damaged: Object.values(damage).some(Boolean),
     damage,
+    superseded,
   };
 }

@@ -1,6 +1,6 @@
 import { compare } from '../base/collections.js';
 import { pathKey } from '../base/recorded-path.js';
-import type { SessionSummary } from './summaries.js';
+import type { SessionSummary } from './session.js';
 
 export const cwdOf = ({ lanes }: SessionSummary): string | undefined => lanes.find(({ cwd }) => cwd !== undefined)?.cwd;
 

@@ -4,12 +4,13 @@ import { diagnostic, fromError, UsageError, type Diagnostic } from '../base/diag
 import { groupBy, sortedBy, sum } from '../base/collections.js';
 import type { BundleOptions, StoredContainer } from '../bundle/manifest.js';
 import { compileRule } from '../bundle/secrets/rule.js';
+import { goBack, type SupersededOption } from '../bundle/superseded.js';
 import { describe, journalPath, lastWritten, type Container, type Description } from '../kimi/container.js';
 import { chooseCopy, laneStartsWith } from '../kimi/copies.js';
 import { Selection, type SelectionOptions } from '../kimi/selection.js';
 import { Sources } from '../kimi/sources.js';
 
-export interface ViewOptions extends SelectionOptions {
+export interface ViewOptions extends SelectionOptions, SupersededOption {
   /** Sources or bundles. The default home if empty. */
   from?: readonly string[];
   /** Further secrets, as regular expressions. The built-in rules always apply. */
@@ -51,12 +52,13 @@ export class Shelf implements Disposable {
 
   private constructor(
     readonly sources: Sources,
+    live: Container[],
     stored: StoredCopy[],
     readonly selection: Selection,
   ) {
     this.diagnostics = [...sources.diagnostics];
     this.#live = groupBy(
-      sources.containers.filter(({ lanes }) => lanes.length > 0),
+      live.filter(({ lanes }) => lanes.length > 0),
       ({ id }) => id,
     );
     this.#stored = groupBy(stored, ({ container }) => container.id);
@@ -66,10 +68,13 @@ export class Shelf implements Disposable {
     const selection = new Selection(options);
     options.redact?.forEach(compileRule);
     const sources = await Sources.find(options.from);
-    const shelf = new Shelf(sources, await storedCopies(sources), selection);
+    const { superseded } = options;
+    const live = superseded === undefined ? sources.containers : [];
+    const shelf = new Shelf(sources, live, await storedCopies(sources, superseded), selection);
     if (shelf.ids.length > 0) return shelf;
     shelf[Symbol.dispose]();
-    throw sources.nothingFound();
+    if (superseded === undefined) throw sources.nothingFound();
+    throw new UsageError('no superseded streams found; only a bundle, named with --from, has any', shelf.diagnostics);
   }
 
   /** Of all sessions, selected or not. */
@@ -126,13 +131,13 @@ const progressOf = ({ updatedAt = 0, streams }: StoredContainer): number[] => [
 const isLater = ([time = 0, size = 0]: number[], [otherTime = 0, otherSize = 0]: number[]): boolean =>
   time === otherTime ? size > otherSize : time > otherTime;
 
-async function storedCopies({ bundles, diagnostics }: Sources): Promise<StoredCopy[]> {
+async function storedCopies({ bundles, diagnostics }: Sources, superseded?: number): Promise<StoredCopy[]> {
   if (bundles.length === 0) return [];
   const { readManifest } = await import('../bundle/manifest-file.js');
   return bundles.flatMap((root) => {
     try {
       const { options, containers } = readManifest(root);
-      return [...containers.values()].map((container) => ({ root, options, container }));
+      return goBack([...containers.values()], superseded).map((container) => ({ root, options, container }));
     } catch (error) {
       if (!(error instanceof UsageError)) throw error;
       diagnostics.push(fromError('bundle-damaged', root, error));

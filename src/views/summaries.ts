@@ -1,11 +1,11 @@
 // The summaries of the selected sessions, from the cache where their files are untouched.
-import { join } from 'node:path';
 import { Cache, stampOf } from '../base/cache.js';
 import { sum } from '../base/collections.js';
-import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
+import type { Diagnostic } from '../base/diagnostics.js';
 import { runAll } from '../base/pool.js';
-import { journalPath, mainFirst, outerCwd } from '../kimi/container.js';
-import { STATE_FILE, statePaths } from '../kimi/state.js';
+import { outerCwd } from '../kimi/container.js';
+import { statePaths } from '../kimi/state.js';
+import { damageOf, sessionOf, type SessionSummary } from './session.js';
 import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
 import type { default as summarise, LaneSummary, SummaryTask } from './summary.js';
@@ -13,14 +13,6 @@ import type { default as summarise, LaneSummary, SummaryTask } from './summary.j
 export interface SummaryOptions extends ViewOptions {
   /** With `false`, the cache is neither read nor written. */
   cache?: boolean;
-}
-
-export interface SessionSummary {
-  id: string;
-  /** `main` first. */
-  lanes: LaneSummary[];
-  /** Lanes that could not be read. */
-  unreadable: number;
 }
 
 export interface Summaries {
@@ -32,7 +24,7 @@ export interface Summaries {
 }
 
 /** Raise it when a summary's shape or meaning changes. */
-const FORMAT = 1;
+const FORMAT = 2;
 
 /** What a summary depends on apart from its own lane. An archive is unpacked anew each time. */
 function contextStamp({ live }: SessionSource): string | undefined {
@@ -49,7 +41,7 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
   const cache =
     options.cache === false || redact.length > 0
       ? undefined
-      : new Cache<LaneSummary>('summaries', [FORMAT, shelf.sources.roots]);
+      : new Cache<LaneSummary>('summaries', [FORMAT, shelf.sources.roots, options.superseded]);
   const sources = shelf.select();
   const found = new Map(sources.map(({ id }) => [id, [] as LaneSummary[]]));
   const stamps = new Map<string, string | undefined>();
@@ -88,44 +80,9 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
   cache?.save((key) => present.has(key.slice(0, key.lastIndexOf('/'))));
 
   const sessions = sources.map((source): SessionSummary => {
-    const lanes = mainFirst(found.get(source.id) ?? []);
-    diagnostics.push(...damageOf(source, lanes));
-    return { id: source.id, lanes, unreadable: lanesOf(source).length - lanes.length };
+    const session = sessionOf(source, found.get(source.id) ?? []);
+    diagnostics.push(...damageOf(source, session));
+    return session;
   });
   return { sessions, allIds, selection: shelf.selection, diagnostics };
-}
-
-/** Names where a session is damaged. Views show what is left, so these are warnings. */
-export function damageOf(
-  source: SessionSource,
-  lanes: readonly Pick<LaneSummary, 'agentId' | 'gaps' | 'hasState' | 'newerProtocol'>[],
-): Diagnostic[] {
-  const where = (path: string): string =>
-    source.live ? join(source.live.zip ?? source.live.dir, path) : `${source.stored.root} (${source.id}/${path})`;
-  const found = lanes.flatMap(({ agentId, gaps, newerProtocol }) => [
-    ...(gaps.length > 0
-      ? [
-          diagnostic(
-            'damage',
-            where(journalPath(agentId)),
-            `this line cannot be read${gaps.length > 1 ? `, nor can ${plural(gaps.length - 1, 'other')}` : ''}`,
-            gaps[0],
-          ),
-        ]
-      : []),
-    ...(newerProtocol
-      ? [
-          diagnostic(
-            'newer-protocol',
-            where(journalPath(agentId)),
-            'demands a newer protocol, and is not interpreted; update kimi-asr',
-          ),
-        ]
-      : []),
-  ]);
-  if (lanes.some(({ hasState }) => !hasState))
-    found.push(
-      diagnostic('damage', where(STATE_FILE), 'is missing or not valid JSON, so the title and links are unknown'),
-    );
-  return found;
 }

@@ -1,9 +1,11 @@
 // What `list` and `usage` need of a lane: small enough to cache, and made from the ASR model alone.
-import { AGENT_LANE, isCopy, type AsrRecord, type Inference, type Message } from '../asr/model.js';
+import { AGENT_LANE, isCopy, type AsrRecord, type Inference, type Loss, type Message } from '../asr/model.js';
 import { parseSessionRef } from '../asr/reference.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
+import { MAIN } from '../kimi/container.js';
 import type { Sink } from '../kimi/lane.js';
+import { listedAgents } from '../kimi/state.js';
 import { readLanes } from './lanes.js';
 import { COMPACTION, COPY, FAILED, hasUsage, type RequestSummary } from './request.js';
 import type { SessionSource } from './shelf.js';
@@ -34,7 +36,9 @@ export interface LaneSummary {
   /** The lines that are gaps. */
   gaps: number[];
   hasState: boolean;
-  /** A fork with no marker: some of it may be its source's. */
+  /** On `main`: the agents that the state lists, or, of a trimmed state, those that this lane names. */
+  listedAgents?: string[];
+  /** A fork with no marker, or a copied folder: some of it may be another session's. */
   unmarkedCopies: boolean;
   /** Steps that show a model call, but no record of it to count. */
   unrecordedSteps: boolean;
@@ -47,7 +51,7 @@ export interface LaneSummary {
 export class Summariser implements Sink {
   readonly summary: LaneSummary;
   #turnHasRequests = false;
-  #usageLost = false;
+  readonly #losses: Loss[] = [];
   /** What Kimi told the model since the last request, which may turn out to have started a turn. */
   #notice?: Message;
 
@@ -77,15 +81,24 @@ export class Summariser implements Sink {
         startedAt: this.#time(startedAt),
       });
       summary.unmarkedCopies = missing.includes('copies');
-    } else if (record.type === 'session_info') this.#usageLost ||= record.missing?.includes('usage') ?? false;
-    else if (record.type === AGENT_LANE) {
-      summary.hasState = record.kimi?.lane?.state !== undefined;
-      this.#time(local?.updatedAt);
-      summary.unrecordedSteps = this.#usageLost && summary.requests.every(hasUsage);
-    }
+    } else if (record.type === 'session_info') this.#losses.push(...(record.missing ?? []));
+    else if (record.type === AGENT_LANE) this.#tail(record);
     summary.newerProtocol ||= local?.event?.kind === 'newer-protocol';
     const agents = summary.turns.at(-1)?.agents;
     for (const agentId of local?.agents ?? []) if (agents && !agents.includes(agentId)) agents.push(agentId);
+  }
+
+  #tail({ kimi, local }: AsrRecord): void {
+    const { summary } = this;
+    const { sessionId, state } = kimi?.lane ?? {};
+    this.#time(local?.updatedAt);
+    summary.hasState = state !== undefined;
+    summary.unrecordedSteps = this.#losses.includes('usage') && summary.requests.every(hasUsage);
+    if (summary.agentId !== MAIN) return;
+    summary.unmarkedCopies ||= summary.forkOf === undefined && (state?.id ?? sessionId) !== sessionId;
+    const listed = listedAgents(state);
+    const trimmed = listed.length === 1 && this.#losses.includes('subagents');
+    summary.listedAgents = trimmed ? [...new Set(summary.turns.flatMap(({ agents }) => agents))] : listed;
   }
 
   #time(ts: string | undefined): number | undefined {

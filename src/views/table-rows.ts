@@ -38,6 +38,7 @@ export const TABLES = {
     ...TOKENS,
     gaps: 'INT64',
     is_damaged: 'BOOLEAN',
+    is_incomplete: 'BOOLEAN',
   },
   messages: {
     ...COMMON,
@@ -95,7 +96,7 @@ export type TableName = keyof typeof TABLES;
 export type Row<T extends TableName> = Record<keyof (typeof TABLES)[T], Cell>;
 export type Put = <T extends TableName>(table: T, row: Row<T>) => void;
 
-export function sessionRow(session: ListedSession, unmarkedCopies: boolean): Row<'sessions'> {
+export function sessionRow(session: ListedSession): Row<'sessions'> {
   const { tokens } = session;
   return {
     session_id: session.id,
@@ -104,7 +105,7 @@ export function sessionRow(session: ListedSession, unmarkedCopies: boolean): Row
     started_at: session.startedAt,
     last_activity: session.lastActivity,
     forked_from: session.forkedFrom,
-    may_hold_unmarked_copies: unmarkedCopies,
+    may_hold_unmarked_copies: session.mayHoldUnmarkedCopies,
     prompts: session.prompts,
     subagents: session.subagents,
     requests: tokens.requests,
@@ -112,6 +113,7 @@ export function sessionRow(session: ListedSession, unmarkedCopies: boolean): Row
     ...tokenCells(tokens),
     gaps: session.damage.gaps,
     is_damaged: session.damaged,
+    is_incomplete: session.incomplete,
   };
 }
 

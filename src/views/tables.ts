@@ -5,13 +5,12 @@ import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir } from '../base/output-file.js';
 import { inside, percentEncode, realPath } from '../base/paths.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
-import { mainFirst } from '../kimi/container.js';
 import { readLanes } from './lanes.js';
 import { listing } from './list.js';
 import { ParquetFile } from './parquet.js';
 import { cwdOf } from './projects.js';
+import { damageOf, sessionOf } from './session.js';
 import { Shelf, type SessionSource, type ViewOptions } from './shelf.js';
-import { damageOf } from './summaries.js';
 import { Summariser } from './summary.js';
 import { LaneRows, sessionRow, TABLES, type Put, type TableName } from './table-rows.js';
 
@@ -39,6 +38,9 @@ export async function writeTables(options: TablesOptions): Promise<TablesReport>
   const report: TablesReport = { files: [], diagnostics: shelf.diagnostics };
   const installationOf = ({ stored }: SessionSource): string =>
     stored?.options.installation ?? options.installation ?? 'default';
+  const other = sessions.map(installationOf).find((name) => name !== (options.installation ?? name));
+  if (other !== undefined)
+    throw new UsageError(`the bundle was exported with --installation ${JSON.stringify(other)}; leave the flag out`);
   try {
     for (const [installation, group] of groupBy(sessions, installationOf))
       writePartition(root, installation, group, redactor, report);
@@ -86,14 +88,10 @@ function addSession(source: SessionSource, redactor: Redactor, put: Put): Diagno
       },
     };
   });
-  const lanes = mainFirst([...sinks.values()].map(({ summary }) => summary));
-  const session = { id: source.id, lanes, unreadable: diagnostics.length };
-  put(
-    'sessions',
-    sessionRow(
-      listing(session, cwdOf(session)),
-      lanes.some(({ unmarkedCopies }) => unmarkedCopies),
-    ),
+  const session = sessionOf(
+    source,
+    Array.from(sinks.values(), ({ summary }) => summary),
   );
-  return [...diagnostics, ...damageOf(source, lanes)];
+  put('sessions', sessionRow(listing(session, cwdOf(session))));
+  return [...diagnostics, ...damageOf(source, session)];
 }

@@ -3,7 +3,7 @@ import { toTimestamp, type Clock } from '../base/time.js';
 import type { Grouping } from './choices.js';
 import { titleOf } from './projects.js';
 import { COMPACTION, FAILED, type RequestSummary } from './request.js';
-import type { SessionSummary } from './summaries.js';
+import type { SessionSummary } from './session.js';
 import type { LaneSummary, TurnSummary } from './summary.js';
 
 export const UNKNOWN = '(unknown)';

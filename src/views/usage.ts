@@ -12,7 +12,8 @@ import {
   type RequestSummary,
   type Tokens,
 } from './request.js';
-import { loadSummaries, type SessionSummary, type SummaryOptions } from './summaries.js';
+import type { SessionSummary } from './session.js';
+import { loadSummaries, type SummaryOptions } from './summaries.js';
 import { GROUPINGS, type Grouping } from './choices.js';
 import { grouperFor, UNKNOWN, type RowLabel } from './usage-groups.js';
 
@@ -163,13 +164,22 @@ function caveats(
       'journal',
       'that could not be interpreted',
     ),
+    ...say(
+      sum(sessions, (session) => session.missing.length),
+      'agent',
+      'with no journal',
+    ),
   ];
   const orphans = lanes.filter(
     ({ forkOf, unmarkedCopies }) => forkOf !== undefined && !unmarkedCopies && !found.has(forkOf),
   ).length;
   const notes = [
     ...(missing.length > 0 ? [`The total is incomplete: ${missing.join('; ')}.`] : []),
-    ...say(having('unmarkedCopies'), 'fork', 'without a marker: the total may hold unmarked copies, counted twice.'),
+    ...say(
+      having('unmarkedCopies'),
+      'session',
+      'forked without a marker, or copied by hand: the total may hold unmarked copies, counted twice.',
+    ),
     ...say(orphans, 'fork', 'whose source is not here: what was inherited from it is in no total, only shown apart.'),
   ];
   return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: having('unmarkedCopies') > 0 };

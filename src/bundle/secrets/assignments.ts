@@ -6,7 +6,9 @@ const ENDING = String.raw`secret|passw(?:or)?d|passphrase|_pass|_pwd|token|(?:ap
 /** The hint joins others in one pattern, which cannot have the `i` flag. */
 const ENDING_IN_ANY_CASE = ENDING.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
-const ASSIGNMENT = new RegExp(String.raw`(?:${ENDING})(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])`, 'gi');
+/** As in `API_KEY_PROD`. */
+const SUFFIX = String.raw`(?:_[A-Z\d]{1,12}){0,2}`;
+const ASSIGNMENT = new RegExp(String.raw`(?:${ENDING})${SUFFIX}(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])`, 'gi');
 
 /** `CACHE_KEY` and a parser's `token` are seldom secrets, so their value must look like one. */
 const isWeakName = (name: string): boolean =>
@@ -24,9 +26,14 @@ const isExpression = (value: string): boolean =>
 const mixed = (value: string): boolean =>
   value.length >= 8 && /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value);
 
+/** A suffix may also say that the value is only about the secret. */
+const isSuffixedName = (name: string): boolean =>
+  /^[A-Z\d_]+$/.test(name) && !/_(?:ID|FILE|PATH|DIR|UR[IL]|NAME|ARN|TYPE|HEADER|VERSION)$/.test(name);
+
 /** `strict` is for forms that program text shares, where the name alone is too little. */
 function isSecretValue(name: string, value: string, strict: boolean): boolean {
-  if (value.length < 4 || isPlaceholder(value) || isPublicName(name) || isExpression(value)) return false;
+  if (value.length < 4 || isPlaceholder(value) || isPublicName(name)) return false;
+  if (!SECRET_NAME.test(name)) return isSuffixedName(name) && mixed(value);
   if (isWeakName(name)) return looksRandom(value) && !/\s/.test(value);
   return strict
     ? mixed(value)
@@ -36,6 +43,8 @@ function isSecretValue(name: string, value: string, strict: boolean): boolean {
 /** Where a setting's line starts: perhaps after a line number, a diff or list mark, `export` or a comment sign. */
 const LINE_START =
   /(?:^|\n|\\n)(?:[\w./-]+:)?(?:[ \t]*\d+[\t→:])?[ \t]*(?:[#+-][ \t]*)?(?:(?:export|set|ENV|ARG)[ \t]+)?$/;
+
+const WORDS_TO_LINE_END = /^[A-Za-z]+(?:[. ][A-Za-z]+)+(?=[ \t]*(?:$|[\r\n]|\\[nr]))/;
 
 function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
   const [whole, closingQuote = '', separator = ''] = match;
@@ -50,10 +59,14 @@ function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
   const rest = text.slice(start, start + 4096);
   const quoted = /^(\\?["'])([^\n]*?)\1/.exec(rest);
   const bare = ownLine ? /^(?:(?!\\[nr])[^\s"'])*/ : /^[^\s"'`;,&|<>)}\\]*/;
-  const value = quoted?.[2] ?? bare.exec(rest)?.[0] ?? '';
+  const upper = /^[A-Z_][A-Z\d_]*$/.test(name);
+  // A line of a `.env` file is no program text: dots or spaces between its words are part of the password.
+  const isEnvLine = ownLine && upper && separator === '=' && /PASS|PWD|SECRET/.test(name);
+  const words = isEnvLine && !/^(?:process|os|env)\./.test(rest) ? WORDS_TO_LINE_END.exec(rest)?.[0] : undefined;
+  const value = quoted?.[2] ?? words ?? bare.exec(rest)?.[0] ?? '';
+  if (words === undefined && isExpression(value)) return undefined;
   start += quoted?.[1]?.length ?? 0;
 
-  const upper = /^[A-Z_][A-Z\d_]*$/.test(name);
   const fillsLine =
     ownLine &&
     /^(?:[ \t]*(?:$|\r|\n|\\[nr])| +#)/.test(rest.slice(quoted?.[0].length ?? value.length)) &&
@@ -73,7 +86,7 @@ function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
 }
 
 export const assignment: Rule = {
-  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})\\*["']?(?:[ \t]|\\+t){0,40}[=:]`),
+  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|\\+t){0,40}[=:]`),
   *find(text): Generator<Hit> {
     for (const match of text.matchAll(ASSIGNMENT)) {
       const hit = hitAt(text, match);
@@ -90,7 +103,7 @@ export function memberHit(key: string, value: string): Hit | undefined {
     return hit ? { start: value.length - secret.length, end: value.length, kind: 'authorization' } : undefined;
   }
   const named = key.length < 80 && SECRET_NAME.test(key) && !/\s/.test(key + value);
-  return named && isSecretValue(key, value, /[a-z]/.test(key))
+  return named && !isExpression(value) && isSecretValue(key, value, /[a-z]/.test(key))
     ? { start: 0, end: value.length, kind: 'assignment' }
     : undefined;
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { compare, sum } from '../../base/collections.js';
 import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import { entryAt } from '../../base/paths.js';
+import { entryAt, realPath } from '../../base/paths.js';
 import { Redactor } from '../../bundle/secrets/redactor.js';
 import { journalPath, MAIN, mainFirst } from '../../kimi/container.js';
 import { requireId } from '../../kimi/selection.js';
@@ -10,7 +10,7 @@ import { readLanes } from '../lanes.js';
 import { listing, type ListedSession } from '../list.js';
 import { cwdOf } from '../projects.js';
 import { descriptionOf, Shelf, type SessionSource, type ViewOptions } from '../shelf.js';
-import { damageOf } from '../summaries.js';
+import { damageOf, sessionOf } from '../session.js';
 import type { LaneSummary } from '../summary.js';
 import { opensTurn } from '../text.js';
 import { Conversation, type Entry, type Run } from './conversation.js';
@@ -20,6 +20,8 @@ export interface TranscriptOptions extends ViewOptions {
   ref: string;
   /** Include reminders, skill texts and the system prompt. */
   injected?: boolean;
+  /** The file that the caller means to write. One inside a home or bundle that is read is refused. */
+  output?: string;
 }
 
 export interface Transcript {
@@ -40,6 +42,7 @@ export interface Transcript {
 export async function readTranscript(options: TranscriptOptions): Promise<Transcript> {
   const [, wanted = '', named, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(options.ref) ?? [];
   using shelf = await Shelf.open(options);
+  if (options.output !== undefined) shelf.sources.refuseOutput(realPath(options.output), 'file');
   const source =
     wanted === 'last' && !shelf.ids.includes(wanted) ? latest(shelf) : shelf.get(requireId(shelf.ids, wanted));
   const { sinks, diagnostics } = readLanes(
@@ -67,7 +70,10 @@ export async function readTranscript(options: TranscriptOptions): Promise<Transc
   nest(root, lanes, placed);
   // With a broken state.json the parents are unknown, but no lane is left out for that.
   for (const stray of named === undefined ? lanes : []) if (!placed.has(stray)) adopt(root, stray, lanes, placed);
-  const summary = { id: source.id, lanes: lanes.map((lane) => lane.summary), unreadable: diagnostics.length };
+  const summary = sessionOf(
+    source,
+    lanes.map((lane) => lane.summary),
+  );
   return {
     session: listing(summary, cwdOf(summary)),
     agentId: root.agentId,
@@ -75,7 +81,7 @@ export async function readTranscript(options: TranscriptOptions): Promise<Transc
     entries: root.entries,
     agents: [...placed].map((lane) => ({ ...lane.summary, role: lane.role })),
     folded: sum(placed, ({ folded }) => folded),
-    diagnostics: [...shelf.diagnostics, ...diagnostics, ...damageOf(source, summary.lanes)],
+    diagnostics: [...shelf.diagnostics, ...diagnostics, ...damageOf(source, summary)],
   };
 }
 

@@ -131,7 +131,7 @@ export function timeOf({ records: [{ ts }] }: Entry, clock: Clock): string {
 export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock): [string, string][] {
   const { id, project, startedAt, forkedFrom, prompts, subagents, tokens } = session;
   const unknown = tokens.requestsWithoutUsage > 0 ? ` (${groupDigits(tokens.requestsWithoutUsage)} without usage)` : '';
-  const spent = `${groupDigits(tokens.inputTokens)} in, ${groupDigits(tokens.outputTokens)} out, over ${plural(tokens.requests, 'request')}${unknown}`;
+  const spent = `${session.incomplete ? 'at least ' : ''}${groupDigits(tokens.inputTokens)} in, ${groupDigits(tokens.outputTokens)} out, over ${plural(tokens.requests, 'request')}${unknown}`;
   const facts: [string, string | null][] = [
     ['Session', `${id}${agentId === 'main' && !recordId ? '' : `/${agentId}`}${recordId ? `#${recordId}` : ''}`],
     ['Project', project],
@@ -146,7 +146,7 @@ export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock
 export function footnotesOf({ folded, agents }: Transcript): string[] {
   return [
     ...(agents.some(({ unmarkedCopies }) => unmarkedCopies)
-      ? ['This fork has no marker, so its inherited history cannot be told from its own.']
+      ? ['This fork or copy has no marker, so its inherited history cannot be told from its own.']
       : []),
     ...(folded > 0 ? [`${plural(folded, 'injected message')} folded away; --injected shows them.`] : []),
   ];

@@ -1,0 +1,44 @@
+// A container as it was before Kimi rewrote or cut its journals.
+import { UsageError } from '../base/diagnostics.js';
+import { journalPath } from '../kimi/container.js';
+import { originalOf, type StoredContainer } from './manifest.js';
+
+export interface SupersededOption {
+  /** Read only a bundle's sessions that have superseded streams, with each lane this many versions back. */
+  superseded?: number;
+}
+
+/** With no `steps`, the containers as they are. */
+export function goBack(containers: StoredContainer[], steps: number | undefined): StoredContainer[] {
+  if (steps === undefined) return containers;
+  if (!Number.isInteger(steps) || steps < 1) throw new UsageError('--superseded must be a whole number from 1');
+  return containers
+    .filter(({ superseded }) => superseded.length > 0)
+    .map((container) => earlierVersion(container, steps));
+}
+
+/** A lane with fewer versions gives its oldest. */
+function earlierVersion(container: StoredContainer, steps: number): StoredContainer {
+  const streams = container.streams.map(
+    (current) => container.superseded.filter(({ agentId }) => agentId === current.agentId).slice(-steps)[0] ?? current,
+  );
+  const earlier = streams.filter((stream) => !container.streams.includes(stream));
+  // A verbatim bundle holds a journal as a file where its lines cannot rebuild it.
+  const rawJournals = earlier.flatMap(({ agentId, journal, uncommittedBytes }) =>
+    container.supersededFiles.filter(
+      (file) => file.path === journalPath(agentId) && originalOf(file).size === journal.size + uncommittedBytes,
+    ),
+  );
+  const replaced = new Set<string | undefined>(earlier.map(({ agentId }) => journalPath(agentId)));
+  // The earlier streams' tails then stand in for the state.
+  const state = container.state?.sound ? container.state : undefined;
+  if (!state) replaced.add(container.state?.path);
+  return {
+    ...container,
+    streams,
+    state,
+    files: [...container.files.filter(({ path }) => !replaced.has(path)), ...rawJournals],
+    // Its other files are the latest, so the whole never existed in this form.
+    fingerprint: undefined,
+  };
+}
