@@ -186,7 +186,8 @@ describe('cost', () => {
       cache_write_tokens: 400_000,
       output_tokens: 100_000,
     };
-    expect((await usageOf(spending(model))).totals.cost).toBeCloseTo(calcPrice(counts, model).total_price, 6);
+    for (const pass of ['looked up', 'cached'])
+      expect((await usageOf(spending(model))).totals.cost, pass).toBeCloseTo(calcPrice(counts, model).total_price, 6);
   });
 
   test('without a price is unknown, not zero, and so is a total that holds it', async () => {

@@ -1,6 +1,7 @@
 // Cost estimates, from the price library's bundled data and the person's own file. Nothing is downloaded.
 import { readFileSync } from 'node:fs';
-import { upsert } from '../base/collections.js';
+import { fileURLToPath } from 'node:url';
+import { Cache, stampOf } from '../base/cache.js';
 import { causeOf, UsageError } from '../base/diagnostics.js';
 import { asObject, isObject, type Json } from '../base/json.js';
 import type { RequestSummary } from './request.js';
@@ -47,48 +48,70 @@ export function readPrices(path: string): Prices {
 /** Dollars, or nothing when the model has no price. */
 export type Estimate = (request: RequestSummary) => number | undefined;
 
+interface Model {
+  requested?: string;
+  alias?: string;
+}
+
+const NO_PRICE: Estimate = () => undefined;
+
+/** An estimate for each of the models. The library is slow to load, so what it says of a name is cached. */
 export async function loadEstimates(
-  prices: Prices = {},
-): Promise<(model: { requested?: string; alias?: string }) => Estimate> {
-  const { calcPrice } = await import('@pydantic/genai-prices');
+  models: readonly Model[],
+  { prices = {}, cache: useCache = true }: { prices?: Prices; cache?: boolean },
+): Promise<(model: Model) => Estimate> {
   const own = new Map<string | undefined, Price | string>(Object.entries(prices));
-  const estimates = new Map<string, Estimate>();
-
-  const fromLibrary = (name: string): Estimate | undefined => {
-    // Old releases record only an alias, which is usually `<provider>/<model>`.
-    const model = [name, name.slice(name.lastIndexOf('/') + 1)].find((candidate) => calcPrice({}, candidate));
-    const found = model === undefined ? null : calcPrice({}, model);
-    if (model === undefined || !found || Object.keys(found.model_price).length === 0) return undefined;
-    const {
-      input_mtok: input,
-      output_mtok: output,
-      cache_read_mtok: cacheRead,
-      cache_write_mtok: cacheWrite,
-    } = found.model_price;
-    // The library is slow, and only needed again where the price depends on a request's size or time.
-    const flat =
-      !Array.isArray(found.model.prices) &&
-      [input, output, cacheRead ?? 0, cacheWrite ?? 0].every((rate) => typeof rate === 'number');
-    if (flat && found.total_price === 0) return atPrice({ input, output, cacheRead, cacheWrite } as Price);
-    return ([, at, , , , input_tokens, cacheRead, cacheWrite, output_tokens]) =>
-      calcPrice(
-        {
-          input_tokens: input_tokens ?? 0,
-          cache_read_tokens: cacheRead ?? 0,
-          cache_write_tokens: cacheWrite ?? 0,
-          output_tokens: output_tokens ?? 0,
-        },
-        model,
-        { providerId: found.provider.id, timestamp: at === null ? undefined : new Date(at) },
-      )?.total_price;
+  const priceOf = ({ requested, alias }: Model): Price | string | undefined => {
+    const entry = own.get(requested) ?? own.get(alias) ?? requested;
+    return typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
   };
+  const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
+  const [cache, stamp] = [useCache ? new Cache<Price | null>('prices', file) : undefined, stampOf([file])];
+  const listed = new Map<string | undefined, Estimate>();
+  for (const name of new Set(models.map(priceOf))) {
+    if (typeof name !== 'string') continue;
+    let price: Price | Estimate | null | undefined = cache?.get(name, stamp);
+    if (price === undefined) {
+      price = await listPrice(name);
+      if (typeof price !== 'function') cache?.set(name, stamp, price);
+    }
+    if (price) listed.set(name, typeof price === 'function' ? price : atPrice(price));
+  }
+  cache?.save(() => true);
+  return (model) => {
+    const price = priceOf(model);
+    return typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);
+  };
+}
 
-  return ({ requested, alias }) =>
-    upsert(estimates, `${requested}\n${alias}`, () => {
-      const entry = own.get(requested) ?? own.get(alias) ?? requested;
-      const price = typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
-      return (typeof price === 'string' ? fromLibrary(price) : price && atPrice(price)) ?? ((): undefined => undefined);
-    });
+/** A flat price, or an estimate where the price depends on a request's size or time. */
+async function listPrice(name: string): Promise<Price | Estimate | null> {
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  // Old releases record only an alias, which is usually `<provider>/<model>`.
+  const model = [name, name.slice(name.lastIndexOf('/') + 1)].find((candidate) => calcPrice({}, candidate));
+  const found = model === undefined ? null : calcPrice({}, model);
+  if (model === undefined || !found || Object.keys(found.model_price).length === 0) return null;
+  const {
+    input_mtok: input,
+    output_mtok: output,
+    cache_read_mtok: cacheRead,
+    cache_write_mtok: cacheWrite,
+  } = found.model_price;
+  const flat =
+    !Array.isArray(found.model.prices) &&
+    [input, output, cacheRead ?? 0, cacheWrite ?? 0].every((rate) => typeof rate === 'number');
+  if (flat && found.total_price === 0) return { input, output, cacheRead, cacheWrite } as Price;
+  return ([, at, , , , input_tokens, cacheRead, cacheWrite, output_tokens]) =>
+    calcPrice(
+      {
+        input_tokens: input_tokens ?? 0,
+        cache_read_tokens: cacheRead ?? 0,
+        cache_write_tokens: cacheWrite ?? 0,
+        output_tokens: output_tokens ?? 0,
+      },
+      model,
+      { providerId: found.provider.id, timestamp: at === null ? undefined : new Date(at) },
+    )?.total_price;
 }
 
 const atPrice =

@@ -71,10 +71,9 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
   const { by = 'day' } = options;
   if (!GROUPINGS.includes(by))
     throw new UsageError(`cannot group by ${JSON.stringify(by)}; use ${GROUPINGS.join(', ')}`);
-  const [{ sessions, allIds, selection, diagnostics }, estimateFor] = await Promise.all([
-    loadSummaries(options),
-    loadEstimates(options.prices),
-  ]);
+  const { sessions, allIds, selection, diagnostics } = await loadSummaries(options);
+  const models = sessions.flatMap(({ lanes }) => lanes.flatMap((lane) => lane.models));
+  const estimateFor = await loadEstimates(models, options);
   const projectOf = projectNames(sessions);
   const rows = new Map<string, UsageRow>();
   const totals = noFigures();
