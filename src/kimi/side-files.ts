@@ -4,11 +4,17 @@ import { readWhole } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
 import { entryAt, inside, walk } from '../base/paths.js';
 
-/** Media, spilled output, plans, tasks and scheduled prompts: history, unlike logs and caches. */
+/**
+ * Media, attached files, spilled output, plans, tasks, scheduled prompts and the copies of edited files:
+ * history, unlike logs and caches.
+ */
 export const isHistoryFile = (path: string): boolean =>
-  /^(?:media|agents\/[^/]+\/(?:blobs|tool-results|tasks|plans?|cron))\//.test(path) && !path.endsWith('/.DS_Store');
+  (isMediaFile(path) || /^agents\/[^/]+\/(?:tool-results|tasks|plans?|cron)\//.test(path)) &&
+  !path.endsWith('/.DS_Store');
 
-export const isMediaFile = (path: string): boolean => /^(?:media|agents\/[^/]+\/blobs)\//.test(path);
+/** Files that Kimi stores as it was given them. They can hold any bytes. */
+export const isMediaFile = (path: string): boolean =>
+  /^(?:media|media-originals|attachments|agents\/[^/]+\/(?:blobs|file-history))\//.test(path);
 
 /** A container's files, by their `/`-separated paths within it. */
 export interface FileSet {
@@ -77,7 +83,10 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
-/** Files that Kimi replaces as it works, as opposed to those that it only adds to or never touches again. */
+/**
+ * Files that Kimi replaces as it works, as opposed to those that it only adds to or never touches again.
+ * The copies of an edited file are among them: their numbers start again once the earlier ones are pruned.
+ */
 export const isOverwritten = (path: string): boolean =>
-  !isMediaFile(path) &&
-  !/^agents\/[^/]+\/(?:wire\.jsonl|(?:tool-results|plan|file-history)\/.*|tasks\/.*\.log)$/.test(path);
+  /^agents\/[^/]+\/file-history\//.test(path) ||
+  (!isMediaFile(path) && !/^agents\/[^/]+\/(?:wire\.jsonl|(?:tool-results|plan)\/.*|tasks\/.*\.log)$/.test(path));
