@@ -10,6 +10,7 @@ import type { SessionList } from './views/list.js';
 import type { Prices } from './views/prices.js';
 import type { LaneOptions } from './views/records.js';
 import type { SearchOptions, SearchReport } from './views/search.js';
+import type { Settings } from './views/settings.js';
 import type { Transcript, TranscriptOptions } from './views/show/transcript.js';
 import type { SummaryOptions } from './views/summaries.js';
 import type { TablesOptions, TablesReport } from './views/tables.js';
@@ -60,6 +61,12 @@ export const searchSessions = async (options: SearchOptions): Promise<SearchRepo
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
   (await import('./views/tables.js')).writeTables(options);
 
+/** Reads the person's config.toml. No other function does so by itself. */
+export const readSettings = async (file?: string): Promise<Settings> =>
+  (await import('./views/settings.js')).readSettings(file);
+
+export { defaultHome } from './kimi/home.js';
+export type { Settings };
 export { PROFILES, type Profile } from './asr/meta.js';
 export { isCopy } from './asr/model.js';
 export { toAsrJson } from './asr/profile.js';

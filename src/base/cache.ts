@@ -1,10 +1,10 @@
 // Results kept in the user's cache folder, each valid while the files behind it are untouched.
 import { lstatSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { LF, readWhole, sha256 } from './input-file.js';
 import { makeDir, replaceFile } from './output-file.js';
-import { PRODUCER, VERSION } from './version.js';
+import { userFolder } from './paths.js';
+import { VERSION } from './version.js';
 
 /**
  * Changes whenever one of the files does: no program can set `ctime` back.
@@ -32,9 +32,7 @@ export class Cache<Value> {
 
   /** `scope` tells caches of one kind apart: what was read, and all else that the values depend on. */
   constructor(kind: string, scope: unknown) {
-    const base = process.env.XDG_CACHE_HOME;
-    const dir = join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), PRODUCER);
-    this.#path = join(dir, `${kind}-${sha256(JSON.stringify(scope)).slice(0, 24)}.json`);
+    this.#path = join(userFolder('cache'), `${kind}-${sha256(JSON.stringify(scope)).slice(0, 24)}.json`);
     this.#entries = new Map(this.#load());
   }
 

@@ -24,6 +24,7 @@ const SEVERITIES = {
   'fork-source-unknown': 'warning',
   'older-copy': 'warning',
   'set-aside': 'warning',
+  'settings-exposed': 'warning',
   damage: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',

@@ -1,8 +1,16 @@
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { sortedBy } from './collections.js';
 import { errorCode, FileError } from './diagnostics.js';
 import { sha256 } from './input-file.js';
+import { PRODUCER } from './version.js';
+
+/** Our folder for settings or for the cache, by the XDG convention. */
+export function userFolder(kind: 'config' | 'cache'): string {
+  const base = process.env[`XDG_${kind.toUpperCase()}_HOME`];
+  return join(base && isAbsolute(base) ? base : join(homedir(), `.${kind}`), PRODUCER);
+}
 
 /** The entry itself, not what it links to; nothing if it is not there. */
 export function entryAt(path: string): Stats | undefined {

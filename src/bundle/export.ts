@@ -32,6 +32,8 @@ export interface ExportOptions extends SelectionOptions {
   redact?: readonly string[];
   /** `all` by default, or `none` when a filter is given. */
   unassigned?: UnassignedPolicy;
+  /** With `false`, a session that was forgotten stays out even when `sessions` names it. */
+  recall?: boolean;
   jobs?: number;
   /** With `false`, unchanged containers are known by their content alone. */
   cache?: boolean;
@@ -215,13 +217,13 @@ function newRun(
 function withoutForgotten(
   selected: Container[],
   manifest: Manifest,
-  { sessions = [] }: ExportOptions,
+  { sessions = [], recall = true }: ExportOptions,
   diagnostics: Diagnostic[],
 ): Container[] {
   if (manifest.forgotten.length === 0) return selected;
   const forgotten = new Set(manifest.forgotten);
   const wanted = selected.filter(({ id, dir, zip }) => {
-    if (sessions.length > 0) forgotten.delete(forgottenKey(id));
+    if (sessions.length > 0 && recall) forgotten.delete(forgottenKey(id));
     if (!forgotten.has(forgottenKey(id))) return true;
     diagnostics.push(
       diagnostic('forgotten', zip ?? dir, 'was forgotten in this bundle; name it with --session to export it again'),

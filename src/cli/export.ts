@@ -7,12 +7,21 @@ import {
   type ExportOptions,
   type ExportReport,
   type NothingToExport,
+  type Settings,
 } from '../index.js';
+import { exportForHook, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
 import { finish, oneLine, paintMessage, printJson, shortPath, tell } from './output.js';
 import { ProgressBar } from './progress.js';
+import { withSettings } from './settings.js';
 
-type Flags = SelectionFlags & ExportOptions & { quiet?: boolean };
+type Flags = SelectionFlags & ExportOptions & { quiet?: boolean; hook?: boolean };
+
+const defaults = ({ archive, installation, redact = [] }: Settings, flags: Partial<Flags>): Partial<Flags> => ({
+  output: flags.output ?? archive,
+  installation: flags.installation ?? installation,
+  redact: [...(flags.verbatim ? [] : redact), ...(flags.redact ?? [])],
+});
 
 export function exportCommand(program: Command): void {
   const command = program
@@ -22,7 +31,10 @@ export function exportCommand(program: Command): void {
       'Write or update an ASR bundle. Only sessions that changed are converted, and nothing that the bundle holds is lost.',
     )
     .argument('[source...]', 'a Kimi Code home, a folder above or inside one, a wire.jsonl, or a `kimi export` zip')
-    .requiredOption('-o, --output <dir>', 'the bundle: a new or empty folder, or an earlier export')
+    .option(
+      '-o, --output <dir>',
+      'the bundle: a new or empty folder, or an earlier export (default: `archive` in the settings)',
+    )
     .addOption(
       new Option('--profile <name>', 'registry follows the registry entry; 0.1 passes the published schema')
         .choices(PROFILES)
@@ -42,8 +54,14 @@ export function exportCommand(program: Command): void {
       wholeNumber(0),
     )
     .option('--no-cache', 'know unchanged sessions by their content, not by file times')
-    .option('-q, --quiet', 'print only problems');
-  withSelection(withJobs(withRedact(command))).action(async (sources: string[], flags: Flags) => {
+    .option('-q, --quiet', 'print only problems')
+    .option('--hook', 'for a Kimi Code hook: export only the session that Kimi names on standard input, quietly')
+    .on('option:hook', neverExitWithTwo);
+  withSelection(withJobs(withRedact(withSettings(command, defaults)))).action(async (named: string[], flags: Flags) => {
+    const sources = named.length > 0 ? named : (flags.settings.sources ?? []);
+    if (!flags.output)
+      throw new UsageError(`name the bundle with -o <dir>, or set \`archive\` in ${flags.settings.file}`);
+    if (flags.hook) return exportForHook({ ...optionsOf(flags), sources }, flags);
     const started = performance.now();
     await finish(await run(sources, flags), flags, (report) => {
       summarise(report, (performance.now() - started) / 1000);

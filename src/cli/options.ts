@@ -1,6 +1,7 @@
 // The flags that several commands share.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { SelectionOptions, ViewOptions } from '../index.js';
+import type { SelectionOptions, Settings, ViewOptions } from '../index.js';
+import { viewDefaults, withSettings } from './settings.js';
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
@@ -15,12 +16,16 @@ export const wholeNumber =
 export interface SelectionFlags extends Omit<SelectionOptions, 'sessions'> {
   session?: string[];
   json?: boolean;
+  settings: Settings;
 }
 
 export interface ViewFlags extends SelectionFlags, Omit<ViewOptions, 'sessions'> {}
 
 export const withJson = (command: Command): Command =>
-  command.optionsGroup('Options:').option('--json', 'print the result as JSON');
+  command
+    .optionsGroup('Options:')
+    .option('--json', 'print the result as JSON')
+    .option('--no-config', 'ignore the settings in config.toml');
 
 export const withJobs = (command: Command): Command =>
   command.option('-j, --jobs <count>', 'worker threads (default: one per core, up to 8)', wholeNumber(1));
@@ -45,9 +50,9 @@ export const withSuperseded = (command: Command): Command =>
   );
 
 export const asView = (command: Command): Command =>
-  withSuperseded(withSelection(withRedact(command))).option(
+  withSuperseded(withSelection(withRedact(withSettings(command, viewDefaults)))).option(
     '--from <path>',
-    'a home, session, zip or bundle to read (repeatable; default: the Kimi Code home)',
+    'a home, session, zip or bundle to read (repeatable; default: the Kimi Code home, and the archive of the settings)',
     repeatable,
   );
 

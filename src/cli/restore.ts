@@ -3,6 +3,7 @@ import { plural } from '../base/diagnostics.js';
 import { restoreBundle, type RestoredSession } from '../index.js';
 import { optionsOf, withSelection, withSuperseded, type SelectionFlags } from './options.js';
 import { finish, oneLine, paint, print } from './output.js';
+import { bundleOr, withSettings } from './settings.js';
 
 export function restoreCommand(program: Command): void {
   const command = program
@@ -11,11 +12,12 @@ export function restoreCommand(program: Command): void {
     .description(
       'Rebuild sessions under a Kimi Code home. From a --verbatim bundle, every file comes back byte for byte.',
     )
-    .argument('<bundle>')
+    .argument('[bundle]', 'default: `archive` in the settings')
     .requiredOption('-o, --output <home>', 'the Kimi Code home to restore into')
     .option('--force', 'overwrite files that differ');
-  withSuperseded(withSelection(command)).action(
-    async (bundle: string, flags: SelectionFlags & { output: string; force?: boolean }) => {
+  withSuperseded(withSelection(withSettings(command))).action(
+    async (named: string | undefined, flags: SelectionFlags & { output: string; force?: boolean }) => {
+      const bundle = bundleOr(named, flags.settings);
       await finish(await restoreBundle({ ...optionsOf(flags), bundle }), flags, ({ sessions }) => {
         sessions.forEach(describe);
       });

@@ -33,7 +33,7 @@ export function usageCommand(program: Command): void {
     .addOption(new Option('--csv', 'print the rows as CSV').conflicts('json'))
     .option('--no-cache', 'neither read nor write the summary cache');
   asView(withJobs(command)).action(async (flags: Flags) => {
-    const prices = flags.prices === undefined ? undefined : await readPrices(flags.prices);
+    const prices = flags.prices === undefined ? flags.settings.prices : await readPrices(flags.prices);
     await finish(await usageReport({ ...optionsOf(flags), prices }), flags, async (report) => {
       if (!flags.csv) await describe(report, new Clock(flags.timezone));
       else {

@@ -3,19 +3,23 @@ import { groupDigits, plural } from '../base/diagnostics.js';
 import { verifyBundle, type VerifyReport } from '../index.js';
 import { optionsOf, withJobs, withSelection, type SelectionFlags } from './options.js';
 import { finish, oneLine, paint, placeOf, print } from './output.js';
+import { bundleOr, withSettings } from './settings.js';
 
 export function verifyCommand(program: Command): void {
   const command = program
     .command('verify')
     .summary('compare a bundle with the native files')
     .description('Compare a bundle with the native files, line by line, and name the first difference in each lane.')
-    .argument('<bundle>')
+    .argument('[bundle]', 'default: `archive` in the settings')
     .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)');
-  withSelection(withJobs(command)).action(async (bundle: string, sources: string[], flags: SelectionFlags) => {
-    const report = await verifyBundle({ ...optionsOf(flags), bundle, sources });
-    if (!report.ok) process.exitCode = 1;
-    await finish(report, flags, describe);
-  });
+  withSelection(withJobs(withSettings(command))).action(
+    async (bundle: string | undefined, named: string[], flags: SelectionFlags) => {
+      const sources = named.length > 0 ? named : flags.settings.sources;
+      const report = await verifyBundle({ ...optionsOf(flags), bundle: bundleOr(bundle, flags.settings), sources });
+      if (!report.ok) process.exitCode = 1;
+      await finish(report, flags, describe);
+    },
+  );
 }
 
 function describe({ ok, summary, lanes, files, notExported }: VerifyReport): void {

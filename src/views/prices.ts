@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Cache, stampOf } from '../base/cache.js';
 import { causeOf, UsageError } from '../base/diagnostics.js';
-import { asObject, isObject, type Json } from '../base/json.js';
+import { isObject, type Json } from '../base/json.js';
 import type { RequestSummary } from './request.js';
 
 /** US dollars per million tokens. Cached input costs `input` unless it has its own price. */
@@ -19,6 +19,18 @@ export type Prices = Record<string, Price | string>;
 
 const FIELDS = ['input', 'output', 'cacheRead', 'cacheWrite'];
 
+export const PRICE_ENTRY = `a model's name, or dollars per million tokens for ${FIELDS.join(', ')}`;
+
+export function isPriceEntry(entry: unknown): entry is Price | string {
+  if (!isObject(entry)) return typeof entry === 'string';
+  const isRate = (value: unknown): boolean => Number.isFinite(value) && (value as number) >= 0;
+  return (
+    entry.input !== undefined &&
+    entry.output !== undefined &&
+    Object.entries(entry).every(([field, value]) => FIELDS.includes(field) && (value === undefined || isRate(value)))
+  );
+}
+
 export function readPrices(path: string): Prices {
   let json: Json;
   try {
@@ -28,20 +40,9 @@ export function readPrices(path: string): Prices {
   }
   const example = 'such as {"kimi-for-coding": "kimi-k2.5", "my-model": {"input": 0.6, "output": 2.5}}';
   if (!isObject(json)) throw new UsageError(`${path}: must be a JSON object, ${example}`);
-  for (const [model, entry] of Object.entries(json)) {
-    const price = asObject(entry);
-    const sound =
-      price?.input !== undefined &&
-      price.output !== undefined &&
-      Object.entries(price).every(
-        ([field, value]) => FIELDS.includes(field) && typeof value === 'number' && value >= 0,
-      );
-    if (typeof entry !== 'string' && !sound) {
-      throw new UsageError(
-        `${path}: ${JSON.stringify(model)} must be a model's name, or dollars per million tokens for ${FIELDS.join(', ')}, ${example}`,
-      );
-    }
-  }
+  for (const [model, entry] of Object.entries(json))
+    if (!isPriceEntry(entry))
+      throw new UsageError(`${path}: ${JSON.stringify(model)} must be ${PRICE_ENTRY}, ${example}`);
   return json as unknown as Prices;
 }
 

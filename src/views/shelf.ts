@@ -15,6 +15,8 @@ export interface ViewOptions extends SelectionOptions, SupersededOption {
   from?: readonly string[];
   /** Further secrets, as regular expressions. The built-in rules always apply. */
   redact?: readonly string[];
+  /** The installation that the homes belong to, and any bundle that names none. */
+  homeInstallation?: string;
   jobs?: number;
 }
 

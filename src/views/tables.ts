@@ -37,7 +37,7 @@ export async function writeTables(options: TablesOptions): Promise<TablesReport>
 
   const report: TablesReport = { files: [], diagnostics: shelf.diagnostics };
   const installationOf = ({ stored }: SessionSource): string =>
-    stored?.options.installation ?? options.installation ?? 'default';
+    stored?.options.installation ?? options.installation ?? options.homeInstallation ?? 'default';
   const other = sessions.map(installationOf).find((name) => name !== (options.installation ?? name));
   if (other !== undefined)
     throw new UsageError(`the bundle was exported with --installation ${JSON.stringify(other)}; leave the flag out`);
