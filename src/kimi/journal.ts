@@ -2,14 +2,19 @@
 import { isUtf8 } from 'node:buffer';
 import type { Native, Redaction } from '../asr/model.js';
 import type { RawLine } from '../base/input-file.js';
-import type { JsonObject } from '../base/json.js';
+import { unlessEmpty, type JsonObject } from '../base/json.js';
 import { objectStart, parseObject, trimEnd, valueOf } from '../base/json-scan.js';
 import { LIMITS, MiB } from '../base/limits.js';
 import { isKnownType } from './map/handlers.js';
 import { MIRROR } from './shapes.js';
 
+export interface Removal extends Redaction {
+  /** The kind of each marker that a built-in rule made. Bundles of 0.1.0 lack it. */
+  kinds?: Record<string, string>;
+}
+
 /** Returns nothing when there is nothing to take out. `text` is the bytes decoded, if the caller has that already. */
-export type Cleaner = (bytes: Buffer, text?: string) => { bytes: Buffer; redaction: Redaction } | undefined;
+export type Cleaner = (bytes: Buffer, text?: string) => { bytes: Buffer; redaction: Removal } | undefined;
 
 export function cleanText(text: string | undefined, clean: Cleaner | undefined): string | undefined {
   const cleaned = text === undefined ? undefined : clean?.(Buffer.from(JSON.stringify(text)));
@@ -53,28 +58,41 @@ export function readLine(line: SourceLine, clean?: Cleaner, abridge = false): Jo
   }
   // Cleaning rewrites the text, which must not make a damaged line look sound.
   const { value, exact, problem } = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
-  if (problem !== undefined) return { number, native: { bytes }, redacted, records: salvage(bytes), problem };
+  if (problem !== undefined)
+    return { number, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
   const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
   return { number, native: { bytes, record }, redacted, records: [value] };
 }
 
-export function mergeRedactions(earlier: Redaction | undefined, later: Redaction | undefined): Redaction | undefined {
+export function mergeRedactions(earlier: Removal | undefined, later: Removal | undefined): Removal | undefined {
   if (!earlier || !later) return earlier ?? later;
   const secrets = { ...earlier.secrets };
   for (const [kind, count] of Object.entries(later.secrets)) secrets[kind] = (secrets[kind] ?? 0) + count;
-  return { secrets, signatures: earlier.signatures + later.signatures, original: earlier.original };
+  const kinds = unlessEmpty({ ...later.kinds, ...earlier.kinds });
+  return {
+    secrets,
+    signatures: earlier.signatures + later.signatures,
+    original: earlier.original,
+    ...(kinds && { kinds }),
+  };
+}
+
+interface Salvaged {
+  record: JsonObject;
+  start: number;
+  end: number;
 }
 
 /** Whole records at the end of a damaged line, where Kimi appended after a torn write. */
-function salvage(bytes: Buffer): JsonObject[] {
-  const records: JsonObject[] = [];
+export function salvage(bytes: Buffer): Salvaged[] {
+  const records: Salvaged[] = [];
   for (let end = trimEnd(bytes); ;) {
     const start = objectStart(bytes, end);
     if (start < 0 || (start === 0 && records.length === 0)) break;
     const { value } = parseObject(bytes.subarray(start, end));
     // A tear can fall just after a nested object, such as a content part, which also has a `type`.
     if (typeof value?.type !== 'string' || !(isKnownType(value.type) || typeof value.time === 'number')) break;
-    records.push(value);
+    records.push({ record: value, start, end });
     end = trimEnd(bytes, start);
   }
   return records.reverse();

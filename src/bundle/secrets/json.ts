@@ -1,46 +1,99 @@
 // Secrets in JSON text, sound or torn. Each string is decoded and matched by itself, and
 // only a string that changes is written again: the rest of the line keeps its bytes.
-import { tryParse } from '../../base/json.js';
+import { tryParse, type Json } from '../../base/json.js';
 import { nextQuote } from '../../base/json-scan.js';
-import { isFormatWord, isMediaUrl, isSignatureKey } from '../../kimi/vocabulary.js';
+import { salvage } from '../../kimi/journal.js';
+import {
+  fixedSpans,
+  isFormatWord,
+  isMediaUrl,
+  isSignatureKey,
+  rootZone,
+  type Place,
+  type Zone,
+} from '../../kimi/vocabulary.js';
 import { memberHit } from './assignments.js';
-import { builtInHits, customHits, replaceHits, settle, type Tally } from './text.js';
+import { unescaped } from './escapes.js';
+import type { Finder } from './finder.js';
+import { placesOf } from './places.js';
+import type { Hit } from './rule.js';
+import { builtInHits, settle, without, type Tally } from './text.js';
 
-export function redactJson(text: string, custom: readonly RegExp[], tally: Tally): string {
+/** Of JSON in a string in JSON. Past this it is matched as plain text. */
+const MOST_LAYERS = 6;
+
+interface Job {
+  finder: Finder;
+  tally: Tally;
+  layers: number;
+}
+
+export function redactJson(text: string, finder: Finder, tally: Tally): string {
+  const job = { finder, tally, layers: MOST_LAYERS };
+  const value = finder.isPersonal ? tryParse(text) : undefined;
+  if (value !== undefined || !finder.isPersonal) return redactPieces(text, job, value);
+
+  // The records that Kimi appended after a tear are still read, so their structure must stay.
+  const bytes = Buffer.from(text);
+  let [result, from] = ['', 0];
+  for (const { start, end, record } of salvage(bytes)) {
+    result += redactPieces(bytes.toString('utf8', from, start), job);
+    result += redactPieces(bytes.toString('utf8', start, end), job, record);
+    from = end;
+  }
+  return result + redactPieces(bytes.toString('utf8', from), job);
+}
+
+/** `value` is the parsed text, where that is sound. */
+function redactPieces(text: string, job: Job, value?: Json, zone?: Zone): string {
+  const { finder, tally } = job;
   // In sound JSON the odd pieces are the strings. After a tear either kind may be, so both are looked at.
   const pieces = splitAtQuotes(text);
+  const places = value !== undefined && finder.isPersonal ? placesOf(pieces, decode, value, zone) : undefined;
+  const siblingsOf = siblingsIn(pieces);
+  const out = [...pieces];
+  const signatures: number[] = [];
   let sound = true;
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at] as string;
     if (at % 2 === 0 && isSyntax(piece)) continue;
     if (at % 2 === 0) sound = false;
     const key = /^\s*:\s*$/.test(pieces[at - 1] ?? '') ? pieces[at - 2] : undefined;
-    if (key !== undefined && isSignatureKey(key, () => siblingsOf(pieces, at))) {
-      at = removeMember(pieces, at);
-      tally.signatures++;
-      continue;
+    if (key !== undefined && isSignatureKey(key, () => siblingsOf(at))) signatures.push(at);
+    else if (piece !== '') {
+      const decoded = decode(piece);
+      const redacted = redactString(decoded, key, places?.[at] ?? (isFormatWord(decoded) ? 'fixed' : 'text'), job);
+      if (redacted !== decoded) out[at] = JSON.stringify(redacted).slice(1, -1);
     }
-    const decoded = decode(piece);
-    const redacted = redactString(decoded, key, custom, tally);
-    if (redacted !== decoded) pieces[at] = JSON.stringify(redacted).slice(1, -1);
   }
-  const result = pieces.join('"');
+  tally.signatures += signatures.length;
+  const result = joinWithout(out, signatures);
   // What is not JSON at all may quote a value in its own way.
-  return sound
-    ? result
-    : replaceHits(result, settle(result, [...builtInHits(result), ...customHits(result, custom)]), tally);
+  return sound ? result : finder.redact(result, builtInHits(result).concat(finder.personalHits(result)), tally);
 }
 
-function redactString(text: string, key: string | undefined, custom: readonly RegExp[], tally: Tally): string {
-  if (isFormatWord(text) || isMediaUrl(text)) return text;
+function redactString(text: string, key: string | undefined, place: Place, job: Job): string {
+  const { finder, tally, layers } = job;
+  if (isMediaUrl(text)) return text;
   // Tool arguments are often JSON inside a string, with a second layer of escapes.
-  if (/^\s*[{[]/.test(text) && text.includes('"') && tryParse(text) !== undefined) {
-    const inner = redactJson(text, custom, tally);
-    return replaceHits(inner, settle(inner, customHits(inner, custom)), tally);
+  const value = layers > 0 && /^\s*[{[]/.test(text) && text.includes('"') ? tryParse(text) : undefined;
+  if (value !== undefined) {
+    const zone = place === 'arguments' ? 'arguments' : place === 'document' ? rootZone(value) : 'text';
+    const inner = redactPieces(text, { ...job, layers: layers - 1 }, value, zone);
+    return zone === 'text' ? finder.redact(inner, finder.personalHits(inner), tally) : inner;
   }
   const member = key === undefined ? undefined : memberHit(key, text);
-  const hits = [...builtInHits(text), ...(member ? [member] : []), ...customHits(text, custom)];
-  return hits.length > 0 ? replaceHits(text, settle(text, hits), tally) : text;
+  const hits = builtInHits(text).concat(member ?? [], place === 'fixed' ? [] : personalHits(text, place, finder));
+  return finder.redact(text, hits, tally);
+}
+
+function personalHits(text: string, place: Place, finder: Finder): Hit[] {
+  const hits = finder.isPersonal ? finder.personalHits(text) : [];
+  const fixed = hits.length > 0 ? fixedSpans(text, place) : [];
+  if (fixed.length === 0) return hits;
+  // What is left of a match keeps the marker of the whole, as it has elsewhere.
+  const whole = settle(text, hits).map((hit) => ({ ...hit, identity: hit.identity ?? text.slice(hit.start, hit.end) }));
+  return without(whole, fixed);
 }
 
 function splitAtQuotes(text: string): string[] {
@@ -52,29 +105,41 @@ function splitAtQuotes(text: string): string[] {
   return pieces;
 }
 
-const isSyntax = (piece: string): boolean => !/[^\s\d.,:{}[\]eE+-]/.test(piece.replace(/true|false|null/g, ''));
+const isSyntax = (piece: string): boolean =>
+  piece === '' || piece === ':' || piece === ',' || !/[^\s\d.,:{}[\]eE+-]/.test(piece.replace(/true|false|null/g, ''));
 
 /** A torn string can end inside an escape, so each is decoded by itself if the whole will not parse. */
 function decode(piece: string): string {
   if (!piece.includes('\\')) return piece;
-  return (tryParse(`"${piece}"`) ??
-    piece.replace(/\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g, (escape) => JSON.parse(`"${escape}"`) as string)) as string;
+  // A parse that fails is slow, so many short pieces must not each try one.
+  const parsed = piece.length > 256 ? (tryParse(`"${piece}"`) as string | undefined) : undefined;
+  return parsed ?? unescaped(piece);
 }
 
-/** The strings of the flat object around a value. */
-function siblingsOf(pieces: readonly string[], at: number): string[] {
-  const edge = (index: number): boolean => /[{}]/.test(pieces[index] ?? '{');
-  let [first, last] = [at - 1, at + 1];
-  while (!edge(first)) first -= 2;
-  while (!edge(last)) last += 2;
-  return pieces.slice(Math.max(first, 0), last);
+/** The strings of the flat object around a value. Values are asked for in order, so each object is read once. */
+function siblingsIn(pieces: readonly string[]): (at: number) => string[] {
+  const isEdge = (index: number): boolean => /[{}]/.test(pieces[index] ?? '{');
+  let [siblings, last]: [string[], number] = [[], -1];
+  return (at) => {
+    if (at < last) return siblings;
+    let first = at - 1;
+    while (!isEdge(first)) first -= 2;
+    for (last = at + 1; !isEdge(last);) last += 2;
+    siblings = [...new Set(pieces.slice(Math.max(first, 0), last).filter(isFormatWord))];
+    return siblings;
+  };
 }
 
-/** Takes out the member whose value is at `at`, with one of its commas. Returns where its predecessor now is. */
-function removeMember(pieces: string[], at: number): number {
-  const [before = '', after = ''] = [pieces[at - 3], pieces[at + 1]];
-  const joined = /,\s*$/.test(before) ? before.replace(/,\s*$/, '') + after : before + after.replace(/^\s*,/, '');
-  const from = Math.max(at - 3, 0);
-  pieces.splice(from, at + 2 - from, joined);
-  return from;
+/** Joins the pieces again, without the members whose values are at `removed`, nor one comma of each. */
+function joinWithout(pieces: readonly string[], removed: readonly number[]): string {
+  if (removed.length === 0) return pieces.join('"');
+  const parts = pieces.map((piece, at) => (at < pieces.length - 1 ? `${piece}"` : piece));
+  for (const at of removed) {
+    const before = (parts[at - 3] ?? '').slice(0, -1);
+    const hasComma = /,\s*$/.test(before);
+    if (at >= 3) parts[at - 3] = hasComma ? before.replace(/,\s*$/, '') : before;
+    if (!hasComma && at + 1 < parts.length) parts[at + 1] = (parts[at + 1] as string).replace(/^\s*,/, '');
+    parts.fill('', at - 2, at + 1);
+  }
+  return parts.join('');
 }

@@ -1,13 +1,15 @@
 import { isUtf8 } from 'node:buffer';
-import type { Redaction } from '../../asr/model.js';
 import { total } from '../../base/collections.js';
 import { sha256 } from '../../base/input-file.js';
+import { unlessEmpty } from '../../base/json.js';
 import { KiB, MiB } from '../../base/limits.js';
-import type { Cleaner } from '../../kimi/journal.js';
+import type { Cleaner, Removal } from '../../kimi/journal.js';
 import { mayHoldSignature } from '../../kimi/vocabulary.js';
+import { Finder } from './finder.js';
 import { redactJson } from './json.js';
+import type { KnownSecrets } from './known.js';
 import { compileRule } from './rule.js';
-import { builtInHits, customHits, HINTS, newTally, replaceHits, RULES_VERSION, settle, type Tally } from './text.js';
+import { builtInHits, HINTS, newTally, RULES_VERSION, settle, type Tally } from './text.js';
 
 /** An escape of a printable ASCII character, which could hide a hint. Kimi itself writes none. */
 const NEEDLESS_ESCAPE = /\\(?:u00[2-7]|\/)/;
@@ -25,29 +27,42 @@ export const digestOfOriginal = (hex: string): string => hex.slice(0, 16);
 
 export const isEmpty = ({ secrets, signatures }: Tally): boolean => signatures === 0 && total(secrets) === 0;
 
-export const redactionOf = (tally: Tally, originalSha256: string): Redaction => ({
+export const redactionOf = (tally: Tally, originalSha256: string): Removal => ({
   secrets: { ...tally.secrets },
   signatures: tally.signatures,
   original: digestOfOriginal(originalSha256),
+  ...(unlessEmpty(tally.kinds) && { kinds: { ...tally.kinds } }),
 });
 
 export class Redactor {
   /** Names each rule without giving it away: a person's pattern may be the secret itself. */
   readonly ruleIds: string[];
-  readonly #custom: RegExp[];
+  readonly #patterns: readonly string[];
+  readonly #finder: Finder;
 
   /** The built-in rules, and the person's own regular expressions. */
-  constructor(patterns: readonly string[] = []) {
-    this.#custom = patterns.map(compileRule);
+  constructor(patterns: readonly string[] = [], known: KnownSecrets = { values: [], markers: [] }) {
+    this.#patterns = patterns;
+    this.#finder = new Finder(patterns.map(compileRule), known);
     const custom = new Set(patterns.map((pattern) => `custom:${sha256(`kimi-asr rule\n${pattern}`).slice(0, 16)}`));
     this.ruleIds = [`built-in:${RULES_VERSION}`, ...[...custom].sort()];
   }
 
+  /** By marker, the secrets that it has replaced and that are distinctive enough to be replaced where they stand bare. */
+  get found(): ReadonlyMap<string, string> {
+    return this.#finder.found;
+  }
+
+  /** A redactor with the same rules, which has found nothing yet, and also replaces these secrets. */
+  knowing(known: KnownSecrets): Redactor {
+    return new Redactor(this.#patterns, known);
+  }
+
   /** For a journal line or a small JSON file. */
   readonly clean: Cleaner = (bytes, json = bytes.toString()) => {
-    if (this.#custom.length === 0 && !worthDecoding(json)) return undefined;
+    if (!this.#finder.mayHitIn(json) && !worthDecoding(json)) return undefined;
     const tally = newTally();
-    const text = redactJson(json, this.#custom, tally);
+    const text = redactJson(json, this.#finder, tally);
     return isEmpty(tally) ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally, sha256(bytes)) };
   };
 
@@ -67,15 +82,14 @@ export class Redactor {
       const encoding = isUtf8(whole) ? 'utf8' : 'latin1';
       const text = whole.toString(encoding);
       const from = whole.toString(encoding, 0, done).length;
-      const hits = settle(text, [...builtInHits(text), ...this.#hitsIn(text, encoding)]).filter(
-        ({ start }) => start >= from,
-      );
+      const personal = encoding === 'utf8' ? this.#finder.personalHits(text) : this.#finder.personalHitsInLatin1(text);
+      const hits = settle(text, builtInHits(text).concat(personal)).filter(({ start }) => start >= from);
       let cut = last ? text.length : whole.toString(encoding, 0, characterStart(whole, whole.length - OVERLAP)).length;
       cut = Math.max(cut, hits.findLast(({ start }) => start < cut)?.end ?? 0);
       const shifted = hits
         .filter(({ start }) => start < cut)
         .map((hit) => ({ ...hit, start: hit.start - from, end: hit.end - from }));
-      const out = Buffer.from(replaceHits(text.slice(from, cut), shifted, tally), encoding);
+      const out = Buffer.from(this.#finder.replace(text.slice(from, cut), shifted, tally), encoding);
       // What was just written stays in view, because a name may precede its value.
       const end = Buffer.byteLength(text.slice(0, cut), encoding);
       const keep = characterStart(held, Math.max(0, end - CONTEXT));
@@ -87,18 +101,6 @@ export class Redactor {
       if (held.length >= WINDOW_BYTES) yield window(false);
     }
     yield window(true);
-  }
-
-  /** A person's rule may spell non-ASCII text, so in bytes that are not all UTF-8 it is matched on what is. */
-  #hitsIn(text: string, encoding: 'utf8' | 'latin1'): ReturnType<typeof customHits> {
-    if (encoding === 'utf8' || this.#custom.length === 0) return customHits(text, this.#custom);
-    const decoded = Buffer.from(text, 'latin1').toString();
-    const secrets = new Set(customHits(decoded, this.#custom).map(({ start, end }) => decoded.slice(start, end)));
-    const spelled = [...secrets].map((secret) => Buffer.from(secret).toString('hex').replace(/../g, '\\x$&'));
-    return customHits(
-      text,
-      spelled.map((source) => new RegExp(source, 'g')),
-    );
   }
 }
 

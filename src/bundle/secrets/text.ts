@@ -1,12 +1,13 @@
 // Secrets in decoded text.
 import { newCounts, type Counts } from '../../base/collections.js';
-import { sha256 } from '../../base/input-file.js';
 import { assignment } from './assignments.js';
+import { MARKER, MARKER_LENGTH, MARKER_START } from './marker.js';
 import type { Hit, Rule } from './rule.js';
 import { TOKEN_HINT_ENDS, TOKEN_RULES } from './tokens.js';
+import type { Span } from './words.js';
 
 /** Raise it when a built-in rule changes, so that existing bundles are cleaned again. */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 
 const RULES: Rule[] = [...TOKEN_RULES, assignment];
 
@@ -18,28 +19,29 @@ function endingIn(last: string): string {
 
 export const HINTS = new RegExp([...TOKEN_HINT_ENDS.map(endingIn), `[=:](?<=${assignment.hint.source})`].join('|'));
 
-export const MARKER = /\[REDACTED:[0-9a-f]{8}\]/g;
-
-/** Made from the secret alone, so that it is the same whichever rule finds the secret, in every run. */
-const markerFor = (secret: string): string => `[REDACTED:${sha256(`kimi-asr marker\n${secret}`).slice(0, 8)}]`;
+export { MARKER };
 
 export interface Tally {
   secrets: Counts;
   signatures: number;
+  /** The kind of each marker that a built-in rule made. */
+  kinds: Record<string, string>;
 }
 
-export const newTally = (): Tally => ({ secrets: newCounts(), signatures: 0 });
+export const newTally = (): Tally => ({ secrets: newCounts(), signatures: 0, kinds: {} });
 
 export function builtInHits(text: string): Hit[] {
   return HINTS.test(text) ? RULES.flatMap((rule) => [...rule.find(text)]) : [];
 }
+
+export const CUSTOM_KIND = 'custom';
 
 export function customHits(text: string, patterns: readonly RegExp[]): Hit[] {
   return patterns.flatMap((pattern) =>
     Array.from(text.matchAll(pattern), ({ 0: found, index }) => ({
       start: index,
       end: index + found.length,
-      kind: 'custom',
+      kind: CUSTOM_KIND,
     })),
   );
 }
@@ -48,31 +50,29 @@ export function customHits(text: string, patterns: readonly RegExp[]): Hit[] {
 export function settle(text: string, hits: Hit[]): Hit[] {
   const joined: Hit[] = [];
   for (const hit of hits.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    if (hit.end === hit.start) continue;
     const last = joined.at(-1);
     if (!last || hit.start >= last.end) joined.push({ ...hit });
     else if (hit.end > last.end) Object.assign(last, { end: hit.end, identity: undefined });
   }
-  const markers = joined.length > 0 ? [...text.matchAll(MARKER)] : [];
-  let next = 0;
-  return joined.flatMap((hit) => {
-    const pieces: Hit[] = [];
-    for (let { start } = hit; start < hit.end;) {
-      let marker = markers[next];
-      while (marker && marker.index + marker[0].length <= start) marker = markers[++next];
-      const end = Math.min(hit.end, marker?.index ?? Infinity);
-      if (end > start) pieces.push({ ...hit, start, end });
-      start = marker ? marker.index + marker[0].length : hit.end;
-    }
-    return pieces;
-  });
+  const markers = joined.length > 0 && text.includes(MARKER_START) ? [...text.matchAll(MARKER)] : [];
+  if (markers.length === 0) return joined;
+  const spans = markers.map(({ index }) => ({ start: index, end: index + MARKER_LENGTH }));
+  return without(joined, spans);
 }
 
-export function replaceHits(text: string, settled: readonly Hit[], tally: Tally): string {
-  let [result, from] = ['', 0];
-  for (const { start, end, kind, identity } of settled) {
-    result += text.slice(from, start) + markerFor(identity ?? text.slice(start, end));
-    tally.secrets[kind] = (tally.secrets[kind] ?? 0) + 1;
-    from = end;
+/** What is left of settled hits outside some spans, which are in order too. */
+export function without(hits: readonly Hit[], spans: readonly Span[]): Hit[] {
+  const pieces: Hit[] = [];
+  let next = 0;
+  for (const hit of hits) {
+    for (let { start } = hit; start < hit.end;) {
+      let span = spans[next];
+      while (span && span.end <= start) span = spans[++next];
+      const end = Math.min(hit.end, span?.start ?? Infinity);
+      if (end > start) pieces.push({ ...hit, start, end });
+      start = span?.end ?? hit.end;
+    }
   }
-  return from === 0 ? text : result + text.slice(from);
+  return pieces;
 }
