@@ -60,6 +60,10 @@ const IN_CONTEXT = [
   ['assignment', 'NPM_TOKEN=# npm publish', noise(12)],
   ['assignment', 'DB_PASSWORD=#\nHOST=x', 'Summer.Rain'],
   ['assignment', 'JWT_SECRET=#\n', 'correct horse battery staple'],
+  ['assignment', '[db]\npassword=#\n', 'plum_torte'],
+  ['assignment', '7\tpassword=#\n', 'plum_torte'],
+  ['assignment', 'a\\nDB_PASSWORD=#\\nb', 'plum'],
+  ['assignment', 'run --cache-key=a_key=DB_PASSWORD=# now', 'plum'],
   ['assignment', 'API_KEY_PROD=#', noise(12)],
   ['assignment', 'OPENAI_API_KEY_2=#', noise(12)],
 ];
@@ -117,6 +121,13 @@ describe('what is found', () => {
       expect(redact(text).value.match(MARKER)).toEqual([redact(PEM).value]);
   });
 
+  test('a key block that was cut off is found after any number of comments, and comments alone stay', () => {
+    const [begin, body] = PEM.split('\n');
+    const comments = `${begin}\n${'Comment: my key  \n'.repeat(40)}`;
+    expect(redact(comments)).toBeUndefined();
+    expect(redact(comments + body).value).toBe(redact(PEM).value);
+  });
+
   test('a secret is found wherever it lies in a file that is read in pieces', () => {
     for (const before of [2 ** 21 - 2 ** 16 - 30, 2 ** 21 - 30]) {
       const bytes = Buffer.from(`${'é '.repeat(before / 3)}${KEY} ${'文 '.repeat(2 ** 18)}`);
@@ -133,6 +144,12 @@ describe('what stays', () => {
   test.each([
     'const token = lexer.next();',
     'password: string;',
+    'user.update(\n    password=new_password\n)',
+    '12\t    api_key=apiKey\n',
+    'password: required|min:8',
+    "'password' => 'required|min:8',\n  password: 'required|string|min:12',",
+    'api_key: Optional[str] = None',
+    'secret: z.string().min(8),',
     'DB_PASSWORD=process.env.PASSWORD',
     'PASSWORD_MIN_LENGTH=12\nTOKEN_FILE=token2.txt\nACCESS_KEY_ID=abc12345',
     '  onresumptiontoken: options2?.onresumptiontoken\n',

@@ -8,7 +8,10 @@ const ENDING_IN_ANY_CASE = ENDING.replace(/[a-z]/g, (letter) => `[${letter}${let
 const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
 /** As in `API_KEY_PROD`. */
 const SUFFIX = String.raw`(?:_[A-Z\d]{1,12}){0,2}`;
-const ASSIGNMENT = new RegExp(String.raw`(?:${ENDING})${SUFFIX}(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])`, 'gi');
+const ASSIGNMENT = new RegExp(
+  String.raw`(?:${ENDING})${SUFFIX}(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])(?=\\?["']|\S{4}|[a-z][a-z .]{3})`,
+  'gi',
+);
 
 /** `CACHE_KEY` and a parser's `token` are seldom secrets, so their value must look like one. */
 const isWeakName = (name: string): boolean =>
@@ -42,55 +45,118 @@ function isSecretValue(name: string, value: string, strict: boolean): boolean {
 
 /** Where a setting's line starts: perhaps after a line number, a diff or list mark, `export` or a comment sign. */
 const LINE_START =
-  /(?:^|\n|\\n)(?:[\w./-]+:)?(?:[ \t]*\d+[\t→:])?[ \t]*(?:[#+-][ \t]*)?(?:(?:export|set|ENV|ARG)[ \t]+)?$/;
+  /(?<=(?:^|\n|\\n)(?:[\w./-]{1,200}:)?(?:[ \t]{0,20}\d{1,12}[\t→:])?[ \t]{0,200}(?:[#+-][ \t]{0,200})?(?:(?:export|set|ENV|ARG)[ \t]{1,20})?)/y;
+const INDENT = /(?<=(?:[ \t]{2}|(?<!\d)\t))/y;
+const NAME = /(?<=((?:(?<!\\(?=n))[\w.-]){1,200}))/y;
 
-const WORDS_TO_LINE_END = /^[A-Za-z]+(?:[. ][A-Za-z]+)+(?=[ \t]*(?:$|[\r\n]|\\[nr]))/;
+const LONGEST_VALUE = 4096;
+const QUOTED = /(\\?["'])([^\n]{0,4094}?)\1/y;
+const BARE_ON_OWN_LINE = new RegExp(String.raw`(?:(?!\\[nr])[^\s"']){0,${LONGEST_VALUE}}`, 'y');
+const BARE = new RegExp(String.raw`[^\s"'\x60;,&|<>)}\\]{0,${LONGEST_VALUE}}`, 'y');
+const WORDS_TO_LINE_END =
+  /(?!(?:process|os|env)\.)[A-Za-z]{1,100}(?:[. ][A-Za-z]{1,100}){1,100}(?=[ \t]*(?:$|[\r\n]|\\[nr]))/y;
+const LINE_END = /[ \t]*(?:$|\r|\n|\\[nr])| +#/y;
 
-function hitAt(text: string, match: RegExpExecArray): Hit | undefined {
-  const [whole, closingQuote = '', separator = ''] = match;
-  const nameEnd = match.index + whole.length - separator.length - closingQuote.length;
-  const before = text.slice(Math.max(0, nameEnd - 200), nameEnd);
-  let nameStart = before.length;
-  while (/[\w.-]/.test(before.charAt(nameStart - 1)) && before.slice(nameStart - 2, nameStart) !== '\\n') nameStart--;
-  const name = before.slice(nameStart).replace(/^-+/, '');
-  const ownLine = LINE_START.test(before.slice(0, before.length - name.length));
+function execAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at;
+  return pattern.exec(text);
+}
 
-  let start = match.index + whole.length;
-  const rest = text.slice(start, start + 4096);
-  const quoted = /^(\\?["'])([^\n]*?)\1/.exec(rest);
-  const bare = ownLine ? /^(?:(?!\\[nr])[^\s"'])*/ : /^[^\s"'`;,&|<>)}\\]*/;
-  const upper = /^[A-Z_][A-Z\d_]*$/.test(name);
+/** A name and what follows it. */
+interface Setting {
+  name: string;
+  nameStart: number;
+  /** Whether a quote closes the name, as in JSON. */
+  quotedName: boolean;
+  separator: string;
+  ownLine: boolean;
+  value: string;
+  start: number;
+  /** Past the value's closing quote, if it has one. */
+  end: number;
+  form: 'quoted' | 'words' | 'bare';
+}
+
+const isUpper = (name: string): boolean => /^[A-Z_][A-Z\d_]*$/.test(name);
+
+function settingAt(
+  text: string,
+  { 0: whole, 1: closingQuote = '', 2: separator = '', index }: RegExpExecArray,
+): Setting {
+  const start = index + whole.length;
+  const nameEnd = start - separator.length - closingQuote.length;
+  const name = (execAt(NAME, text, nameEnd)?.[1] ?? '').replace(/^-+/, '');
+  const nameStart = nameEnd - name.length;
+  const ownLine = execAt(LINE_START, text, nameStart) !== null;
+  const quoted = execAt(QUOTED, text, start);
   // A line of a `.env` file is no program text: dots or spaces between its words are part of the password.
-  const isEnvLine = ownLine && upper && separator === '=' && /PASS|PWD|SECRET/.test(name);
-  const words = isEnvLine && !/^(?:process|os|env)\./.test(rest) ? WORDS_TO_LINE_END.exec(rest)?.[0] : undefined;
-  const value = quoted?.[2] ?? words ?? bare.exec(rest)?.[0] ?? '';
-  if (words === undefined && isExpression(value)) return undefined;
-  start += quoted?.[1]?.length ?? 0;
+  const isEnvLine = !quoted && ownLine && separator === '=' && isUpper(name) && /PASS|PWD|SECRET/.test(name);
+  const words = isEnvLine ? execAt(WORDS_TO_LINE_END, text, start)?.[0] : undefined;
+  const value = quoted?.[2] ?? words ?? execAt(ownLine ? BARE_ON_OWN_LINE : BARE, text, start)?.[0] ?? '';
+  return {
+    name,
+    nameStart,
+    quotedName: closingQuote !== '',
+    separator,
+    ownLine,
+    value,
+    start: start + (quoted?.[1]?.length ?? 0),
+    end: start + (quoted?.[0].length ?? value.length),
+    form: quoted ? 'quoted' : words === undefined ? 'bare' : 'words',
+  };
+}
 
-  const fillsLine =
-    ownLine &&
-    /^(?:[ \t]*(?:$|\r|\n|\\[nr])| +#)/.test(rest.slice(quoted?.[0].length ?? value.length)) &&
-    (quoted !== null || !/[,;{]$/.test(value));
+/** As in `required|min:8`. */
+const isValidationRule = (value: string): boolean =>
+  /^(?:required|nullable|sometimes|string|confirmed)(?:\|[a-z_]+(?::[\w,]+)?)+,?$/.test(value);
+
+/** As in `password=new_password`, the last argument of a call that has a line for each. */
+const isKeywordArgument = (text: string, { name, nameStart, value, form }: Setting): boolean =>
+  form === 'bare' &&
+  !/[A-Z]/.test(name.charAt(0)) &&
+  /^[A-Za-z_]+$/.test(value) &&
+  /^[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+$|^_|^(?:pw|pwd|passwd|password|secret|token|value)$/.test(value) &&
+  execAt(INDENT, text, nameStart) !== null;
+
+function isSecret(text: string, setting: Setting): boolean {
+  const { name, quotedName, separator, ownLine, value, end, form } = setting;
+  const [quoted, upper] = [form === 'quoted', isUpper(name)];
+  if (value.length < 4) return false;
+  const fillsLine = ownLine && execAt(LINE_END, text, end) !== null && (quoted || !/[,;{]$/.test(value));
   const envStyle =
-    closingQuote === '' &&
-    (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted !== null || separator.includes(':')));
+    !quotedName && (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted || separator.includes(':')));
+  if (!envStyle && !/\d/.test(value)) return false;
   // Outside quotes and `.env` style, a short value is most likely the name of a variable or type.
   const literal =
-    quoted !== null ||
+    quoted ||
     envStyle ||
     ((fillsLine || separator === '=') &&
       (looksRandom(value) || (fillsLine && separator.includes(':') && !/^(?:[A-Z][a-z]+\d*){2,}$/.test(value))));
-  return literal && isSecretValue(name, value, !envStyle)
-    ? { start, end: start + value.length, kind: 'assignment' }
-    : undefined;
+  return (
+    literal &&
+    isSecretValue(name, value, !envStyle) &&
+    (form === 'words' || !isExpression(value)) &&
+    !isValidationRule(value) &&
+    !isKeywordArgument(text, setting)
+  );
 }
 
+/** Of `a=b=c=…`. Each link reads the rest of the chain, so only the first few may. */
+const MOST_LINKS = 4;
+
 export const assignment: Rule = {
-  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|\\+t){0,40}[=:]`),
+  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|(?<!\\)\\+t){0,40}[=:]`),
   *find(text): Generator<Hit> {
-    for (const match of text.matchAll(ASSIGNMENT)) {
-      const hit = hitAt(text, match);
-      if (hit) yield hit;
+    let [chainEnd, links] = [0, 0];
+    for (let from = 0, match; (match = execAt(ASSIGNMENT, text, from));) {
+      const setting = settingAt(text, match);
+      const { start, end, value, form, ownLine } = setting;
+      if (isSecret(text, setting)) yield { start, end: start + value.length, kind: 'assignment' };
+      from = match.index + match[0].length;
+      if (form !== 'bare' || ownLine) continue;
+      links = start > chainEnd ? 0 : links + 1;
+      chainEnd = end;
+      if (links >= MOST_LINKS || value.length === LONGEST_VALUE) from = end;
     }
   },
 };
@@ -103,7 +169,10 @@ export function memberHit(key: string, value: string): Hit | undefined {
     return hit ? { start: value.length - secret.length, end: value.length, kind: 'authorization' } : undefined;
   }
   const named = key.length < 80 && SECRET_NAME.test(key) && !/\s/.test(key + value);
-  return named && !isExpression(value) && isSecretValue(key, value, /[a-z]/.test(key))
+  return named &&
+    !isExpression(value.slice(0, LONGEST_VALUE)) &&
+    !isValidationRule(value.slice(0, LONGEST_VALUE)) &&
+    isSecretValue(key, value, /[a-z]/.test(key))
     ? { start: 0, end: value.length, kind: 'assignment' }
     : undefined;
 }

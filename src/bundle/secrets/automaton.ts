@@ -1,6 +1,10 @@
 // Finds any number of strings in one pass over a text (Aho and Corasick's method).
 import type { Span } from './words.js';
 
+interface Match extends Span {
+  found: string;
+}
+
 const ROOT = 0;
 const edge = (node: number, code: number): number => node * 0x10000 + code;
 
@@ -19,8 +23,8 @@ export class Automaton {
   readonly #edges = new Map<number, number>();
   /** For each node, the node of its longest proper suffix. */
   readonly #fallback: number[] = [ROOT];
-  /** For each node, the length of the longest string that ends there. */
-  readonly #matched: number[] = [0];
+  /** For each node, the longest string that ends there. */
+  readonly #matched: (string | undefined)[] = [undefined];
   readonly #openings = new Uint8Array(0x10000);
   readonly #heads?: string[];
 
@@ -33,15 +37,15 @@ export class Automaton {
     for (let depth = 0; growing.length > 0; depth++) {
       for (const branch of growing) {
         branch.node = this.#child(branch.node, branch.text.charCodeAt(depth));
-        if (branch.text.length === depth + 1) this.#matched[branch.node] = depth + 1;
+        if (branch.text.length === depth + 1) this.#matched[branch.node] = branch.text;
       }
       growing = growing.filter(({ text }) => text.length > depth + 1);
     }
   }
 
   /** The longest string that ends at each place. */
-  find(text: string): Span[] {
-    const spans: Span[] = [];
+  find(text: string): Match[] {
+    const spans: Match[] = [];
     if (this.#heads?.every((head) => !text.includes(head))) return spans;
     const [openings, last] = [this.#openings, text.length - 4];
     for (let at = 0, node = ROOT; at < text.length; at++) {
@@ -50,8 +54,8 @@ export class Automaton {
         if (at > last) break;
       }
       node = this.#step(node, text.charCodeAt(at));
-      const length = this.#matched[node] as number;
-      if (length > 0) spans.push({ start: at + 1 - length, end: at + 1 });
+      const found = this.#matched[node];
+      if (found !== undefined) spans.push({ start: at + 1 - found.length, end: at + 1, found });
     }
     return spans;
   }
@@ -61,7 +65,7 @@ export class Automaton {
     if (existing !== undefined) return existing;
     const fallback = parent === ROOT ? ROOT : this.#step(this.#fallback[parent] as number, code);
     const node = this.#fallback.push(fallback) - 1;
-    this.#matched.push(this.#matched[fallback] as number);
+    this.#matched.push(this.#matched[fallback]);
     this.#edges.set(edge(parent, code), node);
     return node;
   }

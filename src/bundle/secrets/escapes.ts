@@ -21,5 +21,10 @@ export function beforeUnescaping(text: string, hits: Hit[]): Hit[] {
     from = index + escape.length;
   }
   while (from <= text.length) places[count++] = from++;
-  return hits.map((hit) => ({ ...hit, start: places[hit.start] as number, end: places[hit.end] as number }));
+  return hits.map(({ start, end, kind, identity }) => ({
+    start: places[start] as number,
+    end: places[end] as number,
+    kind,
+    identity,
+  }));
 }

@@ -9,8 +9,9 @@ const MOST_REMEMBERED = 10_000;
 
 export class Finder {
   readonly found = new Map<string, string>();
-  readonly #values?: KnownValues;
-  readonly #markers?: KnownMarkers;
+  readonly markers = new Set<string>();
+  readonly #byValue?: KnownValues;
+  readonly #byMarker?: KnownMarkers;
   /** A digest is slow, and secrets repeat. */
   readonly #made = new Map<string, string>();
 
@@ -18,18 +19,18 @@ export class Finder {
     private readonly custom: readonly RegExp[],
     { values, markers }: KnownSecrets,
   ) {
-    if (values.length > 0) this.#values = new KnownValues(values);
-    if (markers.length > 0) this.#markers = new KnownMarkers(markers);
+    if (values.length > 0) this.#byValue = new KnownValues(values);
+    if (markers.length > 0) this.#byMarker = new KnownMarkers(markers);
   }
 
   /** Whether it has more than the built-in rules. The rest could match anything, so it applies to people's text only. */
   get isPersonal(): boolean {
-    return this.custom.length > 0 || this.#values !== undefined || this.#markers !== undefined;
+    return this.custom.length > 0 || this.#byValue !== undefined || this.#byMarker !== undefined;
   }
 
   /** No for JSON in which `personalHits` would find nothing. */
   mayHitIn(json: string): boolean {
-    return this.custom.length > 0 || this.#markers !== undefined || (this.#values?.hits(json).length ?? 0) > 0;
+    return this.custom.length > 0 || this.#byMarker !== undefined || (this.#byValue?.hits(json).length ?? 0) > 0;
   }
 
   personalHits(text: string): Hit[] {
@@ -62,7 +63,7 @@ export class Finder {
   }
 
   #knownHits(text: string): Hit[] {
-    return (this.#values?.hits(text) ?? []).concat(this.#markers?.hits(text) ?? []);
+    return (this.#byValue?.hits(text) ?? []).concat(this.#byMarker?.hits(text) ?? []);
   }
 
   #markerFor(secret: string): string {
@@ -73,6 +74,7 @@ export class Finder {
     marker = markerFor(value);
     if (this.#made.size >= MOST_REMEMBERED) this.#made.clear();
     this.#made.set(value, marker);
+    this.markers.add(marker);
     if (isDistinctive(value)) this.found.set(marker, value);
     return marker;
   }

@@ -42,11 +42,7 @@ export class KnownValues {
   hits(text: string, layers = MOST_LAYERS): Hit[] {
     const hits = this.#automaton
       .find(text)
-      .map((span): Hit => ({
-        ...span,
-        kind: KNOWN_KIND,
-        identity: this.#bySpelling.get(text.slice(span.start, span.end)),
-      }));
+      .map(({ start, end, found }): Hit => ({ start, end, kind: KNOWN_KIND, identity: this.#bySpelling.get(found) }));
     const plain = layers > 0 && this.#escapes.test(text) ? unescaped(text) : text;
     return plain.length === text.length ? hits : hits.concat(beforeUnescaping(text, this.hits(plain, layers - 1)));
   }

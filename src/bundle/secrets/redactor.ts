@@ -53,6 +53,11 @@ export class Redactor {
     return this.#finder.found;
   }
 
+  /** Every marker that it has written, of a distinctive secret or not. */
+  get markers(): ReadonlySet<string> {
+    return this.#finder.markers;
+  }
+
   /** A redactor with the same rules, which has found nothing yet, and also replaces these secrets. */
   knowing(known: KnownSecrets): Redactor {
     return new Redactor(this.#patterns, known);
@@ -96,10 +101,20 @@ export class Redactor {
       [held, done] = [held.subarray(keep), end - keep];
       return out;
     };
+    let waiting: Buffer[] = [];
+    let size = 0;
+    const take = (): void => {
+      [held, waiting, size] = [Buffer.concat([held, ...waiting]), [], 0];
+    };
     for (const chunk of chunks) {
-      held = Buffer.concat([held, chunk]);
-      if (held.length >= WINDOW_BYTES) yield window(false);
+      // A chunk is valid only until the next.
+      waiting.push(Buffer.from(chunk));
+      size += chunk.length;
+      if (held.length + size < WINDOW_BYTES) continue;
+      take();
+      yield window(false);
     }
+    take();
     yield window(true);
   }
 }

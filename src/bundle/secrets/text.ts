@@ -13,7 +13,8 @@ const RULES: Rule[] = [...TOKEN_RULES, assignment];
 
 /** Looking back from a rare last character is several times faster than trying each hint at each position. */
 function endingIn(last: string): string {
-  const hints = TOKEN_RULES.map(({ hint }) => hint.source).filter((source) => source.includes(last));
+  const holdsLast = (source: string): boolean => source.replace(/\(\?=.*/, '').includes(last);
+  const hints = [...new Set(TOKEN_RULES.map(({ hint }) => hint.source))].filter(holdsLast);
   return `[${last}](?<=${hints.join('|')})`;
 }
 

@@ -6,6 +6,8 @@ const startsWord = (text: string, at: number): boolean =>
   !/[A-Za-z\d]/.test(text.charAt(at - 1)) ||
   /(?:\\[nrt]|\[[\d;]*m|%[\dA-F]{2})$/.test(text.slice(Math.max(0, at - 12), at));
 
+const EXAMPLE = 'x'.repeat(20);
+
 function token(
   kind: string | ((secret: string) => string),
   prefix: RegExp,
@@ -14,15 +16,12 @@ function token(
 ): Rule {
   const pattern = new RegExp(`(?:${prefix.source})${rest.source}`, 'g');
   return {
-    hint: prefix,
+    // Words such as `task-` end in a prefix too, and each would have its line decoded in vain.
+    hint: new RegExp(String.raw`(?:${prefix.source})(?=[\w.-]{10})`),
     *find(text): Generator<Hit> {
       for (const { 0: secret, index } of text.matchAll(pattern)) {
         // One character over and over is an example, not a key.
-        if (
-          !startsWord(text, index) ||
-          (/(.)\1{19}$/.test(secret.toLowerCase()) && /x$/i.test(secret)) ||
-          accept?.(secret) === false
-        )
+        if (!startsWord(text, index) || secret.slice(-20).toLowerCase() === EXAMPLE || accept?.(secret) === false)
           continue;
         yield { start: index, end: index + secret.length, kind: typeof kind === 'string' ? kind : kind(secret) };
       }
@@ -60,7 +59,9 @@ export const isCredential = (value: string): boolean =>
     : /^[A-Za-z+/]+$/.test(value) && (value.match(/[a-z][A-Z]/g)?.length ?? 0) * 6 >= value.length;
 
 const KEY_LINE = String.raw`[A-Za-z\d+/=]`;
-const BETWEEN_LINES = String.raw`(?:[\s"',>]|\\[nr]|\d{1,7}[\t→:]|(?<=\n)[+-](?!-)|(?<=["'] )\+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*){1,200}`;
+/** It must take its whole line: were it free to give some back, each further header would multiply the tries. */
+const HEADER = String.raw`(?:Proc-Type|DEK-Info|Version|Comment): (?:(?!-----)[^\n\\]){0,400}(?![^\n\\])`;
+const BETWEEN_LINES = String.raw`(?:[\s"',>]|\\[nr]|\d{1,7}[\t→:]|(?<=\n)[+-](?!-)|(?<=["'] )\+|${HEADER}){1,200}`;
 const PRIVATE_KEY = new RegExp(
   String.raw`-----BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:(?:(?!-----BEGIN)[^]){0,16000}?-----END [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----|(?:${BETWEEN_LINES}${KEY_LINE}{16,}){1,300})`,
   'g',
@@ -78,7 +79,9 @@ const privateKey: Rule = {
   },
 };
 
-/** Every hint below ends in one of these. */
+const AUTHORIZATION = /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/;
+
+/** Every hint below ends in one of these, its lookahead aside. */
 export const TOKEN_HINT_ENDS = ['-', '_', '.', '@', 'z', 'A', 'B', 'J'];
 
 /** Earlier rules name a secret that several find. */
@@ -102,23 +105,24 @@ export const TOKEN_RULES: Rule[] = [
   ),
   token('stripe-key', /[sr]k_(?:live|test)_|whsec_/, /[A-Za-z\d]{16,255}/),
   token('npm-token', /npm_/, /[A-Za-z\d]{36,255}/),
-  token('jwt', /eyJ/, /[\w-]{7,8192}\.eyJ[\w-]{2,16384}\.[\w-]{0,4096}/),
+  // It takes a run that is no token too, so that no later `eyJ` in it starts the search again.
+  token('jwt', /eyJ/, /[\w-]{7,8192}(?:\.eyJ[\w-]{2,16384}\.[\w-]{0,4096})?/, (secret) => secret.includes('.')),
   following(
     'authorization',
-    /uthoriz|UTHORIZA/,
+    AUTHORIZATION,
     /authorization\\?["']?\]?[ \t]{0,4}[:=,][ \t]{0,4}\\?["'`]?(?:(?:bearer|basic|token|bot|apikey|negotiate|ntlm) {1,4})?([\w~+/.=-]{8,8192})/gi,
     isCredential,
   ),
   following(
     'authorization',
-    /uthoriz|UTHORIZA/,
+    AUTHORIZATION,
     /authorization: (?:bearer|basic|token) ([\w~+/.=-]{16,8192})/gi,
     (value) => !/^[A-Z_]+$/.test(value),
   ),
   following('authorization', /B(?=earer )/, /\bBearer ([\w~+/.=-]{16,8192})/g, looksRandom),
   following(
     'url-password',
-    /:[^\s/]{1,1600}@/,
+    /:\/\/[^\s/@]*@/,
     /:\/\/[^\s/:"'<>?#]{0,256}:([^\s/"'<>?]{1,256})(?=@[\w[])/g,
     (password) => !/^(?:pass(?:word|wd)?|pwd?|\d+[,;)].*)$/i.test(password),
   ),

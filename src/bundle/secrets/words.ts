@@ -33,7 +33,7 @@ export interface Span {
 export const WORDS = new RegExp(String.raw`\S{${SHORTEST_KNOWN},}`, 'g');
 /** Quotes, escapes and CJK text, which stand around a password with no space between. */
 const PARTS = new RegExp(String.raw`(?<!\\(?=[nrt]))[^"'\x60\\\u2000-\uffff]{${SHORTEST_KNOWN},}`, 'g');
-const SIGNS = /[=:,;@/()[\]{}<>|&?*#]|^-[a-z]|[.!](?=\W{0,4}$)/g;
+const SIGNS = /[=:,;@/()[\]{}<>|&?*#]{8,}|[=:,;@/()[\]{}<>|&?*#]|^-[a-z]|[.!](?=\W{0,4}$)/g;
 const MOST_SIGNS = 6;
 
 /** Where in a word a secret could lie: `(pw=plum7-Harbour).` has several readings, but never very many. */
