@@ -1,5 +1,5 @@
 // A bundle only grows: repeat exports, superseded streams, new rules and versions, and forget.
-import { cpSync, existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -88,10 +88,11 @@ describe('what Kimi takes away stays', () => {
     ['a side file', (home) => join(dirOf(home), NOTE)],
   ])('%s that was deleted', async (_, pathIn) => {
     const { home, bundle, again } = await archive();
-    const before = Object.keys(digests(bundle));
+    const names = () => filesIn(bundle).filter((path) => !path.startsWith('.manifests/'));
+    const before = names();
     rmSync(pathIn(home), { recursive: true });
     await again();
-    expect(Object.keys(digests(bundle))).toEqual(before);
+    expect(names()).toEqual(before);
     expect((await verifyBundle({ bundle, sources: [home] })).ok).toBe(true);
   });
 
@@ -123,23 +124,14 @@ describe('what Kimi takes away stays', () => {
     expect(manifestOf(bundle).sessions).toHaveLength(3);
   });
 
-  test('an older copy of a session does not displace the newer one', async () => {
+  test('an older copy of a session does not displace the newer one, and its own lines are kept', async () => {
     const { bundle } = await exported(fixture('captures/2.1.0/upgrade'));
-    const before = digests(bundle);
-    const { report } = await exported(fixture('captures/2.1.0/upgrade/before'), { output: bundle });
-    expect(codesOf(report)).toEqual(['older-copy']);
-    expect(digests(bundle)).toEqual(before);
-  });
-
-  test('files that the manifest does not list are set aside, not swept', async () => {
-    const { bundle } = await archive();
-    const before = { ...digests(bundle), 'bundle.json': undefined };
-    const other = await exported(makeHome({ three: turn(0, 'Q', 'A') }));
-    cpSync(other.bundle, bundle, { recursive: true });
-    append(other.home, [prompt('More')], 'three');
-    const { diagnostics } = (await exported(other.home, { output: bundle })).report;
-    expect(diagnostics).toMatchObject([{ code: 'set-aside', severity: 'warning' }]);
-    expect(digests(diagnostics[0].file)).toEqual(before);
+    const before = digests(join(bundle, 'sessions'));
+    const older = fixture('captures/2.1.0/upgrade/before');
+    const { report } = await exported(older, { output: bundle });
+    expect(codesOf(report)).toEqual(['older-copy', 'superseded', 'superseded']);
+    expect(digests(join(bundle, 'sessions'))).toEqual(before);
+    expect(await verifyBundle({ bundle, sources: [older] })).toMatchObject({ ok: true, summary: { same: 2 } });
   });
 });
 
@@ -273,6 +265,6 @@ describe('forget', () => {
 
 test('a bundle of a newer layout is refused, not rewritten', async () => {
   const { home, bundle } = await archive();
-  edit(join(bundle, 'bundle.json'), (all) => all.replace('layout": 1', 'layout": 2'));
+  edit(join(bundle, 'bundle.json'), (all) => all.replace(/layout": \d+/, 'layout": 99'));
   await expect(exportBundle({ sources: [home], output: bundle })).rejects.toThrow('needs a newer kimi-asr');
 });

@@ -82,7 +82,11 @@ describe('source forms', () => {
     const copy = (words, updatedAt) => makeHome({ one: { lanes: { main: [prompt(words)] }, state: { updatedAt } } });
     const bundle = scratch();
     const { status, json } = run(['export', copy('Later', T0 + 1), copy('Earlier', T0), '-o', bundle, '--json']);
-    expect([status, codesOf(json), allText(bundle).includes('Later')]).toEqual([1, ['conflicting-copies'], true]);
+    expect([status, codesOf(json), allText(bundle).includes('Later')]).toEqual([
+      1,
+      ['conflicting-copies', 'superseded'],
+      true,
+    ]);
   });
 });
 

@@ -1,9 +1,10 @@
 // Results kept in the user's cache folder, each valid while the files behind it are untouched.
-import { lstatSync } from 'node:fs';
+import { lstatSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { isFileFault } from './diagnostics.js';
 import { LF, readWhole, sha256 } from './input-file.js';
-import { makeDir, replaceFile } from './output-file.js';
-import { userFolder } from './paths.js';
+import { clearLeftovers, makeDir, replaceFile } from './output-file.js';
+import { entryAt, listDir, userFolder } from './paths.js';
 import { VERSION } from './version.js';
 
 /**
@@ -33,7 +34,7 @@ export class Cache<Value> {
   /** `scope` tells caches of one kind apart: what was read, and all else that the values depend on. */
   constructor(kind: string, scope: unknown) {
     this.#path = join(userFolder('cache'), `${kind}-${sha256(JSON.stringify(scope)).slice(0, 24)}.json`);
-    this.#entries = new Map(this.#load());
+    this.#entries = new Map(load<Value>(this.#path));
   }
 
   get(key: string, stamp: string | undefined): Value | undefined {
@@ -51,24 +52,46 @@ export class Cache<Value> {
   save(wanted: (key: string) => boolean): void {
     const kept = [...this.#entries].filter(([key]) => wanted(key));
     if (!this.#changed && kept.length === this.#entries.size) return;
-    const body = JSON.stringify(kept);
     try {
-      makeDir(dirname(this.#path));
-      replaceFile(this.#path, `${seal(body)}\n${body}`);
-    } catch {
+      store(this.#path, kept);
+    } catch (error) {
       // A cache that cannot be written costs time, nothing else.
+      if (!isFileFault(error)) throw error;
     }
   }
+}
 
-  #load(): [string, [string, Value]][] {
-    try {
-      const bytes = readWhole(this.#path);
-      const body = bytes.subarray(bytes.indexOf(LF) + 1);
-      const sealed = bytes.toString('latin1', 0, bytes.indexOf(LF)) === seal(body);
-      return sealed ? (JSON.parse(body.toString()) as [string, [string, Value]][]) : [];
-    } catch {
-      return [];
-    }
+/** Takes out of every cache, whatever was read to fill it, the entries of these sessions. A key begins with the ID. */
+export function evictFromCaches(ids: readonly string[]): void {
+  const dir = userFolder('cache');
+  if (ids.length === 0 || !entryAt(dir)?.isDirectory()) return;
+  clearLeftovers(dir);
+  const doomed = new Set(ids);
+  for (const { name } of listDir(dir).filter((entry) => entry.isFile() && entry.name.endsWith('.json'))) {
+    const path = join(dir, name);
+    const entries = load(path);
+    const kept = entries.filter(([key]) => !doomed.has(key.split('/', 1)[0] as string));
+    // One that this release cannot read may still hold the session.
+    if (kept.length === 0) rmSync(path, { force: true });
+    else if (kept.length < entries.length) store(path, kept);
+  }
+}
+
+function store(path: string, entries: unknown): void {
+  const body = JSON.stringify(entries);
+  makeDir(dirname(path));
+  replaceFile(path, `${seal(body)}\n${body}`);
+}
+
+function load<Value>(path: string): [key: string, [stamp: string, value: Value]][] {
+  try {
+    const bytes = readWhole(path);
+    const body = bytes.subarray(bytes.indexOf(LF) + 1);
+    const sealed = bytes.toString('latin1', 0, bytes.indexOf(LF)) === seal(body);
+    return sealed ? (JSON.parse(body.toString()) as [string, [string, Value]][]) : [];
+  } catch (error) {
+    if (isFileFault(error)) return [];
+    throw error;
   }
 }
 

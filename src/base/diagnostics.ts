@@ -13,6 +13,7 @@ const SEVERITIES = {
   'redaction-rule-missing': 'error',
   'bundle-damaged': 'error',
   'restore-conflict': 'error',
+  'newer-release': 'error',
   'unidentified-source': 'warning',
   'python-kimi-cli': 'warning',
   'nothing-found': 'warning',
@@ -23,7 +24,10 @@ const SEVERITIES = {
   'newer-protocol': 'warning',
   'fork-source-unknown': 'warning',
   'older-copy': 'warning',
+  'not-converted': 'warning',
   'set-aside': 'warning',
+  'manifest-recovered': 'warning',
+  'journal-repaired': 'warning',
   'settings-exposed': 'warning',
   damage: 'warning',
   verbatim: 'notice',
@@ -33,6 +37,8 @@ const SEVERITIES = {
   'unassigned-omitted': 'notice',
   superseded: 'notice',
   forgotten: 'notice',
+  deleted: 'notice',
+  replaced: 'notice',
 } as const satisfies Record<string, Severity>;
 
 export type DiagnosticCode = keyof typeof SEVERITIES;
@@ -78,6 +84,10 @@ export class FileError extends Error {
 }
 
 export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
+
+/** Whether an error is about a file, and not a mistake of ours. */
+export const isFileFault = (error: unknown): boolean =>
+  error instanceof FileError || (error as NodeJS.ErrnoException | undefined)?.syscall !== undefined;
 
 /** The cause in a few words, without the call and path that Node adds to a system error. */
 export function causeOf(error: unknown): string {

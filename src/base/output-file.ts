@@ -1,14 +1,34 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
 import { KiB } from './limits.js';
+import { entryAt, listDir } from './paths.js';
+import { isRunning } from './process.js';
 
 const BUFFER_BYTES = 256 * KiB;
 const spareBuffers: Buffer[] = [];
+const TEMPORARY = '.kimi-asr-';
 
 export function makeDir(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Removes from a folder what a run of ours left when it was killed. Such a name is the prefix and a process ID. */
+export function clearLeftovers(dir: string, prefix = TEMPORARY): void {
+  for (const { name } of listDir(dir)) {
+    if (!name.startsWith(prefix)) continue;
+    const pid = Number(/^(\d+)-/.exec(name.slice(prefix.length))?.[1]);
+    const isOwn = entryAt(join(dir, name))?.uid === (process.getuid?.() ?? 0);
+    if (pid > 0 && isOwn && !isRunning(pid)) rmSync(join(dir, name), { recursive: true, force: true });
+  }
+}
+
+/** A private folder for this run, which the caller removes. */
+export function makeWorkDir(prefix: string, parent = tmpdir()): string {
+  clearLeftovers(parent, prefix);
+  return mkdtempSync(join(parent, `${prefix}${process.pid}-`));
 }
 
 /** A new private file under a temporary name, hashed as it is written, and removed unless it is finished. */
@@ -22,7 +42,7 @@ export class OutputFile implements Disposable {
   #finished = false;
 
   constructor(dir: string) {
-    this.path = join(dir, `.${randomUUID()}.tmp`);
+    this.path = join(dir, `${TEMPORARY}${process.pid}-${randomUUID()}.tmp`);
     this.#fd = openSync(this.path, 'wx', 0o600);
   }
 
@@ -73,9 +93,13 @@ export class OutputFile implements Disposable {
 }
 
 /** Readers see the old content or the new, never a part. */
-export function replaceFile(path: string, data: string, { via = dirname(path), durable = false } = {}): void {
+export function replaceFile(
+  path: string,
+  data: string | Iterable<string>,
+  { via = dirname(path), durable = false } = {},
+): void {
   using file = new OutputFile(via);
-  file.write(data);
+  for (const piece of typeof data === 'string' ? [data] : data) file.write(piece);
   file.moveTo(path, { durable });
 }
 

@@ -1,28 +1,29 @@
 // A worker's job: compare one container of a bundle with the native files.
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { readStream, STREAM_LINE_BYTES, writeRecord } from '../asr/stream.js';
 import { causeOf, FileError } from '../base/diagnostics.js';
-import { InputFile, type Extent, type RawLine } from '../base/input-file.js';
-import { isObject, type Json } from '../base/json.js';
-import { parseJson, valueOf } from '../base/json-scan.js';
+import { InputFile, sha256, type Extent } from '../base/input-file.js';
+import { parseJson } from '../base/json-scan.js';
 import { entryAt, inside } from '../base/paths.js';
-import { journalPath, type Container } from '../kimi/container.js';
+import { isNewerVersion } from '../base/version.js';
+import { repairedLanes } from '../kimi/backup.js';
+import { backupPath, journalPath, type Container } from '../kimi/container.js';
 import type { SourceLine } from '../kimi/journal.js';
-import { streamLane } from '../kimi/lane.js';
 import { isOverwritten } from '../kimi/side-files.js';
-import { isSignatureKey } from '../kimi/vocabulary.js';
+import { readState, stateForLane } from '../kimi/state.js';
 import { sideFilesOf } from './inventory.js';
 import {
+  basisOf,
   blobPath,
   hexOf,
   originalOf,
   type BundleOptions,
   type StoredContainer,
+  type StoredFile,
   type StoredStream,
 } from './manifest.js';
-import { digestOfOriginal } from './secrets/redactor.js';
-import { MARKER } from './secrets/text.js';
+import { checkProjections, WrongProjection } from './projections.js';
+import { isRedactionOf } from './redaction-of.js';
+import { digestOfLine, valuesOf } from './same-lines.js';
 import { Store } from './store.js';
 import { nativeLines, storedContext } from './stored-lane.js';
 
@@ -49,6 +50,8 @@ export interface Comparison {
   lines: number;
   /** Those of them that agree apart from redactions. */
   redactedLines: number;
+  /** Set where the source agrees with a superseded version, and not with the current one. */
+  superseded?: true;
   /** The first one. */
   difference?: Difference;
 }
@@ -60,10 +63,46 @@ export interface CompareTask {
   container?: Container;
 }
 
-export default function compareContainer({ root, options, stored, container }: CompareTask): Comparison[] {
-  const store = new Store(root);
-  const results: Comparison[] = [];
-  const judge = (path: string, agentId: string | null, verdict: (result: Comparison) => Status): void => {
+export default function compareContainer(task: CompareTask): Comparison[] {
+  return new Comparer(task).run();
+}
+
+class Comparer {
+  readonly #store: Store;
+  readonly #results: Comparison[] = [];
+
+  constructor(private readonly task: CompareTask) {
+    this.#store = new Store(task.root);
+  }
+
+  run(): Comparison[] {
+    const { stored, container, options } = this.task;
+    const { state } = stored;
+    for (const stream of stored.streams)
+      this.#judge(journalPath(stream.agentId), stream.agentId, (result) => this.#lane(stream, result));
+    for (const file of stored.files) this.#judge(file.path, null, (result) => this.#file(file, result));
+    if (state && !stored.files.some(({ path }) => path === state.path))
+      this.#judge(state.path, null, () => compareFile(this.#sourceOf(state.path), state, true));
+    // Superseded history has no source any more; it can only be sound or not.
+    for (const stream of stored.superseded) this.#judge(stream.path, null, () => (this.#requireSound(stream), 'gone'));
+    for (const { path, blob } of stored.supersededFiles)
+      this.#judge(`${path} (superseded)`, null, () => (this.#store.requireIntact(blobPath(blob), hexOf(blob)), 'gone'));
+    if (!container) return this.#results;
+
+    const held = new Set(this.#results.map(({ path }) => path));
+    const unheld = (path: string, agentId: string | null, verdict: (result: Comparison) => Status): void => {
+      if (!held.has(path)) this.#judge(path, agentId, verdict);
+      held.add(path);
+    };
+    for (const { agentId } of container.lanes) unheld(journalPath(agentId), agentId, () => 'behind');
+    for (const agentId of repairedLanes(container))
+      unheld(backupPath(agentId), null, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
+    for (const path of sideFilesOf(container, options.verbatim, [])) unheld(path, null, () => 'behind');
+    return this.#results;
+  }
+
+  #judge(path: string, agentId: string | null, verdict: (result: Comparison) => Status): void {
+    const { root, stored, container } = this.task;
     const result: Comparison = { sessionId: stored.id, agentId, path, status: 'differs', lines: 0, redactedLines: 0 };
     try {
       result.status = verdict(result);
@@ -75,51 +114,91 @@ export default function compareContainer({ root, options, stored, container }: C
         message: causeOf(error),
       };
     }
-    results.push(result);
-  };
-  const sourceOf = (path: string): string | undefined =>
-    container && entryAt(inside(container.dir, path)) ? join(container.dir, path) : undefined;
-  const requireBlobs = (blobs: string[]): void => {
-    for (const blob of blobs) store.requireIntact(blobPath(blob), hexOf(blob));
-  };
+    this.#results.push(result);
+  }
 
-  for (const stream of stored.streams) {
-    judge(journalPath(stream.agentId), stream.agentId, (result) => {
-      requireBlobs(stream.blobs);
-      const source = sourceOf(result.path);
-      const damage = store.damageTo(stream.path, stream.sha256);
-      if (damage) throw explainDamage(store, stored, stream, options, source, result) ?? damage;
-      return source === undefined
-        ? 'gone'
-        : compareLane(nativeLines(store, stream, options.profile), source, stream.journal, result);
-    });
+  #sourceOf(path: string): string | undefined {
+    const { container } = this.task;
+    return container && entryAt(inside(container.dir, path)) ? join(container.dir, path) : undefined;
   }
-  for (const file of stored.files) {
-    judge(file.path, null, () => {
-      requireBlobs([file.blob]);
-      return compareFile(sourceOf(file.path), originalOf(file), isOverwritten(file.path));
-    });
-  }
-  const { state } = stored;
-  if (state && !stored.files.some(({ path }) => path === state.path))
-    judge(state.path, null, () => compareFile(sourceOf(state.path), state, true));
-  // Superseded history has no source any more; it can only be intact or not.
-  for (const stream of stored.superseded) {
-    judge(
-      stream.path,
-      null,
-      () => (store.requireIntact(stream.path, stream.sha256), requireBlobs(stream.blobs), 'gone'),
-    );
-  }
-  for (const { path, blob } of stored.supersededFiles)
-    judge(`${path} (superseded)`, null, () => (requireBlobs([blob]), 'gone'));
 
-  const held = new Set(results.map(({ path }) => path));
-  for (const { agentId } of container?.lanes ?? [])
-    if (!held.has(journalPath(agentId))) judge(journalPath(agentId), agentId, () => 'behind');
-  for (const path of container ? sideFilesOf(container, options.verbatim, []) : [])
-    if (!held.has(path)) judge(path, null, () => 'behind');
-  return results;
+  #linesOf(stream: StoredStream): Iterable<SourceLine> {
+    return nativeLines(this.#store, stream, this.task.options.profile);
+  }
+
+  /** A newer release may map a line in ways that this one does not know. */
+  #requireSound(stream: StoredStream): void {
+    const { stored, options } = this.task;
+    this.#store.requireWhole(stream);
+    if (!isNewerVersion(stored.writtenBy)) checkProjections(this.#store, stored, stream, options);
+  }
+
+  #lane(stream: StoredStream, result: Comparison): Status {
+    const source = this.#sourceOf(result.path);
+    const damage = this.#store.damageTo(stream.path, stream.sha256);
+    if (damage) throw this.#explainDamage(stream, source, result) ?? damage;
+    this.#requireSound(stream);
+    if (source === undefined) return 'gone';
+    try {
+      const status = compareLane(this.#linesOf(stream), source, stream.journal, result);
+      this.#checkState(stream);
+      return status;
+    } catch (error) {
+      if (error instanceof FileError && error.path === source && this.#isSuperseded(stream.agentId, result))
+        return 'same';
+      throw error;
+    }
+  }
+
+  /** Whether the file of `result` is one of a lane's superseded versions. If so, `result` counts its lines. */
+  #isSuperseded(agentId: string, result: Comparison): boolean {
+    const source = this.#sourceOf(result.path) ?? '';
+    using file = new InputFile(source);
+    const { sha256: digest } = file.extent(file.committedSize());
+    const version = this.task.stored.superseded.find((old) => old.agentId === agentId && old.journal.sha256 === digest);
+    if (!version) return false;
+    Object.assign(result, { lines: 0, redactedLines: 0, superseded: true });
+    return compareLane(this.#linesOf(version), source, version.journal, result) === 'same';
+  }
+
+  /** While state.json is the one that was exported, the stream's copy of it must agree. */
+  #checkState(stream: StoredStream): void {
+    const { stored, container, options } = this.task;
+    const state = container && readState(container.dir);
+    if (!state?.bytes || sha256(state.bytes) !== stored.state?.sha256 || stream.basis !== basisOf(stored)) return;
+    if (!isRedactionOf(storedContext(this.#store, stored, stream, options).state, stateForLane(state, stream.agentId)))
+      throw new FileError(this.#store.locate(stream.path), `its copy of ${state.path} differs`, stream.recordCount);
+  }
+
+  #file(file: StoredFile, result: Comparison): Status {
+    this.#store.requireIntact(blobPath(file.blob), hexOf(file.blob));
+    const source = this.#sourceOf(file.path);
+    const isSource = (old: StoredFile): boolean =>
+      old.path === file.path && compareFile(source, originalOf(old), true) === 'same';
+    if (isSource(file)) return 'same';
+    if (!this.task.stored.supersededFiles.some(isSource))
+      return compareFile(source, originalOf(file), isOverwritten(file.path));
+    result.superseded = true;
+    return 'same';
+  }
+
+  /** Finds where a stream that fails its digest was changed: in a native line, or in what was made of one. */
+  #explainDamage(stream: StoredStream, source: string | undefined, result: Comparison): FileError | undefined {
+    const { stored, options } = this.task;
+    const mismatch = 'does not match its SHA-256 digest';
+    try {
+      if (source !== undefined) compareLane(this.#linesOf(stream), source, stream.journal, result);
+      checkProjections(this.#store, stored, stream, options);
+    } catch (error) {
+      if (error instanceof WrongProjection)
+        return new FileError(error.path, `${mismatch}; ${error.message}`, error.line);
+      if (!(error instanceof FileError)) return undefined;
+      if (error.path !== source || error.line === undefined) return error;
+      const path = this.#store.locate(stream.path);
+      return new FileError(path, `${mismatch}, and its copy of line ${error.line} differs from ${source}`);
+    }
+    return undefined;
+  }
 }
 
 function compareFile(source: string | undefined, exported: Extent, overwritten: boolean): Status {
@@ -132,14 +211,8 @@ function compareFile(source: string | undefined, exported: Extent, overwritten: 
 
 function compareLane(exported: Iterable<SourceLine>, source: string, extent: Extent, result: Comparison): Status {
   using file = new InputFile(source);
-  const journal = file.lines();
-  const nextLine = (): RawLine | undefined => {
-    for (let next = journal.next(); !next.done; next = journal.next()) {
-      const bytes = valueOf(next.value);
-      if (bytes) return { ...next.value, bytes };
-    }
-    return undefined;
-  };
+  const journal = valuesOf(file);
+  const nextLine = (): SourceLine | undefined => journal.next().value as SourceLine | undefined;
   for (const kept of exported) {
     const native = nextLine();
     if (!native || native.number > kept.number)
@@ -160,106 +233,20 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
   return committed > extent.size ? 'behind' : 'same';
 }
 
-function digestOf({ bytes, overflow }: RawLine): string {
-  const hash = createHash('sha256');
-  for (const chunk of overflow?.() ?? [bytes]) hash.update(chunk);
-  return hash.digest('hex');
-}
-
 /** A redacted line must come from this very line, and differ from it only where it has markers. */
-function agree(kept: SourceLine, native: RawLine): boolean {
+function agree(kept: SourceLine, native: SourceLine): boolean {
   if (!kept.redacted)
-    return kept.overflow || native.overflow ? digestOf(kept) === digestOf(native) : kept.bytes.equals(native.bytes);
-  if (digestOfOriginal(digestOf(native)) !== kept.redacted.original) return false;
+    return kept.overflow || native.overflow
+      ? digestOfLine(kept) === digestOfLine(native)
+      : kept.bytes.equals(native.bytes);
+  if (digestOfLine(native) !== kept.redacted.original) return false;
   const original = parseJson(native.bytes).value;
   return original === undefined || isRedactionOf(parseJson(kept.bytes).value, original);
 }
 
-function isRedactionOf(kept: Json | undefined, original: Json | undefined): boolean {
-  if (typeof kept === 'string' && typeof original === 'string') return kept === original || textAgrees(kept, original);
-  if (Array.isArray(kept) && Array.isArray(original)) {
-    return kept.length === original.length && kept.every((item, index) => isRedactionOf(item, original[index]));
-  }
-  if (!isObject(kept) || !isObject(original)) return kept === original;
-  // A redacted key is a new key, so those are paired by their order.
-  const [added, lost] = [
-    Object.keys(kept).filter((key) => !Object.hasOwn(original, key)),
-    Object.keys(original).filter((key) => !Object.hasOwn(kept, key)),
-  ];
-  const renamed = lost.filter((key) => !isSignatureKey(key, () => Object.keys(original)));
-  const originalKey = (key: string): string =>
-    Object.hasOwn(original, key) ? key : (renamed[added.indexOf(key)] ?? '');
-  return (
-    added.length === renamed.length &&
-    Object.keys(kept).every(
-      (key) => isRedactionOf(key, originalKey(key)) && isRedactionOf(kept[key], original[originalKey(key)]),
-    )
-  );
-}
-
-function textAgrees(kept: string, original: string): boolean {
-  const [head = '', ...rest] = kept.split(MARKER);
-  const tail = rest.pop();
-  let at = original.startsWith(head) ? head.length : -1;
-  for (const piece of rest) {
-    const found = at < 0 ? -1 : original.indexOf(piece, at);
-    at = found < 0 ? -1 : found + piece.length;
-  }
-  if (tail !== undefined && at >= 0 && at <= original.length - tail.length && original.endsWith(tail)) return true;
-  // JSON inside a string may have been escaped anew around its marker.
-  const inner = parseJson(Buffer.from(original)).value;
-  return typeof inner === 'object' && isRedactionOf(parseJson(Buffer.from(kept)).value, inner);
-}
-
 /** The place but not the text, which may be secret. */
-function whereAbout(kept: SourceLine, native: RawLine): string {
+function whereAbout(kept: SourceLine, native: SourceLine): string {
   if (kept.redacted || kept.overflow || native.overflow) return '';
   const index = kept.bytes.findIndex((byte, at) => byte !== native.bytes[at]);
   return `, from byte ${(index < 0 ? kept.bytes.length : index) + 1}`;
-}
-
-/** Finds where a stream that fails its digest was changed: in a native line, or in what was made of one. */
-function explainDamage(
-  store: Store,
-  stored: StoredContainer,
-  stream: StoredStream,
-  options: BundleOptions,
-  source: string | undefined,
-  result: Comparison,
-): FileError | undefined {
-  const lines = (): Iterable<SourceLine> => nativeLines(store, stream, options.profile);
-  try {
-    const path = store.locate(stream.path);
-    try {
-      if (source !== undefined) compareLane(lines(), source, stream.journal, result);
-    } catch (error) {
-      if (!(error instanceof FileError) || error.path !== source || error.line === undefined) throw error;
-      return new FileError(
-        path,
-        `does not match its SHA-256 digest, and its copy of line ${error.line} differs from ${source}`,
-      );
-    }
-    using file = new InputFile(path);
-    const [written, records] = [file.lines({ limit: STREAM_LINE_BYTES }), readStream(path, options.profile)];
-    using _closing = { [Symbol.dispose]: () => void records.return(undefined) };
-    for (const record of streamLane({ context: storedContext(store, stored, stream, options), lines })) {
-      const [line, old] = [
-        written.next().value as RawLine | undefined,
-        records.next().value as typeof record | undefined,
-      ];
-      const pieces: Uint8Array[] = [];
-      const out = { write: (data: string | Uint8Array): void => void pieces.push(Buffer.from(data)) };
-      writeRecord(out, record, options.profile, () => old?.native?.stored ?? { blob: '', size: 0, mimeType: '' });
-      if (!line || !Buffer.concat(pieces).subarray(0, -1).equals(line.bytes)) {
-        return new FileError(
-          path,
-          'does not match its SHA-256 digest; this record is not what the native lines give',
-          line?.number,
-        );
-      }
-    }
-  } catch (error) {
-    if (error instanceof FileError) return error;
-  }
-  return undefined;
 }

@@ -1,24 +1,29 @@
 // One container, from its folder into the staging folder.
 import { join } from 'node:path';
-import type { BlobRef } from '../asr/model.js';
 import { sortedBy } from '../base/collections.js';
 import { diagnostic, errorCode, fromError, plural, type Diagnostic } from '../base/diagnostics.js';
 import { ChangedError, InputFile, sha256, type Extent } from '../base/input-file.js';
 import { VERSION } from '../base/version.js';
-import { describe, journalPath, lastWritten, workDirKeyOf, type Container } from '../kimi/container.js';
+import { repairedLanes, repairWarning } from '../kimi/backup.js';
+import { backupPath, describe, journalPath, lastWritten, workDirKeyOf, type Container } from '../kimi/container.js';
 import { convertLane } from '../kimi/lane.js';
+import type { LaneContext } from '../kimi/map/context.js';
 import { ContainerReader } from '../kimi/reader.js';
-import { filesOnDisk, type FileSet } from '../kimi/side-files.js';
-import { agentEntry } from '../kimi/state.js';
+import { isHistoryFile } from '../kimi/side-files.js';
+import { agentEntry, readState, type StateFile } from '../kimi/state.js';
+import { cleanEntry } from './clean-entry.js';
 import { fingerprintOf, sideFilesOf } from './inventory.js';
 import {
+  basisOf,
   originalOf,
+  streamsOf,
   type BundleOptions,
   type StoredContainer,
   type StoredFile,
   type StoredStream,
 } from './manifest.js';
 import { storeFile } from './side-files.js';
+import { storedState } from './stored-lane.js';
 import { StreamSink, type Target } from './stream-sink.js';
 
 const ATTEMPTS = 3;
@@ -28,141 +33,202 @@ export const isWriteFailure = (error: unknown): boolean =>
   /^(?:write|mkdir|rename|fsync)$/.test((error as NodeJS.ErrnoException).syscall ?? '');
 
 export interface Conversion {
-  /** As if the bundle held nothing of it yet. */
+  /**
+   * As if the bundle held nothing of it yet. Its `superseded` are made from Kimi's backups, and its
+   * `supersededFiles` are its own state, if that was not used.
+   */
   stored: StoredContainer;
-  /** The lanes whose journal no longer begins with what the earlier stream holds. */
-  rewritten: Set<string>;
+  /** For each new stream and file, those of the bundle whose source it begins with. */
+  extended: Map<StoredStream | StoredFile, (StoredStream | StoredFile)[]>;
+  /** Whether its streams have the state that the bundle held, and not the container's own. */
+  hasHeldState: boolean;
   diagnostics: Diagnostic[];
 }
 
-/** A file that cannot be read is reported and left out. A failure to write is thrown. */
-export function convertContainer(
-  container: Container,
-  target: Target,
-  options: BundleOptions,
-  earlier?: StoredContainer,
-): Conversion {
-  const { store, redactor } = target;
-  const media = either(filesOnDisk(container.dir), store.fileSet(earlier?.files ?? []));
-  const reader = new ContainerReader(container, {
-    installation: options.installation,
-    clean: redactor?.clean,
-    files: media,
-  });
-  const { state, diagnostics } = reader;
-  const read = new Map<string, Extent>();
-  const files = new Map<string, StoredFile>();
-  const rewritten = new Set<string>();
+export interface ConvertOptions extends BundleOptions {
+  held?: StoredContainer;
+  /** Use the state that the bundle holds, because it is later than the container's. */
+  preferHeldState?: boolean;
+}
 
-  const withFile = <T>(path: string, use: (file: InputFile) => T): T | undefined => {
+/** A file that cannot be read is reported and left out. A failure to write is thrown. */
+export const convertContainer = (container: Container, target: Target, options: ConvertOptions): Conversion =>
+  new Converter(container, target, options).run();
+
+class Converter {
+  readonly #diagnostics: Diagnostic[] = [];
+  readonly #read = new Map<string, Extent>();
+  readonly #files = new Map<string, StoredFile>();
+  readonly #extended: Conversion['extended'] = new Map();
+  #isWhole = true;
+
+  constructor(
+    private readonly container: Container,
+    private readonly target: Target,
+    private readonly options: ConvertOptions,
+  ) {}
+
+  run(): Conversion {
+    const { container, target, options } = this;
+    const { held } = options;
+    const own = readState(container.dir, target.redactor?.clean);
+    // On Windows, Kimi deletes the state before it puts the next one in its place.
+    const heldState =
+      held && (!own.bytes || options.preferHeldState)
+        ? storedState(target.store, held, options, target.redactor?.clean)
+        : undefined;
+    const state = heldState ?? own;
+    if (own.bytes) this.#read.set(own.path, { size: own.bytes.length, sha256: sha256(own.bytes) });
+    if (heldState && own.problem?.code === 'unreadable') this.#diagnostics.push(own.problem);
+    const ownBlob = heldState || !own.fitsInline || options.verbatim ? this.#storeState(own) : undefined;
+    if (ownBlob && !heldState) this.#files.set(own.path, ownBlob);
+    const stateBlob = heldState ? held?.files.find(({ path }) => path === state.path) : ownBlob;
+    this.#storeSideFiles(own.path);
+
+    // The mapper reads the bundle's files, so that the bundle alone gives the same records again. They are redacted,
+    // and include what Kimi has deleted since an earlier export.
+    const files = [
+      ...new Map([...(held?.files ?? []).map((file) => [file.path, file] as const), ...this.#files]).values(),
+    ];
+    const reader = new ContainerReader(container, {
+      installation: options.installation,
+      clean: target.redactor?.clean,
+      files: target.store.fileSet(files.filter(({ path }) => isHistoryFile(path))),
+      state,
+      stateFile: state.fitsInline ? undefined : stateBlob,
+    });
+    const streams = reader.agentIds.flatMap(
+      (agentId) => this.#withFile(journalPath(agentId), (file) => this.#convertJournal(reader, agentId, file)) ?? [],
+    );
+    const backups = repairedLanes(container).flatMap(
+      (agentId) => this.#withFile(backupPath(agentId), (file) => this.#convertBackup(reader, agentId, file)) ?? [],
+    );
+
+    const diagnostics = [...this.#diagnostics, ...reader.diagnostics];
+    const { cwd, createdAt, updatedAt } = describe(container, state.value ?? {});
+    const ownExtent = this.#read.get(own.path);
+    const isWhole = this.#isWhole && diagnostics.every(({ code }) => code !== 'unreadable');
+    const stored = cleanEntry(target.redactor, {
+      id: container.id,
+      workDirKey: container.workDirKey ?? (cwd === undefined ? undefined : workDirKeyOf(cwd)),
+      cwd,
+      createdAt,
+      updatedAt,
+      lastWritten: lastWritten(container),
+      indexRows: container.indexRows,
+      exportManifest: container.exportManifest,
+      state: heldState ? held?.state : ownExtent && { path: own.path, ...ownExtent, sound: own.value !== undefined },
+      fingerprint: isWhole ? fingerprintOf(container, this.#read) : undefined,
+      rules: target.redactor?.ruleIds ?? [],
+      writtenBy: VERSION,
+      files: sortedBy(this.#files.values(), ({ path }) => path),
+      streams: sortedBy(streams, ({ agentId }) => agentId),
+      superseded: backups,
+      supersededFiles: heldState && ownBlob ? [ownBlob] : [],
+    });
+    const basis = basisOf({ ...stored, files });
+    for (const stream of streamsOf(stored)) stream.basis = basis;
+    return { stored, extended: this.#extended, hasHeldState: heldState !== undefined, diagnostics };
+  }
+
+  #withFile<T>(path: string, use: (file: InputFile) => T): T | undefined {
+    const fullPath = join(this.container.dir, path);
     for (let attempt = 1; ; attempt++) {
       try {
-        using file = new InputFile(join(container.dir, path));
+        using file = new InputFile(fullPath);
         return use(file);
       } catch (error) {
         if (isWriteFailure(error)) throw error;
         if (error instanceof ChangedError && attempt < ATTEMPTS) continue;
-        diagnostics.push(fromError('unreadable', join(container.dir, path), error));
+        const isGone = errorCode(error) === 'ENOENT' && (error as NodeJS.ErrnoException).path === fullPath;
+        this.#diagnostics.push(
+          isGone
+            ? diagnostic('deleted', fullPath, 'was deleted during the export; what the bundle held of it stays')
+            : fromError('unreadable', fullPath, error),
+        );
+        this.#isWhole = false;
         return undefined;
       }
     }
-  };
+  }
 
-  const stateExtent = state.bytes && { size: state.bytes.length, sha256: sha256(state.bytes) };
-  let stateFile: BlobRef | undefined;
-  if (state.bytes && stateExtent) {
-    read.set(state.path, stateExtent);
-    if (options.verbatim || !state.fitsInline) {
-      // From the bytes that the streams were made of, whatever Kimi has written since.
-      const cleaned = redactor?.clean(state.bytes);
-      const ref = store.putBlob([cleaned?.bytes ?? state.bytes], 'application/json');
-      files.set(state.path, {
-        path: state.path,
-        ...ref,
-        redacted: cleaned?.redaction,
-        original: cleaned && stateExtent,
-      });
-      if (!state.fitsInline) stateFile = ref;
+  /** From the bytes that the streams are made of, whatever Kimi has written since. */
+  #storeState({ path, bytes }: StateFile): StoredFile | undefined {
+    if (!bytes) return undefined;
+    const cleaned = this.target.redactor?.clean(bytes);
+    const ref = this.target.store.putBlob([cleaned?.bytes ?? bytes], 'application/json');
+    return { path, ...ref, redacted: cleaned?.redaction, original: cleaned && this.#read.get(path) };
+  }
+
+  #storeSideFiles(statePath: string): void {
+    for (const path of sideFilesOf(this.container, this.options.verbatim, this.#diagnostics)) {
+      const file = path === statePath ? undefined : this.#withFile(path, (input) => this.#storeFile(path, input));
+      if (!file) continue;
+      this.#files.set(path, file);
+      this.#read.set(path, originalOf(file));
     }
   }
 
-  const convert = (agentId: string, file: InputFile): StoredStream => {
+  #storeFile(path: string, input: InputFile): StoredFile {
+    const file = storeFile(this.target, path, input);
+    const isExtended = (old: StoredFile): boolean =>
+      old.path === path && (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
+    const { files = [], supersededFiles = [] } = this.options.held ?? {};
+    this.#extended.set(file, [...files.filter(isExtended), ...supersededFiles.filter(isExtended)]);
+    return file;
+  }
+
+  #convertJournal(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
     const path = journalPath(agentId);
+    const { stream, context, raw } = this.#convertLines(reader, agentId, file, path);
+    if (raw) this.#files.set(path, raw);
+    if (stream.uncommittedBytes > 0) {
+      const message = `ends in ${plural(stream.uncommittedBytes, 'byte')} without a line feed, which Kimi has not committed`;
+      this.#diagnostics.push(diagnostic('uncommitted-tail', file.path, message));
+    }
+    const isChild = agentEntry(reader.state.value, agentId).parentId !== undefined;
+    if (isChild && (this.options.profile === 'registry' || !context.spawn)) {
+      const why = context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';
+      const message = `the call that started this subagent ${why}`;
+      this.#diagnostics.push(diagnostic('spawn-call-unidentified', file.path, message));
+    }
+    return stream;
+  }
+
+  #convertBackup(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
+    const { stream } = this.#convertLines(reader, agentId, file, backupPath(agentId));
+    this.#diagnostics.push(repairWarning(file.path, true));
+    return Object.assign(stream, { backup: true });
+  }
+
+  #convertLines(
+    reader: ContainerReader,
+    agentId: string,
+    file: InputFile,
+    path: string,
+  ): { stream: StoredStream; context: LaneContext; raw?: StoredFile } {
+    const { held, verbatim } = this.options;
+    const isJournal = path === journalPath(agentId);
     // The digest comes first, so that the check below covers every other read.
     const whole = file.extent();
     const committed = file.committedSize();
     const journal = committed === file.size ? whole : file.extent(committed);
     const input = reader.input(agentId, file);
-    input.context.stateFile = stateFile;
-    const converted = convertLane(input, () => new StreamSink(target, input.context));
+    const converted = convertLane(input, () => new StreamSink(this.target, input.context));
     using sink = converted.sink;
-    const raw = options.verbatim && sink.rebuiltSize !== file.size ? storeFile(target, path, file) : undefined;
-    const before = earlier?.streams.find((stream) => stream.agentId === agentId);
-    const extendsBefore = !before || file.startsWith(before.journal);
+    const raw = isJournal && verbatim && sink.rebuiltSize !== file.size ? this.#storeFile(path, file) : undefined;
+    const extended = [
+      ...(held ? streamsOf(held) : []).filter((old) => old.agentId === agentId && file.startsWith(old.journal)),
+      ...(held?.files ?? []).filter((old) => old.path === path && file.startsWith(originalOf(old))),
+    ];
     // An append is harmless, but the first engine rewrites a journal in place.
     if (file.touched && !file.startsWith(whole)) throw new ChangedError(file.path);
 
-    if (!extendsBefore) rewritten.add(agentId);
-    if (raw) files.set(path, raw);
-    read.set(path, whole);
-    reader.finish(agentId, converted.outcome);
-    if (committed < file.size) {
-      const message = `ends in ${plural(file.size - committed, 'byte')} without a line feed, which Kimi has not committed`;
-      diagnostics.push(diagnostic('uncommitted-tail', file.path, message));
-    }
-    if (
-      agentEntry(state.value, agentId).parentId !== undefined &&
-      (options.profile === 'registry' || !input.context.spawn)
-    ) {
-      const why = input.context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';
-      diagnostics.push(diagnostic('spawn-call-unidentified', file.path, `the call that started this subagent ${why}`));
-    }
-    return sink.finish(journal, file.size - committed, converted.outcome);
-  };
-  const streams = reader.agentIds.flatMap(
-    (agentId) => withFile(journalPath(agentId), (file) => convert(agentId, file)) ?? [],
-  );
-
-  for (const path of sideFilesOf(container, options.verbatim, diagnostics)) {
-    const file = path === state.path ? undefined : withFile(path, (input) => storeFile(target, path, input));
-    if (!file) continue;
-    files.set(path, file);
-    read.set(path, originalOf(file));
+    this.#read.set(path, whole);
+    // A backup's damage is why it was made, and is no news.
+    if (isJournal) reader.finish(agentId, converted.outcome);
+    const stream = sink.finish(journal, file.size - committed, converted.outcome);
+    this.#extended.set(stream, extended);
+    return { stream, context: input.context, raw };
   }
-
-  const { cwd, createdAt, updatedAt } = describe(container, state.value ?? {});
-  const clean = <T>(value: T): T => (redactor ? redactor.value(value) : value);
-  const stored: StoredContainer = {
-    id: container.id,
-    workDirKey: clean(container.workDirKey ?? (cwd === undefined ? undefined : workDirKeyOf(cwd))),
-    cwd: clean(cwd),
-    createdAt,
-    updatedAt,
-    lastWritten: lastWritten(container),
-    indexRows: clean(container.indexRows),
-    exportManifest: clean(container.exportManifest),
-    state: stateExtent && { path: state.path, ...stateExtent, sound: state.value !== undefined },
-    fingerprint: diagnostics.some(({ code }) => code === 'unreadable') ? undefined : fingerprintOf(container, read),
-    rules: redactor?.ruleIds ?? [],
-    writtenBy: VERSION,
-    files: sortedBy(files.values(), ({ path }) => path),
-    streams: sortedBy(streams, ({ agentId }) => agentId),
-    superseded: [],
-    supersededFiles: [],
-  };
-  return { stored, rewritten, diagnostics };
-}
-
-/** Media that Kimi has deleted since an earlier export are still in the bundle. */
-function either(first: FileSet, second: FileSet): FileSet {
-  return {
-    list: (folder) => [...first.list(folder), ...second.list(folder)],
-    read(path) {
-      try {
-        return first.read(path);
-      } catch {
-        return second.read(path);
-      }
-    },
-  };
 }

@@ -1,5 +1,6 @@
 // find → select → convert on workers → commit.
 import { PROFILES, type Profile } from '../asr/meta.js';
+import { evictFromCaches } from '../base/cache.js';
 import { newCounts, sum } from '../base/collections.js';
 import { diagnostic, fromError, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { contains, realPath } from '../base/paths.js';
@@ -8,15 +9,17 @@ import type { Container } from '../kimi/container.js';
 import { selectContainers } from '../kimi/select.js';
 import { Selection, type SelectionOptions } from '../kimi/selection.js';
 import { Sources } from '../kimi/sources.js';
-import { forgottenKey, gatherFacts, mergeFacts, type HomeFacts } from './facts.js';
-import { streamsOf, type BundleOptions, type Manifest, type StoredContainer } from './manifest.js';
-import { isStale } from './refresh.js';
+import { gatherFacts, mergeFacts, type HomeFacts } from './facts.js';
+import { isBundle } from './manifest-file.js';
+import { forgottenKey, streamsOf, type BundleOptions, type Manifest, type StoredContainer } from './manifest.js';
+import { isCustomRule, isStale } from './refresh.js';
 import { NothingToExport, reportOn, type ExportReport, type RunFacts, type UnassignedPolicy } from './report.js';
 import { Redactor } from './secrets/redactor.js';
 import { Store } from './store.js';
+import { asideFolders } from './strays.js';
 import { KnownUnchanged } from './unchanged.js';
 import type { default as updateContainer, UpdateTask } from './update.js';
-import { BundleWriter, isBundle } from './writer.js';
+import { BundleWriter } from './writer.js';
 
 export interface ExportOptions extends SelectionOptions {
   /** Homes, folders above or inside one, containers, journals or `kimi export` archives. The default home if empty. */
@@ -89,13 +92,16 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     throw new UsageError(
       `${root} was redacted with a --redact rule that this run lacks; to add a rule, give the earlier ones too`,
     );
+  const forgottenBefore = new Set(manifest.forgotten);
   const wanted = withoutForgotten(selected, manifest, options, diagnostics);
   const known = options.cache === false ? undefined : new KnownUnchanged(root, settings.verbatim);
   const secrets = newCounts();
+  const hasNewRule = hasOtherRule(rules, manifest.rules);
   let held = new Map(manifest.containers);
 
   try {
     if (rules.some((rule) => !manifest.rules.includes(rule))) writer.begin();
+    if (hasNewRule) evictFromCaches([...manifest.containers.keys()]);
     manifest.rules = [...new Set([...manifest.rules, ...rules])].sort();
     const tasks = plan(wanted, manifest, rules, known, run).map((task) => ({
       ...task,
@@ -104,7 +110,14 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
       redact: options.redact ?? [],
       lacksRule,
     }));
-    const current = await work(writer, tasks, options, run, () => (held = new Map(manifest.containers)));
+    const current = await work(
+      writer,
+      tasks,
+      options,
+      run,
+      () => (held = new Map(manifest.containers)),
+      forgottenBefore,
+    );
 
     const target = { store: new Store(root), profile: settings.profile, redactor };
     const begin = writer.begin.bind(writer);
@@ -122,6 +135,8 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     diagnostics.push(fromError('unwritable', root, error));
   }
   diagnostics.push(...writer.diagnostics);
+  for (const aside of hasNewRule ? asideFolders(root) : [])
+    diagnostics.push(diagnostic('set-aside', aside, 'is no part of the bundle, so a new rule does not clean it'));
   return reportOn(
     wanted.flatMap(({ id }) => held.get(id) ?? []),
     { ...run, containersInBundle: held.size },
@@ -149,7 +164,7 @@ function settingsOf({
 }
 
 const hasOtherRule = (rules: string[], than: string[]): boolean =>
-  rules.some((rule) => rule.startsWith('custom:') && !than.includes(rule));
+  rules.some((rule) => isCustomRule(rule) && !than.includes(rule));
 
 function refuseMixing(root: string, has: BundleOptions, asked: BundleOptions): void {
   const named = ({ installation }: BundleOptions): string =>
@@ -248,7 +263,8 @@ function plan(
   const tasks = wanted.flatMap((container): Pairing[] => {
     const earlier = others.get(container.id);
     others.delete(container.id);
-    if (!known?.has(container, earlier) || !earlier || isStale(earlier, rules)) return [{ container, earlier }];
+    if (!known?.has(container, earlier) || !earlier || container.otherCopies || isStale(earlier, rules))
+      return [{ container, earlier }];
     run.unchanged += earlier.streams.length;
     return [];
   });
@@ -265,11 +281,13 @@ async function work(
   { jobs, onProgress }: ExportOptions,
   run: RunFacts,
   onCommit: () => void,
+  onceForgotten: ReadonlySet<string>,
 ): Promise<StoredContainer[]> {
   const bytes = ({ container, earlier }: UpdateTask): number =>
     sum(container?.lanes ?? earlier?.streams ?? [], ({ size }) => size);
   const progress = { bytesDone: 0, bytesTotal: sum(tasks, bytes) };
   const current: StoredContainer[] = [];
+  const withNewSecrets: string[] = [];
   let nextCheckpoint = performance.now() + CHECKPOINT_MS;
   if (tasks.length > 0) {
     writer.begin();
@@ -279,7 +297,12 @@ async function work(
   await runAll<typeof updateContainer>(import.meta.resolve('./update.js'), tasks, { jobs, bytes }, (update, task) => {
     const stored = update.stored ?? task.earlier;
     for (const entry of update.diagnostics) run.diagnostics.push(entry);
-    if (update.stored) writer.manifest.containers.set(update.stored.id, update.stored);
+    if (update.stored) {
+      const { id, markers = [] } = update.stored;
+      if (onceForgotten.size > 0 && onceForgotten.has(forgottenKey(id))) update.stored.recalled = true;
+      if (markers.some((marker) => !task.earlier?.markers?.includes(marker))) withNewSecrets.push(id);
+      writer.manifest.containers.set(id, update.stored);
+    }
     if (update.stored && !task.container) run.refreshed += streamsOf(update.stored).length;
     if (stored && update.current) current.push(stored);
     if (stored && update.current && !update.stored) run.unchanged += stored.streams.length;
@@ -293,5 +316,7 @@ async function work(
     // Committing a huge manifest must not become most of the run.
     nextCheckpoint = performance.now() + Math.max(CHECKPOINT_MS, 10 * (performance.now() - began));
   });
+  // A title or prompt may have been cached before it was known to hold a secret.
+  evictFromCaches(withNewSecrets);
   return current;
 }

@@ -6,10 +6,10 @@ import { asName, asObject } from '../base/json.js';
 import { parseObject } from '../base/json-scan.js';
 import { LIMITS } from '../base/limits.js';
 import type { Container } from '../kimi/container.js';
-import { readWorkspaces, WORKSPACES_FILE, type Fact } from '../kimi/home.js';
+import { readWorkspaces, type Fact } from '../kimi/home.js';
 import type { Sources } from '../kimi/sources.js';
 import { readState } from '../kimi/state.js';
-import type { Manifest, StoredFact } from './manifest.js';
+import { forgottenKey, identityOf, type Manifest, type StoredFact } from './manifest.js';
 import type { Target } from './stream-sink.js';
 
 export interface HomeFacts {
@@ -100,16 +100,7 @@ export function mergeFacts(
   return JSON.stringify([manifest.unassigned, manifest.workspaces]) !== before;
 }
 
-/** A workspace's entry and a state are replaced by their successors; index rows add up. */
-function identityOf(fact: StoredFact): string {
-  if (fact.source.startsWith('sessions/')) return fact.source;
-  if (!('record' in fact)) return fact.blob;
-  return JSON.stringify([fact.source, fact.source === WORKSPACES_FILE ? Object.keys(fact.record) : fact.record]);
-}
-
 /** The session that a fact mentions. */
 export const subjectOf = (fact: StoredFact): string | undefined =>
   /^sessions\/[^/]+\/([^/]+)\//.exec(fact.source)?.[1] ??
   ('record' in fact ? asName(asObject(fact.record)?.sessionId) : undefined);
-
-export const forgottenKey = (id: string): string => sha256(`kimi-asr forgotten\n${id}`).slice(0, 32);

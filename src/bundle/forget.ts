@@ -1,8 +1,9 @@
 import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
 import { resolveId } from '../kimi/selection.js';
-import { forgottenKey, subjectOf } from './facts.js';
-import { blobsOf, factBlobsOf, streamsOf, type StoredContainer } from './manifest.js';
+import { subjectOf } from './facts.js';
+import { blobsOf, factBlobsOf, forgottenKey, streamsOf, type Manifest } from './manifest.js';
+import { ownedFilesIn, sessionOfStream } from './strays.js';
 import { BundleWriter } from './writer.js';
 
 export interface ForgetReport {
@@ -21,34 +22,13 @@ export interface ForgetReport {
 export async function forgetSessions(bundle: string, ids: readonly string[]): Promise<ForgetReport> {
   using writer = await BundleWriter.open(realPath(bundle));
   const { manifest } = writer;
-  const known = [
-    ...new Set([...manifest.containers.keys(), ...manifest.unassigned.flatMap((fact) => subjectOf(fact) ?? [])]),
-  ];
-  const doomed = new Set<string | undefined>(
-    ids.map((wanted) => {
-      const id = resolveId(known, wanted);
-      if (id === undefined)
-        throw new UsageError(
-          `${writer.root} holds no session that matches ${JSON.stringify(wanted)}; nothing was removed`,
-        );
-      return id;
-    }),
-  );
-  const usedBlobs = (): number =>
-    new Set([...[...manifest.containers.values()].flatMap(blobsOf), ...factBlobsOf(manifest).map(({ blob }) => blob)])
-      .size;
-  const blobsBefore = usedBlobs();
-
-  const forgotten = known.filter((id) => doomed.has(id));
-  const removed: StoredContainer[] = forgotten.flatMap((id) => manifest.containers.get(id) ?? []);
-  for (const id of forgotten) manifest.containers.delete(id);
-  const keys = new Set([...manifest.containers.values()].map(({ workDirKey }) => workDirKey));
-  manifest.workspaces = manifest.workspaces.filter(
-    (fact) => !('record' in fact) || Object.keys(fact.record).some((key) => keys.has(key)),
-  );
-  manifest.unassigned = manifest.unassigned.filter((fact) => !doomed.has(subjectOf(fact)));
-  manifest.forgotten = [...new Set([...manifest.forgotten, ...forgotten.map(forgottenKey)])].sort();
+  const forgotten = resolveAll(ids, writer);
+  const removed = forgotten.flatMap((id) => manifest.containers.get(id) ?? []);
+  const blobsBefore = countBlobs(manifest);
   try {
+    writer.begin();
+    remove(forgotten, manifest);
+    writer.forgetting.push(...forgotten);
     writer.commit();
     writer.sweep();
   } catch (error) {
@@ -57,7 +37,36 @@ export async function forgetSessions(bundle: string, ids: readonly string[]): Pr
   return {
     forgotten,
     streams: removed.flatMap(streamsOf).length,
-    blobs: blobsBefore - usedBlobs(),
+    blobs: blobsBefore - countBlobs(manifest),
     diagnostics: writer.diagnostics,
   };
 }
+
+/** Asking again is no mistake: the first run may have been cut short. */
+function resolveAll(ids: readonly string[], writer: BundleWriter): string[] {
+  const { containers, unassigned, forgotten } = writer.manifest;
+  const subjects = unassigned.flatMap((fact) => subjectOf(fact) ?? []);
+  const onDisk = new Set(ownedFilesIn(writer.root).flatMap((path) => sessionOfStream(path) ?? []));
+  const gone = [...writer.forgetting, ...onDisk, ...ids].filter((id) => forgotten.includes(forgottenKey(id)));
+  const known = [...new Set([...containers.keys(), ...subjects, ...gone])];
+  const named = ids.map((wanted) => {
+    const id = resolveId(known, wanted);
+    if (id !== undefined) return id;
+    throw new UsageError(`${writer.root} holds no session that matches ${JSON.stringify(wanted)}; nothing was removed`);
+  });
+  return known.filter((id) => named.includes(id));
+}
+
+function remove(ids: readonly string[], manifest: Manifest): void {
+  for (const id of ids) manifest.containers.delete(id);
+  const keys = new Set([...manifest.containers.values()].map(({ workDirKey }) => workDirKey));
+  manifest.workspaces = manifest.workspaces.filter(
+    (fact) => !('record' in fact) || Object.keys(fact.record).some((key) => keys.has(key)),
+  );
+  manifest.unassigned = manifest.unassigned.filter((fact) => !ids.some((id) => id === subjectOf(fact)));
+  manifest.forgotten = [...new Set([...manifest.forgotten, ...ids.map(forgottenKey)])].sort();
+}
+
+const countBlobs = (manifest: Manifest): number =>
+  new Set([...[...manifest.containers.values()].flatMap(blobsOf), ...factBlobsOf(manifest).map(({ blob }) => blob)])
+    .size;

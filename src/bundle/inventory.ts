@@ -4,7 +4,8 @@ import { sortedBy } from '../base/collections.js';
 import { fromError, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256, type Extent } from '../base/input-file.js';
 import { listDir } from '../base/paths.js';
-import { EXPORT_MANIFEST, journalPath, notFollowed, type Container } from '../kimi/container.js';
+import { repairedLanes } from '../kimi/backup.js';
+import { backupPath, EXPORT_MANIFEST, journalPath, notFollowed, type Container } from '../kimi/container.js';
 import { isHistoryFile } from '../kimi/side-files.js';
 import { findState } from '../kimi/state.js';
 
@@ -36,7 +37,10 @@ export function sideFilesOf(container: Container, verbatim: boolean, diagnostics
 
 export function inputsOf(container: Container, verbatim: boolean, diagnostics: Diagnostic[] = []): string[] {
   const state = findState(container.dir);
-  const journals = container.lanes.map(({ agentId }) => journalPath(agentId));
+  const journals = [
+    ...container.lanes.map(({ agentId }) => journalPath(agentId)),
+    ...repairedLanes(container).map(backupPath),
+  ];
   return [...new Set([...journals, ...(state ? [state] : []), ...sideFilesOf(container, verbatim, diagnostics)])];
 }
 

@@ -22,15 +22,21 @@ import {
 import { count, sha256 } from '../asr/validate/values.js';
 import { groupBy, sortedBy } from '../base/collections.js';
 import { causeOf, errorCode, UsageError } from '../base/diagnostics.js';
-import { readWhole, withoutBom } from '../base/input-file.js';
-import { asObject, isObject, tryParse, type JsonObject } from '../base/json.js';
+import { readWhole, sha256 as digestOf, withoutBom } from '../base/input-file.js';
+import { asObject, isObject, tryParse, type Json, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
+import { entryAt } from '../base/paths.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import { BUNDLE_MANIFEST } from '../kimi/sources.js';
 import type { BundleOptions, Manifest, StoredContainer, StoredFact, StoredStream } from './manifest.js';
 
 /** Raise it, with a migration in `parseManifest`, when a reader of this version could misread the bundle. */
-export const LAYOUT = 1;
+export const LAYOUT = 2;
+
+export const MANIFEST_COPIES = '.manifests';
+export const manifestCopyPath = (digest: string): string => `${MANIFEST_COPIES}/${digest}.json`;
+
+export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MANIFEST)) !== undefined;
 
 export interface SessionEntry {
   agent: string;
@@ -122,7 +128,8 @@ const COMMON = all({
 });
 
 const OURS = all({
-  layout: constant(LAYOUT),
+  // All that layout 2 added is optional, so layout 1 reads as it is.
+  layout: must('enum', (value) => value === 1 || value === LAYOUT, `must be from 1 to ${LAYOUT}`),
   options: all(
     {
       profile: must('enum', (value) => PROFILES.some((profile) => profile === value), 'must be a profile'),
@@ -142,8 +149,10 @@ const OURS = all({
         rules: list(string),
         files,
         supersededFiles: files,
-        lanes: list(all(laneFields)),
-        superseded: list(all({ ...laneFields, path: string, sha256, recordCount: count })),
+        lanes: list(all(laneFields, { basis: string })),
+        superseded: list(
+          all({ ...laneFields, path: string, sha256, recordCount: count }, { basis: string, backup: boolean }),
+        ),
       },
       {
         workDirKey: string,
@@ -154,13 +163,22 @@ const OURS = all({
         exportManifest: string,
         fingerprint: string,
         writtenBy: string,
+        markers: list(string),
+        recalled: boolean,
         state: all({ path: string, size: count, sha256, sound: boolean }),
       },
     ),
   ),
 });
 
+export interface ManifestFile {
+  manifest: Manifest;
+  digest: string;
+}
+
 export interface ParsedManifest {
+  /** Of the file's bytes. */
+  digest: string;
   /** Empty when the common part is malformed. */
   sessions: SessionEntry[];
   /** For a sound bundle of ours. */
@@ -175,8 +193,12 @@ const fault = (code: string, pointer: string, message: string): Fault => ({
   message,
 });
 
-export function parseManifest(root: string): ParsedManifest {
-  const json = tryParse(withoutBom(readWhole(join(root, BUNDLE_MANIFEST), 511 * MiB)).toString());
+export function parseManifest(root: string, path = BUNDLE_MANIFEST): ParsedManifest {
+  const bytes = readWhole(join(root, path), 511 * MiB);
+  return { ...interpret(tryParse(withoutBom(bytes).toString())), digest: digestOf(bytes) };
+}
+
+function interpret(json: Json | undefined): Omit<ParsedManifest, 'digest'> {
   if (!isObject(json)) return { sessions: [], faults: [fault('invalid-json', '', 'is not a JSON object')] };
   const faultsOf = (shape: Shape, value: JsonObject, base: string): Fault[] =>
     check(shape, value).map(({ code, pointer, message }) => fault(code, base + pointer, message));
@@ -240,22 +262,31 @@ function joinSessions(
 }
 
 /** The manifest of one of our bundles. */
-export function readManifest(root: string): Manifest {
-  const path = join(root, BUNDLE_MANIFEST);
-  let parsed: ParsedManifest;
+export const readManifest = (root: string): ManifestFile => requireOurs(root, openManifest(root));
+
+/** Like `parseManifest`, but a file that cannot be read is a `UsageError`. */
+export function openManifest(root: string): ParsedManifest {
   try {
-    parsed = parseManifest(root);
+    return parseManifest(root);
   } catch (error) {
     const missing = errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
     throw new UsageError(
-      missing ? `${root} is not a bundle: there is no ${BUNDLE_MANIFEST} in it` : `${path}: ${causeOf(error)}`,
+      missing
+        ? `${root} is not a bundle: there is no ${BUNDLE_MANIFEST} in it${copyHint(root)}`
+        : `${join(root, BUNDLE_MANIFEST)}: ${causeOf(error)}`,
     );
   }
-  if (parsed.manifest) return parsed.manifest;
-  const [first] = parsed.faults;
-  throw new UsageError(
-    first
-      ? `${path}: ${first.pointer} ${first.message}`.replace(':  ', ': ')
-      : `${path} was not written by ${PRODUCER}`,
-  );
 }
+
+export function requireOurs(root: string, { manifest, digest, faults: [first] }: ParsedManifest): ManifestFile {
+  if (manifest) return { manifest, digest };
+  const path = join(root, BUNDLE_MANIFEST);
+  if (!first) throw new UsageError(`${path} was not written by ${PRODUCER}`);
+  const hint = first.code === 'newer-layout' ? '' : copyHint(root);
+  throw new UsageError(`${path}: ${first.pointer} ${first.message}${hint}`.replace(':  ', ': '));
+}
+
+const copyHint = (root: string): string =>
+  entryAt(join(root, MANIFEST_COPIES))
+    ? `; to mend that, copy the file in ${MANIFEST_COPIES}/ to ${BUNDLE_MANIFEST}`
+    : '';

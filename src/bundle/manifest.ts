@@ -2,10 +2,12 @@
 import type { Profile } from '../asr/meta.js';
 import type { BlobRef, Loss, Redaction } from '../asr/model.js';
 import type { Counts } from '../base/collections.js';
-import type { Extent } from '../base/input-file.js';
+import { sha256, type Extent } from '../base/input-file.js';
 import type { JsonObject } from '../base/json.js';
 import { fileNameOf } from '../base/paths.js';
 import type { Description } from '../kimi/container.js';
+import { WORKSPACES_FILE } from '../kimi/home.js';
+import { isHistoryFile } from '../kimi/side-files.js';
 
 export interface BundleOptions {
   profile: Profile;
@@ -30,6 +32,10 @@ export interface StoredStream {
   unknownTypes: Counts;
   /** The blobs that its records name. */
   blobs: string[];
+  /** A digest of all that its records depend on besides its lines. See `basisOf`. */
+  basis?: string;
+  /** Made from `wire.jsonl.bak`: it has lines that Kimi's repair cut from the journal. */
+  backup?: true;
 }
 
 export interface StoredFile extends BlobRef {
@@ -52,11 +58,15 @@ export interface StoredContainer extends Description {
   fingerprint?: string;
   /** The redaction rules that all of it has passed. */
   rules: string[];
+  /** The markers of its secrets, by which one is known again after the line that gave it away is gone. */
+  markers?: string[];
+  /** It was forgotten once, and then exported again by name. */
+  recalled?: true;
   /** The exporter version that wrote its streams. */
   writtenBy: string;
   files: StoredFile[];
   streams: StoredStream[];
-  /** Streams whose journal Kimi has since rewritten or cut. */
+  /** Other versions of its lanes, oldest first: from before Kimi rewrote or cut them, or from a copy that diverged. */
   superseded: StoredStream[];
   supersededFiles: StoredFile[];
 }
@@ -89,15 +99,15 @@ export const blobPath = (blob: string): string => `blobs/sha256/${hexOf(blob)}`;
 
 export const originalOf = (file: StoredFile): Extent => file.original ?? { size: file.size, sha256: hexOf(file.blob) };
 
+export const supersededPlace = (id: string, { agentId, sha256: digest }: StoredStream): string =>
+  `superseded/${fileNameOf(id)}/${fileNameOf(agentId)}.${digest.slice(0, 16)}.jsonl`;
+
 /** A container's streams, each with the path where it belongs. */
 export function placesOf({ id, streams, superseded }: StoredContainer): { stream: StoredStream; place: string }[] {
   const folder = fileNameOf(id);
   return [
     ...streams.map((stream) => ({ stream, place: `sessions/${folder}/${fileNameOf(stream.agentId)}.jsonl` })),
-    ...superseded.map((stream) => ({
-      stream,
-      place: `superseded/${folder}/${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.jsonl`,
-    })),
+    ...superseded.map((stream) => ({ stream, place: supersededPlace(id, stream) })),
   ];
 }
 
@@ -119,3 +129,23 @@ export const pathsOf = (container: StoredContainer): string[] => [
   ...streamsOf(container).map(({ path }) => path),
   ...blobsOf(container).map(blobPath),
 ];
+
+export const filesNamedBy = (manifest: Manifest): string[] => [
+  ...[...manifest.containers.values()].flatMap(pathsOf),
+  ...factBlobsOf(manifest).map(({ blob }) => blobPath(blob)),
+];
+
+/** While a stream's `basis` is its container's, mapping its lines again gives the very same records. */
+export function basisOf({ cwd, state, files }: Pick<StoredContainer, 'cwd' | 'state' | 'files'>): string {
+  const history = files.filter(({ path }) => isHistoryFile(path)).map(({ path, blob }) => path + blob);
+  return sha256(JSON.stringify([cwd, state?.sha256, history.sort()])).slice(0, 16);
+}
+
+/** A workspace's entry and a state are replaced by their successors; index rows add up. */
+export function identityOf(fact: StoredFact): string {
+  if (fact.source.startsWith('sessions/')) return fact.source;
+  if (!('record' in fact)) return fact.blob;
+  return JSON.stringify([fact.source, fact.source === WORKSPACES_FILE ? Object.keys(fact.record) : fact.record]);
+}
+
+export const forgottenKey = (id: string): string => sha256(`kimi-asr forgotten\n${id}`).slice(0, 32);

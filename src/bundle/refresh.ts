@@ -1,11 +1,16 @@
 // Brings what is only in the bundle up to the present exporter and redaction rules, from its own native lines.
+import { fromError, isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import type { JsonObject } from '../base/json.js';
-import { VERSION } from '../base/version.js';
+import { isNewerVersion, VERSION } from '../base/version.js';
 import { mergeRedactions } from '../kimi/journal.js';
 import { convertLane } from '../kimi/lane.js';
 import { STATE_FILE } from '../kimi/state.js';
+import { cleanEntry } from './clean-entry.js';
+import { isWriteFailure } from './convert.js';
+import { scrubStream } from './damaged-stream.js';
 import {
+  basisOf,
   blobPath,
   hexOf,
   type BundleOptions,
@@ -17,25 +22,54 @@ import { storeFile } from './side-files.js';
 import { nativeLines, storedContext } from './stored-lane.js';
 import { StreamSink, type Target } from './stream-sink.js';
 
-export const isStale = (container: StoredContainer, rules: readonly string[]): boolean =>
-  container.writtenBy !== VERSION || rules.some((rule) => !container.rules.includes(rule));
+export const isCustomRule = (rule: string): boolean => rule.startsWith('custom:');
 
-export function refreshContainer(container: StoredContainer, target: Target, options: BundleOptions): StoredContainer {
-  const { redactor } = target;
-  const { workDirKey, cwd, indexRows, exportManifest } = container;
-  const texts = { workDirKey, cwd, indexRows, exportManifest };
-  const refreshed: StoredContainer = {
-    ...container,
-    ...Object.fromEntries(
-      Object.entries(texts).map(([name, value]) => [name, redactor ? redactor.value(value) : value]),
-    ),
-    rules: [...new Set([...container.rules, ...(redactor?.ruleIds ?? [])])].sort(),
-    writtenBy: VERSION,
-    files: container.files.map((file) => refreshFile(file, target)),
-    supersededFiles: container.supersededFiles.map((file) => refreshFile(file, target)),
+/** What a newer release wrote is behind only on a rule of the person's own. */
+export const isStale = ({ writtenBy, rules: passed }: StoredContainer, rules: readonly string[]): boolean =>
+  isNewerVersion(writtenBy)
+    ? rules.some((rule) => isCustomRule(rule) && !passed.includes(rule))
+    : writtenBy !== VERSION || rules.some((rule) => !passed.includes(rule));
+
+/** A stream or file that is damaged is reported and stays listed, and the others go on. */
+export function refreshContainer(
+  container: StoredContainer,
+  target: Target,
+  options: BundleOptions,
+  diagnostics: Diagnostic[],
+): StoredContainer {
+  const orElse = <T>(refresh: () => T, fallback: () => T): T => {
+    try {
+      return refresh();
+    } catch (error) {
+      if (isWriteFailure(error) || !isFileFault(error)) throw error;
+      const fault = fromError('bundle-damaged', target.store.root, error);
+      diagnostics.push({ ...fault, message: `${fault.message}; what is left of it is kept (session ${container.id})` });
+      return fallback();
+    }
   };
-  const again = (stream: StoredStream): StoredStream => refreshStream(refreshed, stream, target, options);
-  return { ...refreshed, streams: container.streams.map(again), superseded: container.superseded.map(again) };
+  const file = (earlier: StoredFile): StoredFile =>
+    orElse(
+      () => refreshFile(earlier, target),
+      () => earlier,
+    );
+  const refreshed = cleanEntry(target.redactor, {
+    ...container,
+    rules: [...new Set([...container.rules.filter(isCustomRule), ...(target.redactor?.ruleIds ?? [])])].sort(),
+    writtenBy: VERSION,
+    files: container.files.map(file),
+    supersededFiles: container.supersededFiles.map(file),
+  });
+  const [before, after] = [basisOf(container), basisOf(refreshed)];
+  const stream = (earlier: StoredStream): StoredStream =>
+    orElse(
+      () => ({
+        ...refreshStream(refreshed, earlier, target, options),
+        basis: earlier.basis === before ? after : undefined,
+        backup: earlier.backup,
+      }),
+      () => scrubStream(earlier, target),
+    );
+  return { ...refreshed, streams: container.streams.map(stream), superseded: container.superseded.map(stream) };
 }
 
 function refreshFile(earlier: StoredFile, target: Target): StoredFile {
@@ -53,14 +87,16 @@ function refreshStream(
 ): StoredStream {
   const { store, redactor } = target;
   // A new digest must not vouch for damage.
-  store.requireIntact(stream.path, stream.sha256);
-  for (const blob of stream.blobs) store.requireIntact(blobPath(blob), hexOf(blob));
+  store.requireWhole(stream);
 
   const context = storedContext(store, container, stream, options);
   const cleaned = context.state && redactor?.clean(Buffer.from(JSON.stringify(context.state)));
   if (cleaned) context.state = JSON.parse(cleaned.bytes.toString()) as JsonObject;
   context.stateRedacted = mergeRedactions(context.stateRedacted, cleaned?.redaction);
-  context.spawn = redactor ? redactor.value(context.spawn) : context.spawn;
+  context.spawn = context.spawn && {
+    ...context.spawn,
+    role: redactor?.value(context.spawn.role) ?? context.spawn.role,
+  };
   if (context.stateFile) {
     const { blob, size, mimeType } = refreshFile({ path: STATE_FILE, ...context.stateFile }, target);
     context.stateFile = { blob, size, mimeType };

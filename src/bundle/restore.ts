@@ -1,7 +1,7 @@
-// Rebuilds containers under a Kimi home.
-import { appendFileSync, closeSync, constants, fstatSync, mkdtempSync, openSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { sum, total } from '../base/collections.js';
+// Rebuilds containers under a Kimi home: all are staged from one version of the bundle, and then put in place.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { sum } from '../base/collections.js';
 import {
   causeOf,
   countSeverity,
@@ -12,36 +12,41 @@ import {
   UsageError,
   type Diagnostic,
 } from '../base/diagnostics.js';
-import { extentOf, InputFile, type Extent } from '../base/input-file.js';
-import { asObject, tryParse } from '../base/json.js';
-import { makeDir, OutputFile } from '../base/output-file.js';
-import { contains, entryAt, inside, isPlainName, realPath } from '../base/paths.js';
-import { journalPath, MAIN, workDirKeyOf } from '../kimi/container.js';
-import { defaultHome, INDEX_FILE, indexRow, readIndex } from '../kimi/home.js';
+import { makeDir, makeWorkDir } from '../base/output-file.js';
+import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../base/paths.js';
+import { journalPath, workDirKeyOf } from '../kimi/container.js';
+import { addIndexRow, defaultHome, indexedFolders } from '../kimi/home.js';
 import { Selection, type SelectionOptions } from '../kimi/selection.js';
-import { STATE_FILE } from '../kimi/state.js';
 import { isWriteFailure } from './convert.js';
-import { readManifest } from './manifest-file.js';
-import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredStream } from './manifest.js';
+import type { BundleOptions, StoredContainer } from './manifest.js';
+import { readOneVersion } from './one-version.js';
+import { planRestore, type RestorePlan } from './restore-plan.js';
+import { Replacer } from './restore-place.js';
 import { selectStored } from './select.js';
+import { Snapshot } from './snapshot.js';
 import { Store } from './store.js';
-import { nativeLines, storedContext } from './stored-lane.js';
 import { goBack, type SupersededOption } from './superseded.js';
 
 export interface RestoreOptions extends SelectionOptions, SupersededOption {
   bundle: string;
   /** The Kimi home to restore into. It is made if it does not exist. */
   output: string;
-  /** Overwrite files that differ. */
+  /** Replace files that differ. What they held is kept beside the home's `sessions`. */
   force?: boolean;
+  /** The person's own redaction rules, so that what they hid is not put over the real text either. */
+  redact?: readonly string[];
 }
 
 export interface RestoredSession {
   id: string;
   dir: string;
   written: number;
-  /** Files that were already there, with the same content. */
+  /** Files that were already there, with the same content or the text that was redacted from it. */
   identical: number;
+  /** Files that were left alone, because the home's have more than the bundle's, or are later. */
+  ahead: number;
+  /** The folder that keeps the files that were replaced. */
+  replacedIn: string | null;
   /** Whether every file is as it was, to the byte. Only a verbatim bundle can tell. */
   exact: boolean;
   /** Secrets that stand as markers in the restored files. */
@@ -59,182 +64,125 @@ export interface RestoreReport {
   diagnostics: Diagnostic[];
 }
 
-const MOST_BLANK_LINES = 2 ** 24;
+const STAGING_PREFIX = '.kimi-asr-restore-';
 
-/** A session with a file that would be overwritten, or that the bundle cannot give, is not restored at all. */
-export function restoreBundle(options: RestoreOptions): RestoreReport {
+interface Staged {
+  options: BundleOptions;
+  plans: RestorePlan[];
+  diagnostics: Diagnostic[];
+}
+
+/** A session with a file that would be replaced, or that the bundle cannot give, is not restored at all. */
+export async function restoreBundle(options: RestoreOptions): Promise<RestoreReport> {
   const [root, home] = [realPath(options.bundle), realPath(options.output)];
-  const manifest = readManifest(root);
+  if (contains(root, home)) throw new UsageError(`the target ${home} is inside the bundle; choose a Kimi home`);
+  let staging: string | undefined;
+  try {
+    const staged = await readOneVersion(
+      (attempt) => stageAll(new Snapshot(root, attempt), home, options, () => (staging ??= openStaging(home))),
+      ({ diagnostics }) => diagnostics.length === 0,
+    );
+    return placeAll(staged, home, options);
+  } finally {
+    if (staging !== undefined) rmSync(staging, { recursive: true, force: true });
+  }
+}
+
+function openStaging(home: string): string {
+  try {
+    makeDir(home);
+    return makeWorkDir(STAGING_PREFIX, home);
+  } catch (error) {
+    throw new UsageError(`cannot write to ${home}: ${causeOf(error)}`);
+  }
+}
+
+function stageAll(bundle: Snapshot, home: string, options: RestoreOptions, stagingDir: () => string): Staged {
+  const { root, manifest } = bundle;
   const containers = goBack(selectStored(manifest, new Selection(options)), options.superseded);
   if (containers.length === 0)
     throw new UsageError(
       manifest.containers.size > 0 ? 'no session matches the selection' : `${root} holds no sessions`,
     );
-  if (contains(root, home)) throw new UsageError(`the target ${home} is inside the bundle; choose a Kimi home`);
-
-  let staging: string;
-  try {
-    makeDir(home);
-    staging = mkdtempSync(join(home, '.kimi-asr-restore-'));
-  } catch (error) {
-    throw new UsageError(`cannot write to ${home}: ${causeOf(error)}`);
-  }
-  const diagnostics: Diagnostic[] = [];
-  const sessions: RestoredSession[] = [];
-  const indexed = new Map(
-    readIndex(home, []).map(({ sessionId, bytes }) => [sessionId, asObject(tryParse(bytes.toString()))?.sessionDir]),
-  );
-  try {
-    for (const container of containers) {
-      try {
-        const folder = folderOf(container, root);
-        const files = stageFiles(new Store(root), container, manifest.options, staging).map((file) => ({
-          ...file,
-          target: inside(home, `${folder}/${file.path}`),
-        }));
-        const written = putInPlace(files, options.force === true, diagnostics);
-        if (written === undefined) continue;
-        const dir = inside(home, folder);
-        sessions.push({
-          id: container.id,
-          dir,
-          written,
-          identical: files.length - written,
-          ...account(container, manifest.options, home),
-        });
-        if (indexed.get(container.id) !== dir)
-          appendRow(join(home, INDEX_FILE), indexRow(container.id, dir, container.cwd));
-        diagnostics.push(...flawsOf(container, dir));
-        if (container.superseded.length > 0 && options.superseded === undefined)
-          diagnostics.push(
-            diagnostic('superseded', dir, 'has an earlier version in the bundle, which --superseded 1 restores'),
-          );
-      } catch (error) {
-        const failure = isWriteFailure(error)
-          ? fromError('unwritable', home, error)
-          : fromError('bundle-damaged', root, error);
-        diagnostics.push({ ...failure, message: `${failure.message} (session ${container.id})` });
-      }
+  const staged: Staged = { options: manifest.options, plans: [], diagnostics: bundle.checkComplete() };
+  const staging = stagingDir();
+  const present = sessionFolders(home);
+  for (const container of containers) {
+    try {
+      const store = new Store(bundle.rootOf(container.id));
+      const folder = folderOf(container, present, root);
+      staged.plans.push(
+        planRestore({ ...manifest.options, redact: options.redact, store, container, home, folder, staging }),
+      );
+    } catch (error) {
+      const failure = isWriteFailure(error)
+        ? fromError('unwritable', home, error)
+        : fromError('bundle-damaged', root, error);
+      staged.diagnostics.push({ ...failure, message: `${failure.message} (session ${container.id})` });
     }
-  } finally {
-    rmSync(staging, { recursive: true, force: true });
   }
-  return { home, sessions, errors: countSeverity(diagnostics, 'error'), diagnostics };
+  return staged;
 }
 
-function folderOf({ id, workDirKey, cwd }: StoredContainer, root: string): string {
-  const key = workDirKey ?? workDirKeyOf(cwd ?? '');
+/** The project folder of each session that the home has, by its ID. */
+function sessionFolders(home: string): Map<string, string> {
+  const foldersIn = (dir: string): string[] =>
+    entryAt(dir)?.isDirectory() ? listDir(dir).flatMap((entry) => (entry.isDirectory() ? entry.name : [])) : [];
+  const keys = foldersIn(join(home, 'sessions')).filter((key) => !key.startsWith('.'));
+  return new Map(keys.flatMap((key) => foldersIn(join(home, 'sessions', key)).map((id) => [id, key] as const)));
+}
+
+/** A session that the home has under another project is that one, not a second. */
+function folderOf({ id, workDirKey, cwd }: StoredContainer, present: Map<string, string>, root: string): string {
+  const key = present.get(id) ?? workDirKey ?? workDirKeyOf(cwd ?? '');
   if (!isPlainName(id) || !isPlainName(key))
     throw new FileError(root, `the session ID or folder ${JSON.stringify(`${key}/${id}`)} is not a plain name`);
   return `sessions/${key}/${id}`;
 }
 
-interface StagedFile extends Extent {
-  /** Relative to the container. */
-  path: string;
-  staged: string;
-}
-
-function stageFiles(store: Store, container: StoredContainer, options: BundleOptions, staging: string): StagedFile[] {
-  const files = new Map<string, StagedFile>();
-  const stage = (
-    path: string,
-    chunks: Iterable<Uint8Array | string>,
-    expected?: { sha256: string; from: string },
-  ): void => {
-    using file = new OutputFile(staging);
-    for (const chunk of chunks) file.write(chunk);
-    const extent = file.end();
-    if (expected && extent.sha256 !== expected.sha256)
-      throw new FileError(store.locate(expected.from), `does not give back ${path} as it was exported`);
-    file.keep();
-    files.set(path, { path, staged: file.path, ...extent });
-  };
-  for (const { path, blob } of container.files)
-    stage(path, store.blobChunks(blob), { sha256: hexOf(blob), from: blobPath(blob) });
-  for (const stream of container.streams) {
-    const path = journalPath(stream.agentId);
-    if (files.has(path)) continue;
-    store.requireIntact(stream.path, stream.sha256);
-    for (const blob of stream.blobs) store.requireIntact(blobPath(blob), hexOf(blob));
-    stage(
-      path,
-      journalOf(store, stream, options),
-      options.verbatim ? { sha256: stream.journal.sha256, from: stream.path } : undefined,
-    );
+function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: RestoreOptions): RestoreReport {
+  const sessions: RestoredSession[] = [];
+  const indexed = indexedFolders(home);
+  const replacer = new Replacer(home);
+  for (const plan of plans) {
+    const { container, folder, writes, identical, ahead } = plan;
+    const conflicts = asked.force ? [] : writes.filter(({ replaces }) => replaces);
+    for (const { path } of conflicts) {
+      const message = 'exists and differs, so its session is not restored; --force replaces it, and keeps what it held';
+      diagnostics.push(diagnostic('restore-conflict', join(home, folder, path), message));
+    }
+    if (conflicts.length > 0) continue;
+    try {
+      const dir = inside(home, folder);
+      const replacedIn = replacer.place(folder, writes);
+      const counts = { written: writes.length, identical, ahead };
+      sessions.push({ id: container.id, dir, ...counts, replacedIn, ...account(plan, options, home) });
+      if (replacedIn !== null)
+        diagnostics.push(diagnostic('replaced', replacedIn, `keeps the files that were replaced in ${container.id}`));
+      if (writes.length === 0 && indexed.has(container.id)) continue;
+      if (indexed.get(container.id) !== dir) addIndexRow(home, container.id, dir, plan.cwd);
+      diagnostics.push(...flawsOf(container, dir, asked));
+    } catch (error) {
+      const failure = fromError('unwritable', home, error);
+      diagnostics.push({ ...failure, message: `${failure.message} (session ${container.id})` });
+    }
   }
-  const statePath = container.state?.path ?? STATE_FILE;
-  const main = container.streams.find(({ agentId }) => agentId === MAIN) ?? container.streams[0];
-  const state = files.has(statePath) || !main ? undefined : storedContext(store, container, main, options).state;
-  if (state) stage(statePath, [JSON.stringify(state)]);
-  return [...files.values()];
-}
-
-function* journalOf(store: Store, stream: StoredStream, { profile }: BundleOptions): Generator<Uint8Array | string> {
-  let next = 1;
-  for (const { number, bytes, overflow } of nativeLines(store, stream, profile)) {
-    // Blank lines come back, because Kimi's undo records count lines.
-    if (number - next > MOST_BLANK_LINES)
-      throw new FileError(store.locate(stream.path), 'has an impossible line number');
-    yield '\n'.repeat(number - next);
-    yield* overflow?.() ?? [bytes];
-    yield '\n';
-    next = number + 1;
-  }
-}
-
-/** The number of files written; nothing if one is in the way. */
-function putInPlace(
-  files: (StagedFile & { target: string })[],
-  force: boolean,
-  diagnostics: Diagnostic[],
-): number | undefined {
-  const needed = files.filter(({ target, sha256 }) => !entryAt(target)?.isFile() || extentOf(target).sha256 !== sha256);
-  const inTheWay = force ? [] : needed.filter(({ target }) => entryAt(target));
-  for (const { target } of inTheWay) {
-    diagnostics.push(
-      diagnostic(
-        'restore-conflict',
-        target,
-        'exists and differs, so its session is not restored; --force overwrites it',
-      ),
-    );
-  }
-  if (inTheWay.length > 0) return undefined;
-  for (const { staged, target } of needed) {
-    makeDir(dirname(target));
-    renameSync(staged, target);
-  }
-  return needed.length;
-}
-
-function appendRow(path: string, row: string): void {
-  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
-  if (entryAt(path)?.isFile() === false)
-    throw new FileError(path, 'is not a regular file, so the session was not added to it');
-  const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
-  try {
-    using index = new InputFile(path);
-    appendFileSync(fd, `${index.committedSize() < fstatSync(fd).size ? '\n' : ''}${row}\n`);
-  } finally {
-    closeSync(fd);
-  }
+  return { home, sessions, errors: countSeverity(diagnostics, 'error'), diagnostics };
 }
 
 function account(
-  container: StoredContainer,
+  { container, cwd, writes, ahead }: RestorePlan,
   { verbatim }: BundleOptions,
   home: string,
 ): Pick<RestoredSession, 'exact' | 'redactions' | 'leftOut' | 'resume'> {
-  const { streams, files, cwd, id } = container;
-  const [signatures, tail] = [
-    sum(streams, (stream) => stream.signatures),
-    sum(streams, (stream) => stream.uncommittedBytes),
-  ];
+  const { streams, id } = container;
+  const written = streams.filter(({ agentId }) => writes.some(({ path }) => path === journalPath(agentId)));
+  const signatures = sum(written, (stream) => stream.signatures);
+  const tail = sum(written, (stream) => stream.uncommittedBytes);
   const leftOut = [
     ...(signatures > 0 ? [plural(signatures, 'provider signature')] : []),
     ...(tail > 0 ? [`${plural(tail, 'uncommitted byte')} at the end of a journal`] : []),
-    'logs, file history and other working files',
+    'logs and other working files',
   ];
   const command = [
     ...(home === realPath(defaultHome()) ? [] : [`KIMI_CODE_HOME=${quote(home)}`]),
@@ -243,10 +191,9 @@ function account(
     quote(id),
   ].join(' ');
   return {
-    exact: verbatim && container.fingerprint !== undefined,
-    redactions:
-      sum(streams, ({ secrets }) => total(secrets)) + sum(files, ({ redacted }) => total(redacted?.secrets ?? {})),
-    leftOut: verbatim ? [] : leftOut,
+    exact: verbatim && container.fingerprint !== undefined && ahead === 0,
+    redactions: sum(writes, ({ markers }) => markers),
+    leftOut: verbatim || writes.length === 0 ? [] : leftOut,
     resume: cwd === undefined ? command : `cd ${quote(cwd)} && ${command}`,
   };
 }
@@ -255,18 +202,16 @@ function account(
 const quote = (word: string): string => (/^[\w./:@%+,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** Damage comes back as it was, and Kimi will meet it. */
-function flawsOf({ streams, state }: StoredContainer, dir: string): Diagnostic[] {
+function flawsOf({ streams, state, superseded }: StoredContainer, dir: string, asked: RestoreOptions): Diagnostic[] {
   const flaws = streams.flatMap(({ agentId, gaps }) => {
     const message = `has ${plural(gaps, 'damaged line')}, as the original had; Kimi may drop all that follows the first when it resumes`;
     return gaps > 0 ? [diagnostic('damage', join(dir, journalPath(agentId)), message)] : [];
   });
-  if (state?.sound === false)
-    flaws.push(
-      diagnostic(
-        'damage',
-        join(dir, state.path),
-        'is not valid JSON, as in the original; Kimi may not resume the session',
-      ),
-    );
+  if (state?.sound === false) {
+    const message = 'is not valid JSON, as in the original; Kimi may not resume the session';
+    flaws.push(diagnostic('damage', join(dir, state.path), message));
+  }
+  if (superseded.length > 0 && asked.superseded === undefined)
+    flaws.push(diagnostic('superseded', dir, 'has an earlier version in the bundle, which --superseded 1 restores'));
   return flaws;
 }

@@ -8,7 +8,7 @@ import { makeDir, OutputFile } from '../base/output-file.js';
 import { inside } from '../base/paths.js';
 import type { FileSet } from '../kimi/side-files.js';
 import { blobPath, hexOf, type StoredFile, type StoredStream } from './manifest.js';
-import { STAGING } from './writer.js';
+import { noteAdded, STAGING } from './staging.js';
 
 export class Store {
   constructor(readonly root: string) {}
@@ -29,6 +29,7 @@ export class Store {
     const blob = `sha256:${sha256}`;
     if (!this.hasBlob(blob)) {
       const target = this.locate(blobPath(blob));
+      noteAdded(this.root, [blobPath(blob)]);
       makeDir(dirname(target));
       file.moveTo(target);
     }
@@ -56,6 +57,12 @@ export class Store {
   requireIntact(path: string, sha256: string): void {
     const damage = this.damageTo(path, sha256);
     if (damage) throw damage;
+  }
+
+  /** Throws unless the stream, and each blob that it names, is intact. */
+  requireWhole({ path, sha256, blobs }: StoredStream): void {
+    this.requireIntact(path, sha256);
+    for (const blob of blobs) this.requireIntact(blobPath(blob), hexOf(blob));
   }
 
   readBlob(blob: string, limit?: number): Buffer {

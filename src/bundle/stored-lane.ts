@@ -2,11 +2,14 @@
 import type { Profile } from '../asr/meta.js';
 import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';
 import { readStream } from '../asr/stream.js';
-import { FileError } from '../base/diagnostics.js';
+import { FileError, isFileFault } from '../base/diagnostics.js';
 import { LIMITS } from '../base/limits.js';
-import type { SourceLine } from '../kimi/journal.js';
+import { mainFirst } from '../kimi/container.js';
+import { mergeRedactions, type Cleaner, type SourceLine } from '../kimi/journal.js';
 import type { LaneContext } from '../kimi/map/context.js';
-import type { BundleOptions, StoredContainer, StoredStream } from './manifest.js';
+import { isHistoryFile } from '../kimi/side-files.js';
+import { parseState, STATE_FILE, type StateFile } from '../kimi/state.js';
+import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredStream } from './manifest.js';
 import type { Store } from './store.js';
 
 /** The journal's lines, with their original numbers. */
@@ -49,7 +52,30 @@ export function storedContext(
     stateFile: frame.tail?.local?.stateFile,
     cwd: container.cwd,
     spawn: callId === undefined ? undefined : { callId, role },
-    files: store.fileSet(container.files),
+    files: store.fileSet(container.files.filter(({ path }) => isHistoryFile(path))),
     losses: new Set(frame.losses?.filter((loss) => loss === 'subagents')),
   };
+}
+
+/** The container's state, if the bundle has a sound one: its own file, else what the first stream's last record says. */
+export function storedState(
+  store: Store,
+  container: StoredContainer,
+  options: BundleOptions,
+  clean?: Cleaner,
+): StateFile | undefined {
+  const path = container.state?.path ?? STATE_FILE;
+  const file = container.files.find((candidate) => candidate.path === path);
+  const [first] = mainFirst(container.streams);
+  if (!first || container.state?.sound === false) return undefined;
+  try {
+    store.requireIntact(file ? blobPath(file.blob) : first.path, file ? hexOf(file.blob) : first.sha256);
+    const tail = file ? undefined : storedContext(store, container, first, options);
+    const bytes = file ? store.readBlob(file.blob) : tail?.state && Buffer.from(JSON.stringify(tail.state));
+    const state = bytes && parseState(store.root, path, bytes, clean);
+    return state && { ...state, redacted: mergeRedactions(file?.redacted ?? tail?.stateRedacted, state.redacted) };
+  } catch (error) {
+    if (isFileFault(error)) return undefined;
+    throw error;
+  }
 }

@@ -1,6 +1,5 @@
 // Writes one lane's records as a stream in the staging folder, and counts them.
 import { createHash } from 'node:crypto';
-import { basename } from 'node:path';
 import type { Profile } from '../asr/meta.js';
 import type { AsrRecord, BlobRef, Loss, Native } from '../asr/model.js';
 import { lossesOf } from '../asr/profile.js';
@@ -14,8 +13,8 @@ import type { LaneContext, LaneOutcome } from '../kimi/map/context.js';
 import type { StoredStream } from './manifest.js';
 import { isEmpty, redactionOf, type Redactor } from './secrets/redactor.js';
 import { newTally } from './secrets/text.js';
+import { stagedPath } from './staging.js';
 import type { Store } from './store.js';
-import { STAGING } from './writer.js';
 
 export interface Target {
   store: Store;
@@ -67,7 +66,7 @@ export class StreamSink implements Sink, Disposable {
     this.#file.keep();
     return {
       agentId: this.context.agentId,
-      path: `${STAGING}/${basename(this.#file.path)}`,
+      path: stagedPath(this.#file),
       sha256,
       recordCount: this.#records,
       size,

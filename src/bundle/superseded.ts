@@ -1,7 +1,8 @@
 // A container as it was before Kimi rewrote or cut its journals.
+import { uniqueBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
 import { journalPath } from '../kimi/container.js';
-import { originalOf, type StoredContainer } from './manifest.js';
+import { originalOf, streamsOf, type StoredContainer } from './manifest.js';
 
 export interface SupersededOption {
   /** Read only a bundle's sessions that have superseded streams, with each lane this many versions back. */
@@ -19,8 +20,8 @@ export function goBack(containers: StoredContainer[], steps: number | undefined)
 
 /** A lane with fewer versions gives its oldest. */
 function earlierVersion(container: StoredContainer, steps: number): StoredContainer {
-  const streams = container.streams.map(
-    (current) => container.superseded.filter(({ agentId }) => agentId === current.agentId).slice(-steps)[0] ?? current,
+  const streams = uniqueBy(streamsOf(container), ({ agentId }) => agentId).map(
+    (lane) => container.superseded.filter(({ agentId }) => agentId === lane.agentId).slice(-steps)[0] ?? lane,
   );
   const earlier = streams.filter((stream) => !container.streams.includes(stream));
   // A verbatim bundle holds a journal as a file where its lines cannot rebuild it.
@@ -36,6 +37,10 @@ function earlierVersion(container: StoredContainer, steps: number): StoredContai
   return {
     ...container,
     streams,
+    // What is read now is no longer cut off.
+    superseded: container.superseded.map((stream) =>
+      streams.includes(stream) ? { ...stream, backup: undefined } : stream,
+    ),
     state,
     files: [...container.files.filter(({ path }) => !replaced.has(path)), ...rawJournals],
     // Its other files are the latest, so the whole never existed in this form.

@@ -1,15 +1,16 @@
 // A worker's job: bring one container of the bundle up to date. A bundle only grows.
-import { join } from 'node:path';
-import { sortedBy, uniqueBy } from '../base/collections.js';
+import { isDeepStrictEqual } from 'node:util';
 import { diagnostic, fromError, type Diagnostic } from '../base/diagnostics.js';
-import { fileStartsWith } from '../base/input-file.js';
-import { entryAt } from '../base/paths.js';
-import { journalPath, relabel, type Container } from '../kimi/container.js';
-import { convertContainer, isWriteFailure, type Conversion } from './convert.js';
+import { isNewerVersion } from '../base/version.js';
+import { relabel, type Container } from '../kimi/container.js';
+import { convertContainer, isWriteFailure } from './convert.js';
 import { currentFingerprint } from './inventory.js';
-import { blobsOf, originalOf, type BundleOptions, type StoredContainer, type StoredFile } from './manifest.js';
+import { withKnownSecrets, type Pass } from './known-secrets.js';
+import { blobsOf, streamsOf, type BundleOptions, type StoredContainer } from './manifest.js';
+import { mergeCopy } from './merge.js';
 import { isStale, refreshContainer } from './refresh.js';
 import { Redactor } from './secrets/redactor.js';
+import { standingOf } from './standing.js';
 import { Store } from './store.js';
 import type { Target } from './stream-sink.js';
 
@@ -27,123 +28,115 @@ export interface UpdateTask {
 export interface Update {
   /** Absent when the bundle's entry stays as it is. */
   stored?: StoredContainer;
-  /** Whether the bundle now holds all that the source has. */
+  /** Whether the bundle now holds all that the source has, as its current version. */
   current: boolean;
   diagnostics: Diagnostic[];
 }
 
-export default function updateContainer({ root, options, redact, lacksRule, container, earlier }: UpdateTask): Update {
-  const target: Target = {
-    store: new Store(root),
-    profile: options.profile,
-    redactor: options.verbatim ? undefined : new Redactor(redact),
-  };
-  const stale = earlier !== undefined && isStale(earlier, target.redactor?.ruleIds ?? []);
-  const diagnostics: Diagnostic[] = [];
-  const result = (stored: StoredContainer | undefined, current: boolean): Update => ({
-    stored,
-    current,
-    diagnostics: container ? relabel(container, diagnostics) : diagnostics,
-  });
+export default function updateContainer(task: UpdateTask): Update {
+  const { root, container, earlier } = task;
   try {
-    const unchanged =
-      container !== undefined && earlier !== undefined && isUnchanged(container, earlier, target.store, options);
-    if (container && !unchanged && lacksRule) {
-      const message =
-        'is not exported: the bundle was redacted with a --redact rule that this run lacks. Give it again, or export to a new folder';
-      diagnostics.push(diagnostic('redaction-rule-missing', container.dir, message));
-    }
-    if (!container || lacksRule || (unchanged && !stale))
-      return result(stale ? refreshContainer(earlier, target, options) : undefined, unchanged);
-
-    const conversion = convertContainer(container, target, options, earlier);
-    const fresh = conversion.stored;
-    if (conversion.rewritten.size > 0 && (fresh.updatedAt ?? Infinity) < (earlier?.updatedAt ?? 0)) {
-      diagnostics.push(diagnostic('older-copy', container.dir, 'is older than the copy in the bundle, which stays'));
-      return result(stale ? refreshContainer(earlier, target, options) : undefined, false);
-    }
-    diagnostics.push(...conversion.diagnostics);
-    if (!earlier) return result(fresh.streams.length > 0 ? fresh : undefined, true);
-    const kept = whatToKeep(container, conversion, earlier, target.store, diagnostics);
-    return result(merge(fresh, stale ? refreshContainer(kept, target, options) : kept), true);
+    return update(task);
   } catch (error) {
     const failure = fromError(isWriteFailure(error) ? 'unwritable' : 'bundle-damaged', root, error);
-    const id = (container ?? earlier)?.id;
-    diagnostics.push({ ...failure, message: `${failure.message}; session ${id} is left as it was in the bundle` });
-    return result(undefined, false);
+    const message = `${failure.message}; session ${(container ?? earlier)?.id} is left as it was in the bundle`;
+    return { current: false, diagnostics: [{ ...failure, message }] };
   }
 }
+
+function update({ root, options, redact, lacksRule, container, earlier }: UpdateTask): Update {
+  const redactor = options.verbatim ? undefined : new Redactor(redact);
+  const target: Target = { store: new Store(root), profile: options.profile, redactor };
+  const stale = earlier !== undefined && isStale(earlier, redactor?.ruleIds ?? []);
+  const unchanged = container !== undefined && isUnchanged(container, earlier, target.store, options);
+  const diagnostics: Diagnostic[] = [];
+
+  if (earlier && isNewerVersion(earlier.writtenBy)) {
+    const message = `session ${earlier.id} was written by kimi-asr ${earlier.writtenBy}, and this older release does not convert it again; update kimi-asr`;
+    const code = stale || (container && !hasSameSizes(container, earlier)) ? 'newer-release' : 'not-converted';
+    if (stale || !unchanged) diagnostics.push(diagnostic(code, container?.zip ?? container?.dir ?? root, message));
+    return { current: unchanged && !stale, diagnostics };
+  }
+  if (container && !unchanged && lacksRule) {
+    const message =
+      'is not exported: the bundle was redacted with a --redact rule that this run lacks. Give it again, or export to a new folder';
+    diagnostics.push(diagnostic('redaction-rule-missing', container.zip ?? container.dir, message));
+  }
+  const copies = !container || lacksRule || (unchanged && !stale) ? [] : [container];
+  if (!lacksRule) copies.push(...(container?.otherCopies ?? []));
+  if (copies.length === 0 && !stale) return { current: unchanged, diagnostics };
+
+  const pass = withKnownSecrets(target, earlier, (knowing, hasNewSecrets) => {
+    const found: Diagnostic[] = [];
+    const taken = takeCopies(copies, container, earlier, knowing, options, found);
+    const needsRefresh = taken && (stale || hasNewSecrets) && holdsSomeOf(earlier, taken);
+    const stored = needsRefresh ? refreshContainer(taken, knowing, options, found) : taken;
+    return { stored, diagnostics: found };
+  });
+  return {
+    stored: isSameEntry(pass, earlier) ? undefined : pass.stored,
+    current: unchanged || (copies.length > 0 && !pass.diagnostics.some(({ code }) => code === 'older-copy')),
+    diagnostics: [...diagnostics, ...pass.diagnostics],
+  };
+}
+
+/** Only the chosen copy can become current. */
+function takeCopies(
+  copies: readonly Container[],
+  chosen: Container | undefined,
+  earlier: StoredContainer | undefined,
+  target: Target,
+  options: BundleOptions,
+  diagnostics: Diagnostic[],
+): StoredContainer | undefined {
+  let held = earlier;
+  for (const container of copies) {
+    const standing = !held ? 'leads' : container === chosen ? standingOf(container, held) : 'trails';
+    const conversion = convertContainer(container, target, { ...options, held, preferHeldState: standing === 'adds' });
+    const merged = held && mergeCopy(held, { container, conversion, standing }, target);
+    held = merged?.stored ?? (conversion.stored.streams.length > 0 ? conversion.stored : undefined);
+
+    const said = conversion.diagnostics.filter(({ code }) => standing !== 'trails' || code === 'unreadable');
+    if (standing !== 'leads' && container === chosen) {
+      const what = standing === 'adds' ? 'has an older state than' : 'is older than';
+      said.push(diagnostic('older-copy', container.dir, `${what} the copy in the bundle, which stays current`));
+    }
+    diagnostics.push(...relabel(container, [...said, ...(merged?.diagnostics ?? [])]));
+  }
+  return held;
+}
+
+/** Whether anything of the earlier entry was carried over as it was. */
+function holdsSomeOf(earlier: StoredContainer | undefined, stored: StoredContainer): boolean {
+  if (!earlier) return false;
+  const partsOf = (entry: StoredContainer): unknown[] => [
+    entry.rules,
+    ...(entry.indexRows.length > 0 ? [entry.indexRows] : []),
+    ...streamsOf(entry),
+    ...entry.files,
+    ...entry.supersededFiles,
+  ];
+  const old = new Set(partsOf(earlier));
+  return partsOf(stored).some((part) => old.has(part));
+}
+
+/** As the manifest would spell them. */
+const isSameEntry = ({ stored }: Pass, earlier: StoredContainer | undefined): boolean =>
+  !stored || isDeepStrictEqual(JSON.parse(JSON.stringify(stored)), JSON.parse(JSON.stringify(earlier ?? null)));
+
+const hasSameSizes = (container: Container, earlier: StoredContainer): boolean =>
+  container.lanes.every(({ agentId, size }) =>
+    earlier.streams.some((old) => old.agentId === agentId && old.journal.size + old.uncommittedBytes === size),
+  );
 
 const isUnchanged = (
   container: Container,
-  earlier: StoredContainer,
+  earlier: StoredContainer | undefined,
   store: Store,
   { verbatim }: BundleOptions,
 ): boolean =>
-  earlier.fingerprint !== undefined &&
-  container.lanes.every(({ agentId, size }) =>
-    earlier.streams.some((old) => old.agentId === agentId && old.journal.size + old.uncommittedBytes === size),
-  ) &&
+  earlier?.fingerprint !== undefined &&
+  hasSameSizes(container, earlier) &&
   earlier.fingerprint === currentFingerprint(container, verbatim) &&
   earlier.streams.every((stream) => store.hasStream(stream)) &&
   blobsOf(earlier).every((blob) => store.hasBlob(blob));
-
-/** The part of the earlier export that the new one does not hold. */
-function whatToKeep(
-  container: Container,
-  { stored: fresh, rewritten }: Conversion,
-  earlier: StoredContainer,
-  store: Store,
-  diagnostics: Diagnostic[],
-): StoredContainer {
-  const kept: StoredContainer = {
-    ...earlier,
-    streams: [],
-    files: [],
-    superseded: [...earlier.superseded],
-    supersededFiles: [...earlier.supersededFiles],
-  };
-  const converted = new Set(fresh.streams.map(({ agentId }) => agentId));
-  const stateLost = earlier.state?.sound === true && fresh.state?.sound !== true;
-
-  for (const stream of earlier.streams) {
-    const path = join(container.dir, journalPath(stream.agentId));
-    if (!converted.has(stream.agentId)) kept.streams.push(stream);
-    else if (!stateLost && !rewritten.has(stream.agentId)) continue;
-    else if (!entryAt(store.locate(stream.path)))
-      diagnostics.push(
-        diagnostic('bundle-damaged', store.locate(stream.path), 'is missing, so its history cannot be kept'),
-      );
-    else {
-      kept.superseded.push(stream);
-      const why = rewritten.has(stream.agentId) ? 'was rewritten or cut' : 'has lost its state';
-      diagnostics.push(
-        diagnostic('superseded', path, `${why} since the last export; the earlier stream is kept as superseded`),
-      );
-    }
-  }
-
-  const readNow = new Set([
-    ...fresh.files.map(({ path }) => path),
-    ...[...converted].map(journalPath),
-    fresh.state?.path,
-  ]);
-  const isOutgrown = (file: StoredFile): boolean =>
-    (file.path === fresh.state?.path && fresh.state.sound) ||
-    fileStartsWith(join(container.dir, file.path), originalOf(file));
-  for (const file of earlier.files) {
-    if (!readNow.has(file.path)) kept.files.push(file);
-    else if (!isOutgrown(file)) kept.supersededFiles.push(file);
-  }
-  return kept;
-}
-
-const merge = (fresh: StoredContainer, kept: StoredContainer): StoredContainer => ({
-  ...fresh,
-  // An archive has no index row, and must not take away the one that a home gave.
-  indexRows: fresh.indexRows.length > 0 ? fresh.indexRows : kept.indexRows,
-  files: sortedBy([...fresh.files, ...kept.files], ({ path }) => path),
-  streams: sortedBy([...fresh.streams, ...kept.streams], ({ agentId }) => agentId),
-  superseded: uniqueBy(kept.superseded, ({ sha256 }) => sha256),
-  supersededFiles: uniqueBy(kept.supersededFiles, ({ path, blob }) => path + blob),
-});

@@ -14,6 +14,8 @@ export interface FileValidation extends Validation {
 
 export interface ValidateTask {
   file: string;
+  /** What to call it, where `file` is a copy. */
+  name?: string;
   size: number;
   entry?: SessionEntry;
 }
@@ -23,7 +25,7 @@ export interface FileResult {
   facts?: StreamFacts;
 }
 
-export default function validateFile({ file: path, entry }: ValidateTask): FileResult {
+export default function validateFile({ file: path, name = path, entry }: ValidateTask): FileResult {
   const findings = new Findings();
   const mismatch = (code: string, message: string): void => {
     findings.error('bundle', code, null, '', message);
@@ -49,5 +51,5 @@ export default function validateFile({ file: path, entry }: ValidateTask): FileR
   } catch (error) {
     findings.error(entry ? 'bundle' : 'ASR-001', 'unreadable', null, '', causeOf(error));
   }
-  return { validation: { file: path, ...findings.result() }, facts };
+  return { validation: { file: name, ...findings.result() }, facts };
 }

@@ -10,11 +10,13 @@ import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../
 import { entryAt, listDir, realPath, walk } from '../base/paths.js';
 import { runAll } from '../base/pool.js';
 import { BUNDLE_MANIFEST } from '../kimi/sources.js';
-import { parseManifest, type SessionEntry } from './manifest-file.js';
-import { blobPath, blobsOf, factBlobsOf, hexOf, type Manifest } from './manifest.js';
+import { isBundle, type SessionEntry } from './manifest-file.js';
+import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from './manifest.js';
+import { readOneVersion, type Attempt } from './one-version.js';
+import { Snapshot } from './snapshot.js';
+import { addedFiles, pendingCleanup } from './staging.js';
 import { Store } from './store.js';
 import type { default as validateFile, FileResult, FileValidation, ValidateTask } from './validate-file.js';
-import { isBundle } from './writer.js';
 
 export interface ValidationReport {
   files: FileValidation[];
@@ -22,20 +24,23 @@ export interface ValidationReport {
 }
 
 /** Checks form and consistency, offline. It cannot show that a stream is faithful; `verifyBundle` does. */
-export async function validatePaths(
-  paths: readonly string[],
-  { jobs }: { jobs?: number } = {},
-): Promise<ValidationReport> {
+export const validatePaths = (paths: readonly string[], { jobs }: { jobs?: number } = {}): Promise<ValidationReport> =>
+  readOneVersion(
+    (attempt) => validate(paths, attempt, jobs),
+    ({ summary }) => summary.errors + summary.warnings === 0,
+  );
+
+async function validate(paths: readonly string[], attempt: Attempt, jobs?: number): Promise<ValidationReport> {
   const bundles: BundleCheck[] = [];
   const tasks: ValidateTask[] = [];
   const unreadable: Diagnostic[] = [];
   const visit = (path: string, named: boolean): void => {
     try {
       const stats = statSync(path);
-      if (named && basename(path) === BUNDLE_MANIFEST) bundles.push(new BundleCheck(dirname(path)));
+      if (named && basename(path) === BUNDLE_MANIFEST) bundles.push(new BundleCheck(dirname(path), attempt));
       else if (!stats.isDirectory())
         tasks.push({ file: entryAt(path)?.isSymbolicLink() ? realPath(path) : path, size: stats.size });
-      else if (isBundle(path)) bundles.push(new BundleCheck(path));
+      else if (isBundle(path)) bundles.push(new BundleCheck(path, attempt));
       else {
         for (const entry of listDir(path)) {
           if (entry.isDirectory() || (entry.isFile() && entry.name.endsWith('.jsonl')))
@@ -85,27 +90,40 @@ export async function validatePaths(
 class BundleCheck {
   readonly tasks: ValidateTask[] = [];
   readonly #findings = new Findings();
-  readonly #store: Store;
   readonly #sessions: SessionEntry[] = [];
   readonly #manifest?: Manifest;
+  readonly #snapshot?: Snapshot;
+  /** Where each stream and blob of a session is read from. */
+  readonly #stores = new Map<string, Store>();
 
-  constructor(private readonly root: string) {
-    this.#store = new Store(root);
+  constructor(
+    private readonly root: string,
+    attempt: Attempt,
+  ) {
     try {
-      const { sessions, manifest, faults } = parseManifest(root);
+      this.#snapshot = new Snapshot(root, attempt);
+      const { sessions, manifest, faults } = this.#snapshot.parsed;
       this.#findings.faults(faults, null);
       [this.#sessions, this.#manifest] = [sessions, manifest];
+      for (const container of manifest?.containers.values() ?? []) {
+        const store = new Store(this.#snapshot.rootOf(container.id));
+        for (const path of pathsOf(container)) this.#stores.set(path, store);
+      }
     } catch (error) {
       this.#fail('unreadable', causeOf(error));
     }
     for (const entry of [...this.#sessions, ...this.#superseded()]) {
       try {
-        const file = this.#store.locate(entry.path);
-        this.tasks.push({ file, size: entryAt(file)?.size ?? 0, entry });
+        const file = this.#storeOf(entry.path).locate(entry.path);
+        this.tasks.push({ file, name: join(root, entry.path), size: entryAt(file)?.size ?? 0, entry });
       } catch (error) {
         this.#fail('unsafe-path', `${JSON.stringify(entry.path)}: ${causeOf(error)}`);
       }
     }
+  }
+
+  #storeOf(path: string): Store {
+    return this.#stores.get(path) ?? new Store(this.root);
   }
 
   finish(results: ReadonlyMap<ValidateTask, FileResult>): FileValidation {
@@ -152,7 +170,8 @@ class BundleCheck {
     const listed = new Set([...containers.flatMap(blobsOf), ...inManifest.map(({ blob }) => blob)]);
     const damaged = new Set<string>();
     for (const blob of new Set([...listed, ...inStreams.map((ref) => ref.blob)])) {
-      const damage = this.#store.damageTo(blobPath(blob), hexOf(blob));
+      const damage = this.#storeOf(blobPath(blob)).damageTo(blobPath(blob), hexOf(blob));
+      if (damage && !this.#stores.has(blobPath(blob))) this.#snapshot?.doubt();
       if (damage)
         this.#fail(
           errorCode(damage) === 'ENOENT' ? 'blob-missing' : 'blob-damaged',
@@ -163,7 +182,7 @@ class BundleCheck {
         this.#fail('blob-unlisted', `${blobPath(blob)} is named by a stream, but not by the manifest`);
     }
     for (const { blob, size } of [...inManifest, ...inStreams]) {
-      if (!damaged.has(blob) && entryAt(this.#store.locate(blobPath(blob)))?.size !== size)
+      if (!damaged.has(blob) && entryAt(this.#storeOf(blobPath(blob)).locate(blobPath(blob)))?.size !== size)
         this.#fail('blob-size', `${blobPath(blob)} is not ${size} bytes long`);
     }
   }
@@ -196,9 +215,25 @@ class BundleCheck {
   #checkUnlisted(): void {
     if (this.#sessions.length === 0 && !this.#manifest) return;
     const listed = new Set(this.#sessions.map(({ path }) => path));
-    for (const { path } of entryAt(join(this.root, 'sessions'))?.isDirectory() ? walk(this.root, 'sessions') : []) {
-      if (!path.endsWith('.jsonl') || listed.has(path)) continue;
+    const unlisted = streamFilesIn(this.root).filter((path) => !listed.has(path));
+    if (unlisted.length === 0 || !this.#snapshot) return;
+    // An export that is under way, or was cut short, accounts for its own files.
+    const pending = new Set([
+      ...addedFiles(this.root),
+      ...pendingCleanup(this.root, [this.#snapshot.parsed.digest]).obsolete,
+    ]);
+    if (this.#snapshot.isReplaced) return;
+    for (const path of unlisted.filter((each) => !pending.has(each) && entryAt(join(this.root, each))))
       this.#findings.warning('unlisted-stream', null, '', `${path} is not in the manifest`, 'bundle');
-    }
+  }
+}
+
+function streamFilesIn(root: string): string[] {
+  try {
+    return Array.from(walk(root, 'sessions'), ({ path }) => path).filter((path) => path.endsWith('.jsonl'));
+  } catch (error) {
+    // A bundle may have no sessions, and `forget` may just have removed a folder.
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return [];
+    throw error;
   }
 }

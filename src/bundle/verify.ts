@@ -6,10 +6,10 @@ import { selectContainers } from '../kimi/select.js';
 import { Selection, type SelectionOptions } from '../kimi/selection.js';
 import { Sources } from '../kimi/sources.js';
 import type { default as compareContainer, Comparison, Status } from './compare.js';
-import { forgottenKey } from './facts.js';
-import { readManifest } from './manifest-file.js';
-import { blobPath, factBlobsOf, hexOf } from './manifest.js';
+import { blobPath, factBlobsOf, forgottenKey, hexOf } from './manifest.js';
+import { readOneVersion } from './one-version.js';
 import { selectStored } from './select.js';
+import { Snapshot } from './snapshot.js';
 import { Store } from './store.js';
 
 export interface VerifyOptions extends SelectionOptions {
@@ -32,18 +32,28 @@ export interface VerifyReport {
 }
 
 /** Compares a bundle with the native files, line by line. */
-export async function verifyBundle(options: VerifyOptions): Promise<VerifyReport> {
-  const root = realPath(options.bundle);
-  const manifest = readManifest(root);
+export const verifyBundle = (options: VerifyOptions): Promise<VerifyReport> =>
+  readOneVersion(
+    (attempt) => verify(new Snapshot(realPath(options.bundle), attempt), options),
+    ({ ok }) => ok,
+  );
+
+async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyReport> {
+  const { root, manifest } = bundle;
   const selection = new Selection(options);
   const selected = selectStored(manifest, selection);
   using sources = await Sources.find(options.sources);
-  const diagnostics = [...sources.diagnostics];
+  const diagnostics = [...sources.diagnostics, ...bundle.checkComplete()];
   const found = selectContainers(sources.containers, new Selection({}), diagnostics);
   const byId = new Map(found.map((container) => [container.id, container]));
 
   const results: Comparison[] = [];
-  const tasks = selected.map((stored) => ({ root, options: manifest.options, stored, container: byId.get(stored.id) }));
+  const tasks = selected.map((stored) => ({
+    root: bundle.rootOf(stored.id),
+    options: manifest.options,
+    stored,
+    container: byId.get(stored.id),
+  }));
   await runAll<typeof compareContainer>(
     import.meta.resolve('./compare.js'),
     tasks,
@@ -54,7 +64,9 @@ export async function verifyBundle(options: VerifyOptions): Promise<VerifyReport
   );
   for (const { blob } of factBlobsOf(manifest)) {
     const damage = new Store(root).damageTo(blobPath(blob), hexOf(blob));
-    if (damage) diagnostics.push(fromError('bundle-damaged', root, damage));
+    if (!damage) continue;
+    bundle.doubt();
+    diagnostics.push(fromError('bundle-damaged', root, damage));
   }
 
   results.sort((a, b) => compare(a.sessionId, b.sessionId) || compare(a.path, b.path));

@@ -1,59 +1,79 @@
 // Changes a bundle so that bundle.json names only whole files at every moment.
-import { copyFileSync, linkSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+// A file is removed only if a manifest of ours once named it, or a run of ours noted that it added it.
+import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { causeOf, diagnostic, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { evictFromCaches } from '../base/cache.js';
+import { causeOf, diagnostic, errorCode, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
-import { entryAt, inside, listDir, walk } from '../base/paths.js';
+import { entryAt, inside, listDir } from '../base/paths.js';
 import { BUNDLE_MANIFEST } from '../kimi/sources.js';
 import { CLAIM, Lock } from './lock.js';
-import { formatManifest, readManifest } from './manifest-file.js';
 import {
-  blobPath,
-  emptyManifest,
-  factBlobsOf,
-  pathsOf,
-  placesOf,
-  type BundleOptions,
-  type Manifest,
-} from './manifest.js';
+  formatManifest,
+  isBundle,
+  MANIFEST_COPIES,
+  manifestCopyPath,
+  readManifest,
+  type ManifestFile,
+} from './manifest-file.js';
+import { emptyManifest, filesNamedBy, forgottenKey, placesOf, type BundleOptions, type Manifest } from './manifest.js';
+import { recover } from './recovery.js';
+import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
+import { isOwnedFile, OWNED_FOLDERS, ownedFilesIn, removeFromAside, sessionOfStream, setAside } from './strays.js';
 
-/** New files wait here. While it exists, a run is under way or was cut short. */
-export const STAGING = '.staging';
-const OWNED_FOLDERS = ['sessions', 'superseded', 'blobs', STAGING];
-const OWNED_FILE = /^(?:(?:sessions|superseded)\/[^/]+\/[^/]+\.jsonl|blobs\/sha256\/[0-9a-f]{64}|\.staging\/.*)$/;
 const LOCK_WAIT_SECONDS = 20;
 
-export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MANIFEST)) !== undefined;
-
 export class BundleWriter implements Disposable {
+  readonly manifest: Manifest;
   readonly diagnostics: Diagnostic[] = [];
-  /** The files that the manifest on disk names. */
+  /** The sessions whose files are still to be removed, by this run or by one that was cut short. */
+  readonly forgetting: string[];
+  /** Of the manifest on disk. */
+  #digest: string;
+  /** The files that a manifest on disk names. */
   #named: Set<string>;
+  /** Files to remove in the end, unless the manifest names them by then. */
+  readonly #obsolete: Set<string>;
+  #begun = false;
 
   private constructor(
     readonly root: string,
-    readonly manifest: Manifest,
+    file: ManifestFile,
     private readonly lock: Lock,
   ) {
-    this.#named = namedBy(manifest);
+    const { manifest, merged, missed, obsolete, forgetting } = recover(root, file);
+    this.manifest = manifest;
+    this.forgetting = forgetting;
+    this.#digest = file.digest;
+    this.#named = new Set([
+      ...[file.manifest, ...(merged.length > 0 ? [manifest] : [])].flatMap(filesNamedBy),
+      manifestCopyPath(file.digest),
+    ]);
+    this.#obsolete = new Set([...obsolete, ...merged.flatMap((copy) => [copy.path, ...filesNamedBy(copy.manifest)])]);
+    if (missed.length > 0) {
+      const message = `was not the last one written, as after a sync conflict; what it lacked of ${plural(missed.length, 'session')} is listed again`;
+      this.diagnostics.push(diagnostic('manifest-recovered', join(root, BUNDLE_MANIFEST), message));
+    }
+    if (merged.length > 0) this.commit();
   }
 
   /** With `options`, an empty or missing folder becomes a bundle. */
   static async open(root: string, options?: BundleOptions, waitSeconds = LOCK_WAIT_SECONDS): Promise<BundleWriter> {
     let lock: Lock | undefined;
     try {
-      if (!options) readManifest(root);
-      else if (!isBundle(root)) claimFolder(root);
+      if (!isBundle(root) && options) claimFolder(root);
+      else if (!isBundle(root)) readManifest(root);
       lock = await Lock.take(root, waitSeconds);
-      for (const name of OWNED_FOLDERS) {
+      for (const name of [...OWNED_FOLDERS, STAGING]) {
         if (entryAt(join(root, name))?.isDirectory() === false)
           throw new UsageError(`${join(root, name)} is not a plain folder`);
       }
-      const fresh = options && !isBundle(root);
-      const writer = new BundleWriter(root, fresh ? emptyManifest(options) : readManifest(root), lock);
-      if (fresh) writer.commit();
-      return writer;
+      if (options && !isBundle(root)) {
+        makeDir(join(root, STAGING));
+        replaceFile(join(root, BUNDLE_MANIFEST), formatManifest(emptyManifest(options)), { via: join(root, STAGING) });
+      }
+      return new BundleWriter(root, readManifest(root), lock);
     } catch (error) {
       lock?.[Symbol.dispose]();
       throw error instanceof UsageError ? error : new UsageError(`cannot write to ${root}: ${causeOf(error)}`);
@@ -67,8 +87,19 @@ export class BundleWriter implements Disposable {
 
   /** Call it before any file is added. */
   begin(): void {
-    if (!this.busy) this.#setAsideStrays();
+    if (this.#begun) return;
+    const ours = new Set([...this.#named, ...this.#obsolete, ...addedFiles(this.root)]);
+    const forgotten = new Set(this.manifest.forgotten);
+    const strays = ownedFilesIn(this.root).filter((path) => {
+      const id = ours.has(path) ? undefined : sessionOfStream(path);
+      if (id === undefined || !forgotten.has(forgottenKey(id))) return !ours.has(path);
+      this.#obsolete.add(path);
+      if (!this.forgetting.includes(id)) this.forgetting.push(id);
+      return false;
+    });
+    if (strays.length > 0) this.diagnostics.push(setAside(this.root, strays));
     makeDir(join(this.root, STAGING));
+    this.#begun = true;
   }
 
   /**
@@ -77,49 +108,49 @@ export class BundleWriter implements Disposable {
    */
   commit(): void {
     this.begin();
-    for (let waiting = true, round = 0; waiting; round++) {
+    for (let waiting = true; waiting;) {
       this.lock.renew();
-      waiting = false;
-      const freed: string[] = [];
-      for (const { stream, place } of [...this.manifest.containers.values()].flatMap(placesOf)) {
-        if (stream.path === place) continue;
-        if (this.#named.has(place) && round < 2) {
-          // The only copy of earlier history is about to be replaced, so this one must survive a power cut.
-          freed.push(inside(this.root, stream.path));
-          waiting = true;
-        } else {
-          this.#place(stream.path, place);
-          stream.path = place;
-        }
+      const moves = [...this.manifest.containers.values()]
+        .flatMap(placesOf)
+        .filter(({ stream, place }) => stream.path !== place);
+      const free = moves.filter(({ place }) => !this.#named.has(place));
+      const blocked = moves.filter(({ place }) => this.#named.has(place));
+      noteAdded(
+        this.root,
+        free.map(({ place }) => place),
+      );
+      for (const { stream, place } of free) {
+        this.#place(stream.path, place);
+        stream.path = place;
       }
-      for (const path of freed) syncToDisk(path);
-      this.#writeManifest();
+      // The only copy of earlier history is about to be replaced, so these must survive a power cut.
+      for (const { stream } of blocked) syncToDisk(inside(this.root, stream.path));
+      // Two streams that a foreign manifest has in each other's place stay where they are.
+      waiting = this.#writeManifest() && blocked.length > 0;
     }
   }
 
-  /** Removes what the manifest on disk does not name: replaced files, and the leftovers of a run that was cut short. */
+  /** Removes replaced files, and the leftovers of this run and of any that was cut short. */
   sweep(): void {
     this.lock.renew();
-    for (const name of OWNED_FOLDERS) if (entryAt(join(this.root, name))) this.#sweep(name);
+    const doomed = [...this.#obsolete, ...addedFiles(this.root)].filter((path) => !this.#named.has(path));
+    for (const path of new Set(doomed.filter(isOwnedFile))) {
+      rmSync(inside(this.root, path), { force: true });
+      for (let folder = dirname(path); folder !== '.' && removeIfEmpty(join(this.root, folder));)
+        folder = dirname(folder);
+    }
+    for (const id of this.forgetting.filter((each) => !this.manifest.containers.has(each))) {
+      removeFromAside(this.root, id);
+      evictFromCaches([id]);
+    }
+    const waiting = listDir(join(this.root, STAGING)).map(({ name }) => `${STAGING}/${name}`);
+    for (const path of waiting.filter((each) => !this.#named.has(each)))
+      rmSync(join(this.root, path), { recursive: true });
+    removeIfEmpty(join(this.root, STAGING));
   }
 
   [Symbol.dispose](): void {
     this.lock[Symbol.dispose]();
-  }
-
-  /** While no run is under way, a file that the manifest does not name is no leftover of ours, and must not be swept. */
-  #setAsideStrays(): void {
-    const strays = OWNED_FOLDERS.filter((name) => entryAt(join(this.root, name)))
-      .flatMap((name) => Array.from(walk(this.root, name), ({ path }) => path))
-      .filter((path) => OWNED_FILE.test(path) && !this.#named.has(path));
-    if (strays.length === 0) return;
-    const aside = mkdtempSync(join(this.root, 'unlisted-'));
-    for (const path of strays) {
-      makeDir(dirname(join(aside, path)));
-      renameSync(join(this.root, path), join(aside, path));
-    }
-    const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together?`;
-    this.diagnostics.push(diagnostic('set-aside', aside, message));
   }
 
   #place(from: string, to: string): void {
@@ -142,32 +173,39 @@ export class BundleWriter implements Disposable {
     renameSync(twin, target);
   }
 
-  #writeManifest(): void {
-    const [path, text] = [join(this.root, BUNDLE_MANIFEST), formatManifest(this.manifest)];
-    if (entryAt(path)?.size === Buffer.byteLength(text) && extentOf(path).sha256 === sha256(text)) return;
-    replaceFile(path, text, { via: join(this.root, STAGING), durable: true });
-    this.#named = namedBy(this.manifest);
-    syncToDisk(this.root, 'folder');
-  }
+  /** Returns whether the files that are named have changed. */
+  #writeManifest(): boolean {
+    const text = formatManifest(this.manifest);
+    const digest = sha256(text);
+    const [copy, via] = [manifestCopyPath(digest), join(this.root, STAGING)];
+    const named = new Set([...filesNamedBy(this.manifest), copy]);
+    const released = [...this.#named].filter((path) => !named.has(path));
+    for (const path of released) this.#obsolete.add(path);
+    const obsolete = [...this.#obsolete].filter((path) => !named.has(path));
+    noteCleanup(this.root, digest, { obsolete, forgetting: this.forgetting });
 
-  #sweep(folder: string): boolean {
-    let empty = true;
-    for (const entry of listDir(join(this.root, folder))) {
-      const path = `${folder}/${entry.name}`;
-      if (entry.isDirectory()) empty = this.#sweep(path) && empty;
-      else if (OWNED_FILE.test(path) && !this.#named.has(path)) rmSync(join(this.root, path));
-      else empty = false;
+    if (!entryAt(join(this.root, copy))?.isFile() || extentOf(join(this.root, copy)).sha256 !== digest) {
+      makeDir(join(this.root, MANIFEST_COPIES));
+      replaceFile(join(this.root, copy), text, { via });
     }
-    if (empty) rmdirSync(join(this.root, folder));
-    return empty;
+    if (digest !== this.#digest) replaceFile(join(this.root, BUNDLE_MANIFEST), text, { via, durable: true });
+    [this.#named, this.#digest] = [named, digest];
+    syncToDisk(this.root, 'folder');
+    for (const path of obsolete)
+      if (path.startsWith(MANIFEST_COPIES) && isOwnedFile(path)) rmSync(join(this.root, path), { force: true });
+    return released.length > 0;
   }
 }
 
-const namedBy = (manifest: Manifest): Set<string> =>
-  new Set([
-    ...[...manifest.containers.values()].flatMap(pathsOf),
-    ...factBlobsOf(manifest).map(({ blob }) => blobPath(blob)),
-  ]);
+function removeIfEmpty(folder: string): boolean {
+  try {
+    rmdirSync(folder);
+    return true;
+  } catch (error) {
+    if (!['ENOTEMPTY', 'EEXIST', 'ENOENT'].includes(errorCode(error) ?? '')) throw error;
+    return errorCode(error) === 'ENOENT';
+  }
+}
 
 function claimFolder(root: string): void {
   if (entryAt(root)?.isDirectory() === false) throw new UsageError(`${root} is not a folder`);
@@ -176,9 +214,9 @@ function claimFolder(root: string): void {
     ({ name }) => !CLAIM.test(name) && ![STAGING, '.DS_Store', 'lost+found'].includes(name),
   );
   // Another export may just have made it a bundle.
-  if (foreign && !isBundle(root)) {
-    throw new UsageError(
-      `${root} is not empty and is not a bundle (it holds ${JSON.stringify(foreign.name)}); choose a new or empty folder`,
-    );
-  }
+  if (!foreign || isBundle(root)) return;
+  if (foreign.name === MANIFEST_COPIES) readManifest(root);
+  throw new UsageError(
+    `${root} is not empty and is not a bundle (it holds ${JSON.stringify(foreign.name)}); choose a new or empty folder`,
+  );
 }

@@ -35,6 +35,8 @@ async function describe(sessions: ListedSession[], short: (id: string) => string
       damage.state && 'damaged: state.json',
       damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable lane'),
       damage.missingLanes > 0 && plural(damage.missingLanes, 'missing lane'),
+      damage.streams > 0 && `damaged: ${plural(damage.streams, 'stream')}`,
+      damage.repairedLanes > 0 && 'cut by a repair',
       damage.newerProtocol && 'newer protocol',
       superseded > 0 && plural(superseded, 'superseded stream'),
     ]

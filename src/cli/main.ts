@@ -16,8 +16,10 @@ import { verifyCommand } from './verify.js';
 
 // A closed pipe, as after `| head`, is no failure.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') printError(`cannot write the output: ${causeOf(error)}`);
-  process.exit(error.code === 'EPIPE' ? undefined : 1);
+  // With no argument at all, the exit code that was set stays.
+  if (error.code === 'EPIPE') process.exit();
+  printError(`cannot write the output: ${causeOf(error)}`);
+  process.exit(1);
 });
 process.stderr.on('error', () => undefined);
 

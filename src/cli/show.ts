@@ -1,8 +1,10 @@
-import { createWriteStream } from 'node:fs';
-import { extname } from 'node:path';
+import { createWriteStream, statSync } from 'node:fs';
+import { dirname, extname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { causeOf } from '../base/diagnostics.js';
+import { clearLeftovers, replaceFile } from '../base/output-file.js';
+import { realPath } from '../base/paths.js';
 import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
 import { finish, hasColor, printAll, shortPath, tell } from './output.js';
@@ -54,7 +56,12 @@ export function showCommand(program: Command): void {
 
 async function save(pieces: Iterable<string>, path: string): Promise<void> {
   try {
-    await pipeline(pieces, createWriteStream(path, { mode: 0o600 }));
+    // A device or a pipe, such as /dev/stdout, is written to and not replaced.
+    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) await pipeline(pieces, createWriteStream(path));
+    else {
+      clearLeftovers(dirname(realPath(path)));
+      replaceFile(realPath(path), pieces);
+    }
   } catch (error) {
     throw new UsageError(`cannot write ${path}: ${causeOf(error)}`);
   }

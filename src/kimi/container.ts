@@ -22,6 +22,10 @@ export interface Container {
   /** The name of the folder that groups a project's sessions, where the container was found in one. */
   workDirKey?: string;
   lanes: { agentId: string; size: number }[];
+  /** The agents that have a `wire.jsonl.bak`. */
+  backups: string[];
+  /** On the copy that counts: the others that were met. */
+  otherCopies?: Container[];
   /** Its rows of `session_index.jsonl`. */
   indexRows: string[];
   /** The `manifest.json` of `kimi export`. */
@@ -29,6 +33,7 @@ export interface Container {
 }
 
 export const journalPath = (agentId: string): string => `agents/${agentId}/${JOURNAL}`;
+export const backupPath = (agentId: string): string => `${journalPath(agentId)}.bak`;
 
 export const mainFirst = <L extends { agentId: string }>(lanes: readonly L[]): L[] =>
   sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
@@ -43,10 +48,10 @@ export function containerAt(
   diagnostics: Diagnostic[],
   placed = homeOf(dir) !== undefined,
 ): Container | undefined {
-  const lanes = findLanes(dir, diagnostics);
+  const { lanes, backups } = findLanes(dir, diagnostics);
   if (lanes.length === 0 && !(placed && findState(dir) && !isPythonSession(dir))) return undefined;
   const key = basename(dirname(dir));
-  const container: Container = { id: basename(dir), dir, lanes, indexRows: [] };
+  const container: Container = { id: basename(dir), dir, lanes, backups, indexRows: [] };
   if (placed || /^wd_.*_[0-9a-f]{12}$/.test(key)) return { ...container, workDirKey: key };
 
   // Anywhere else the folder may have been renamed, so a recorded ID comes first.
@@ -57,20 +62,22 @@ export function containerAt(
 
 export const isPythonSession = (dir: string): boolean => entryAt(join(dir, 'context.jsonl')) !== undefined;
 
-function findLanes(dir: string, diagnostics: Diagnostic[]): Container['lanes'] {
+function findLanes(dir: string, diagnostics: Diagnostic[]): Pick<Container, 'lanes' | 'backups'> {
   const agents = join(dir, 'agents');
-  if (!entryAt(agents)?.isDirectory()) return [];
-  return listDir(agents).flatMap((entry) => {
+  const found: Pick<Container, 'lanes' | 'backups'> = { lanes: [], backups: [] };
+  for (const entry of entryAt(agents)?.isDirectory() ? listDir(agents) : []) {
     const path = join(agents, entry.name, JOURNAL);
     if (entry.isSymbolicLink()) diagnostics.push(notFollowed(dirname(path)));
+    if (!entry.isDirectory()) continue;
     try {
-      const journal = entry.isDirectory() ? entryAt(path) : undefined;
-      return journal ? [{ agentId: entry.name, size: journal.size }] : [];
+      const journal = entryAt(path);
+      if (journal) found.lanes.push({ agentId: entry.name, size: journal.size });
+      if (entryAt(`${path}.bak`)) found.backups.push(entry.name);
     } catch (error) {
       diagnostics.push(fromError('unreadable', path, error));
-      return [];
     }
-  });
+  }
+  return found;
 }
 
 export const notFollowed = (path: string): Diagnostic =>

@@ -1,10 +1,12 @@
 // The two files of a home that say something about sessions. Its credentials and settings are never opened.
+import { appendFileSync, closeSync, constants, openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { diagnostic, causeOf, errorCode, type Diagnostic } from '../base/diagnostics.js';
-import { LF, readWhole, withoutBom } from '../base/input-file.js';
-import { asName, asObject } from '../base/json.js';
+import { diagnostic, causeOf, errorCode, FileError, type Diagnostic } from '../base/diagnostics.js';
+import { InputFile, LF, readWhole, withoutBom } from '../base/input-file.js';
+import { asName, asObject, tryParse } from '../base/json.js';
 import { parseObject, valueOf } from '../base/json-scan.js';
+import { entryAt } from '../base/paths.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';
@@ -65,5 +67,24 @@ function readOptional(path: string, diagnostics: Diagnostic[]): Buffer | undefin
   }
 }
 
-export const indexRow = (sessionId: string, sessionDir: string, workDir: string | undefined): string =>
-  JSON.stringify({ sessionId, sessionDir, workDir });
+/** Where the index says that each session is. */
+export const indexedFolders = (home: string): Map<string | undefined, unknown> =>
+  new Map(
+    readIndex(home, []).map(({ sessionId, bytes }) => [sessionId, asObject(tryParse(bytes.toString()))?.sessionDir]),
+  );
+
+/** Appended in one write, as Kimi does: replacing the file could lose a row that Kimi adds meanwhile. */
+export function addIndexRow(home: string, sessionId: string, sessionDir: string, workDir: string | undefined): void {
+  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
+  const path = join(home, INDEX_FILE);
+  if (entryAt(path)?.isFile() === false)
+    throw new FileError(path, 'is not a regular file, so the session was not added to it');
+  const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
+  try {
+    using index = new InputFile(path);
+    const row = JSON.stringify({ sessionId, sessionDir, workDir });
+    appendFileSync(fd, `${index.committedSize() < index.size ? '\n' : ''}${row}\n`);
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,5 +1,6 @@
 // What the lanes of one container share while they are read.
 import { join } from 'node:path';
+import type { BlobRef } from '../asr/model.js';
 import { diagnostic, type Diagnostic } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { journalPath, MAIN, outerCwd, type Container } from './container.js';
@@ -14,6 +15,10 @@ export interface ReadOptions {
   clean?: Cleaner;
   /** Where media come from; the container's folder by default. */
   files?: FileSet;
+  /** In place of the container's own. */
+  state?: StateFile;
+  /** The blob that holds the whole state, where a stream cannot. */
+  stateFile?: BlobRef;
 }
 
 export class ContainerReader {
@@ -28,7 +33,7 @@ export class ContainerReader {
     readonly container: Container,
     private readonly options: ReadOptions = {},
   ) {
-    this.state = readState(container.dir, options.clean);
+    this.state = options.state ?? readState(container.dir, options.clean);
     if (this.state.problem) this.diagnostics.push(this.state.problem);
     const present = new Set(container.lanes.map(({ agentId }) => agentId));
     this.agentIds = this.#parentsFirst(present);
@@ -60,6 +65,7 @@ export class ContainerReader {
 
   #context(agentId: string): LaneContext {
     const { container, state, options } = this;
+    const { stateFile } = options;
     const { parentId } = agentEntry(state.value, agentId);
     return {
       containerId: container.id,
@@ -67,6 +73,7 @@ export class ContainerReader {
       agentId,
       state: stateForLane(state, agentId),
       stateRedacted: state.redacted,
+      stateFile: stateFile && { blob: stateFile.blob, size: stateFile.size, mimeType: stateFile.mimeType },
       cwd: stateCwd(state.value) ?? cleanText(outerCwd(container), options.clean),
       spawn: parentId === undefined ? undefined : this.#spawns.get(parentId)?.get(agentId),
       files: options.files ?? filesOnDisk(container.dir),

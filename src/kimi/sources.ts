@@ -3,10 +3,11 @@ import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { groupBy, upsert } from '../base/collections.js';
 import { causeOf, diagnostic, errorCode, fromError, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { makeWorkDir } from '../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../base/paths.js';
 import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, type Container } from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home.js';
-import { makeUnpackDir, unzip } from './zip.js';
+import { unzip } from './zip.js';
 
 export const BUNDLE_MANIFEST = 'bundle.json';
 
@@ -156,7 +157,7 @@ export class Sources implements Disposable {
   async #addZip(zip: string): Promise<void> {
     if (this.#seen.has(zip)) return;
     this.#seen.add(zip);
-    const dir = makeUnpackDir();
+    const dir = makeWorkDir('kimi-asr-zip-');
     this.#unpacked.push(dir);
     try {
       const found = (await unzip(zip, dir)).map((name) => notFollowed(join(dir, name)));

@@ -1,7 +1,7 @@
 // state.json, in the shapes of both engines.
 import { join } from 'node:path';
 import type { Redaction } from '../asr/model.js';
-import { diagnostic, fromError, type Diagnostic } from '../base/diagnostics.js';
+import { diagnostic, errorCode, fromError, type Diagnostic } from '../base/diagnostics.js';
 import { readWhole, withoutBom } from '../base/input-file.js';
 import { asName, asObject, type JsonObject } from '../base/json.js';
 import { parseObject } from '../base/json-scan.js';
@@ -40,32 +40,24 @@ const WITHOUT_STATE = 'the journals are read without its title and links';
 export function readState(dir: string, clean?: Cleaner): StateFile {
   let path = STATE_FILE;
   try {
-    const found = findState(dir);
-    if (!found) {
-      return {
-        path,
-        fitsInline: true,
-        problem: diagnostic('state-missing', join(dir, path), `is missing; ${WITHOUT_STATE}`),
-      };
-    }
-    path = found;
-    const bytes = readWhole(join(dir, path));
-    const cleaned = clean?.(withoutBom(bytes));
-    const { value, exact, problem } = parseObject(cleaned?.bytes ?? withoutBom(bytes));
-    if (problem === undefined) {
-      return {
-        path,
-        bytes,
-        value,
-        fitsInline: exact && bytes.length <= LIMITS.stateBytes,
-        redacted: cleaned?.redaction,
-      };
-    }
-    const message = `is ${bytes.length > 0 ? problem : 'empty'}; ${WITHOUT_STATE}`;
-    return { path, bytes, fitsInline: false, problem: diagnostic('state-broken', join(dir, path), message) };
+    path = findState(dir) ?? path;
+    return parseState(dir, path, readWhole(join(dir, path)), clean);
   } catch (error) {
-    return { path, fitsInline: true, problem: fromError('unreadable', join(dir, path), error) };
+    const problem =
+      errorCode(error) === 'ENOENT'
+        ? diagnostic('state-missing', join(dir, path), `is missing; ${WITHOUT_STATE}`)
+        : fromError('unreadable', join(dir, path), error);
+    return { path, fitsInline: true, problem };
   }
+}
+
+export function parseState(dir: string, path: string, bytes: Buffer, clean?: Cleaner): StateFile {
+  const cleaned = clean?.(withoutBom(bytes));
+  const { value, exact, problem } = parseObject(cleaned?.bytes ?? withoutBom(bytes));
+  if (problem === undefined)
+    return { path, bytes, value, fitsInline: exact && bytes.length <= LIMITS.stateBytes, redacted: cleaned?.redaction };
+  const message = `is ${bytes.length > 0 ? problem : 'empty'}; ${WITHOUT_STATE}`;
+  return { path, bytes, fitsInline: false, problem: diagnostic('state-broken', join(dir, path), message) };
 }
 
 export const stateCwd = (state: JsonObject | undefined): string | undefined =>

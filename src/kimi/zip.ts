@@ -1,27 +1,11 @@
 // The archive that `kimi export` writes: a container's contents at the root, beside a manifest.
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { Entry } from 'yauzl';
 import { groupDigits } from '../base/diagnostics.js';
 import { LIMITS, MiB } from '../base/limits.js';
 import { makeDir, OutputFile } from '../base/output-file.js';
-import { entryAt, inside, listDir } from '../base/paths.js';
-import { isRunning } from '../base/process.js';
-
-const TEMP_PREFIX = 'kimi-asr-zip-';
-
-/** A private folder for one archive. It first clears those that a killed run left, as they are not redacted. */
-export function makeUnpackDir(): string {
-  for (const { name } of listDir(tmpdir())) {
-    const path = join(tmpdir(), name);
-    const pid = name.startsWith(TEMP_PREFIX) ? parseInt(name.slice(TEMP_PREFIX.length)) : 0;
-    if (pid > 0 && !isRunning(pid) && entryAt(path)?.uid === process.getuid?.())
-      rmSync(path, { recursive: true, force: true });
-  }
-  return mkdtempSync(join(tmpdir(), `${TEMP_PREFIX}${process.pid}-`));
-}
+import { entryAt, inside } from '../base/paths.js';
 
 /** Unpacks regular files only, and returns the names of the others. Limits are checked before anything is written. */
 export async function unzip(path: string, dir: string): Promise<string[]> {

@@ -29,7 +29,15 @@ export interface ListedSession {
   /** The listed sessions that were forked from this one. */
   forks: string[];
   damaged: boolean;
-  damage: { gaps: number; state: boolean; unreadableLanes: number; missingLanes: number; newerProtocol: boolean };
+  damage: {
+    gaps: number;
+    state: boolean;
+    unreadableLanes: number;
+    missingLanes: number;
+    newerProtocol: boolean; /** Lanes from which Kimi's repair cut lines. */
+    repairedLanes: number; /** Streams of a bundle that fail their digest. */
+    streams: number;
+  };
   /** Earlier streams of it that the bundle keeps. */
   superseded: number;
 }
@@ -69,6 +77,8 @@ export function listing(session: SessionSummary, project: string | undefined, fo
     unreadableLanes: unreadable,
     missingLanes: missing.length,
     newerProtocol: lanes.some(({ newerProtocol }) => newerProtocol),
+    repairedLanes: session.repaired.length,
+    streams: session.damagedStreams,
   };
   return {
     id,
@@ -81,8 +91,8 @@ export function listing(session: SessionSummary, project: string | undefined, fo
     tokens,
     inherited,
     incomplete:
-      tokens.requestsWithoutUsage + damage.gaps + unreadable + missing.length > 0 ||
-      lanes.some(({ unrecordedSteps, newerProtocol }) => unrecordedSteps || newerProtocol),
+      tokens.requestsWithoutUsage + damage.gaps + unreadable + missing.length + damage.repairedLanes + damage.streams >
+        0 || lanes.some(({ unrecordedSteps, newerProtocol }) => unrecordedSteps || newerProtocol),
     mayHoldUnmarkedCopies: lanes.some(({ unmarkedCopies }) => unmarkedCopies),
     forkedFrom: lanes[0]?.forkOf ?? null,
     forks,

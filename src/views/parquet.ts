@@ -47,11 +47,15 @@ export class ParquetFile implements Disposable {
     if (this.#held >= GROUP_BYTES) this.#writeGroup();
   }
 
-  /** The file appears whole or not at all. */
-  finish(path: string): void {
+  end(): void {
     if (this.#held > 0) this.#writeGroup();
     void this.#writer.finish();
     this.#drain();
+    this.#file.end();
+  }
+
+  /** The file appears whole or not at all. */
+  moveTo(path: string): void {
     this.#file.moveTo(path);
   }
 

@@ -1,7 +1,8 @@
 // A session's lane summaries taken together, and what is amiss with it.
 import { join } from 'node:path';
 import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
-import { journalPath, MAIN, mainFirst } from '../kimi/container.js';
+import { repairedLanes, repairWarning } from '../kimi/backup.js';
+import { backupPath, journalPath, MAIN, mainFirst } from '../kimi/container.js';
 import { STATE_FILE } from '../kimi/state.js';
 import { lanesOf, type SessionSource } from './shelf.js';
 import type { LaneSummary } from './summary.js';
@@ -16,6 +17,10 @@ export interface SessionSummary {
   missing: string[];
   /** Earlier streams that the bundle keeps. */
   superseded: number;
+  /** The agents from whose journal Kimi's repair cut lines. */
+  repaired: string[];
+  /** Streams that fail their digest. */
+  damagedStreams: number;
 }
 
 export function sessionOf(source: SessionSource, lanes: LaneSummary[]): SessionSummary {
@@ -27,14 +32,19 @@ export function sessionOf(source: SessionSource, lanes: LaneSummary[]): SessionS
     unreadable: present.size - lanes.length,
     missing: [...known].filter((agentId) => !present.has(agentId)),
     superseded: source.stored?.container.superseded.length ?? 0,
+    repaired: source.live
+      ? repairedLanes(source.live)
+      : [...new Set(source.stored.container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],
+    damagedStreams: source.stored?.damagedStreams ?? 0,
   };
 }
 
 /** Names where a session is damaged. Views show what is left, so these are warnings. */
-export function damageOf(source: SessionSource, { lanes, missing }: SessionSummary): Diagnostic[] {
+export function damageOf(source: SessionSource, { lanes, missing, repaired }: SessionSummary): Diagnostic[] {
   const where = (path: string): string =>
-    source.live ? join(source.live.zip ?? source.live.dir, path) : `${source.stored.root} (${source.id}/${path})`;
+    source.live ? join(source.live.zip ?? source.live.dir, path) : `${source.stored.bundle} (${source.id}/${path})`;
   const found = missing.map((agentId) => diagnostic('journal-missing', where(journalPath(agentId)), 'is missing'));
+  for (const agentId of repaired) found.push(repairWarning(where(backupPath(agentId)), !source.live));
   for (const { agentId, gaps, newerProtocol } of lanes) {
     const journal = (): string => where(journalPath(agentId));
     const others = gaps.length > 1 ? `, nor can ${plural(gaps.length - 1, 'other')}` : '';

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import type { AsrRecord } from '../asr/model.js';
 import { groupBy } from '../base/collections.js';
 import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
-import { makeDir } from '../base/output-file.js';
+import { clearLeftovers, makeDir } from '../base/output-file.js';
 import { inside, percentEncode, realPath } from '../base/paths.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
 import { readLanes } from './lanes.js';
@@ -10,7 +10,7 @@ import { listing } from './list.js';
 import { ParquetFile } from './parquet.js';
 import { cwdOf } from './projects.js';
 import { damageOf, sessionOf } from './session.js';
-import { Shelf, type SessionSource, type ViewOptions } from './shelf.js';
+import { withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
 import { Summariser } from './summary.js';
 import { LaneRows, sessionRow, TABLES, type Put, type TableName } from './table-rows.js';
 
@@ -28,9 +28,12 @@ export interface TablesReport {
 /** Writes `<table>/installation=<name>/part-0.parquet`, replacing those installations' earlier files and no others. */
 export async function writeTables(options: TablesOptions): Promise<TablesReport> {
   if (options.installation === '') throw new UsageError('--installation must not be empty');
+  return withShelf(options, (shelf) => writeAll(shelf, options));
+}
+
+function writeAll(shelf: Shelf, options: TablesOptions): TablesReport {
   const redactor = new Redactor(options.redact);
   const root = realPath(options.output);
-  using shelf = await Shelf.open(options);
   shelf.sources.refuseOutput(root);
   const sessions = shelf.select();
   if (sessions.length === 0) throw new UsageError('no session matches the selection', shelf.diagnostics);
@@ -65,11 +68,18 @@ function writePartition(
     for (const table of Object.keys(TABLES) as TableName[]) {
       const path = inside(root, `${table}/${partition}/part-0.parquet`);
       makeDir(dirname(path));
+      clearLeftovers(dirname(path));
       open.set(table, { path, file: new ParquetFile(dirname(path), TABLES[table]) });
     }
-    for (const source of sessions) report.diagnostics.push(...addSession(source, redactor, put));
+    for (const source of sessions) {
+      // The partition tells two sessions of one ID apart.
+      const id = (source.live ?? source.stored.container).id;
+      report.diagnostics.push(...addSession({ ...source, id }, redactor, put));
+    }
+    // No table is replaced until all are written.
+    for (const { file } of open.values()) file.end();
     for (const [table, { path, file }] of open) {
-      file.finish(path);
+      file.moveTo(path);
       report.files.push({ table, installation, path, rows: file.rows });
     }
   } finally {

@@ -1,5 +1,5 @@
 import { compare, sum, upsert } from '../base/collections.js';
-import { plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { countSeverity, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { loadEstimates, type Prices } from './prices.js';
 import { projectNames } from './projects.js';
 import {
@@ -104,7 +104,7 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
       }
     }
   }
-  const { notes, ...flags } = caveats(sessions, totals, new Set(allIds));
+  const { notes, ...flags } = caveats(sessions, totals, new Set(allIds), countSeverity(diagnostics, 'error'));
   return {
     by,
     rows: [...rows.values()].map(finish).sort(orderFor(by)),
@@ -144,6 +144,7 @@ function caveats(
   sessions: SessionSummary[],
   totals: Figures,
   found: ReadonlySet<string>,
+  errors: number,
 ): { notes: string[]; incomplete: boolean; mayHoldUnmarkedCopies: boolean } {
   const lanes = sessions.flatMap((session) => session.lanes);
   const having = (flag: 'unrecordedSteps' | 'newerProtocol' | 'unmarkedCopies'): number =>
@@ -168,7 +169,18 @@ function caveats(
       'agent',
       'with no journal',
     ),
+    ...say(
+      sum(sessions, ({ repaired }) => repaired.length),
+      'journal',
+      "that Kimi's repair cut short",
+    ),
+    ...say(
+      sum(sessions, ({ damagedStreams }) => damagedStreams),
+      'damaged stream',
+      'in a bundle',
+    ),
   ];
+  if (missing.length === 0) missing.push(...say(errors, 'error', 'in reading the sources'));
   const orphans = lanes.filter(
     ({ forkOf, unmarkedCopies }) => forkOf !== undefined && !unmarkedCopies && !found.has(forkOf),
   ).length;

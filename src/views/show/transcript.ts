@@ -9,7 +9,7 @@ import { requireId } from '../../kimi/selection.js';
 import { readLanes } from '../lanes.js';
 import { listing, type ListedSession } from '../list.js';
 import { cwdOf } from '../projects.js';
-import { descriptionOf, Shelf, type SessionSource, type ViewOptions } from '../shelf.js';
+import { descriptionOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from '../shelf.js';
 import { damageOf, sessionOf } from '../session.js';
 import type { LaneSummary } from '../summary.js';
 import { opensTurn } from '../text.js';
@@ -39,9 +39,11 @@ export interface Transcript {
 }
 
 /** Reads the journals of that one session only. */
-export async function readTranscript(options: TranscriptOptions): Promise<Transcript> {
+export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
+  withShelf(options, (shelf) => transcriptOf(shelf, options));
+
+function transcriptOf(shelf: Shelf, options: TranscriptOptions): Transcript {
   const [, wanted = '', named, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(options.ref) ?? [];
-  using shelf = await Shelf.open(options);
   if (options.output !== undefined) shelf.sources.refuseOutput(realPath(options.output), 'file');
   const source =
     wanted === 'last' && !shelf.ids.includes(wanted) ? latest(shelf) : shelf.get(requireId(shelf.ids, wanted));
@@ -59,11 +61,14 @@ export async function readTranscript(options: TranscriptOptions): Promise<Transc
       has
         ? `session ${source.id} has no readable agent ${JSON.stringify(named)}; it has ${has}`
         : `session ${source.id} cannot be read`,
-      diagnostics,
+      [...shelf.diagnostics, ...diagnostics],
     );
   }
   if (recordId !== undefined && !findEntry(root, recordId)) {
-    throw new UsageError(`${source.id}/${root.agentId} has no record ${JSON.stringify(recordId)} to show`);
+    throw new UsageError(
+      `${source.id}/${root.agentId} has no record ${JSON.stringify(recordId)} to show`,
+      shelf.diagnostics,
+    );
   }
 
   const placed = new Set([root]);
@@ -102,13 +107,13 @@ function findEntry({ entries, summary }: Conversation, recordId: string): Entry 
 function latest(shelf: Shelf): SessionSource {
   const written = ({ live }: SessionSource): number =>
     (live && entryAt(join(live.dir, journalPath(MAIN)))?.mtimeMs) ?? 0;
-  const dated = shelf.select().map((source) => ({
+  const dated = shelf.candidates().map((source) => ({
     source,
     time: descriptionOf(source).updatedAt ?? source.stored?.container.lastWritten ?? written(source),
   }));
   const [first] = dated.sort((a, b) => b.time - a.time || compare(a.source.id, b.source.id));
   if (!first) throw new UsageError('no session matches the selection');
-  return first.source;
+  return shelf.checked(first.source);
 }
 
 function nest(parent: Conversation, lanes: readonly Conversation[], placed: Set<Conversation>): void {

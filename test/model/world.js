@@ -1,0 +1,228 @@
+// What the user does, and what must hold after every step. It reads the bundle's files itself, not through the library.
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect } from 'vitest';
+import * as library from '../../dist/index.js';
+import { allText, scratch, write } from '../support/files.js';
+import { expectValid } from '../support/home.js';
+import { during, killed, nthUse } from './interference.js';
+import { API_KEY, Kimi, passwordOf, REVEALS, TICKET } from './kimi.js';
+
+const RULE = 'ACME-[0-9]{8}';
+const wordsIn = (text) => new Set(text.match(/w-s\d+-\d+-/g));
+const sessionOf = (word) => word.split('-')[1];
+const textUnder = (dir) => (existsSync(dir) ? allText(dir) : '');
+const lacking = (wanted, held) => [...wanted].filter((word) => !held.has(word));
+
+/** A wrong call, such as an export with nothing to read, is a step like any other. */
+const orRefused = (promise) =>
+  promise.catch((error) => {
+    if (!(error instanceof library.UsageError)) throw error;
+    return { refused: error.message };
+  });
+
+export class World {
+  kimi = new Kimi();
+  bundle = scratch('bundle');
+  /** Every line and plan that was ever in the bundle, and not forgotten. */
+  #exported = new Set();
+  #forgotten = new Set();
+  #manifests = [];
+  #rules = [];
+  /** False from a kill, or from an old manifest, until the next run that finishes. */
+  #settled = true;
+  #rolledBack = false;
+  /** Passwords that the cache may hold, because a source was read in which nothing gave them away. */
+  #unknownToCache = new Set();
+
+  constructor(options) {
+    this.options = options;
+    process.env.XDG_CACHE_HOME = this.cache = scratch('cache');
+  }
+
+  dispose() {
+    for (const dir of [...this.kimi.homes, this.bundle, this.cache]) rmSync(dirname(dir), { recursive: true });
+  }
+
+  get #exists() {
+    return existsSync(join(this.bundle, 'bundle.json'));
+  }
+
+  get #manifest() {
+    return readFileSync(join(this.bundle, 'bundle.json'), 'utf8');
+  }
+
+  get #entries() {
+    const { _meta } = JSON.parse(this.#manifest);
+    return _meta['local.kimi-asr/containers'] ?? _meta['local.kimi-asr'].containers;
+  }
+
+  /** The streams and blobs that the manifest names, of one session or of all. */
+  #listedText(id) {
+    const { sessions } = JSON.parse(this.#manifest);
+    const entries = this.#entries.filter((entry) => (id ?? entry.id) === entry.id);
+    const paths = [
+      ...sessions.filter(({ namespace }) => id === undefined || [id, JSON.stringify(['desk', id])].includes(namespace)),
+      ...entries.flatMap(({ superseded }) => superseded),
+    ].map(({ path }) => path);
+    const blobs = JSON.stringify(entries).match(/(?<=sha256:)[0-9a-f]{64}/g) ?? [];
+    return [...paths, ...blobs.map((hex) => `blobs/sha256/${hex}`)]
+      .map((path) => readFileSync(join(this.bundle, path), 'utf8'))
+      .join('\n');
+  }
+
+  async #run({ killAt, event, eventAt }, call) {
+    if (killAt === undefined)
+      return event
+        ? during(
+            nthUse(eventAt),
+            () => this.kimi.act(event),
+            () => orRefused(call()),
+          )
+        : orRefused(call());
+    const result = await killed(killAt, () => orRefused(call()));
+    if (result) return result;
+    this.#settled = false;
+    // A killed process's lock is known by its process ID, and this process lives on.
+    for (const name of existsSync(this.bundle) ? readdirSync(this.bundle) : [])
+      if (name.startsWith('.lock-')) rmSync(join(this.bundle, name));
+    return undefined;
+  }
+
+  async export({ homes, session, cache, withoutRules, ...interference }) {
+    const sources = [...new Set(homes.map(this.kimi.home))];
+    const all = [...new Set(sources.flatMap(this.kimi.sessionsIn))];
+    const sessions = session === undefined || all.length === 0 ? [] : [all[session % all.length]];
+    const ids = sessions.length > 0 ? sessions : all.filter((id) => !this.#forgotten.has(id));
+    const inSources = () =>
+      wordsIn(sources.flatMap((home) => ids.map((id) => this.kimi.committedText(home, id))).join('\n'));
+    const before = sources.flatMap((home) => ids.map((id) => [home, id, wordsIn(this.kimi.committedText(home, id))]));
+    const redact = withoutRules ? [] : this.#rules;
+    const call = () => library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, redact });
+    for (const id of sessions) this.#forgotten.delete(id);
+
+    const report = await this.#run(interference, call);
+    if (!report || report.refused) return;
+    const codes = report.diagnostics.map(({ code }) => code);
+    expect(codes.filter((code) => /damaged|unwritable|unreadable|set-aside/.test(code))).toEqual([]);
+    await this.#finished();
+    if (codes.includes('redaction-rule-missing')) return;
+    // What Kimi removed or moved in the middle of the run need not have been seen.
+    const moved = ['repair', 'delete', 'plan'].includes(interference.event?.action);
+    const due = before.flatMap(([, , words]) => [...words]).filter((word) => !moved && inSources().has(word));
+    const left = new Set(
+      report.diagnostics.flatMap(({ code, file }) => (code === 'forgotten' ? file.split('/').at(-1) : [])),
+    );
+    expect(
+      lacking(
+        due.filter((word) => !left.has(sessionOf(word))),
+        wordsIn(this.#listedText()),
+      ),
+      'not exported',
+    ).toEqual([]);
+    if (redact.length > 0) expect(allText(this.bundle)).not.toContain(TICKET);
+    if (!interference.event) await this.#expectNoDifference(sources, sessions, codes);
+  }
+
+  /** `verify` must raise no false alarm: only a copy that is older than the bundle's may differ from it. */
+  async #expectNoDifference(sources, sessions, codes) {
+    if (codes.includes('older-copy')) return;
+    const { lanes = [], files = [] } = await orRefused(
+      library.verifyBundle({ bundle: this.bundle, sources, sessions }),
+    );
+    expect([...lanes, ...files].filter(({ status }) => status === 'differs')).toEqual([]);
+  }
+
+  async forget({ session, killAt }) {
+    const ids = this.#exists ? this.#entries.map(({ id }) => id) : [];
+    if (ids.length === 0) return;
+    const id = ids[session % ids.length];
+    this.#exported = new Set([...this.#exported].filter((word) => sessionOf(word) !== id));
+    const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, [id]));
+    if (!report) return;
+    expect(report.forgotten).toEqual([id]);
+    this.#forgotten.add(id);
+    await this.#finished();
+    expect(textUnder(this.cache)).not.toContain(`w-${id}-`);
+  }
+
+  async restore({ home: pick, force, superseded, killAt }) {
+    if (!this.#exists) return;
+    const output = this.kimi.home(pick);
+    const [before, live] = [wordsIn(allText(output)), allText(join(output, 'sessions'))];
+    const call = () => library.restoreBundle({ bundle: this.bundle, output, force, superseded, redact: this.#rules });
+    const report = await killed(killAt ?? Infinity, () => orRefused(call()));
+    expect(lacking(before, wordsIn(allText(output))), 'lost from the home').toEqual([]);
+    if (report?.diagnostics && !this.#rolledBack)
+      expect(report.diagnostics.filter(({ code }) => /damaged|unwritable/.test(code))).toEqual([]);
+    // A line that had its real text has it still, or is gone from `sessions` altogether.
+    const after = allText(join(output, 'sessions'));
+    for (const [, word] of live.matchAll(/(w-s\d+-\d+-) use ghp_/g))
+      expect(after.includes(`${word} use ghp_`) || !after.includes(word), 'a marker over real text').toBe(true);
+    // This process lives on, so the next restore would take a killed one's folder for a running one's.
+    for (const name of readdirSync(output))
+      if (name.startsWith('.kimi-asr-restore-')) rmSync(join(output, name), { recursive: true });
+  }
+
+  addRule() {
+    if (!this.options.verbatim) this.#rules = [RULE];
+  }
+
+  putBackManifest({ version }) {
+    if (this.#manifests.length === 0) return;
+    write(join(this.bundle, 'bundle.json'), this.#manifests[version % this.#manifests.length]);
+    [this.#settled, this.#rolledBack] = [false, true];
+  }
+
+  async read({ home: pick }) {
+    if (pick === undefined && (!this.#exists || !this.#settled)) return;
+    const from = [pick === undefined ? this.bundle : this.kimi.home(pick)];
+    const options = { from, redact: this.#rules };
+    const { sessions = [], ...list } = await orRefused(library.listSessions(options));
+    for (const { id, ...row } of sessions) {
+      const shown = JSON.stringify([
+        list,
+        row,
+        await library.usageReport({ ...options, sessions: [id], by: 'turn' }),
+        (await library.searchSessions({ ...options, sessions: [id], text: 'w-' })).hits,
+        [...(await library.renderTranscript(await library.readTranscript({ ...options, ref: id })))],
+      ]);
+      const source = pick === undefined ? this.#listedText(id) : this.kimi.committedText(from[0], id);
+      const isKnown = source.includes(REVEALS + passwordOf(id)) || (pick === undefined && source.includes(REVEALS));
+      const secrets = [API_KEY, ...(isKnown ? [passwordOf(id)] : []), ...(this.#rules.length > 0 ? [TICKET] : [])];
+      expect(
+        secrets.filter((secret) => shown.includes(secret)),
+        'shown',
+      ).toEqual([]);
+      if (!isKnown) this.#unknownToCache.add(id);
+    }
+  }
+
+  async #finished() {
+    [this.#settled, this.#rolledBack] = [true, false];
+    await expectValid(this.bundle);
+    expect(readdirSync(this.bundle).filter((name) => /^(?:unlisted-|\.staging|\.lock)/.test(name))).toEqual([]);
+    expect(lacking(wordsIn(allText(this.bundle)), wordsIn(this.#listedText())), 'left behind').toEqual([]);
+    for (const { id } of this.#entries) expect([...this.#forgotten]).not.toContain(id);
+    this.#manifests.push(this.#manifest);
+  }
+
+  /** After every step. */
+  check() {
+    if (!this.#exists) return;
+    const onDisk = allText(this.bundle);
+    const held = wordsIn(this.#rolledBack ? onDisk : this.#listedText());
+    expect(lacking(this.#exported, held), 'lost from the bundle').toEqual([]);
+    if (this.#settled) for (const word of held) this.#exported.add(word);
+    const cached = textUnder(this.cache);
+    expect(cached).not.toContain(API_KEY);
+    if (this.options.verbatim) return;
+
+    expect(onDisk).not.toContain(API_KEY);
+    for (const { id } of this.#settled ? this.#entries : []) {
+      if (!this.#listedText(id).includes(REVEALS)) continue;
+      expect(onDisk, 'a password in the bundle').not.toContain(passwordOf(id));
+      if (!this.#unknownToCache.has(id)) expect(cached, 'a password in the cache').not.toContain(passwordOf(id));
+    }
+  }
+}
