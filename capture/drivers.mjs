@@ -101,6 +101,16 @@ export class Server {
     return result.data;
   }
 
+  /** Stores a file that a prompt can then attach, and returns its description. */
+  async upload(name, type, bytes) {
+    const body = new FormData();
+    body.append('file', new Blob([bytes], { type }), name);
+    const headers = { authorization: `Bearer ${this.token}` };
+    const result = await (await fetch(`${this.base}/api/v1/files`, { method: 'POST', body, headers })).json();
+    if (result.code !== 0) throw new Error(`upload of ${name}: ${JSON.stringify(result)}`);
+    return result.data;
+  }
+
   get(path) {
     return this.api('GET', `/sessions/${this.context.sessionId}${path}`);
   }

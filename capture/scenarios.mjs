@@ -2,6 +2,7 @@
 // One marked `onRequest` needs an older release, and runs only when it is named.
 import { cpSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { attachments, effects } from './effects.mjs';
 import { agent, bash, calls, edit, png, read, report, say, summary, tool } from './script.mjs';
 
 const coding = {
@@ -746,6 +747,8 @@ export const scenarios = {
   interactions,
   steer,
   media,
+  attachments,
+  effects,
   'tool-ids': toolIds,
   export: exportZip,
   upgrade,

@@ -142,9 +142,9 @@ describe('steps and usage', () => {
   test('an append leaves the records of finished steps alone', async () => {
     const { home, records } = await published(turn(0, 'Q', 'A'));
     append(home, turn(1, 'Q2', 'A2'));
-    expect((await exported(home, { profile: '0.1' })).stream().slice(0, records.length - 1)).toEqual(
-      records.slice(0, -1),
-    );
+    const finished = records.slice(0, records.findIndex(({ type }) => type === 'inference') + 1);
+    expect(finished.at(-1).usage).toBeDefined();
+    expect((await exported(home, { profile: '0.1' })).stream().slice(0, finished.length)).toEqual(finished);
   });
 });
 
@@ -274,7 +274,11 @@ describe('media', () => {
 
   test('bytes that are inline or in the container become data', async () => {
     const main = ['data:image/png;base64,AAEC', 'blobref:image/png;abc', 'kimi-file://f1'].map(image);
-    const files = { 'agents/main/blobs/abc': Buffer.from([0, 1, 2]), 'media/f1.png': Buffer.from([0, 1, 2]) };
+    const files = {
+      'agents/main/blobs/abc': Buffer.from([0, 1, 2]),
+      'media/f1.png': Buffer.from([0, 1, 2]),
+      'media/meta/f1.json': '{"mediaType":"image/png"}',
+    };
     const messages = await only('message', { lanes: { main }, files });
     expect(messages.flatMap(({ content }) => content)).toEqual(
       Array(3).fill({ type: 'image', mimeType: 'image/png', data: 'AAEC' }),

@@ -413,16 +413,43 @@ describe('Lane and unassigned facts', () => {
 });
 
 describe('Losses', () => {
+  const offered = (lines) => [native('llm.tools_snapshot', { hash: 'h', tools: [] }), ...lines];
+  const ran = (command, output, fields) => offered(toolStep('a', 'Bash', { command }, output, fields));
   test.each([
-    ['nothing but request_projection', turn(0, 'Q', 'A'), []],
-    ['model', [begin('a'), end('a', tokens(1, 1))], ['model']],
+    ['nothing but request_projection', offered(turn(0, 'Q', 'A')), []],
+    ['model', offered([begin('a'), end('a', tokens(1, 1))]), ['model']],
     ['usage', [begin('a'), request('0.1')], ['usage']],
     ['accounting_joins', [usageRecord(tokens(1, 1), 'session')], ['accounting_joins']],
-    ['approvals', toolStep('a', 'Read', {}, 'x'), ['approvals']],
+    ['approvals', offered(toolStep('a', 'Read', {}, 'x')), ['approvals']],
+    ['tools, with no snapshot', turn(0, 'Q', 'A'), ['tools']],
+    ['tools, with another', offered([begin('a'), request('0.1', { toolsHash: 'other' })]), ['tools', 'usage']],
+    ['file_changes', ran('make', 'ok'), ['approvals', 'file_changes']],
+    [
+      'none for a command that was refused',
+      ran('git commit -q', 'Tool "Bash" was not run because no.', { isError: true }),
+      ['approvals'],
+    ],
+    ['exit_codes', ran('make', 'task_id: bash-1\npid: 7'), ['approvals', 'exit_codes', 'file_changes']],
+    ['commits', ran('git commit -qm x', ''), ['approvals', 'commits', 'file_changes']],
+    [
+      'all three for a command with no result',
+      offered(step('a', [call('a', 'c', 'Bash', { command: 'git commit' })])),
+      ['approvals', 'commits', 'exit_codes', 'file_changes'],
+    ],
+    [
+      "all three for the person's own command",
+      [
+        prompt('<bash-input>\ngit add . &amp;&amp; git commit\n</bash-input>', {
+          kind: 'shell_command',
+          phase: 'input',
+        }),
+      ],
+      ['commits', 'exit_codes', 'file_changes'],
+    ],
     ['copies', { lanes: { main: [] }, state: { forkedFrom: 'source' } }, ['copies']],
     ['subagents', { lanes: { main: [] }, state: { agents: { lost: { parentAgentId: 'main' } } } }, ['subagents']],
     ['secrets', [prompt('DB_PASSWORD=plum-torte-77')], ['secrets']],
-    ['provider_state', step('a', [part('a', think('x', { encrypted: 'c2ln' }))]), ['provider_state']],
+    ['provider_state', offered(step('a', [part('a', think('x', { encrypted: 'c2ln' }))])), ['provider_state']],
   ])('every applicable loss is declared, and no other: %s', async (_, session, losses) => {
     expect(lossesOf((await mapped(session)).records)).toEqual([...losses, 'request_projection'].sort());
   });

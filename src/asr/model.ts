@@ -8,6 +8,9 @@ export const KIMI_ALIAS = 'kimi-code';
 export const LOCAL = 'local.kimi-asr';
 export const NATIVE_FORMAT = 'kimi-code-wire-jsonl';
 
+/** Follows the producer's name in a stream that `show` wrote, which is a view and holds no native lines. */
+export const EXCERPT_SUFFIX = '-show';
+
 export const VENDOR_RECORD = `${KIMI}/record`;
 export const AGENT_LANE = `${KIMI}/agent_lane`;
 export const VENDOR_PART = `${KIMI}/part`;
@@ -23,9 +26,18 @@ export type Loss =
   | 'copies'
   | 'subagents'
   | 'compaction_extent'
+  | 'tools'
+  | 'tool_output'
+  | 'exit_codes'
+  | 'file_changes'
+  | 'commits'
   | 'media'
+  | 'attachments'
+  | 'plans'
+  | 'file_history'
   | 'secrets'
-  | 'provider_state';
+  | 'provider_state'
+  | 'excerpt';
 
 export interface BlobRef {
   /** `sha256:<hex>` */
@@ -65,6 +77,14 @@ export type LaneEvent =
   | { kind: 'forked' }
   | { kind: 'newer-protocol'; version: string };
 
+/** How a background command ended. Its call's result was written when it began. */
+export interface TaskExit {
+  taskId: string;
+  /** Absent when no single call is known to have started it. */
+  callId?: string;
+  exitCode: number;
+}
+
 /** Our own bookkeeping, spelled under `local.kimi-asr`. */
 export interface Notes {
   /** The physical line of the native value, from 1. */
@@ -79,6 +99,10 @@ export interface Notes {
   agents?: string[];
   /** The native origin of a message that is not a prompt, such as `injection:plan_mode`. */
   source?: string;
+  /** On the result of a command that goes on in the background. */
+  taskId?: string;
+  /** On the record that states a background command's exit code. */
+  taskExit?: TaskExit;
   /** On an inference outside a step: `compaction`, `prediction`, … */
   purpose?: string;
   outcome?: 'failed' | 'interrupted';
@@ -110,7 +134,7 @@ export interface Envelope {
   ts?: string;
   turnId?: string;
   inferenceId?: string;
-  copiedFrom?: { session: string };
+  copiedFrom?: { session: string; record?: string };
   truncated?: boolean;
   native?: Native;
   kimi?: KimiMeta;
@@ -145,6 +169,13 @@ export interface Usage {
   outputTokens?: number;
 }
 
+export interface Repo {
+  /** A folder in the work tree, not always its root. */
+  path: string;
+  remote?: string;
+  branch?: string;
+}
+
 export interface Session extends Envelope {
   type: 'session';
   formatVersion: string;
@@ -155,6 +186,7 @@ export interface Session extends Envelope {
   startedAt?: string;
   title?: string;
   cwd?: string;
+  repos?: Repo[];
   parent?: { session: string; kind: 'subagent' | 'fork'; role?: string; callId?: string };
   missing: Loss[];
 }
@@ -163,6 +195,7 @@ export interface SessionInfo extends Envelope {
   type: 'session_info';
   agentSettings?: { mode?: string | null; approval?: Json; modelSettings?: { reasoningEffort: string } };
   tools?: { name: string; description?: string; inputSchema?: Json }[];
+  repos?: Repo[];
   missing?: Loss[];
 }
 
@@ -208,22 +241,31 @@ export interface Approval extends Envelope {
   subject?: string;
 }
 
+export interface FileState {
+  /** The digest of the whole file. */
+  objectId: string;
+  objectIdType: 'sha256';
+}
+
 export interface FileChange extends Envelope {
   type: 'file_change';
   path: string;
-  op: 'modify' | 'unknown';
+  op: 'add' | 'modify' | 'unknown';
   status: 'applied' | 'failed' | 'unknown';
   callId: string;
   edits?: { oldText: string; newText: string }[];
+  before?: FileState;
   after?: { text: string };
 }
 
 export interface Vcs extends Envelope {
   type: 'vcs';
-  action: 'commit' | 'amend';
+  action: 'commit' | 'amend' | 'revert' | 'cherry_pick' | 'merge' | 'rebase';
   status: 'completed';
   evidence: 'parsed_output';
   callId: string;
+  /** The folder in which Git ran. */
+  repo?: string;
   commit?: string;
   commitPrefix?: string;
   subject: string;

@@ -1,5 +1,6 @@
 // The files of a container other than its journals and state.
 import { join } from 'node:path';
+import { FileError } from '../base/diagnostics.js';
 import { readWhole } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
 import { entryAt, inside, walk } from '../base/paths.js';
@@ -23,9 +24,26 @@ export interface FileSet {
 }
 
 export const filesOnDisk = (dir: string): FileSet => ({
-  list: (folder) => (entryAt(join(dir, folder))?.isDirectory() ? [...walk(dir, folder)].map(({ path }) => path) : []),
+  list: (folder) =>
+    entryAt(join(dir, folder))?.isDirectory()
+      ? [...walk(dir, folder)].flatMap(({ path, entry }) => (entry.isFile() ? path : []))
+      : [],
   read: (path) => readWhole(inside(dir, path), LIMITS.mediaBytes),
 });
+
+export const listedIn = (files: FileSet, folder: string): string[] => unlessUnreadable(() => files.list(folder)) ?? [];
+export const readFrom = (files: FileSet, path: string): Buffer | undefined => unlessUnreadable(() => files.read(path));
+
+/** To the mapper, a file that cannot be read is a declared loss and not a failure. */
+function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    // The system's errors are plain ones too. A `TypeError` and the like would be a fault of ours.
+    if (error instanceof FileError || (error instanceof Error && error.name === 'Error')) return undefined;
+    throw error;
+  }
+}
 
 const MIME_TYPES = new Map(
   Object.entries({
@@ -49,39 +67,6 @@ const MIME_TYPES = new Map(
 
 export const mimeTypeOf = (path: string): string =>
   MIME_TYPES.get(path.slice(path.lastIndexOf('.') + 1).toLowerCase()) ?? 'application/octet-stream';
-
-export interface Media {
-  mimeType: string;
-  /** Base64. Absent when the bytes are gone. */
-  data?: string;
-}
-
-/** What a media URL holds, if it is inline or names a file of the container. Nothing is fetched. */
-export function resolveMedia(url: string, agentId: string, files: FileSet | undefined): Media | undefined {
-  const inline = /^data:([^;,]+)[^,]*;base64,/.exec(url);
-  if (inline) {
-    const data = url.slice(inline[0].length);
-    const sound = data.length % 4 === 0 && !/[^A-Za-z0-9+/]/.test(data.replace(/==?$/, ''));
-    return { mimeType: inline[1] as string, data: sound ? data : undefined };
-  }
-  const [, mimeType, hash] = /^blobref:([^;]+);(.*)$/.exec(url) ?? [];
-  if (mimeType)
-    return { mimeType, data: attempt(() => files?.read(`agents/${agentId}/blobs/${hash}`).toString('base64')) };
-
-  const [, fileId] = /^kimi-file:\/\/([^?/]+)/.exec(url) ?? [];
-  const path =
-    fileId && attempt(() => files?.list('media').find((name) => name.replace(/\.\w+$/, '') === `media/${fileId}`));
-  return path ? { mimeType: mimeTypeOf(path), data: attempt(() => files?.read(path).toString('base64')) } : undefined;
-}
-
-/** Media that cannot be read are a declared loss, not a failure. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * Files that Kimi replaces as it works, as opposed to those that it only adds to or never touches again.

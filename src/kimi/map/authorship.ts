@@ -3,6 +3,7 @@ import type { Authorship } from '../../asr/model.js';
 import { asName, type JsonObject } from '../../base/json.js';
 
 export const INJECTED: Authorship = { author: 'harness', origin: 'injected' };
+export const FROM_HOOK: Authorship = { author: 'hook', origin: 'injected' };
 const COMMAND: Authorship = { author: 'harness', origin: 'command' };
 
 export function authorship(origin: JsonObject | undefined): Authorship {
@@ -18,12 +19,12 @@ export function authorship(origin: JsonObject | undefined): Authorship {
       return COMMAND;
     case 'system_trigger':
       if (origin.name === 'subagent') return { author: 'agent', origin: 'prompt' };
-      return origin.name === 'stop_hook' ? { author: 'hook', origin: 'injected' } : INJECTED;
+      return origin.name === 'stop_hook' ? FROM_HOOK : INJECTED;
     case 'injection':
     case 'retry':
       return INJECTED;
     case 'hook_result':
-      return { author: 'hook', origin: 'injected' };
+      return FROM_HOOK;
     case 'task':
     case 'background_task':
       return { author: 'harness', origin: 'notice' };

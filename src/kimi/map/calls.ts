@@ -2,6 +2,7 @@
 import type { ToolCall } from '../../asr/model.js';
 import type { JsonObject } from '../../base/json.js';
 import type { Hindsight, Spawn } from './context.js';
+import type { Baseline } from './file-changes.js';
 import type { Step } from './step.js';
 
 /** A call that waits for its result. */
@@ -11,6 +12,7 @@ export interface OpenCall {
   args: JsonObject;
   path?: string;
   cwd?: string;
+  baseline?: Baseline;
   step?: Step;
   /** Kimi runs identical calls of one step once, and answers each. */
   twin: boolean;
@@ -52,6 +54,10 @@ export class Calls {
     const call = this.unique(id);
     this.#open.delete(id);
     return call;
+  }
+
+  unanswered(): Iterable<OpenCall> {
+    return this.#open.values();
   }
 
   decide(id: string): void {

@@ -1,6 +1,6 @@
 import { VENDOR_PART, type ContentPart } from '../../asr/model.js';
 import { asName, asObject, asString, type Json, type JsonObject } from '../../base/json.js';
-import { resolveMedia } from '../side-files.js';
+import { resolveMedia } from '../media.js';
 import type { Slot } from './slot.js';
 import type { LaneState } from './state.js';
 
@@ -9,6 +9,11 @@ export function contentOf(value: Json | undefined, slot: Slot, lane: LaneState):
   if (value === undefined || value === null) return [];
   return (Array.isArray(value) ? value : [value]).map((part) => partOf(part, slot, lane));
 }
+
+export const textOf = (content: ContentPart[]): string =>
+  content.length === 1 && content[0]?.type === 'text'
+    ? content[0].text
+    : content.map((part) => (part.type === 'text' ? part.text : '')).join('');
 
 export function partOf(value: Json | undefined, slot: Slot, lane: LaneState): ContentPart {
   if (typeof value === 'string') return { type: 'text', text: value };

@@ -1,10 +1,13 @@
 // What becomes of each native record type: mapped, kept as a vendor record on purpose, or unknown.
 import { approvalResult } from './approval.js';
+import { taskTerminated } from './commands.js';
 import { applyCompaction, compactionBegin, compactionEnd } from './compaction.js';
+import { fileCheckpoint, fileTracked } from './file-changes.js';
 import { forked } from './fork.js';
 import { loopEvent } from './loop-event.js';
 import { appendMessage } from './message.js';
 import { metadata } from './metadata.js';
+import { planRevision } from './named-files.js';
 import { llmRequest, usageRecord } from './request.js';
 import { configUpdate, environmentBinding, permissionMode, planEnter, planExit, toolsSnapshot } from './settings.js';
 import type { Handler } from './state.js';
@@ -41,6 +44,10 @@ const MAPPED: Record<string, Handler> = {
   'plan_mode.cancel': planExit,
   'subagent.spawned': subagentSpawned,
   'task.started': taskStarted,
+  'task.terminated': taskTerminated,
+  'plan.revision': planRevision,
+  'file_history.tracked': fileTracked,
+  'file_history.checkpoint': fileCheckpoint,
 };
 
 /** Second copies of what other records say. */
@@ -54,12 +61,12 @@ const MEASURES = `token_counting.measured token_counting.rebased token_counting.
   context.update_token_count micro_compaction.apply`;
 
 /** Facts that have no core record. */
-const OTHERS = `turn.cancel context.mark_last_user_prompt_blocked task.terminated task.waitDelivered background.stop
+const OTHERS = `turn.cancel context.mark_last_user_prompt_blocked task.waitDelivered background.stop
   tools.set_active_tools tools.reset_active_tools tools.register_user_tool tools.unregister_user_tool tools.update_store
   tool_select.initialized tool_select.tools_changed mcp.tools_discovered mcp.server_failed mcp.server_failure_resolved
-  goal.create goal.update goal.clear goal.account_usage goal.continuation plan.revision
+  goal.create goal.update goal.clear goal.account_usage goal.continuation
   swarm_mode.enter swarm_mode.exit tower_mode.enter tower_mode.exit cron.add cron.delete cron.cursor
-  file_history.tracked file_history.checkpoint staleGuard.recorded staleGuard.cleared changeNotifier.snapshot
+  staleGuard.recorded staleGuard.cleared changeNotifier.snapshot
   runtime.set_binding plugin.session_start interruptionReminder.recorded interruptionReminder.requested
   auto_review.decision auto_review.ancestry_recorded`;
 

@@ -11,6 +11,7 @@ import { handlerFor } from './handlers.js';
 import { declareRedaction, tail } from './header.js';
 import { Slot } from './slot.js';
 import { LaneState } from './state.js';
+import { declareUnfinished } from './tool.js';
 
 /** The header waits for the settings that open a lane, but no longer than this. */
 const HEADER_LINES = 64;
@@ -72,6 +73,7 @@ class Mapper {
     const { steps, problems, calls, found, unknownTypes } = this.lane;
     steps.close();
     this.#release();
+    declareUnfinished(this.lane);
     if (this.#gaps > GAPS_REPORTED) {
       problems.push({
         code: 'gap',

@@ -7,6 +7,9 @@ import { toolCall, toolResult } from './tool.js';
 export const loopEvent: Handler = (record, slot, lane) => {
   const event = asObject(record.event);
   const { steps } = lane;
+  // A baseline that no call follows at once is that of a subagent's edit.
+  if (event?.type !== 'tool.call' && lane.baselines.size > 0) lane.baselines.clear();
+  if (event?.type !== 'step.begin' && lane.toolsHash === undefined) lane.losses.add('tools');
   switch (event?.type) {
     case 'step.begin':
       lane.inOpening = false;

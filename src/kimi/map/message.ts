@@ -1,10 +1,12 @@
 // `context.append_message`: an input, or a whole assistant or tool turn of an import or an agent-level fork.
-import type { ContentPart } from '../../asr/model.js';
+import type { Message } from '../../asr/model.js';
 import { asList, asName, asObject, asString, type JsonObject } from '../../base/json.js';
 import { parseJson } from '../../base/json-scan.js';
-import { authorship, INJECTED, isUndoable, sourceOf } from './authorship.js';
-import { contentOf } from './content.js';
+import { authorship, isUndoable, sourceOf } from './authorship.js';
+import { commandUnseen, taskExitOf } from './commands.js';
+import { contentOf, textOf } from './content.js';
 import { noteOpening } from './fork.js';
+import { creditPrompt } from './prompt-parts.js';
 import type { Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 import { toolCall, toolResult } from './tool.js';
@@ -20,18 +22,14 @@ export const appendMessage: Handler = (record, slot, lane) => {
     return;
   }
 
-  let who = authorship(origin);
-  let content: ContentPart[] = contentOf(message.content, slot, lane);
-  const skills = origin?.kind === 'user' ? asList(origin.skillActivations).length : 0;
-  if (skills > 0) {
-    content = content.map((part, index) => ({ ...part, ...(index < skills ? INJECTED : who) }));
-    who = { origin: who.origin };
-  }
+  const whole = { who: authorship(origin), content: contentOf(message.content, slot, lane) };
+  const credited = origin?.kind === 'user' ? creditPrompt(message, whole, lane) : whole;
+  const { content } = credited;
   // Late releases start turns of their own with an empty input that claims to be the person's.
-  if (content.length === 0 && who.author === 'human') who = {};
+  const who = content.length === 0 && credited.who.author === 'human' ? {} : credited.who;
   const source = sourceOf(origin);
   const status = message.partial === true ? 'interrupted' : undefined;
-  const { id } = slot.project({
+  const projected: Message = slot.project({
     type: 'message',
     role,
     ...who,
@@ -40,7 +38,10 @@ export const appendMessage: Handler = (record, slot, lane) => {
     local: source ? { source } : undefined,
   });
 
-  if (role === 'user' && isUndoable(origin)) lane.undoable.push(id);
+  if (origin) readNotice(origin, projected, slot, lane);
+  // An import has replies without steps.
+  else if (role === 'assistant' && !slot.copiedFrom && lane.toolsHash === undefined) lane.losses.add('tools');
+  if (role === 'user' && isUndoable(origin)) lane.undoable.push(projected.id);
   if (who.origin === 'compaction') {
     lane.losses.add('compaction_extent');
     lane.undoable = [];
@@ -49,6 +50,24 @@ export const appendMessage: Handler = (record, slot, lane) => {
   for (const call of asList(message.toolCalls))
     wholeCall(asObject(call) ?? {}, asObject(message.toolCallDisplays), slot, lane);
 };
+
+/** What Kimi's own messages say of commands and files. */
+function readNotice(origin: JsonObject, message: Message, slot: Slot, lane: LaneState): void {
+  const { kind, variant, phase, taskId, status } = origin;
+  if (kind === 'injection' && variant === 'image_compression') lane.named.expectOriginals(textOf(message.content));
+  // The person's own command is escaped as XML.
+  else if (kind === 'shell_command' && phase === 'input')
+    commandUnseen(textOf(message.content).replaceAll('&quot;', '"').replaceAll('&amp;', '&'), lane);
+  else if (kind === 'task' || kind === 'background_task') {
+    const text = textOf(message.content);
+    const [, path, bytes] = /^<output-file path="(.+)" bytes="(\d+)">$/m.exec(text) ?? [];
+    if (bytes !== '0') lane.named.expect(path?.replaceAll('&amp;', '&'), 'tool_output');
+    if (/^<output-preview .* truncated="true">$/m.test(text)) message.truncated = true;
+    // A command counts as completed only with exit code 0.
+    const exit = status === 'completed' ? taskExitOf(asName(taskId), 0, lane) : undefined;
+    if (exit) slot.notes.taskExit = exit;
+  }
+}
 
 function tieToTurn(messageId: string | undefined, slot: Slot, lane: LaneState): void {
   if (messageId === undefined) return;

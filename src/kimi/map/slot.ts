@@ -1,4 +1,12 @@
-import { SALVAGED, VENDOR_RECORD, type AsrRecord, type Native, type Notes } from '../../asr/model.js';
+import {
+  SALVAGED,
+  VENDOR_RECORD,
+  type AsrRecord,
+  type Native,
+  type Notes,
+  type Repo,
+  type SessionInfo,
+} from '../../asr/model.js';
 import type { Step } from './step.js';
 
 /** A record before it has a place in the stream. */
@@ -16,6 +24,7 @@ export class Slot {
   readonly notes: Notes = {};
   #own?: AsrRecord;
   readonly #derived: AsrRecord[] = [];
+  #repos?: SessionInfo;
 
   constructor(
     readonly id: string,
@@ -38,12 +47,19 @@ export class Slot {
     return record;
   }
 
+  /** Lists repositories in one record after all the others, whose IDs so stay as they are. */
+  listRepos(repos: Repo[]): void {
+    this.#repos ??= this.#place<Body<SessionInfo>>({ type: 'session_info' }, `${this.id}.repos`);
+    this.#repos.repos = [...(this.#repos.repos ?? []), ...repos];
+  }
+
   finish(into: AsrRecord[]): void {
     const own = this.#own ?? { type: this.shared?.salvaged ? SALVAGED : VENDOR_RECORD, id: this.id, ts: this.ts };
     own.native = this.native;
     own.local = own.local ? { ...this.notes, ...own.local } : this.notes;
     into.push(this.#complete(own));
     for (const record of this.#derived) into.push(this.#complete(record));
+    if (this.#repos) into.push(this.#complete(this.#repos));
   }
 
   #place<B extends Body>(body: B, id: string): B & { id: string } {

@@ -4,8 +4,11 @@ import { namespaceOf, sessionRef } from '../../asr/reference.js';
 import { upsert } from '../../base/collections.js';
 import type { JsonObject } from '../../base/json.js';
 import { Calls } from './calls.js';
+import type { Task } from './commands.js';
 import { noHindsight, type Hindsight, type LaneContext, type Problem } from './context.js';
+import type { Baseline } from './file-changes.js';
 import { header } from './header.js';
+import { NamedFiles } from './named-files.js';
 import type { Slot } from './slot.js';
 import { Steps } from './steps.js';
 
@@ -22,6 +25,7 @@ export class LaneState {
   readonly unknownTypes = new Map<string, { line: number; count: number }>();
   readonly steps = new Steps(this.losses);
   readonly calls: Calls;
+  readonly named: NamedFiles;
   /** Until it is handed out, the first lines may add to it. */
   header?: Session;
   /** Set when the journal demands a newer protocol: nothing further is projected. */
@@ -33,6 +37,15 @@ export class LaneState {
   planning = false;
   readonly toolTables = new Map<string, SessionInfo['tools']>();
   toolsHash?: string;
+
+  /** Background commands, by task ID. */
+  readonly tasks = new Map<string, Task>();
+  /** The `pathKey` of each repository that is listed. */
+  readonly repos = new Set<string>();
+  /** By `pathKey`, from a line of the file history until the call that it precedes. */
+  readonly baselines = new Map<string, Baseline>();
+  /** The digest that each copy in the file history should have. */
+  readonly copies = new Map<string, string | undefined>();
 
   /** Until the first turn: the lane's first settings, and what an agent-level fork inherits. */
   inOpening = true;
@@ -48,6 +61,7 @@ export class LaneState {
     readonly known: Hindsight,
   ) {
     this.calls = new Calls(known, this.found);
+    this.named = new NamedFiles(context.files, this.losses);
     this.header = header(context, known);
     this.cwd = context.cwd;
   }

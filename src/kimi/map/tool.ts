@@ -1,11 +1,13 @@
 // Tool calls and their results, from loop events and from whole messages alike.
 import { isDeepStrictEqual } from 'node:util';
-import type { ContentPart, ToolKind, ToolResult } from '../../asr/model.js';
+import type { ToolKind, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
 import { asAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
 import type { OpenCall } from './calls.js';
-import { contentOf } from './content.js';
-import { commitsOf, execOf, fileChangeOf } from './effects.js';
+import { commandEnded, commandOf, commandUnseen, taskReported } from './commands.js';
+import { contentOf, textOf } from './content.js';
+import { fileChangeOf, isEdit, takeBaseline } from './file-changes.js';
+import { isCut, isMcpTool, savedOutputOf, withoutReminder } from './output.js';
 import type { Slot } from './slot.js';
 import type { LaneState } from './state.js';
 
@@ -47,12 +49,29 @@ export function toolCall(native: JsonObject, slot: Slot, lane: LaneState): void 
   if (typeof native.toolCallId !== 'string') record.callId = `call-${record.id}`;
 
   const { step } = slot;
-  const cwd = asAbsolutePath(display?.cwd ?? (args.cwd === undefined ? lane.cwd : resolve(args.cwd)));
+  // The display repeats a relative folder as it was given.
+  const stated = display?.cwd ?? args.cwd;
+  const cwd = asAbsolutePath(stated === undefined ? lane.cwd : resolve(stated));
   const twin =
     step?.calls.slice(-32).some((other) => other.name === name && isDeepStrictEqual(other.args, args)) ?? false;
   const call: OpenCall = { id: record.callId, name, args, path, cwd, step, twin, record };
+  call.baseline = takeBaseline(call, lane);
   step?.calls.push(call);
   lane.calls.add(call);
+  if (lane.known.ambiguousCalls.has(call.id)) declareUnseen(call, lane);
+}
+
+/** A call that joins no result may have had effects all the same. */
+function declareUnseen(call: OpenCall, lane: LaneState): void {
+  const command = commandOf(call);
+  if (command !== undefined) commandUnseen(command, lane);
+  else if (isEdit(call) || isMcpTool(call.name)) lane.losses.add('file_changes');
+}
+
+/** At the end of the lane: the calls and background commands of whose end it says nothing. */
+export function declareUnfinished(lane: LaneState): void {
+  for (const call of lane.calls.unanswered()) declareUnseen(call, lane);
+  for (const { commits } of lane.tasks.values()) if (commits.length > 0) lane.losses.add('commits');
 }
 
 /** `unflagged` is the status of a result without `isError`: only loop events leave the flag out on success. */
@@ -69,36 +88,37 @@ export function toolResult(
   const status =
     isError === true ? 'failed' : isError === false ? 'completed' : isError === undefined ? unflagged : 'unknown';
   const content = result.output === undefined ? undefined : contentOf(result.output, slot, lane);
-  const text = textOf(content ?? []);
+  const text = withoutReminder(textOf(content ?? []));
+  const note = asString(result.note);
   const duration = asNumber(result.durationMs);
   const agents = agentsNamedIn(text);
   if (agents.length > 0) slot.notes.agents = agents;
 
-  slot.project({
+  const record: ToolResult = slot.project({
     type: 'tool_result',
     ...(call ? { callId: call.id } : { nativeCallId }),
     status,
-    truncated: result.truncated === true || isCut(text, asString(result.note)) || undefined,
+    truncated: result.truncated === true || isCut(call?.name, text, note) || undefined,
     content,
-    exec: call && execOf(call, status, text),
+    exec: undefined,
     durationMs: duration !== undefined && duration >= 0 ? duration : undefined,
   });
-  if (!call || call.twin) return;
-  const change = fileChangeOf(call, status, text);
+  if (record.truncated) lane.named.expect(savedOutputOf(text), 'tool_output');
+  if (!call) return;
+  if (call.name === 'TaskOutput' || call.name === 'WaitFor') taskReported(text, slot, lane);
+  else if (isMcpTool(call.name)) mcpToolEnded(`${text}\n${note ?? ''}`, lane);
+  commandEnded(call, record, text, slot, lane);
+  const change = call.twin ? undefined : fileChangeOf(call, status, text);
   if (change) slot.derive(change);
-  for (const commit of commitsOf(call, text)) slot.derive(commit);
 }
 
-const textOf = (content: ContentPart[]): string =>
-  content.length === 1 && content[0]?.type === 'text'
-    ? content[0].text
-    : content.map((part) => (part.type === 'text' ? part.text : '')).join('');
-
-/** Kimi's own notices stand at the very start or near the end; the same words in between are just output. */
-const isCut = (text: string, note = ''): boolean =>
-  /^Tool output exceeded \d+ characters/.test(text) ||
-  /Output is truncated to fit in the message\.\s*(?:\[Full output saved\]\n[^]*)?$/.test(text.slice(-1500)) ||
-  /\btruncated\b/i.test(note);
+/** Kimi stores the files that a server returns, and does not watch what the server does to others. */
+function mcpToolEnded(text: string, lane: LaneState): void {
+  lane.losses.add('file_changes');
+  lane.named.expectOriginals(text);
+  for (const [, path] of text.matchAll(/^Session-relative attachment(?: details)?: "(.+)"$/gm))
+    lane.named.expect(path, 'attachments');
+}
 
 /** Before 2.1 only the result's text names the child. That is enough to show it in place, and too little for a link. */
 function agentsNamedIn(text: string): string[] {

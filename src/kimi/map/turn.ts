@@ -1,10 +1,13 @@
 // Turn records make no message: they show that input was accepted, not that it was delivered.
-import { asName, asObject, unlessEmpty } from '../../base/json.js';
+import { asList, asName, asObject, asString, unlessEmpty } from '../../base/json.js';
+import { noteGitContext } from './commits.js';
 import type { Handler } from './state.js';
 import { turnIdOf, turnStepOf } from './step.js';
 
 export const turnPrompt: Handler = (record, _slot, lane) => {
   lane.inOpening = false;
+  if (asObject(record.origin)?.name === 'subagent')
+    noteGitContext(asString(asObject(asList(record.input)[0])?.text) ?? '', lane);
   const [messageId, turnId] = [asName(record.promptId), turnIdOf(record.turnId)];
   lane.announced = messageId === undefined || turnId === undefined ? undefined : { messageId, turnId };
 };

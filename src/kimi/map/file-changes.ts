@@ -1,0 +1,78 @@
+// What a joined `Edit` or `Write` did, and what Kimi's file history says of the file before it.
+import type { FileChange, FileState, ToolResult } from '../../asr/model.js';
+import { asName, asObject, type JsonObject } from '../../base/json.js';
+import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
+import type { OpenCall } from './calls.js';
+import type { Body } from './slot.js';
+import type { Handler, LaneState } from './state.js';
+
+/** A file just before an edit. One that was too large to copy has no digest. */
+export interface Baseline {
+  existed: boolean;
+  sha256?: string;
+}
+
+export const isEdit = ({ name }: OpenCall): boolean => name === 'Edit' || name === 'Write';
+
+/** Written before a turn's first edit of a file. Under `main`, it also stands for a subagent's edit. */
+export const fileTracked: Handler = (record, _slot, lane) => {
+  const [path, entry] = [asName(record.path), asObject(record.entry)];
+  if (path === undefined || !entry) return;
+  expectCopy(entry, lane);
+  const existed = typeof entry.key === 'string' || entry.oversize === true;
+  if (!existed && entry.key !== null) return;
+  lane.baselines.set(pathKey(resolveRecorded(path, lane.cwd)), { existed, sha256: digestOf(entry) });
+};
+
+export const fileCheckpoint: Handler = (record, _slot, lane) => {
+  for (const entry of Object.values(asObject(record.entries) ?? {})) expectCopy(asObject(entry) ?? {}, lane);
+};
+
+const digestOf = ({ contentHash }: JsonObject): string | undefined =>
+  typeof contentHash === 'string' && /^[0-9a-f]{64}$/.test(contentHash) ? contentHash : undefined;
+
+function expectCopy(entry: JsonObject, lane: LaneState): void {
+  const key = asName(entry.key);
+  if (key === undefined || lane.losses.has('file_history')) return;
+  lane.named.expect(`agents/${lane.context.agentId}/${key}`, 'file_history');
+  // Once Kimi has pruned a file's copies, it gives their names to new ones.
+  const digest = digestOf(entry);
+  if ((lane.copies.get(key) ?? digest) !== digest) lane.losses.add('file_history');
+  lane.copies.set(key, digest);
+}
+
+/** Kimi looks at a step's files before it runs any of its calls, so an earlier call may have changed this one since. */
+export function takeBaseline(call: OpenCall, lane: LaneState): Baseline | undefined {
+  if (lane.baselines.size === 0 || call.path === undefined || !isEdit(call)) return undefined;
+  const key = pathKey(call.path);
+  const baseline = lane.baselines.get(key);
+  lane.baselines.delete(key);
+  const leavesItAlone = (other: OpenCall): boolean =>
+    isEdit(other)
+      ? other.path !== undefined && pathKey(other.path) !== key
+      : other.record?.kind !== 'execute' && other.record?.kind !== 'other';
+  return baseline && call.step?.calls.every(leavesItAlone) ? baseline : undefined;
+}
+
+/** Kimi flags these as errors, though it does not know whether the tool had done its work. */
+const CUT_SHORT = /^(?:Tool execution was interrupted|The user manually interrupted|Tool "\w+" (?:was )?aborted)/;
+
+export const isCutShort = (text: string): boolean => CUT_SHORT.test(text);
+
+export function fileChangeOf(call: OpenCall, result: ToolResult['status'], text: string): Body<FileChange> | undefined {
+  const { id, name, args, path, baseline } = call;
+  if (path === undefined || !isEdit(call)) return undefined;
+  const status = result === 'completed' ? 'applied' : isCutShort(text) ? 'unknown' : result;
+  const before: FileState | undefined =
+    baseline?.sha256 === undefined ? undefined : { objectId: baseline.sha256, objectIdType: 'sha256' };
+  const { old_string: oldText, new_string: newText, content } = args;
+  if (name === 'Edit') {
+    const edits = typeof oldText === 'string' && typeof newText === 'string' ? [{ oldText, newText }] : undefined;
+    return { type: 'file_change', path, op: 'modify', status, callId: id, before, edits };
+  }
+  // `Write` itself does not say whether the file existed, and an append holds all of it only if it did not.
+  const op = baseline === undefined ? 'unknown' : baseline.existed ? 'modify' : 'add';
+  const whole = status === 'applied' && (args.mode !== 'append' || op === 'add');
+  const after = whole && typeof content === 'string' ? { text: content } : undefined;
+  return { type: 'file_change', path, op, status, callId: id, before, after };
+}
