@@ -2,7 +2,7 @@
 import { AGENT_LANE, isCopy, type AsrRecord, type Message, type ToolCall, type ToolResult } from '../asr/model.js';
 import type { Sink } from '../kimi/lane.js';
 import type { ListedSession } from './list.js';
-import { isPrompt, textOf } from './text.js';
+import { isPrompt, ownParts, textOf } from './text.js';
 
 export type ColumnType = 'STRING' | 'BOOLEAN' | 'INT64' | 'DOUBLE' | 'TIMESTAMP';
 export type Cell = string | number | boolean | null | undefined;
@@ -89,7 +89,15 @@ export const TABLES = {
     new_text: 'STRING',
   },
   approvals: { ...COMMON, call_id: 'STRING', decision: 'STRING', decided_by: 'STRING', scope: 'STRING' },
-  commits: { ...COMMON, call_id: 'STRING', action: 'STRING', commit_id: 'STRING', branch: 'STRING', subject: 'STRING' },
+  commits: {
+    ...COMMON,
+    call_id: 'STRING',
+    action: 'STRING',
+    commit_id: 'STRING',
+    branch: 'STRING',
+    subject: 'STRING',
+    repo: 'STRING',
+  },
 } as const satisfies Record<string, Record<string, ColumnType>>;
 
 export type TableName = keyof typeof TABLES;
@@ -129,6 +137,8 @@ const tokenCells = (
 export class LaneRows implements Sink {
   /** Calls that wait for their result. */
   readonly #open = new Map<string, ToolCall>();
+  /** Background commands that wait for their exit code, by call. */
+  readonly #running = new Map<string | undefined, { call: ToolCall; result: ToolResult }>();
 
   constructor(
     private readonly sessionId: string,
@@ -138,6 +148,7 @@ export class LaneRows implements Sink {
 
   add(record: AsrRecord): void {
     const common = (): Record<keyof typeof COMMON, Cell> => this.#common(record);
+    if (record.local?.taskExit) this.#taskEnded(record.local.taskExit.callId, record.local.taskExit.exitCode);
     switch (record.type) {
       case 'message':
         this.#message(record);
@@ -148,7 +159,7 @@ export class LaneRows implements Sink {
         this.#open.set(record.callId, { ...record, native: undefined });
         break;
       case 'tool_result':
-        if (record.callId !== undefined) this.#call(this.#open.get(record.callId), record);
+        if (record.callId !== undefined) this.#result(this.#open.get(record.callId), record);
         break;
       case 'inference': {
         const { usage, local } = record;
@@ -190,7 +201,7 @@ export class LaneRows implements Sink {
         });
         break;
       case 'vcs': {
-        const { callId, action, commit, commitPrefix, branch, subject } = record;
+        const { callId, action, repo, commit, commitPrefix, branch, subject } = record;
         this.put('commits', {
           ...common(),
           call_id: callId,
@@ -198,11 +209,13 @@ export class LaneRows implements Sink {
           commit_id: commit ?? commitPrefix,
           branch,
           subject,
+          repo,
         });
         break;
       }
       case AGENT_LANE:
         // The last record: what is still open was never answered.
+        for (const callId of this.#running.keys()) this.#taskEnded(callId, undefined);
         for (const call of this.#open.values()) this.#call(call);
         break;
       default:
@@ -231,13 +244,26 @@ export class LaneRows implements Sink {
       origin,
       status,
       is_prompt: isPrompt(message),
-      text: textOf(content),
+      // What Kimi added to a prompt is not its text.
+      text: textOf(isPrompt(message) ? ownParts(message) : content),
       thinking: thinking || null,
       media_parts: content.filter(({ type }) => type !== 'text' && type !== 'reasoning').length,
     });
   }
 
-  #call(call: ToolCall | undefined, result?: ToolResult): void {
+  #result(call: ToolCall | undefined, result: ToolResult): void {
+    if (call && result.local?.taskId !== undefined && result.exec?.exitCode === undefined)
+      this.#running.set(call.callId, { call, result: { ...result, native: undefined } });
+    else this.#call(call, result);
+  }
+
+  #taskEnded(callId: string | undefined, exitCode: number | undefined): void {
+    const task = this.#running.get(callId);
+    this.#running.delete(callId);
+    if (task) this.#call(task.call, task.result, exitCode);
+  }
+
+  #call(call: ToolCall | undefined, result?: ToolResult, exitCode = result?.exec?.exitCode): void {
     if (!call) return;
     this.#open.delete(call.callId);
     const { inferenceId, callId, name, kind, input, inputText, locations } = call;
@@ -252,7 +278,7 @@ export class LaneRows implements Sink {
       outcome: result?.status ?? 'unknown',
       output: result?.content && textOf(result.content),
       truncated: result && (result.truncated ?? false),
-      exit_code: result?.exec?.exitCode,
+      exit_code: exitCode,
       duration_ms: result?.durationMs,
     });
   }

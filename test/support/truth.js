@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as asr from '../../dist/index.js';
 import { exceptionsOf } from './exceptions.js';
-import { digests, filesIn, linesOf, readJson, readJsonl, scratch } from './files.js';
+import { digests, filesIn, linesOf, readJson, readJsonl, scratch, write } from './files.js';
 import { blobOf, exported, KIMI, LOCAL, manifestOf } from './home.js';
 
 const journalsOf = (home) => filesIn(join(home, 'sessions')).filter((path) => path.endsWith('/wire.jsonl'));
@@ -75,6 +75,11 @@ export function describeCapture(root, name, checkRecord) {
       }
     });
 
+    test('Kimi has every file that its journals name, so none is declared lost', () => {
+      const lost = records.flatMap(({ missing }) => missing ?? []);
+      expect(lost.filter((loss) => ['tool_output', 'attachments', 'plans', 'file_history'].includes(loss))).toEqual([]);
+    });
+
     test.each(asr.PROFILES)('%s: the native values are the lines, once each and in order', (profile) => {
       const { bundle, stream } = bundles[`${profile} verbatim`];
       for (const path of journalsOf(home)) {
@@ -124,8 +129,9 @@ export function describeCapture(root, name, checkRecord) {
     test('each delivered prompt appears once, and nothing else is credited to the person', () => {
       const typed = truth.actions.flatMap(({ kind, text }) => (kind === 'prompt' ? text : []));
       const credited = own
-        .filter(({ type, author, origin }) => type === 'message' && author === 'human' && origin !== 'command')
-        .map(({ content }) => content.find(({ type }) => type === 'text').text);
+        .filter(({ type, origin }) => type === 'message' && origin !== 'command')
+        .flatMap(({ author, content }) => content.filter((part) => (part.author ?? author) === 'human'))
+        .flatMap(({ type, text }) => (type === 'text' ? text : []));
       expect(without(typed, credited)).toEqual(undelivered.toSorted());
       expect(without(credited, typed)).toEqual(alsoHuman);
     });
@@ -155,6 +161,24 @@ export function describeCapture(root, name, checkRecord) {
       };
       const live = await views([home]);
       for (const { bundle } of Object.values(bundles)) expect(await views([bundle])).toEqual(live);
+    });
+
+    test('show writes each session as a valid stream, with every reply and call of every agent', async () => {
+      for (const { id } of (await asr.listSessions({ from: [home] })).sessions) {
+        const transcript = await asr.readTranscript({ from: [home], ref: id });
+        const path = scratch('shown.jsonl');
+        write(path, [...(await asr.renderTranscript(transcript, { format: 'jsonl' }))].join(''));
+        const [{ diagnostics }] = (await asr.validatePaths([path])).files;
+        // The journals themselves have calls that were never answered, or whose ID repeats.
+        const expected = /^(?:call-without-result|unpaired-result|unpaired-approval)$/;
+        expect(diagnostics.filter(({ code }) => !expected.test(code))).toEqual([]);
+        const shown = readJsonl(path);
+        if (checkRecord) shown.forEach(checkRecord);
+        const { bundle, stream } = bundles['0.1'];
+        const lanes = manifestOf(bundle).sessions.filter(({ namespace }) => namespace === id);
+        const work = (all) => all.filter(({ type, author }) => type === 'tool_call' || author === 'model').length;
+        expect(work(shown)).toBe(sum(lanes, ({ sessionId }) => work(stream(id, sessionId))));
+      }
     });
 
     test('verify finds every bundle the same as the home', async () => {

@@ -5,7 +5,7 @@ import type { Findings } from './findings.js';
 import { eachRecord } from './framing.js';
 import { checkCommits, Links } from './links.js';
 import { annotation, isCoreType, publishedRecord, registryRecord } from './records.js';
-import { isOurs, RegistryRules, type StreamFacts } from './registry.js';
+import { isOurs, isOwnType, RegistryRules, type StreamFacts } from './registry.js';
 import { check } from './shape.js';
 
 export interface Checked {
@@ -43,7 +43,7 @@ function checkStream(file: InputFile, findings: Findings): Checked {
         '/type',
         'annotations belong in a file named *.annotations.jsonl',
       );
-    else if (typeof type === 'string' && !isCoreType(type) && !ours?.knows(type))
+    else if (typeof type === 'string' && !isCoreType(type) && !isOwnType(type, header))
       findings.warning('unknown-type', line, '/type', 'the record type is unknown');
 
     findings.faults(check(ours?.profile === 'registry' ? registryRecord : publishedRecord, record), line);

@@ -4,6 +4,7 @@ import { PRODUCER } from '../../base/version.js';
 import { getMeta, type Profile } from '../meta.js';
 import {
   AGENT_LANE,
+  EXCERPT_SUFFIX,
   KIMI,
   LOCAL,
   LOCAL_INFERENCE,
@@ -43,6 +44,12 @@ export interface StreamFacts {
 export const isOurs = (header: JsonObject): boolean =>
   header.type === 'session' && asObject(header.producer)?.name === PRODUCER;
 
+/** Whether the type is one that we define, in a stream that we exported or showed. */
+export function isOwnType(type: string, header: JsonObject | undefined): boolean {
+  const producer = asObject(header?.producer)?.name;
+  return OWN_TYPES.has(type) && (producer === PRODUCER || producer === PRODUCER + EXCERPT_SUFFIX);
+}
+
 export class RegistryRules {
   readonly profile: Profile;
   readonly #blobs: BlobRef[] = [];
@@ -58,10 +65,6 @@ export class RegistryRules {
   ) {
     this.profile = asObject(header._meta)?.[`${LOCAL}/profile`] === 'registry' ? 'registry' : '0.1';
     this.#checkIdentity();
-  }
-
-  knows(type: string): boolean {
-    return OWN_TYPES.has(type);
   }
 
   take(record: JsonObject, line: number): void {

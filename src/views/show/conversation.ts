@@ -1,12 +1,16 @@
 // One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
-import { isCopy } from '../../asr/model.js';
+import { isCopy, VENDOR_RECORD } from '../../asr/model.js';
 import type {
   Approval,
   AsrRecord,
   FileChange,
   Inference,
   LaneEvent,
+  Loss,
   Message,
+  Repo,
+  Session,
+  TaskExit,
   ToolCall,
   ToolResult,
   Vcs,
@@ -25,6 +29,16 @@ interface EntryBase {
   inherited: boolean;
   /** What subagents did because of this entry. */
   runs: Run[];
+  /** Records that a reader is not shown, but that belong with it in a stream: its request, its exit code. */
+  related?: AsrRecord[];
+  frame?: Frame;
+}
+
+/** What a lane says of itself as a whole. Its entries share it. */
+export interface Frame {
+  header?: Session;
+  repos: Repo[];
+  missing: Loss[];
 }
 
 export interface MessageEntry extends EntryBase {
@@ -42,6 +56,8 @@ export interface ToolEntry extends EntryBase {
   approvals: Approval[];
   changes: FileChange[];
   commits: Vcs[];
+  /** Of a command that went on in the background. */
+  exitCode?: number;
 }
 
 export interface NoteEntry extends EntryBase {
@@ -71,6 +87,7 @@ export class Conversation implements Sink {
   readonly #summariser: Summariser;
   readonly #calls = new Map<string | undefined, ToolEntry>();
   readonly #approvals = new Map<string | undefined, NoteEntry>();
+  readonly #frame: Frame = { repos: [], missing: [] };
 
   /** `showInjected` is asked with the record's ID. */
   constructor(
@@ -84,9 +101,15 @@ export class Conversation implements Sink {
   add(full: AsrRecord): void {
     this.#summariser.add(full);
     const record: AsrRecord = { ...full, native: undefined };
+    if (record.local?.taskExit) this.#taskExit(record, record.local.taskExit);
     switch (record.type) {
       case 'session':
         this.role = record.parent?.role;
+        this.#frame.header = record;
+        this.#declare(record);
+        break;
+      case 'session_info':
+        this.#declare(record);
         break;
       case 'message':
         this.#message(record);
@@ -121,7 +144,27 @@ export class Conversation implements Sink {
   }
 
   #base(record: AsrRecord): EntryBase {
-    return { agentId: this.agentId, records: [record], undone: false, inherited: isCopy(record), runs: [] };
+    return {
+      agentId: this.agentId,
+      records: [record],
+      undone: false,
+      inherited: isCopy(record),
+      runs: [],
+      frame: this.#frame,
+    };
+  }
+
+  #declare({ repos = [], missing = [] }: Pick<Partial<Session>, 'repos' | 'missing'>): void {
+    this.#frame.repos.push(...repos);
+    this.#frame.missing.push(...missing);
+  }
+
+  #taskExit(record: AsrRecord, { callId, exitCode }: TaskExit): void {
+    const entry = this.#calls.get(callId);
+    if (!entry) return;
+    entry.exitCode = exitCode;
+    // A notice or a result that states it has an entry of its own.
+    if (record.type === VENDOR_RECORD) (entry.related ??= []).push(record);
   }
 
   #note(record: AsrRecord, topic: NoteEntry['topic'], text: string): NoteEntry {
@@ -198,6 +241,11 @@ export class Conversation implements Sink {
       this.#note(inference, 'failed', `${what} failed or was interrupted before its reply was complete`);
     else if (!usage && !finishReason) this.#note(inference, 'failed', `${what} with no recorded end`);
     else if (finishReason === 'max_tokens') this.#note(inference, 'info', 'The reply reached the output limit');
+    else {
+      // A request's record follows all that it produced. One that produced no entry goes with the entry before it.
+      const entry = this.entries.at(-1);
+      if (entry) (entry.related ??= []).push(inference);
+    }
   }
 
   #event(record: AsrRecord, event: LaneEvent): void {

@@ -1,21 +1,18 @@
 // A transcript for programs: its records in the order of the page, without their native lines.
 import { putMeta } from '../../asr/meta.js';
-import { LOCAL } from '../../asr/model.js';
+import { LOCAL, type AsrRecord } from '../../asr/model.js';
 import { spell } from '../../asr/profile.js';
 import { asObject, type JsonObject } from '../../base/json.js';
 import { safeJson } from '../../base/printable.js';
 import type { Entry } from './conversation.js';
+import { excerptHeader, inExcerpt } from './excerpt.js';
 import { allEntries, entriesInFocus, type Transcript } from './transcript.js';
 
-function recordsOf({ records, agentId, undone }: Entry): JsonObject[] {
-  return records.map((record) => {
-    // Whether a line was redacted on the way in or on the way out is no part of the conversation.
-    const json = spell({ ...record, local: { ...record.local, redacted: undefined } }, '0.1');
-    return sorted({
-      ...json,
-      _meta: putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, { agentId, undone: undone || undefined }),
-    });
-  });
+function lineOf(record: AsrRecord, { agentId, undone }: Pick<Entry, 'agentId' | 'undone'>): string {
+  // Whether a line was redacted on the way in or on the way out is no part of the conversation.
+  const json = spell({ ...record, local: { ...record.local, redacted: undefined } }, '0.1');
+  const _meta = putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, { agentId, undone: undone || undefined });
+  return safeJson(sorted({ ...json, _meta }));
 }
 
 /** Key order must not show which profile the record was read from. */
@@ -32,18 +29,28 @@ function sorted({ type, id, _meta, ...rest }: JsonObject): JsonObject {
   return { type, id, ...byKey(rest), _meta: Object.fromEntries(owners) };
 }
 
+/** One valid ASR stream. */
 export function* renderJsonl(transcript: Transcript): Generator<string> {
-  for (const entry of allEntries(entriesInFocus(transcript)))
-    for (const record of recordsOf(entry)) yield `${safeJson(record)}\n`;
+  const { agentId } = transcript;
+  const entries = [...allEntries(entriesInFocus(transcript))];
+  const header = excerptHeader(transcript, entries);
+  yield `${lineOf(header, { agentId, undone: false })}\n`;
+  for (const entry of entries) {
+    // An entry that only marks where a subagent ran has no record of the lane's.
+    const records = [...entry.records, ...(entry.related ?? [])].filter(({ type }) => type !== 'session_info');
+    for (const record of records) yield `${lineOf(inExcerpt(record, entry.agentId, header), entry)}\n`;
+  }
 }
 
 export function* renderJson(transcript: Transcript): Generator<string> {
   const { session, agentId, folded, diagnostics } = transcript;
   yield `${safeJson({ session, agentId, folded, diagnostics }).slice(0, -1)},"records":[`;
   let separator = '\n';
-  for (const line of renderJsonl(transcript)) {
-    yield separator + line.trimEnd();
-    separator = ',\n';
+  for (const entry of allEntries(entriesInFocus(transcript))) {
+    for (const record of entry.records) {
+      yield separator + lineOf(record, entry);
+      separator = ',\n';
+    }
   }
   yield '\n]}\n';
 }

@@ -10,7 +10,9 @@ import type { Transcript } from './transcript.js';
 
 export function speakerOf(message: Message): string {
   const { role, author, origin, local } = message;
-  if (isPrompt(message)) return origin === 'queued' ? 'User, steering' : 'User';
+  // A prompt that was only an attached file has no text of the person's.
+  const onlyAttached = author === undefined && (origin === 'prompt' || origin === 'queued');
+  if (isPrompt(message) || onlyAttached) return origin === 'queued' ? 'User, steering' : 'User';
   if (origin === 'compaction') return 'Compaction summary';
   if (origin === 'instructions') return 'System prompt';
   if (author === 'agent') return 'Task from the parent agent';
@@ -45,7 +47,7 @@ export function headlineOf({ call, result }: ToolEntry): { name: string; detail:
   return { name: call.name ?? 'Tool', detail: excerpt(main ?? call.inputText ?? stringsIn(input).join(', '), 120) };
 }
 
-export function outcomeOf({ call, result, ambiguous, approvals }: ToolEntry): {
+export function outcomeOf({ call, result, ambiguous, approvals, exitCode }: ToolEntry): {
   text: string;
   tone: 'ok' | 'bad' | 'unknown';
 } {
@@ -54,7 +56,12 @@ export function outcomeOf({ call, result, ambiguous, approvals }: ToolEntry): {
       text: ambiguous ? `ID ${call?.callId} repeats: no result joined` : 'unanswered: no result recorded',
       tone: 'unknown',
     };
-  const code = result.exec?.exitCode;
+  const code = result.exec?.exitCode ?? exitCode;
+  // That a task started is no success.
+  if (result.local?.taskId !== undefined)
+    return code === undefined
+      ? { text: 'in the background, exit code unknown', tone: 'unknown' }
+      : { text: `in the background, exit ${code}`, tone: code === 0 ? 'ok' : 'bad' };
   if (result.status === 'unknown') return { text: 'outcome unknown', tone: 'unknown' };
   if (result.status === 'completed') return { text: 'ok', tone: 'ok' };
   return {
