@@ -1,6 +1,6 @@
 // Installs what is missing and compiles src/ into dist/. With --if-needed, only if a source has changed.
 import { execFileSync, execSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -35,6 +35,9 @@ if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(pa
       process.exit(1);
     }
   }
+  await (await import('./pack-modules.mjs')).packModules();
   chmodSync(BIN, 0o755);
-  copyFileSync(`src/${PAGE}/page.css`, `dist/${PAGE}/page.css`);
+  mkdirSync('dist/chunks/browser');
+  copyFileSync(`dist/${PAGE}/browser/page.js`, 'dist/chunks/browser/page.js');
+  for (const dir of ['chunks', PAGE]) copyFileSync(`src/${PAGE}/page.css`, `dist/${dir}/page.css`);
 }

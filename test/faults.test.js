@@ -1,12 +1,14 @@
 // Real processes that are killed, run out of space, race each other, or read a journal that is changing.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Lock } from '../dist/bundle/lock.js';
-import { verifyBundle } from '../dist/index.js';
-import { run, start } from './support/command.js';
-import { copyOf, digests, ROOT, scratch, write } from './support/files.js';
+import { forgetSessions, verifyBundle } from '../dist/index.js';
+import { BIN, run, start } from './support/command.js';
+import { allText, copyOf, digests, filesIn, ROOT, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, expectValid, exported, makeHome, manifestOf, wireOf } from './support/home.js';
 import { journal, prompt, turn } from './support/journal.js';
 
@@ -38,7 +40,7 @@ async function changedSinceExport() {
     for (const words of ['Held 1', 'Held 2', 'Held 3']) expect(held).toContain(words);
     await exported(home, { output: interrupted });
     expect(digests(interrupted)).toEqual(finished);
-    expect(readdirSync(interrupted).sort()).toEqual(['blobs', 'bundle.json', 'sessions', 'superseded']);
+    expect(readdirSync(interrupted).sort()).toEqual(['.manifests', 'blobs', 'bundle.json', 'sessions', 'superseded']);
   }
   return { home, bundle, expectRecovery };
 }
@@ -151,4 +153,75 @@ test('a restore onto a full disk names the target', async () => {
     via: ['sh', '-c', 'ulimit -f 64; exec "$@"', 'sh'],
   });
   expect(json.diagnostics).toMatchObject([{ code: 'unwritable', file: output }]);
+});
+
+test('a forget that is killed at any point is completed by a retry, and by an export', async () => {
+  const files = { 'agents/main/plans/a.md': 'Plan for plums' };
+  const { home, bundle } = await exported(
+    makeHome({ session_ab: { lanes: { main: [prompt('plums')] }, files }, two: [] }),
+  );
+  let at = 1;
+  for (; ; at++) {
+    const killed = copyOf(bundle);
+    if (run(['forget', killed, 'ab'], withFault('kill', at)).status !== 'SIGKILL') break;
+    await expectValid(killed);
+    const retried = copyOf(killed);
+    await forgetSessions(retried, [allText(killed).includes('plums') ? 'ab' : 'session_ab']);
+    expect(allText(retried)).not.toMatch(/plums|session_ab/);
+    if (manifestOf(killed).sessions.length === 1)
+      expect(allText((await exported(home, { output: killed })).bundle)).not.toContain('plums');
+  }
+  expect(at).toBeGreaterThan(8);
+});
+
+test.each([
+  ['restore', (bundle) => ['restore', bundle]],
+  ['tables', (bundle) => ['tables', '--from', bundle]],
+])('the next run clears what a killed %s left', async (_, command) => {
+  const { bundle } = await exported(makeHome({ one: turn(0, 'Q', 'A') }));
+  const [whole, output] = [scratch(), scratch()];
+  run([...command(bundle), '-o', whole]);
+  let leftovers = 0;
+  for (let at = 3; run([...command(bundle), '-o', output], withFault('kill', at)).status === 'SIGKILL'; at += 4)
+    leftovers += filesIn(output).filter((path) => path.endsWith('.tmp')).length;
+  expect([leftovers > 0, filesIn(output)]).toEqual([true, filesIn(whole)]);
+});
+
+test('a page that cannot be written whole leaves the earlier one, and nothing else', () => {
+  const page = write(scratch('page.html'), 'Earlier');
+  const { status } = run(['show', 'last', '--from', SAMPLE, '-o', page], {
+    via: ['sh', '-c', 'ulimit -f 8; exec "$@"', 'sh'],
+  });
+  expect([status, allText(dirname(page))]).toEqual([2, 'Earlier']);
+});
+
+test('with 64 open files, every command runs', () => {
+  const agents = Object.fromEntries(Array.from({ length: 80 }, (_, index) => [`agent-${index}`, [prompt('Task')]]));
+  const home = makeHome({
+    ...Object.fromEntries([...'abcdefgh'].map((id) => [id, long('Q', 20)])),
+    swarm: { lanes: { main: [], ...agents } },
+  });
+  const bundle = scratch();
+  const commands = [
+    ['export', home, '-o', bundle, '-j', '8'],
+    ['validate', bundle, '-j', '8'],
+    ['verify', bundle, home, '-j', '8'],
+    ['usage', '--from', home, '-j', '8'],
+    ['search', 'Task', '--from', bundle, '-j', '8'],
+    ['show', 'swarm', '--from', bundle, '-o', scratch('page.html')],
+    ['tables', '--from', bundle, '-o', scratch()],
+    ['restore', bundle, '-o', scratch()],
+  ];
+  const statuses = commands.map((args) => run(args, { via: ['sh', '-c', 'ulimit -n 64; exec "$@"', 'sh'] }).status);
+  expect(statuses).toEqual(commands.map(() => 0));
+});
+
+test('a closed pipe keeps the exit code, of a failure and of a success', async () => {
+  const statusOf = async (args) => {
+    const child = spawn(process.execPath, [BIN, ...args], { stdio: ['ignore', 'pipe', 'ignore'] });
+    child.stdout.destroy();
+    return (await once(child, 'exit'))[0];
+  };
+  expect(await statusOf(['validate', write(scratch('bad.jsonl'), '{"type":"message"}\n'), '--json'])).toBe(1);
+  expect(await statusOf(['list', '--from', SAMPLE])).toBe(0);
 });

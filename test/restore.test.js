@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { PROFILES, restoreBundle } from '../dist/index.js';
 import { damagedJournal } from './support/arbitrary.js';
 import { run } from './support/command.js';
-import { digests, edit, filesIn, readJson, readJsonl, scratch, write } from './support/files.js';
-import { dirOf, exported, KEY, makeHome, streamPath, wireOf } from './support/home.js';
+import { digests, edit, filesIn, linesOf, readJson, readJsonl, scratch, write } from './support/files.js';
+import { append, dirOf, exported, KEY, makeHome, streamPath, wireOf } from './support/home.js';
 import { journal, part, prompt, think, turn } from './support/journal.js';
 
 const make = (options, state) =>
@@ -115,4 +115,62 @@ test('a damaged stream is refused, and the other sessions are restored', async (
   edit(streamPath(bundle), (all) => all.replaceAll('Plums', 'Limes'));
   expect(await restoreBundle({ bundle, output })).toMatchObject({ errors: 1, sessions: [{ id: 'two' }] });
   expect(existsSync(dirOf(output))).toBe(false);
+});
+
+describe.each([{ verbatim: true }, { verbatim: false }])('over the home that it came from, with %j', (options) => {
+  const SECRET = 'plum-torte-77';
+  const PLAN = 'agents/main/plans/a.md';
+  const archived = () => {
+    const main = [
+      ...turn(0, `DB_PASSWORD=${SECRET}`, think('Hm', { encrypted: 'c2ln' })),
+      ...turn(1, `Use ${SECRET}`, 'B'),
+    ];
+    const session = { lanes: { main }, state: { title: `Use ${SECRET}` }, files: { [PLAN]: `Plan ${SECRET}` } };
+    return exported(makeHome({ one: session }), options);
+  };
+
+  test('is no conflict, and writes nothing', async () => {
+    const { bundle, home } = await archived();
+    const before = digests(home);
+    expect(await restoreBundle({ bundle, output: home })).toMatchObject({
+      errors: 0,
+      sessions: [{ written: 0, identical: 3 }],
+    });
+    expect(digests(home)).toEqual(before);
+  });
+
+  test.each([false, true])('leaves a home that has gone on alone, with force %s', async (force) => {
+    const { bundle, home } = await archived();
+    append(home, turn(2, 'Newer', 'C'));
+    write(join(dirOf(home), PLAN), 'A newer plan');
+    edit(join(dirOf(home), 'state.json'), (all) => all.replace('Use', 'Renamed'));
+    const before = digests(home);
+    expect(await restoreBundle({ bundle, output: home, force })).toMatchObject({
+      errors: 0,
+      sessions: [{ written: 0, ahead: 3 }],
+    });
+    expect(digests(home)).toEqual(before);
+  });
+
+  test('--force keeps what it replaces, says where, and puts no marker over real text', async () => {
+    const { bundle, home } = await archived();
+    const original = digests(dirOf(home));
+    write(wireOf(home), journal([`${linesOf(wireOf(home)).slice(0, 6).join('\n')}\n`, prompt('Only in the home')]));
+    write(join(dirOf(home), 'state.json'), '{"torn');
+    const diverged = readFileSync(wireOf(home));
+    expect(run(['restore', bundle, '-o', home]).status).toBe(1);
+    const { status, stdout } = run(['restore', bundle, '-o', home, '--force']);
+    const kept = /the earlier files are in (.*)/.exec(stdout)[1];
+    expect([status, relative(home, kept)]).toEqual([0, expect.stringMatching(/^kimi-asr-replaced\//)]);
+    expect(readFileSync(join(kept, 'agents/main/wire.jsonl'))).toEqual(diverged);
+    expect(digests(dirOf(home))).toEqual(original);
+    expect(run(['list', '--from', home, '--json'])).toMatchObject({ status: 0, json: { diagnostics: [] } });
+  });
+
+  test('finds the session under another project folder', async () => {
+    const { bundle, home } = await archived();
+    renameSync(dirname(dirOf(home)), join(home, 'sessions/wd_moved_000000000000'));
+    expect((await restoreBundle({ bundle, output: home })).sessions).toMatchObject([{ written: 0 }]);
+    expect(existsSync(dirOf(home))).toBe(false);
+  });
 });

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { edit, filesIn, write } from './support/files.js';
+import { edit, filesIn, sha256, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { prompt, turn } from './support/journal.js';
 
@@ -84,6 +84,28 @@ describe.each([{ profile: 'registry' }, { profile: '0.1', verbatim: true }])('%j
         expect(ok).toBe(false);
       }),
       { numRuns: 400 },
+    );
+  });
+});
+
+describe.each([
+  ['this release', (manifest) => manifest],
+  ['an earlier release', (manifest) => manifest.replace(/"version": "[^"]*"/, '"version": "0.0.1"')],
+])('in a stream of %s whose digest was recomputed', (_, relabel) => {
+  test.each([
+    ['nothing', (all) => all, true],
+    ['a token count', (all) => all.replace('"outputTokens":10', '"outputTokens":90'), false],
+    ['a reply', (all) => all.replace(/("author":"model".*?)Ripe/, '$1Rife'), false],
+    ['a reply that is left out', (all) => all.replace(/^.*"author":"model".*\n/m, ''), false],
+  ])('%s changed', async (_, change, ok) => {
+    const { bundle, home } = await make();
+    const digest = () => sha256(readFileSync(streamPath(bundle)));
+    const before = digest();
+    edit(streamPath(bundle), change);
+    edit(join(bundle, 'bundle.json'), (all) => relabel(all.replace(before, digest())));
+    const report = await verifyBundle({ bundle, sources: [home] });
+    expect(report.lanes.flatMap(({ difference }) => difference?.message ?? [])).toEqual(
+      ok ? [] : [expect.stringContaining('not what the native lines give')],
     );
   });
 });

@@ -1,5 +1,9 @@
-import { availableParallelism } from 'node:os';
+import { on } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { availableParallelism, devNull } from 'node:os';
+import { Worker } from 'node:worker_threads';
 import { sum } from './collections.js';
+import { errorCode } from './diagnostics.js';
 import { MiB } from './limits.js';
 
 /** The default export of a module. It returns failures as data: an error that leaves a thread loses its fields. */
@@ -16,6 +20,8 @@ const WORTH_A_THREAD = 8 * MiB;
 const BATCH_BYTES = 4 * MiB;
 /** What a task costs apart from its bytes. */
 const TASK_BYTES = 32_000;
+/** Its event loop, the modules that it loads at once, and the files of a job. */
+const FILES_PER_THREAD = 24;
 
 /** Runs the job of that module, which is loaded only where it runs, on each task. Results arrive in any order. */
 export async function runAll<J extends Job>(
@@ -26,37 +32,70 @@ export async function runAll<J extends Job>(
 ): Promise<void> {
   if (tasks.length === 0) return;
   const weighed = tasks.map((task) => ({ task, bytes: options.bytes(task) + TASK_BYTES }));
-  if ((options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD) {
-    const job = await load(module);
+  const batches = inBatches(weighed);
+  const isSmall = (options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD;
+  const threads = isSmall
+    ? 0
+    : affordable(Math.min(options.jobs ?? Math.min(availableParallelism(), 8), batches.length));
+  if (threads === 0) {
+    const { default: job } = (await import(module)) as { default: Job };
     for (const task of tasks) onResult(job(task) as ReturnType<J>, task);
     return;
   }
 
-  const batches = inBatches(weighed);
-  const threads = Math.min(options.jobs ?? Math.min(availableParallelism(), 8), batches.length);
-  const { Piscina } = await import('piscina');
-  const pool = new Piscina<Batch, ReturnType<J>[]>({
-    filename: import.meta.url,
-    name: runBatch.name,
-    minThreads: threads,
-    maxThreads: threads,
-    execArgv: [],
-    recordTiming: false,
-    resourceLimits: { maxYoungGenerationSizeMb: 32 },
-  });
-  // Two batches in hand per thread keep it busy without queueing every task at once.
-  const feed = async (): Promise<void> => {
-    for (let batch = batches.shift(); batch; batch = batches.shift()) {
-      const results = await pool.run({ module, tasks: batch });
-      for (const [index, result] of results.entries()) onResult(result, batch[index] as TaskOf<J>);
-    }
-  };
+  const workers = Array.from({ length: threads }, () => startWorker(module));
   try {
-    await Promise.all(Array.from({ length: threads * 2 }, feed));
+    await Promise.all(workers.map((worker) => feed<TaskOf<J>, ReturnType<J>>(worker, batches, onResult)));
   } finally {
     batches.length = 0;
-    await pool.destroy();
+    await Promise.all(workers.map((worker) => worker.terminate()));
   }
+}
+
+const startWorker = (module: string): Worker =>
+  new Worker(new URL(import.meta.resolve('./worker.js')), {
+    workerData: module,
+    execArgv: [],
+    resourceLimits: { maxYoungGenerationSizeMb: 32 },
+  });
+
+/** Two batches in hand keep a thread busy without queueing every task at once. */
+async function feed<Task, Result>(
+  worker: Worker,
+  batches: Task[][],
+  onResult: (result: Result, task: Task) => void,
+): Promise<void> {
+  const sent: Task[][] = [];
+  const send = (): void => {
+    const batch = batches.shift();
+    if (!batch) return;
+    sent.push(batch);
+    worker.postMessage(batch);
+  };
+  const answers = on(worker, 'message') as AsyncIterable<[Result[]]>;
+  send();
+  // Every thread gets a first batch before any gets a second.
+  await Promise.resolve();
+  send();
+  for await (const [results] of answers) {
+    const batch = sent.shift() as Task[];
+    send();
+    for (const [index, result] of results.entries()) onResult(result, batch[index] as Task);
+    if (sent.length === 0) return;
+  }
+}
+
+/** How many of these threads the limit on open files has room for. Node has no call that tells the limit. */
+function affordable(threads: number): number {
+  const opened: number[] = [];
+  try {
+    while (opened.length < (threads + 1) * FILES_PER_THREAD) opened.push(openSync(devNull, 'r'));
+  } catch (error) {
+    if (errorCode(error) !== 'EMFILE' && errorCode(error) !== 'ENFILE') throw error;
+  } finally {
+    for (const fd of opened) closeSync(fd);
+  }
+  return Math.max(0, Math.floor(opened.length / FILES_PER_THREAD) - 1);
 }
 
 /** Largest first, so that no thread is left alone with a big task at the end. */
@@ -73,17 +112,4 @@ function inBatches<Task>(weighed: { task: Task; bytes: number }[]): Task[][] {
     room -= bytes;
   }
   return batches;
-}
-
-interface Batch {
-  module: string;
-  tasks: never[];
-}
-
-const load = async (module: string): Promise<Job> => ((await import(module)) as { default: Job }).default;
-
-/** The workers' entry point. */
-export async function runBatch({ module, tasks }: Batch): Promise<unknown[]> {
-  const job = await load(module);
-  return tasks.map((task) => job(task));
 }

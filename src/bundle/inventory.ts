@@ -1,7 +1,7 @@
 // What an export reads of one container, and a digest that changes when any of it does.
 import { join } from 'node:path';
 import { sortedBy } from '../base/collections.js';
-import { fromError, type Diagnostic } from '../base/diagnostics.js';
+import { errorCode, fromError, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256, type Extent } from '../base/input-file.js';
 import { listDir } from '../base/paths.js';
 import { repairedLanes } from '../kimi/backup.js';
@@ -28,7 +28,8 @@ export function sideFilesOf(container: Container, verbatim: boolean, diagnostics
         return [];
       });
     } catch (error) {
-      diagnostics.push(fromError('unreadable', join(container.dir, folder), error));
+      // Kimi may delete a folder at any moment.
+      if (errorCode(error) !== 'ENOENT') diagnostics.push(fromError('unreadable', join(container.dir, folder), error));
       return [];
     }
   };

@@ -125,7 +125,8 @@ export class Sources implements Disposable {
         }
       }
     } catch (error) {
-      this.diagnostics.push(fromError('unreadable', dir, error));
+      // Kimi may delete a session at any moment.
+      if (errorCode(error) !== 'ENOENT') this.diagnostics.push(fromError('unreadable', dir, error));
     }
   }
 

@@ -13,7 +13,7 @@ function before(name, hook) {
 }
 
 if (FAULT === 'kill') {
-  for (const name of ['mkdirSync', 'writeSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirSync'])
+  for (const name of ['mkdirSync', 'writeSync', 'appendFileSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirSync'])
     before(name, () => ++calls === Number(FAULT_AT) && process.kill(process.pid, 'SIGKILL'));
 } else if (FAULT === 'full') {
   before('writeSync', (fd) => {

@@ -1,0 +1,43 @@
+// Joins the compiled modules into a few chunks, behind the same two entry points. Node opens all of a graph's
+// modules at once and in every thread, which is slow, and takes more files than a low limit allows.
+import { readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { build } from 'rolldown';
+
+const { dependencies } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+
+/** A module that a thread loads by its URL must stay a file of that name, beside the chunk that names it. */
+const jobsAsChunks = {
+  name: 'jobs-as-chunks',
+  transform(code, id) {
+    for (const [, job] of code.matchAll(/import\.meta\.resolve\('\.\/([\w-]+\.js)'\)/g)) {
+      const path = join(dirname(id), job);
+      this.emitFile({
+        type: 'chunk',
+        id: path,
+        fileName: `chunks/${basename(path)}`,
+        preserveSignature: 'allow-extension',
+      });
+    }
+  },
+};
+
+/** What every command needs, and what every command on a bundle needs. The rest is split by what loads it. */
+const GROUPS = [
+  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker)|kimi[\\/]|bundle[\\/]secrets[\\/])/ },
+  { name: 'bundle', priority: 1, test: /dist[\\/]bundle[\\/](?:snapshot|writer|refresh|standing|same-lines)/ },
+];
+
+export const packModules = () =>
+  build({
+    input: { index: 'dist/index.js', 'cli/main': 'dist/cli/main.js' },
+    platform: 'node',
+    external: (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`)),
+    plugins: [jobsAsChunks],
+    output: {
+      dir: 'dist',
+      chunkFileNames: 'chunks/[name]-[hash].js',
+      minifyInternalExports: false,
+      codeSplitting: { groups: GROUPS },
+    },
+  });
