@@ -11,6 +11,8 @@ import type { Prices } from './views/prices.js';
 import type { LaneOptions } from './views/records.js';
 import type { SearchOptions, SearchReport } from './views/search.js';
 import type { Settings } from './views/settings.js';
+import type { SecretsReport } from './views/secrets.js';
+import type { ViewOptions } from './views/shelf.js';
 import type { Transcript, TranscriptOptions } from './views/show/transcript.js';
 import type { SummaryOptions } from './views/summaries.js';
 import type { TablesOptions, TablesReport } from './views/tables.js';
@@ -57,6 +59,10 @@ export const readTranscript = async (options: TranscriptOptions): Promise<Transc
 export const searchSessions = async (options: SearchOptions): Promise<SearchReport> =>
   (await import('./views/search.js')).searchSessions(options);
 
+/** Each secret's marker and kind, and where and when it was seen. Never a value. */
+export const findSecrets = async (options?: ViewOptions): Promise<SecretsReport> =>
+  (await import('./views/secrets.js')).findSecrets(options);
+
 /** Writes the Parquet tables. */
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
   (await import('./views/tables.js')).writeTables(options);
@@ -88,6 +94,7 @@ export type { ListedSession } from './views/list.js';
 export type { Price } from './views/prices.js';
 export type { Tokens } from './views/request.js';
 export type { Hit } from './views/search-lanes.js';
+export type { SecretFile, SecretFinding, SecretsReport } from './views/secrets.js';
 export type { ViewOptions } from './views/shelf.js';
 export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from './views/show/conversation.js';
 export type { Figures, UsageRow } from './views/usage.js';

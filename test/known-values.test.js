@@ -1,15 +1,11 @@
-import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { markersIn, mayHoldKnown } from '../dist/bundle/secrets/known.js';
 import { Redactor } from '../dist/bundle/secrets/redactor.js';
 import { newTally } from '../dist/bundle/secrets/text.js';
 import { prompt } from './support/journal.js';
+import { markerOf, PASSWORD } from './support/secrets.js';
 
-const PASSWORD = 'quince4-Lantern-92';
-/** As the first release made them. Bundles hold these, so they must never change. */
-const markerOf = (value) =>
-  `[REDACTED:${createHash('sha256').update(`kimi-asr marker\n${value}`).digest('hex').slice(0, 8)}]`;
 const knowing = (...values) => new Redactor().knowing({ values, markers: [] });
 const said = (redactor, text) => redactor.value(prompt(text)).message.content[0].text;
 const streamed = (redactor, bytes) => Buffer.concat([...redactor.stream([bytes], newTally())]);

@@ -8,6 +8,7 @@ import { listCommand } from './list.js';
 import { printDiagnostics, printError } from './output.js';
 import { restoreCommand } from './restore.js';
 import { searchCommand } from './search.js';
+import { secretsCommand } from './secrets.js';
 import { showCommand } from './show.js';
 import { tablesCommand } from './tables.js';
 import { usageCommand } from './usage.js';
@@ -37,7 +38,8 @@ Exit codes: 0 done; 1 done, but something is invalid, differs or could not be re
   .exitOverride();
 
 program.commandsGroup('Read:');
-for (const define of [listCommand, usageCommand, showCommand, searchCommand, tablesCommand]) define(program);
+for (const define of [listCommand, usageCommand, showCommand, searchCommand, secretsCommand, tablesCommand])
+  define(program);
 program.commandsGroup('Archive:');
 for (const define of [exportCommand, validateCommand, verifyCommand, restoreCommand, forgetCommand]) define(program);
 

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { groupDigits, plural } from '../base/diagnostics.js';
 import { Clock } from '../base/time.js';
-import { HIT_KINDS, searchSessions, type Hit, type HitKind } from '../index.js';
+import { HIT_KINDS, searchSessions, type Hit, type HitKind, type SearchReport } from '../index.js';
 import { asView, optionsOf, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish, oneLine, paint, printAll, tell } from './output.js';
 import { shortIds } from './table.js';
@@ -42,18 +42,37 @@ export function searchCommand(program: Command): void {
     .option('--file <path>', 'only sessions that read or changed this file')
     .option('-n, --limit <count>', 'only the newest hits', wholeNumber(1));
   asView(withJobs(command)).action(async (text: string | undefined, flags: Flags) => {
-    const { hits, diagnostics } = await searchSessions({ ...optionsOf(flags), text, kinds: flags.in });
-    await finish({ hits: hits.slice(0, flags.limit), diagnostics }, flags, async (shown) => {
+    const report = await searchSessions({ ...optionsOf(flags), text, kinds: flags.in });
+    const { hits } = report;
+    await finish({ ...report, hits: hits.slice(0, flags.limit) }, flags, async (shown) => {
       const [short, clock] = [shortIds(hits.map(({ sessionId }) => sessionId)), new Clock(flags.timezone)];
       await printAll(shown.hits.map((hit) => describe(hit, short(hit.sessionId), clock)));
-      const part = shown.hits.length < hits.length ? `${groupDigits(shown.hits.length)} of ` : '';
-      tell(
-        hits.length === 0
-          ? 'No hits.'
-          : `${part}${plural(hits.length, 'hit')} in ${plural(new Set(hits.map(({ sessionId }) => sessionId)).size, 'session')}`,
-      );
+      for (const line of conclusion(report, shown.hits.length)) tell(line);
     });
   });
+}
+
+const MOST_SECRETS = 5;
+
+/** A bare "No hits" would tell someone who looks for a leaked key that all is well. */
+function conclusion({ hits, secrets, mayBeSecret }: SearchReport, shown: number): string[] {
+  const lines = secrets
+    .slice(0, MOST_SECRETS)
+    .map(({ marker, whole }) =>
+      whole
+        ? `The text is or holds a secret, which stands as ${marker}.`
+        : `The text is part of a secret, which stands as ${marker}.`,
+    );
+  if (secrets.length > MOST_SECRETS) lines.push(`… and ${plural(secrets.length - MOST_SECRETS, 'more secret')}.`);
+  if (hits.length > 0) {
+    const part = shown < hits.length ? `${groupDigits(shown)} of ` : '';
+    const sessions = new Set(hits.map(({ sessionId }) => sessionId));
+    return [...lines, `${part}${plural(hits.length, 'hit')} in ${plural(sessions.size, 'session')}`];
+  }
+  if (secrets.length > 0) return [...lines, '`kimi-asr secrets` says where each secret stands.'];
+  const caveat =
+    ' If this is part of a secret, search for all of it: a bundle knows only whole ones. `kimi-asr secrets` lists them.';
+  return [`No hits.${mayBeSecret ? caveat : ''}`];
 }
 
 function describe(

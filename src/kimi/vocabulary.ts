@@ -141,7 +141,7 @@ const KIMI_CHOICES = `type kind role status mode scope decision phase trigger va
   mimeType mediaType keys`;
 const ASR_CHOICES = `ts session namespace method missing author origin visibility requested requestedBy op evidence by
   commit commitPrefix blob data original stopReason reasoningEffort approval purpose usageRecord forkOf from agents
-  profile nativeType`;
+  profile nativeType state`;
 /** Keys whose value is one of the format's choices, a model's name or a reference. */
 const FIXED_KEYS = { kimi: setOf(KIMI_CHOICES), asr: setOf(`${KIMI_CHOICES} ${ASR_CHOICES}`) };
 
@@ -155,6 +155,8 @@ const PATH_KEYS = setOf('cwd workDir workspaceDir path root sessionDir homedir u
 export function valuePlace(zone: Zone, key: string, text: () => string): Place {
   if (zone === 'text' || zone === 'text-by-id') return 'text';
   if (PATH_KEYS.has(key)) return 'path';
+  // Kimi's word for having no title.
+  if (key === 'title' && text() === 'New Session') return 'fixed';
   if (NAME_KEYS.has(key) && isFormatWord(text())) return 'fixed';
   if (zone === 'kimi' || zone === 'asr') return fieldPlace(zone, key.slice(key.lastIndexOf('/') + 1), text);
   if (zone === 'arguments') return key === 'resume' || key === 'task_id' ? 'fixed' : 'text';
@@ -172,7 +174,6 @@ function fieldPlace(zone: 'kimi' | 'asr', key: string, text: () => string): Plac
   if (key === 'reason' || (zone === 'asr' && (key === 'action' || key === 'name')))
     return /^(?:[a-z_]+|com\.moonshot\.kimi-code|kimi-asr)$/.test(text()) ? 'fixed' : 'text';
   if (key === 'key' && /^file-history\/[0-9a-f]{64}@v\d+$/.test(text())) return 'fixed';
-  if (key === 'title' && text() === 'New Session') return 'fixed';
   if (key === 'arguments' || key === 'args') return 'arguments';
   return key === 'output' || key === 'text' || key === 'note' ? 'output' : 'text';
 }

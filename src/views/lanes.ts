@@ -3,14 +3,20 @@ import type { AsrRecord } from '../asr/model.js';
 import { readStream } from '../asr/stream.js';
 import { fromError, type Diagnostic } from '../base/diagnostics.js';
 import { inside } from '../base/paths.js';
+import type { StoredStream } from '../bundle/manifest.js';
 import type { Redactor } from '../bundle/secrets/redactor.js';
+import { Store } from '../bundle/store.js';
+import { nativeLines, storedContext } from '../bundle/stored-lane.js';
 import { mainFirst, relabel } from '../kimi/container.js';
-import { convertLane, streamLane, type Sink } from '../kimi/lane.js';
+import { convertLane, streamLane, type LaneInput, type Sink } from '../kimi/lane.js';
 import { ContainerReader } from '../kimi/reader.js';
+import { needsCleaning, redactorFor } from './secrets-scan.js';
 import type { SessionSource, StoredCopy } from './shelf.js';
 
 export interface LaneOptions {
   redactor: Redactor;
+  /** The redactor already knows the secrets of this session. */
+  known?: boolean;
   /** The lanes to read; all by default. A child read without its parent lacks its starting call. */
   only?: readonly string[];
   /** See `LaneInput.skim`. The caller then redacts the text that it keeps. */
@@ -42,15 +48,22 @@ export function readLanes<S extends Sink>(
       read.diagnostics.push(fromError('unreadable', path, error));
     }
   };
+  const redactor = options.skim ? undefined : options.known ? options.redactor : redactorFor(source, options.redactor);
   if (!live) {
-    for (const { agentId, path } of mainFirst(stored.container.streams)) {
-      attempt(agentId, stored.root, () => pour(storedRecords(stored, path, options.redactor), open(agentId)));
+    const again = redactor && needsCleaning(stored, redactor) ? redactor : undefined;
+    for (const stream of mainFirst(stored.container.streams)) {
+      const { agentId, path } = stream;
+      attempt(agentId, stored.root, () => {
+        if (!again) return pour(readStream(inside(stored.root, path), stored.options.profile), open(agentId));
+        const input = cleanedLane(stored, stream, again);
+        return options.once ? pour(streamLane(input), open(agentId)) : convertLane(input, () => open(agentId)).sink;
+      });
     }
     return read;
   }
 
   const reader = new ContainerReader(live, {
-    clean: options.redactor.clean,
+    clean: redactor?.clean,
     files: options.skim ? NO_FILES : undefined,
   });
   for (const agentId of reader.agentIds) {
@@ -83,11 +96,14 @@ function pour<S extends Sink>(records: Iterable<AsrRecord>, sink: S): S {
   return sink;
 }
 
-function storedRecords(
-  { root, options, container }: StoredCopy,
-  path: string,
-  redactor: Redactor,
-): Iterable<AsrRecord> {
-  const clean = redactor.ruleIds.some((rule) => !container.rules.includes(rule));
-  return readStream(inside(root, path), options.profile, clean ? (line) => redactor.clean(line)?.bytes : undefined);
+/** A stream is redacted in its native lines and mapped again, so that it reads just as its journal would. */
+function cleanedLane({ root, options, container }: StoredCopy, stream: StoredStream, redactor: Redactor): LaneInput {
+  const store = new Store(root);
+  const context = storedContext(store, container, stream, options);
+  const { cwd, state, spawn } = context;
+  return {
+    context: { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) },
+    lines: () => nativeLines(store, stream, options.profile),
+    clean: redactor.clean,
+  };
 }

@@ -10,6 +10,7 @@ import { selectContainers } from '../kimi/select.js';
 import { Selection } from '../kimi/selection.js';
 import { Sources } from '../kimi/sources.js';
 import { agentEntry } from '../kimi/state.js';
+import { redactorFor } from './secrets-scan.js';
 
 export interface LaneOptions {
   /** An ID or unique prefix, where the source holds several sessions. */
@@ -30,7 +31,9 @@ export async function* readLane(source: string, options: LaneOptions = {}): Asyn
   if (!container) throw sources.nothingFound();
   if (another) throw new UsageError(`${source} holds several sessions; name one with \`session\``);
 
-  const clean = options.verbatim ? undefined : new Redactor(options.redact).clean;
+  const clean = options.verbatim
+    ? undefined
+    : redactorFor({ id: container.id, live: container }, new Redactor(options.redact)).clean;
   const reader = new ContainerReader(container, { installation: options.installation, clean });
   const agentId =
     options.agent ?? (basename(source) === JOURNAL ? basename(dirname(sources.roots[0] ?? source)) : MAIN);

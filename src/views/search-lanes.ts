@@ -5,11 +5,12 @@ import { sha256 } from '../base/input-file.js';
 import { stringsIn } from '../base/json.js';
 import { isAbsolutePath, pathKey } from '../base/recorded-path.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
-import { MARKER } from '../bundle/secrets/text.js';
+import { MARKER, MARKER_LENGTH, MARKER_START, markerFor } from '../bundle/secrets/marker.js';
 import type { Sink } from '../kimi/lane.js';
 import { readLanes } from './lanes.js';
 import type { HitKind } from './choices.js';
 import { patternOf, type Query } from './search-query.js';
+import { needsCleaning, secretsIn } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
 import { isInjected, textOf } from './text.js';
 
@@ -50,14 +51,24 @@ export interface SearchTask {
 }
 
 export interface SearchResult extends LaneHits {
+  /** The markers of the session's secrets that the text is or holds, and of those that it is only a part of. */
+  secrets: { whole: string[]; partial: string[] };
   diagnostics: Diagnostic[];
 }
 
 export default function searchLanes({ source, agentIds, query, redact }: SearchTask): SearchResult {
-  const options = { redactor: new Redactor(redact), only: agentIds };
+  const rules = new Redactor(redact);
+  const isClean = source.stored && !needsCleaning(source.stored, rules);
+  const known = isClean && !query.mayBeSecret ? undefined : secretsIn(source, rules);
+  const options = { redactor: known && !isClean ? rules.knowing(known) : rules, known: true, only: agentIds };
   const { sinks, diagnostics } = readLanes(source, options, (agentId) => new Finder(source.id, agentId, query));
   const lanes = agentIds.flatMap((agentId) => sinks.get(agentId) ?? []);
+  const isAsked = (marker: string): boolean =>
+    lanes.some(({ markers }) => markers.has(marker)) || (query.mayBeSecret && known?.allMarkers.has(marker) === true);
+  const pattern = patternOf({ ...query, readings: [] });
+  const partOf = query.text === '' ? [] : (known?.values ?? []).filter((value) => value.search(pattern) >= 0);
   return {
+    secrets: { whole: query.readings.map(({ marker }) => marker).filter(isAsked), partial: partOf.map(markerFor) },
     hits: lanes.flatMap(({ hits }) => hits),
     touchesFile: lanes.some((lane) => lane.touchesFile),
     isFork: lanes.some((lane) => lane.isFork),
@@ -69,6 +80,8 @@ const CONTEXT = 60;
 
 class Finder implements Sink, LaneHits {
   readonly hits: LaneHits['hits'] = [];
+  /** The markers that stood in the matches. */
+  readonly markers = new Set<string>();
   touchesFile = false;
   isFork = false;
   readonly #pattern: RegExp;
@@ -124,11 +137,10 @@ class Finder implements Sink, LaneHits {
       end: index + match.length,
     }));
     // A marker's digits are no part of what was said.
-    const markers =
-      found.length === 0 || /REDACTED/i.test(this.query.text) || this.query.regex ? [] : [...text.matchAll(MARKER)];
-    const real = found.filter(
-      ({ start, end }) => !markers.some(({ 0: marker, index }) => start < index + marker.length && end > index),
-    );
+    const isPlain = found.length === 0 || /REDACTED/i.test(this.query.text) || this.query.regex;
+    const real = isPlain || !text.includes(MARKER_START) ? found : found.filter((match) => !cutsMarker(text, match));
+    for (const { start, end } of real)
+      for (const marker of text.slice(start, end).match(MARKER) ?? []) this.markers.add(marker);
     if (real.length > 0) this.#hit(record, kind, text, real, tool);
   }
 
@@ -161,6 +173,12 @@ class Finder implements Sink, LaneHits {
     });
   }
 }
+
+/** Whether a match begins or ends inside a marker. */
+const cutsMarker = (text: string, { start, end }: Hit['match']): boolean =>
+  [start, end].some(
+    (at) => text.slice(Math.max(0, at - MARKER_LENGTH + 1), at + MARKER_LENGTH - 1).search(MARKER) >= 0,
+  );
 
 function kindOf(message: Message, part: ContentPart): HitKind {
   if (part.type === 'reasoning') return 'thinking';

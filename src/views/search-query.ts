@@ -1,7 +1,10 @@
 // What to look for, and a test on raw bytes that rules out most lanes without mapping them.
 import { causeOf, UsageError } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
+import { markersIn } from '../bundle/secrets/known.js';
+import { MARKER_START } from '../bundle/secrets/marker.js';
 import type { HitKind } from './choices.js';
+import type { Reading } from './secrets-query.js';
 
 export interface Query {
   /** Empty to find every use of `file`. */
@@ -10,26 +13,63 @@ export interface Query {
   ignoreCase: boolean;
   kinds: readonly HitKind[];
   file?: string;
+  /** What a literal text stands as in a session in which it is, or holds, a secret. */
+  readings: readonly Reading[];
+  /** The text looks like a secret, so all of a session's files are searched for it, not only its conversation. */
+  mayBeSecret: boolean;
 }
 
 const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
-export function patternOf({ text, regex, ignoreCase }: Query): RegExp {
+export function patternOf({ text, regex, ignoreCase, readings }: Query): RegExp {
   const unicode = regex && /\\[pPu]\{/.test(text);
+  const literals = [text, ...readings.map((reading) => reading.text)];
   try {
-    return new RegExp(regex ? text : escapeRegExp(text), `gm${ignoreCase ? 'i' : ''}${unicode ? 'u' : ''}`);
+    return new RegExp(
+      regex ? text : literals.map(escapeRegExp).join('|'),
+      `gm${ignoreCase ? 'i' : ''}${unicode ? 'u' : ''}`,
+    );
   } catch (error) {
-    throw new UsageError(causeOf(error));
+    // The engine's message repeats the pattern, which may hold a secret.
+    throw new UsageError(`the text is not a valid regular expression: ${causeOf(error).split(': ').at(-1)}`);
   }
 }
 
 const MOST_NEEDLE = 64;
 const OVERLAP = 8 * MOST_NEEDLE;
 
+type ChunkTest = (chunk: Buffer) => boolean;
+
+const MARKER_WORD = Buffer.from(MARKER_START.slice(1));
+
 /** Whether a file can hold a match. It may say yes in vain, but never no. */
-export function byteFilter({ text, regex, ignoreCase, file }: Query): (path: string) => boolean {
-  const literal = text === '' ? (file?.split(/[\\/]/).at(-1) ?? '') : text;
-  const blind = text === '' || ignoreCase;
+export function byteFilter({ text, regex, ignoreCase, file, readings }: Query): (path: string) => boolean {
+  if (regex && text !== '') return () => true;
+  const literals = new Set([text, ...readings.map(({ secret }) => secret)]);
+  const tests =
+    text === ''
+      ? [chunkTest(file?.split(/[\\/]/).at(-1) ?? '', true)]
+      : [...literals].map((literal) => chunkTest(literal, ignoreCase));
+  if (!tests.every((test) => test !== undefined)) return () => true;
+  // A bundle has the marker in the secret's place, and so has a home that was restored from one.
+  const markers = new Set(readings.map(({ marker }) => marker));
+  if (markers.size > 0)
+    tests.push((chunk) => chunk.includes(MARKER_WORD) && [...markersIn([chunk])].some((marker) => markers.has(marker)));
+
+  return (path) => {
+    try {
+      using input = new InputFile(path);
+      for (const chunk of input.chunks(0, input.size, OVERLAP)) if (tests.some((test) => test(chunk))) return true;
+      return false;
+    } catch {
+      // The full reading says what is wrong with it.
+      return true;
+    }
+  };
+}
+
+/** With `blind`, in any case. Nothing if bytes cannot rule the literal out. */
+function chunkTest(literal: string, blind: boolean): ChunkTest | undefined {
   // JSON has its own spelling for some characters, and bytes know the case of ASCII only.
   const plain = (character: string): boolean =>
     !/["\\/\p{Cc}\p{Cs}]/u.test(character) &&
@@ -41,7 +81,7 @@ export function byteFilter({ text, regex, ignoreCase, file }: Query): (path: str
     .slice(0, MOST_NEEDLE)
     .join('');
   // A marker is in the records, but not in the journal.
-  if ((regex && text !== '') || run === '' || /REDACTED/i.test(literal)) return () => true;
+  if (run === '' || /REDACTED/i.test(literal)) return undefined;
 
   const needle = Buffer.from(run);
   const anyCase = blind && /[a-z]/i.test(run) ? new RegExp(escapeRegExp(needle.toString('latin1')), 'i') : undefined;
@@ -50,20 +90,8 @@ export function byteFilter({ text, regex, ignoreCase, file }: Query): (path: str
       character.split('').map((unit) => unit.charCodeAt(0)),
     ),
   );
-
-  return (path) => {
-    try {
-      using input = new InputFile(path);
-      for (const chunk of input.chunks(0, input.size, OVERLAP)) {
-        if (anyCase ? anyCase.test(chunk.toString('latin1')) : chunk.includes(needle)) return true;
-        if (hasEscapeOf(escapable, chunk)) return true;
-      }
-      return false;
-    } catch {
-      // The full reading says what is wrong with it.
-      return true;
-    }
-  };
+  return (chunk) =>
+    (anyCase ? anyCase.test(chunk.toString('latin1')) : chunk.includes(needle)) || hasEscapeOf(escapable, chunk);
 }
 
 const ESCAPE = Buffer.from('\\u');

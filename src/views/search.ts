@@ -5,6 +5,8 @@ import { toMillis } from '../base/time.js';
 import type { default as searchLanes, Hit, LaneHits, SearchTask } from './search-lanes.js';
 import { HIT_KINDS, type HitKind } from './choices.js';
 import { byteFilter, patternOf, type Query } from './search-query.js';
+import { looksLikeSecret, secretReadings } from './secrets-query.js';
+import { filesOf } from './secrets-scan.js';
 import { lanesOf, Shelf, type ViewOptions } from './shelf.js';
 
 export interface SearchOptions extends ViewOptions {
@@ -21,6 +23,13 @@ export interface SearchOptions extends ViewOptions {
 export interface SearchReport {
   /** Newest first; one per record and kind. */
   hits: Hit[];
+  /**
+   * The secrets that the text is or holds; their markers were searched for in its place. If there is no hit, also those
+   * that it is only a part of. Only a home can tell these, for a bundle lacks the values.
+   */
+  secrets: { marker: string; whole: boolean }[];
+  /** The text looks like a secret, or like a part of one. */
+  mayBeSecret: boolean;
   diagnostics: Diagnostic[];
 }
 
@@ -34,11 +43,20 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
     redact = [],
   } = options;
   if (text === '' && !file) throw new UsageError('give a text to search for, or --file');
-  const query: Query = { text, regex, ignoreCase, kinds, file };
+  const mayBeSecret = looksLikeSecret(text);
+  const query: Query = {
+    text,
+    regex,
+    ignoreCase,
+    kinds,
+    file,
+    mayBeSecret,
+    readings: regex ? [] : secretReadings(text),
+  };
   patternOf(query);
   using shelf = await Shelf.open(options);
 
-  const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '' })];
+  const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '', readings: [] })];
   const tasks = shelf.select().flatMap((source): SearchTask[] => {
     const lanes = lanesOf(source);
     const likely = lanes.filter(({ path }) => mayHoldText(path));
@@ -47,7 +65,8 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
       likely.length > 0 && file && text
         ? lanes.filter((lane) => likely.includes(lane) || mayNameFile(lane.path))
         : likely;
-    return needed.length > 0
+    return needed.length > 0 ||
+      (mayBeSecret && filesOf(source).some((path) => !lanes.some((lane) => lane.path === path) && mayHoldText(path)))
       ? [
           {
             source,
@@ -61,13 +80,23 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
   });
 
   const sessions: LaneHits[] = [];
+  const [whole, partial] = [new Set<string>(), new Set<string>()];
   const job = import.meta.resolve('./search-lanes.js');
   await runAll<typeof searchLanes>(job, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result) => {
     shelf.diagnostics.push(...result.diagnostics);
+    for (const marker of result.secrets.whole) whole.add(marker);
+    for (const marker of result.secrets.partial) partial.add(marker);
     if (result.hits.length > 0 && (!file || result.touchesFile)) sessions.push(result);
   });
   const hits = withoutCopies(sessions).filter(({ ts }) => shelf.selection.covers(toMillis(ts)));
-  return { hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')), diagnostics: shelf.diagnostics };
+  const markers = new Set([...whole, ...(hits.length === 0 ? partial : [])]);
+  const secrets = [...markers].sort().map((marker) => ({ marker, whole: whole.has(marker) }));
+  return {
+    hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')),
+    secrets,
+    mayBeSecret,
+    diagnostics: shelf.diagnostics,
+  };
 }
 
 /** A copy is shown only when its original is not. A session fork keeps times; an agent fork stays in its session. */

@@ -1,10 +1,16 @@
 // The summaries of the selected sessions, from the cache where their files are untouched.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { Cache, stampOf } from '../base/cache.js';
 import { sum } from '../base/collections.js';
-import type { Diagnostic } from '../base/diagnostics.js';
+import { isFileFault, type Diagnostic } from '../base/diagnostics.js';
+import { sha256 } from '../base/input-file.js';
+import { listDir, userFolder } from '../base/paths.js';
 import { runAll } from '../base/pool.js';
+import { Redactor } from '../bundle/secrets/redactor.js';
 import { outerCwd } from '../kimi/container.js';
 import { statePaths } from '../kimi/state.js';
+import { sessionStamp } from './secrets-excerpts.js';
 import { damageOf, sessionOf, type SessionSummary } from './session.js';
 import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
@@ -24,7 +30,27 @@ export interface Summaries {
 }
 
 /** Raise it when a summary's shape or meaning changes. */
-const FORMAT = 2;
+const FORMAT = 3;
+
+interface Cached {
+  lane: LaneSummary;
+  /** The whole session's stamp, if a secret found anywhere in it could change the summary's text. */
+  session?: string;
+}
+
+/** Summaries that were made under other rules may hold text that these remove, so they are not left behind. */
+function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
+  const kind = `summaries-${sha256(JSON.stringify([FORMAT, new Redactor(redact).ruleIds])).slice(0, 16)}`;
+  const dir = userFolder('cache');
+  try {
+    for (const { name } of listDir(dir))
+      if (name.startsWith('summaries-') && !name.startsWith(kind)) rmSync(join(dir, name), { force: true });
+  } catch (error) {
+    // There may be no cache yet, or one that cannot be written.
+    if (!isFileFault(error)) throw error;
+  }
+  return new Cache(kind, scope);
+}
 
 /** What a summary depends on apart from its own lane. An archive is unpacked anew each time. */
 function contextStamp({ live }: SessionSource): string | undefined {
@@ -37,11 +63,7 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
   using shelf = await Shelf.open(options);
   const { redact = [] } = options;
   const { diagnostics } = shelf;
-  // A person's own rules are not written to the cache folder, nor is text that they would have removed.
-  const cache =
-    options.cache === false || redact.length > 0
-      ? undefined
-      : new Cache<LaneSummary>('summaries', [FORMAT, shelf.sources.roots, options.superseded]);
+  const cache = options.cache === false ? undefined : openCache(redact, [shelf.sources.roots, options.superseded]);
   const sources = shelf.select();
   const found = new Map(sources.map(({ id }) => [id, [] as LaneSummary[]]));
   const stamps = new Map<string, string | undefined>();
@@ -49,10 +71,13 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
 
   const tasks = sources.flatMap((source): SummaryTask[] => {
     const context = cache && contextStamp(source);
+    let whole: string | undefined;
     const missing = lanesOf(source).filter(({ agentId, path }) => {
       const own = context === undefined ? undefined : stampOf([path]);
       const [key, stamp] = [keyOf(source.id, agentId), own && `${own}${context}`];
-      const summary = cache?.get(key, stamp);
+      const cached = cache?.get(key, stamp);
+      const isCurrent = cached?.session === undefined || cached.session === (whole ??= sessionStamp(source));
+      const summary = isCurrent ? cached?.lane : undefined;
       if (summary) found.get(source.id)?.push(summary);
       else stamps.set(key, stamp);
       return !summary;
@@ -71,13 +96,17 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
       for (const lane of result.lanes) {
         found.get(source.id)?.push(lane);
         const key = keyOf(source.id, lane.agentId);
-        if (result.diagnostics.length === 0) cache?.set(key, stamps.get(key), lane);
+        const [stamp, session] = [stamps.get(key), result.session?.stamp];
+        if (stamp === undefined || result.diagnostics.length > 0 || (result.session && session === undefined)) continue;
+        cache?.set(key, stamp, { lane, session });
+        stamps.delete(key);
       }
     },
   );
   const allIds = shelf.ids;
   const present = new Set(allIds);
-  cache?.save((key) => present.has(key.slice(0, key.lastIndexOf('/'))));
+  // An entry that is out of date and was not replaced may hold what has since turned out to be a secret.
+  cache?.save((key) => !stamps.has(key) && present.has(key.slice(0, key.lastIndexOf('/'))));
 
   const sessions = sources.map((source): SessionSummary => {
     const session = sessionOf(source, found.get(source.id) ?? []);

@@ -8,8 +8,10 @@ import type { Sink } from '../kimi/lane.js';
 import { listedAgents } from '../kimi/state.js';
 import { readLanes } from './lanes.js';
 import { COMPACTION, COPY, FAILED, hasUsage, type RequestSummary } from './request.js';
+import { ExcerptRedactor } from './secrets-excerpts.js';
+import { needsCleaning } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
-import { excerpt, isPrompt, opensTurn, ownParts, textOf } from './text.js';
+import { excerpt, isPrompt, opensTurn, ownParts } from './text.js';
 
 export interface TurnSummary {
   /** The record that opened it. */
@@ -58,7 +60,7 @@ export class Summariser implements Sink {
   /** `redact` is for skimmed lanes, whose text is as Kimi wrote it. */
   constructor(
     agentId: string,
-    private readonly redact: <T>(value: T) => T = (value) => value,
+    private readonly redact?: ExcerptRedactor,
   ) {
     const flags = { hasState: false, unmarkedCopies: false, unrecordedSteps: false, newerProtocol: false };
     this.summary = { agentId, prompts: 0, gaps: [], ...flags, models: [], turns: [], requests: [] };
@@ -75,8 +77,8 @@ export class Summariser implements Sink {
       const parentId = parent?.kind === 'subagent' ? parseSessionRef(parent.session)?.agentId : undefined;
       Object.assign(summary, {
         parentId,
-        title,
-        cwd: this.redact(cwd),
+        title: title && (this.redact?.title(title) ?? title),
+        cwd: cwd && (this.redact?.path(cwd) ?? cwd),
         forkOf: local?.forkOf,
         startedAt: this.#time(startedAt),
       });
@@ -161,7 +163,8 @@ export class Summariser implements Sink {
   }
 
   #excerptOf(message: Message): string {
-    return excerpt(this.redact(textOf(ownParts(message))));
+    const texts = ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : []));
+    return excerpt((this.redact?.opening(texts) ?? texts).join('\n'));
   }
 
   #openTurn(turn: TurnSummary): TurnSummary {
@@ -184,19 +187,26 @@ export interface SummaryTask {
 
 export interface Summarised {
   lanes: LaneSummary[];
+  /** Set if some of their text had to be compared with the secrets of the whole session. */
+  session?: { stamp?: string };
   diagnostics: Diagnostic[];
 }
 
 export default function summarise({ source, agentIds, redact }: SummaryTask): Summarised {
   const redactor = new Redactor(redact);
-  const clean = <T>(value: T): T => redactor.value(value);
+  const isClean = source.stored && !needsCleaning(source.stored, redactor);
+  const excerpts = isClean ? undefined : new ExcerptRedactor(source, redactor);
   const { sinks, diagnostics } = readLanes(
     source,
     { redactor, only: agentIds, skim: true },
-    (agentId) => new Summariser(agentId, clean),
+    (agentId) => new Summariser(agentId, excerpts),
   );
   return {
-    lanes: [...sinks.values()].map(({ summary }) => ({ ...summary, models: clean(summary.models) })),
+    lanes: [...sinks.values()].map(({ summary }) => ({
+      ...summary,
+      models: excerpts?.models(summary.models) ?? summary.models,
+    })),
+    session: excerpts?.consulted,
     diagnostics,
   };
 }

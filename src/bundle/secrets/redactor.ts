@@ -77,6 +77,11 @@ export class Redactor {
     return cleaned ? (JSON.parse(cleaned.bytes.toString()) as T) : value;
   }
 
+  /** A message's text, as it would be redacted in its line. */
+  text(text: string): string {
+    return this.value({ type: 'context.append_message', text }).text;
+  }
+
   /** For plain text of any size. What holds no secret keeps its bytes, valid UTF-8 or not. */
   *stream(chunks: Iterable<Buffer>, tally: Tally): Generator<Buffer> {
     let held = Buffer.alloc(0);

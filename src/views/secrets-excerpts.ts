@@ -1,0 +1,62 @@
+// Redaction for summaries, which skip tool output and keep little text. They look the other way round:
+// only text with a word that could be a secret needs to know the secrets of its session.
+import { stampOf } from '../base/cache.js';
+import { sha256 } from '../base/input-file.js';
+import { Redactor } from '../bundle/secrets/redactor.js';
+import { mayHoldSecret } from '../bundle/secrets/words.js';
+import { filesOf, redactorFor } from './secrets-scan.js';
+import type { SessionSource } from './shelf.js';
+
+/** More than an excerpt shows, and then enough of the word in which its cut falls. */
+const OPENING = /^(?:\s*\S){0,200}\S{0,16}/;
+
+/** Changes when anything does in which a secret could be found. Nothing if that cannot be told. */
+export function sessionStamp(source: SessionSource): string | undefined {
+  // An archive is unpacked anew each time.
+  const stamp = source.live?.zip ? undefined : stampOf(filesOf(source));
+  return stamp && sha256(stamp).slice(0, 32);
+}
+
+const BUILT_IN = new Redactor();
+
+export class ExcerptRedactor {
+  /** Set once a result has depended on the rest of the session. The stamp is from before that was read. */
+  consulted?: { stamp?: string };
+  #knowing?: Redactor;
+
+  constructor(
+    private readonly source: SessionSource,
+    private readonly rules: Redactor,
+  ) {}
+
+  /** The texts of a prompt, of which only the start is kept. */
+  opening(texts: readonly string[]): readonly string[] {
+    const start = (all: readonly string[]): string => OPENING.exec(all.join('\n').trimStart())?.[0] ?? '';
+    return this.#redacted((redactor) => texts.map((text) => redactor.text(text)), texts, start);
+  }
+
+  title(title: string): string {
+    return this.#redacted((redactor) => redactor.value({ title }).title, title, String);
+  }
+
+  path(cwd: string): string {
+    const names = (path: string): string => path.replace(/[/\\]/g, ' ');
+    return this.#redacted((redactor) => redactor.value({ cwd }).cwd, cwd, names);
+  }
+
+  /** A model's name is no person's text, and prices go by it. */
+  models<T>(models: T): T {
+    return BUILT_IN.value(models);
+  }
+
+  #redacted<T>(redact: (redactor: Redactor) => T, original: T, kept: (value: T) => string): T {
+    // A marker can be shorter than its secret, and so bring later words into the excerpt.
+    const byRules = mayHoldSecret(kept(original)) ? undefined : redact(this.rules);
+    if (byRules !== undefined && !mayHoldSecret(kept(byRules))) return byRules;
+    if (!this.#knowing) {
+      this.consulted = { stamp: sessionStamp(this.source) };
+      this.#knowing = redactorFor(this.source, this.rules);
+    }
+    return redact(this.#knowing);
+  }
+}
