@@ -1,4 +1,8 @@
 // Text that makes a careless redaction pattern slow: each is a start and a piece that repeats.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { here } from './measure.mjs';
+
 const BEGIN = ['-----BEGIN', 'PRIVATE KEY-----'].join(' ');
 
 export const HOSTILE = [
@@ -13,6 +17,7 @@ export const HOSTILE = [
   { name: 'indented names', piece: `${' '.repeat(150)}x token=abcd\n` },
   { name: '`eyJ`', piece: 'eyJ' },
   { name: '`sk-`', piece: 'sk-' },
+  { name: '`ya29.`', piece: 'ya29.' },
   { name: '`=`', piece: '=' },
   { name: 'spaces before `=`', piece: `${' '.repeat(40)}=` },
   { name: 'backslashes before `t=`', piece: `${'\\'.repeat(20_000)}t=` },
@@ -25,3 +30,26 @@ export const HOSTILE = [
 
 export const textOf = ({ start = '', piece, end = '' }, length) =>
   start + piece.repeat(Math.ceil(length / piece.length)) + end;
+
+/** This project's own source, over and over. */
+export function ordinaryText(length) {
+  const dir = here('../src/kimi/map');
+  const piece = readdirSync(dir)
+    .map((name) => readFileSync(join(dir, name), 'utf8'))
+    .join('');
+  return textOf({ piece }, length).slice(0, length);
+}
+
+/** Writes a home with one session, whose one tool call printed the text. */
+export function homeWithOutput(home, output) {
+  const dir = join(home, 'sessions/wd_shop_e828acfc792e/session_one');
+  const events = [
+    { type: 'step.begin', uuid: 's', turnId: '0', step: 1 },
+    { type: 'tool.call', stepUuid: 's', toolCallId: 'c', name: 'Bash', args: { command: 'cat dump' } },
+    { type: 'tool.result', toolCallId: 'c', result: { output } },
+  ];
+  const lines = events.map((event) => `${JSON.stringify({ type: 'context.append_loop_event', event, time: 1 })}\n`);
+  mkdirSync(join(dir, 'agents/main'), { recursive: true });
+  writeFileSync(join(dir, 'agents/main/wire.jsonl'), lines.join(''));
+  writeFileSync(join(dir, 'state.json'), JSON.stringify({ cwd: '/home/dev/shop', createdAt: 1, agents: { main: {} } }));
+}

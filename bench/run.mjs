@@ -1,9 +1,10 @@
-// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [page] [--rounds <n>]
+// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [page] [redaction] [--rounds <n>]
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { homeWithOutput, HOSTILE, ordinaryText, textOf } from './hostile.mjs';
 import { here, home, installCcusage, kimiAsr, remove, time, WORK } from './measure.mjs';
 import { page } from './page.mjs';
 
@@ -132,7 +133,20 @@ function scale() {
   many.discard();
 }
 
+function redaction() {
+  const [dir, length] = [join(WORK, 'home-hostile'), 8e6];
+  const exportOf = (text) => () => (homeWithOutput(dir, text()), freshExport({ dir }));
+  const runs = Object.fromEntries(HOSTILE.map((input) => [input.name, exportOf(() => textOf(input, length))]));
+  const { ordinary, ...others } = medians({ ordinary: exportOf(() => ordinaryText(length)), ...runs }, 3);
+  heading(`Redaction: export of one tool output of ${length / 1e6} million characters, median of 3`);
+  row('ordinary text', ordinary);
+  for (const [name, run] of Object.entries(others))
+    row(name, run, ' × ordinary text', run.seconds / ordinary.seconds, 5);
+  remove(dir);
+}
+
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, scale, page]) if (positionals.length === 0 || positionals.includes(part.name)) await part();
+for (const part of [speed, scale, page, redaction])
+  if (positionals.length === 0 || positionals.includes(part.name)) await part();
 [BUNDLE, CACHE].forEach(remove);

@@ -28,7 +28,7 @@ const PATTERNS = [
 /** What is no person's text. Commits are left out: they are read from a command and its output, which are. */
 const skeletonOf = (path) =>
   readJsonl(path)
-    .filter(({ type }) => type !== 'vcs')
+    .filter(({ type, id }) => type !== 'vcs' && id !== 'losses')
     .map((record) => ({
       ...Object.fromEntries(
         'type id ts turnId inferenceId callId nativeCallId copiedFrom role author origin kind status truncated usage model sessionId namespace decision stopReason'

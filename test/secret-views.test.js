@@ -42,7 +42,9 @@ async function views(source) {
     show: [session, entries.map(({ message }) => message?.content)],
     tables: [await query('SELECT * FROM sessions'), await query('SELECT * FROM messages')],
   };
-  return Object.fromEntries(Object.entries(all).map(([name, value]) => [name, JSON.stringify(value)]));
+  // Only a bundle has superseded streams.
+  const shared = (key, value) => (key === 'superseded' ? undefined : value);
+  return Object.fromEntries(Object.entries(all).map(([name, value]) => [name, JSON.stringify(value, shared)]));
 }
 
 function expectHidden(said) {
@@ -118,6 +120,7 @@ describe('the summary cache', () => {
   ])('lets go of a password that %s gives away later', async (_, reveal) => {
     const [home, cache] = [makeHome({ one: { lanes: { main: asking, child: turn(0, 'Q', 'A') } } }), scratch()];
     expect(await listing(cache)(home)).toContain(PASSWORD);
+    await listing(cache)(dirOf(home));
     expect(allText(cache)).toContain(PASSWORD);
     reveal(home);
     expect(await listing(cache)(home)).toContain(MARKER);

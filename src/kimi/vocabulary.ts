@@ -194,8 +194,8 @@ const NOTICES = [
 const FIXED_PARTS: Partial<Record<Place, RegExp>> = {
   output: new RegExp(NOTICES.map(({ source }) => source).join('|'), 'g'),
   path: /^(?:kimi-file:\/\/[\w-]+|[a-z]{2,10}:\/\/|\/|[A-Za-z]:[/\\]|\\\\)/g,
-  // The name of a project's folder, apart from the project's own name.
-  document: /^wd_(?=.*_[0-9a-f]{12}$)|_[0-9a-f]{12}$(?<=^wd_.*)/g,
+  // The root of a path, and the name of a project's folder apart from the project's own name.
+  document: /^(?:\/|[A-Za-z]:[/\\]|\\\\)|^wd_(?=.*_[0-9a-f]{12}$)|_[0-9a-f]{12}$(?<=^wd_.*)/g,
 };
 
 /** The parts of a text that are the format's, in order. */

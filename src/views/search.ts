@@ -7,7 +7,7 @@ import { HIT_KINDS, type HitKind } from './choices.js';
 import { byteFilter, patternOf, type Query } from './search-query.js';
 import { looksLikeSecret, secretReadings } from './secrets-query.js';
 import { filesOf } from './secrets-scan.js';
-import { lanesOf, Shelf, type ViewOptions } from './shelf.js';
+import { lanesOf, withShelf, type Shelf, type ViewOptions } from './shelf.js';
 
 export interface SearchOptions extends ViewOptions {
   /** Literal unless `regex`. It may be left out with `file`, to find the calls that read or changed that file. */
@@ -40,7 +40,6 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
     ignoreCase = false,
     kinds = HIT_KINDS.filter((kind) => kind !== 'injected'),
     file,
-    redact = [],
   } = options;
   if (text === '' && !file) throw new UsageError('give a text to search for, or --file');
   const mayBeSecret = looksLikeSecret(text);
@@ -54,8 +53,11 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
     readings: regex ? [] : secretReadings(text),
   };
   patternOf(query);
-  using shelf = await Shelf.open(options);
+  return withShelf(options, (shelf) => searchOn(shelf, query, options));
+}
 
+async function searchOn(shelf: Shelf, query: Query, { redact = [], jobs }: ViewOptions): Promise<SearchReport> {
+  const { text, file, mayBeSecret } = query;
   const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '', readings: [] })];
   const tasks = shelf.select().flatMap((source): SearchTask[] => {
     const lanes = lanesOf(source);
@@ -82,7 +84,7 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
   const sessions: LaneHits[] = [];
   const [whole, partial] = [new Set<string>(), new Set<string>()];
   const job = import.meta.resolve('./search-lanes.js');
-  await runAll<typeof searchLanes>(job, tasks, { jobs: options.jobs, bytes: ({ bytes }) => bytes }, (result) => {
+  await runAll<typeof searchLanes>(job, tasks, { jobs, bytes: ({ bytes }) => bytes }, (result) => {
     shelf.diagnostics.push(...result.diagnostics);
     for (const marker of result.secrets.whole) whole.add(marker);
     for (const marker of result.secrets.partial) partial.add(marker);

@@ -1,5 +1,6 @@
 // Redaction for summaries, which skip tool output and keep little text. They look the other way round:
 // only text with a word that could be a secret needs to know the secrets of its session.
+import { isDeepStrictEqual } from 'node:util';
 import { stampOf } from '../base/cache.js';
 import { sha256 } from '../base/input-file.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
@@ -17,11 +18,18 @@ export function sessionStamp(source: SessionSource): string | undefined {
   return stamp && sha256(stamp).slice(0, 32);
 }
 
+export interface Consultation {
+  /** The session's, from before it was read. */
+  stamp?: string;
+  /** Some text held a secret that only the rest of the session gives away. */
+  heldSecret: boolean;
+}
+
 const BUILT_IN = new Redactor();
 
 export class ExcerptRedactor {
-  /** Set once a result has depended on the rest of the session. The stamp is from before that was read. */
-  consulted?: { stamp?: string };
+  /** Set once a result has depended on the rest of the session. */
+  consulted?: Consultation;
   #knowing?: Redactor;
 
   constructor(
@@ -50,13 +58,12 @@ export class ExcerptRedactor {
   }
 
   #redacted<T>(redact: (redactor: Redactor) => T, original: T, kept: (value: T) => string): T {
+    const byRules = redact(this.rules);
     // A marker can be shorter than its secret, and so bring later words into the excerpt.
-    const byRules = mayHoldSecret(kept(original)) ? undefined : redact(this.rules);
-    if (byRules !== undefined && !mayHoldSecret(kept(byRules))) return byRules;
-    if (!this.#knowing) {
-      this.consulted = { stamp: sessionStamp(this.source) };
-      this.#knowing = redactorFor(this.source, this.rules);
-    }
-    return redact(this.#knowing);
+    if (!mayHoldSecret(kept(original)) && !mayHoldSecret(kept(byRules))) return byRules;
+    this.consulted ??= { stamp: sessionStamp(this.source), heldSecret: false };
+    const redacted = redact((this.#knowing ??= redactorFor(this.source, this.rules)));
+    this.consulted.heldSecret ||= !isDeepStrictEqual(redacted, byRules);
+    return redacted;
   }
 }

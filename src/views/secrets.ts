@@ -6,7 +6,7 @@ import { toTimestamp } from '../base/time.js';
 import { MAIN } from '../kimi/container.js';
 import { moreTelling, UNKNOWN_KIND } from './secrets-kinds.js';
 import type { default as findInSession, SessionFindings, Showing, Sighting } from './secrets-session.js';
-import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
+import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
 
 export interface SecretFile {
   sessionId: string;
@@ -43,9 +43,10 @@ interface Evidence {
   showings: { source: SessionSource; showing: Showing }[];
 }
 
-export async function findSecrets(options: ViewOptions = {}): Promise<SecretsReport> {
-  using shelf = await Shelf.open(options);
-  const { redact = [], jobs } = options;
+export const findSecrets = (options: ViewOptions = {}): Promise<SecretsReport> =>
+  withShelf(options, (shelf) => findOn(shelf, options));
+
+async function findOn(shelf: Shelf, { redact = [], jobs }: ViewOptions): Promise<SecretsReport> {
   const tasks = shelf.select().map((source) => ({ source, redact, bytes: sum(lanesOf(source), ({ size }) => size) }));
   const results = new Map<SessionSource, SessionFindings>();
   const job = import.meta.resolve('./secrets-session.js');

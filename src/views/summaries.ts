@@ -1,7 +1,7 @@
 // The summaries of the selected sessions, from the cache where their files are untouched.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cache, stampOf } from '../base/cache.js';
+import { Cache, evictFromCaches, stampOf } from '../base/cache.js';
 import { sum } from '../base/collections.js';
 import { isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
@@ -12,7 +12,7 @@ import { outerCwd } from '../kimi/container.js';
 import { statePaths } from '../kimi/state.js';
 import { sessionStamp } from './secrets-excerpts.js';
 import { damageOf, sessionOf, type SessionSummary } from './session.js';
-import { lanesOf, Shelf, type SessionSource, type ViewOptions } from './shelf.js';
+import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
 import type { default as summarise, LaneSummary, SummaryTask } from './summary.js';
 
@@ -42,14 +42,20 @@ interface Cached {
 function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
   const kind = `summaries-${sha256(JSON.stringify([FORMAT, new Redactor(redact).ruleIds])).slice(0, 16)}`;
   const dir = userFolder('cache');
-  try {
+  ifPossible(() => {
     for (const { name } of listDir(dir))
       if (name.startsWith('summaries-') && !name.startsWith(kind)) rmSync(join(dir, name), { force: true });
+  });
+  return new Cache(kind, scope);
+}
+
+/** There may be no cache yet, or one that cannot be written. */
+function ifPossible(change: () => void): void {
+  try {
+    change();
   } catch (error) {
-    // There may be no cache yet, or one that cannot be written.
     if (!isFileFault(error)) throw error;
   }
-  return new Cache(kind, scope);
 }
 
 /** What a summary depends on apart from its own lane. An archive is unpacked anew each time. */
@@ -59,8 +65,10 @@ function contextStamp({ live }: SessionSource): string | undefined {
   return stamp && `${stamp}${outerCwd(live) ?? ''}`;
 }
 
-export async function loadSummaries(options: SummaryOptions): Promise<Summaries> {
-  using shelf = await Shelf.open(options);
+export const loadSummaries = (options: SummaryOptions): Promise<Summaries> =>
+  withShelf(options, (shelf) => summariesOn(shelf, options));
+
+async function summariesOn(shelf: Shelf, options: SummaryOptions): Promise<Summaries> {
   const { redact = [] } = options;
   const { diagnostics } = shelf;
   const cache = options.cache === false ? undefined : openCache(redact, [shelf.sources.roots, options.superseded]);
@@ -86,6 +94,7 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
       ? [{ source, agentIds: missing.map(({ agentId }) => agentId), redact, bytes: sum(missing, ({ size }) => size) }]
       : [];
   });
+  const exposed: string[] = [];
   const job = import.meta.resolve('./summary.js');
   await runAll<typeof summarise>(
     job,
@@ -93,6 +102,7 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
     { jobs: options.jobs, bytes: ({ bytes }) => bytes },
     (result, { source }) => {
       diagnostics.push(...result.diagnostics);
+      if (result.session?.heldSecret) exposed.push(source.id);
       for (const lane of result.lanes) {
         found.get(source.id)?.push(lane);
         const key = keyOf(source.id, lane.agentId);
@@ -105,6 +115,8 @@ export async function loadSummaries(options: SummaryOptions): Promise<Summaries>
   );
   const allIds = shelf.ids;
   const present = new Set(allIds);
+  // What was cached for other sources may be from before the secret was given away.
+  if (cache) ifPossible(() => evictFromCaches(exposed));
   // An entry that is out of date and was not replaced may hold what has since turned out to be a secret.
   cache?.save((key) => !stamps.has(key) && present.has(key.slice(0, key.lastIndexOf('/'))));
 

@@ -8,7 +8,7 @@ import type { Sink } from '../kimi/lane.js';
 import { listedAgents } from '../kimi/state.js';
 import { readLanes } from './lanes.js';
 import { COMPACTION, COPY, FAILED, hasUsage, type RequestSummary } from './request.js';
-import { ExcerptRedactor } from './secrets-excerpts.js';
+import { ExcerptRedactor, type Consultation } from './secrets-excerpts.js';
 import { needsCleaning } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
 import { excerpt, isPrompt, opensTurn, ownParts } from './text.js';
@@ -188,7 +188,7 @@ export interface SummaryTask {
 export interface Summarised {
   lanes: LaneSummary[];
   /** Set if some of their text had to be compared with the secrets of the whole session. */
-  session?: { stamp?: string };
+  session?: Consultation;
   diagnostics: Diagnostic[];
 }
 
