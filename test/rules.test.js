@@ -28,7 +28,7 @@ const PATTERNS = [
 /** What is no person's text. Commits are left out: they are read from a command and its output, which are. */
 const skeletonOf = (path) =>
   readJsonl(path)
-    .filter(({ type, id }) => type !== 'vcs' && id !== 'losses')
+    .filter(({ type, id, repos }) => type !== 'vcs' && id !== 'losses' && (type === 'session' || !repos))
     .map((record) => ({
       ...Object.fromEntries(
         'type id ts turnId inferenceId callId nativeCallId copiedFrom role author origin kind status truncated usage model sessionId namespace decision stopReason'
@@ -76,10 +76,13 @@ test('no pattern changes a key, ID, join or count, or makes a bundle invalid', {
       expect(skeletonsOf(plain.bundle).filter(([path]) => !path.includes('/zzz/'))).toEqual(skeletons);
     }),
     {
-      numRuns: Number(process.env.RUNS ?? 8),
+      numRuns: 14,
       examples: [
         [SAMPLE, '.'],
         [SAMPLE, '[0-9]+'],
+        [fixture('captures/2.1.0/effects'), '[^]'],
+        [fixture('captures/2.1.0/upgrade'), '[^ ]+'],
+        [fixture('captures/0.10.0/coding'), '/'],
       ],
       endOnFailure: true,
     },

@@ -141,7 +141,7 @@ const KIMI_CHOICES = `type kind role status mode scope decision phase trigger va
   mimeType mediaType keys`;
 const ASR_CHOICES = `ts session namespace method missing author origin visibility requested requestedBy op evidence by
   commit commitPrefix blob data original stopReason reasoningEffort approval purpose usageRecord forkOf from agents
-  profile nativeType state`;
+  profile nativeType state record objectIdType`;
 /** Keys whose value is one of the format's choices, a model's name or a reference. */
 const FIXED_KEYS = { kimi: setOf(KIMI_CHOICES), asr: setOf(`${KIMI_CHOICES} ${ASR_CHOICES}`) };
 
@@ -150,7 +150,7 @@ const NAME_KEYS = setOf(
   `name toolName names activeToolNames profileName subagentName subagentNames subagentType subagents agent_name key
   type mode status role subagent_type required`,
 );
-const PATH_KEYS = setOf('cwd workDir workspaceDir path root sessionDir homedir url uri');
+const PATH_KEYS = setOf('cwd workDir workspaceDir path root sessionDir homedir repo url uri');
 
 export function valuePlace(zone: Zone, key: string, text: () => string): Place {
   if (zone === 'text' || zone === 'text-by-id') return 'text';
@@ -170,38 +170,11 @@ export function valuePlace(zone: Zone, key: string, text: () => string): Place {
 
 function fieldPlace(zone: 'kimi' | 'asr', key: string, text: () => string): Place {
   if (key === 'workspaceId') return 'document';
+  if (key === 'source' && text() === 'user prompt submit hook') return 'fixed';
   if (ID_KEY.test(key) || (FIXED_KEYS[zone].has(key) && !/\s/.test(text()))) return 'fixed';
   if (key === 'reason' || (zone === 'asr' && (key === 'action' || key === 'name')))
     return /^(?:[a-z_]+|com\.moonshot\.kimi-code|kimi-asr)$/.test(text()) ? 'fixed' : 'text';
-  if (key === 'key' && /^file-history\/[0-9a-f]{64}@v\d+$/.test(text())) return 'fixed';
+  if (key === 'key' && /^(?:file-history\/[0-9a-f]{64}@v\d+|plan\/[a-z-]+\/v\d+\.md)$/.test(text())) return 'fixed';
   if (key === 'arguments' || key === 'args') return 'arguments';
-  return key === 'output' || key === 'text' || key === 'note' ? 'output' : 'text';
-}
-
-/** What the mapper reads in a tool's output: which agent or task ran, how a command ended, and that output was cut. */
-const NOTICES = [
-  /^(?:task_id: [\w-]+\n(?:status: \w+\n)?)?agent_id: (?:main|agent-\d+)(?![\w-])/,
-  /^task_id: (?:bash|agent)-\w+\n(?:status: \w+\n)?/,
-  /^<(?=agent_swarm)|(?<=\n|^)<subagent | agent_id="(?:main|agent-\d+)"/,
-  /Command failed with exit code: -?\d{1,10}\./,
-  /^Tool output exceeded \d+ characters/,
-  /Output is truncated to fit in the message\.(?:\s{0,4}\[Full output saved\]\n(?:task_id: )?)?/,
-  /^(?:Tool execution was interrupted|The user manually interrupted)/,
-  /\btruncated\b(?=[^<]{0,400}<\/system>)/,
-  / (?=[0-9a-f]{7,40}\] )(?<=(?:^|\n)\[\S{1,200} )[0-9a-f]+\] /,
-];
-
-const FIXED_PARTS: Partial<Record<Place, RegExp>> = {
-  output: new RegExp(NOTICES.map(({ source }) => source).join('|'), 'g'),
-  path: /^(?:kimi-file:\/\/[\w-]+|[a-z]{2,10}:\/\/|\/|[A-Za-z]:[/\\]|\\\\)/g,
-  // The root of a path, and the name of a project's folder apart from the project's own name.
-  document: /^(?:\/|[A-Za-z]:[/\\]|\\\\)|^wd_(?=.*_[0-9a-f]{12}$)|_[0-9a-f]{12}$(?<=^wd_.*)/g,
-};
-
-/** The parts of a text that are the format's, in order. */
-export function fixedSpans(text: string, place: Place): { start: number; end: number }[] {
-  const pattern = FIXED_PARTS[place];
-  return pattern
-    ? Array.from(text.matchAll(pattern), ({ 0: part, index }) => ({ start: index, end: index + part.length }))
-    : [];
+  return /^(?:output|outputTail|text|note)$/.test(key) ? 'output' : 'text';
 }

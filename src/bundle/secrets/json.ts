@@ -3,18 +3,11 @@
 import { tryParse, type Json } from '../../base/json.js';
 import { nextQuote } from '../../base/json-scan.js';
 import { salvage } from '../../kimi/journal.js';
-import {
-  fixedSpans,
-  isFormatWord,
-  isMediaUrl,
-  isSignatureKey,
-  rootZone,
-  type Place,
-  type Zone,
-} from '../../kimi/vocabulary.js';
+import { isFormatWord, isMediaUrl, isSignatureKey, rootZone, type Place, type Zone } from '../../kimi/vocabulary.js';
 import { memberHit } from './assignments.js';
 import { unescaped } from './escapes.js';
 import type { Finder } from './finder.js';
+import { fixedSpans } from './fixed-parts.js';
 import { placesOf } from './places.js';
 import type { Hit } from './rule.js';
 import { builtInHits, settle, without, type Tally } from './text.js';
