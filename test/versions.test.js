@@ -111,7 +111,7 @@ describe("Kimi's repair", () => {
   }
 
   test('cut off turns: they are kept, the user is told, and the totals are incomplete', async () => {
-    const home = repaired(['{"torn\n', turn(1, 'Cut off', 'B')]);
+    const home = repaired(['{"torn\n', ...turn(1, 'Cut off', 'B')]);
     const [{ bundle, report }, restored] = [await exported(home), scratch()];
     expect([codesOf(report), shown(bundle, '--superseded', '1')]).toEqual([
       ['journal-repaired'],

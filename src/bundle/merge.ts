@@ -101,6 +101,7 @@ class Merger {
       this.#tell(fresh, 'has lines that the later copy in the bundle has not; they are kept as superseded');
       return;
     }
+    if (this.standing === 'adds' && current?.sha256 === fresh.sha256 && this.target.store.hasStream(current)) return;
     this.#streams.set(fresh.agentId, fresh);
     this.#dropVersionsWithin(fresh);
     const raw = this.#files.get(journalPath(fresh.agentId));
