@@ -27,55 +27,168 @@ const [toolCall, toolResult] = [
 ];
 const vcs = { type: 'vcs', id: 'v', action: 'commit', status: 'completed', evidence: 'parsed_output' };
 
-describe('a stream from any producer', () => {
-  test.each([
-    ['ASR-001 blank-line', ['\n']],
-    ['ASR-001 invalid-json', ['{\n']],
-    ['ASR-001 not-object', ['1\n']],
-    ['ASR-001 duplicate-key', ['{"type":"gap","id":"g","reason":"x","reason":"y"}\n']],
-    ['ASR-001 limit', [`${'['.repeat(100_000)}\n`]],
-    ['ASR-002 extra-header', [{ ...HEADER, id: 't' }]],
-    ['ASR-006 schema.format', [{ type: 'gap', id: 'g', reason: 'x', ts: '2026-02-30T00:00:00Z' }]],
-    ['ASR-007 duplicate-id', [{ type: 'gap', id: 's', reason: 'x' }]],
-    ['ASR-017 schema.pattern', [{ type: 'gap', id: 'g', reason: 'x', _meta: { [`${KIMI}/partCount`]: 1 } }]],
-    ['ASR-026 duplicate-result', [toolCall, toolResult, { ...toolResult, id: 'r2' }]],
-    ['ASR-032 parent-count', [{ ...vcs, parents: [], parentCount: 1 }]],
-    ['ASR-035 missing-model-loss', [{ type: 'inference', id: 'i' }]],
-    ['ASR-079 unresolved-approval', [toolCall, { ...toolResult, approvalId: 'a' }]],
+const gap = { type: 'gap', id: 'g', reason: 'x' };
+const said = (...content) => ({ type: 'message', id: 'm', role: 'user', content });
+const info = (fields) => ({ type: 'session_info', id: 'i', ...fields });
+const inference = (fields) => ({ type: 'inference', id: 'i', model: { id: 'm' }, ...fields });
+const change = (fields) => ({ type: 'file_change', id: 'f', path: 'a', op: 'add', status: 'applied', ...fields });
+const approval = (fields) => ({ type: 'approval', id: 'a', decision: 'approved', ...fields });
+const [SHA1, SHA256] = ['a'.repeat(40), 'b'.repeat(64)];
+const NOTE = {
+  type: 'annotation',
+  id: 'a',
+  session: 'org.example.agent:1',
+  kind: 'title',
+  at: '2026-03-01T00:00:00Z',
+  source: { name: 'x' },
+  data: { title: 'T' },
+};
+const header = (fields) => () => streamOf([{ ...HEADER, ...fields }]);
+const notes =
+  (...records) =>
+  () =>
+    streamOf(records, 'a.annotations.jsonl');
+
+// Each case is the records after a sound header, or makes a whole file. It must draw that one finding alone.
+// These are the errors that ASR-069 lists, under the requirement that each breaks.
+const ERRORS = [
+  ['ASR-001 blank-line', ['\n']],
+  ['ASR-001 invalid-json', ['{\n']],
+  ['ASR-001 invalid-utf8', [Buffer.from([0xff, 0x0a])]],
+  ['ASR-001 not-object', ['1\n']],
+  ['ASR-001 duplicate-key', ['{"type":"gap","id":"g","reason":"x","reaso\\u006e":"y"}\n']],
+  ['ASR-001 limit', [`${'['.repeat(100_000)}\n`]],
+  ['ASR-002 missing-header', () => streamOf([])],
+  ['ASR-002 extra-header', [{ ...HEADER, id: 't' }]],
+  ['ASR-002 schema.const', header({ formatVersion: '0.2' })],
+  ['ASR-006 schema.required', [{ type: 'gap', reason: 'x' }]],
+  ['ASR-006 schema.format', [{ ...gap, ts: '2026-02-30T00:00:00Z' }]],
+  ['ASR-007 duplicate-id', [{ ...gap, id: 's' }]],
+  ['ASR-007 schema.maxLength', [{ ...gap, id: 'x'.repeat(257) }]],
+  ['ASR-007 schema.pattern', [{ ...gap, id: 'a\tb' }]],
+  ['ASR-010 schema.pattern', header({ agent: { name: 'unlisted' } })],
+  ['ASR-010 schema.minLength', header({ namespace: '' })],
+  ['ASR-011 schema.pattern', [{ ...said(), from: 'org.example.agent:1#record' }]],
+  ['ASR-011 schema.pattern', [{ ...said(), from: 'org.example.agent:a%3ab' }]],
+  ['ASR-012 schema.pattern', header({ cwd: 'relative' })],
+  ['ASR-012 schema.pattern', [change({ path: 'src\\a.js' })]],
+  ['ASR-013 schema.required', [said({ type: 'image' })]],
+  ['ASR-015 schema.not', [said({ type: 'reasoning', visibility: 'encrypted', text: 'x' })]],
+  ['ASR-017 schema.pattern', [{ ...gap, _meta: { [`${KIMI}/partCount`]: 1 } }]],
+  ['ASR-017 schema.pattern', [said({ type: 'example/part' })]],
+  ['ASR-019 schema.required', header({ producer: { name: 'x', version: '1' } })],
+  ['ASR-019 schema.anyOf', header({ user: { source: 'os' } })],
+  ['ASR-020 schema.anyOf', [info()]],
+  ['ASR-021 schema.required', [{ type: 'message', id: 'm', role: 'user' }]],
+  ['ASR-023 schema.not', [{ ...toolCall, input: {}, inputText: '' }, toolResult]],
+  ['ASR-025 schema.type', [toolCall, { ...toolResult, exec: { exitCode: '0' } }]],
+  ['ASR-026 duplicate-result', [toolCall, toolResult, { ...toolResult, id: 'r2' }]],
+  ['ASR-027 schema.required', [change({ op: 'move' })]],
+  ['ASR-027 schema.not', [change({ patch: '', edits: [] })]],
+  ['ASR-027 schema.not', [change({ callId: '1', actor: 'human' })]],
+  ['ASR-030 schema.pattern', [change({ before: { objectId: SHA256 } })]],
+  ['ASR-031 schema.not', [{ ...vcs, commit: SHA1, commitPrefix: 'aaaaaaa' }]],
+  ['ASR-031 schema.pattern', [{ ...vcs, commitPrefix: 'aaaaaa' }]],
+  ['ASR-031 schema.anyOf', [{ ...vcs, pr: { number: 1 } }]],
+  ['ASR-032 parent-count', [{ ...vcs, parents: [], parentCount: 1 }]],
+  ['ASR-032 identical-rewrite', [{ ...vcs, rewrites: [{ from: SHA1, to: SHA1 }] }]],
+  ['ASR-032 mixed-commit-lengths', notes({ ...NOTE, kind: 'vcs', data: { ...vcs, commit: SHA1, parents: [SHA256] } })],
+  ['ASR-035 missing-model-loss', [{ type: 'inference', id: 'i' }]],
+  ['ASR-035 schema.anyOf', [inference({ model: { provider: 'x' } })]],
+  ['ASR-036 schema.minimum', [inference({ usage: { inputTokens: -1 } })]],
+  ['ASR-037 schema.required', [inference({ cost: { amount: 1 } })]],
+  ['ASR-039 schema.required', [{ type: 'gap', id: 'g' }]],
+  ['ASR-040 schema.anyOf', [{ ...gap, copiedFrom: {} }]],
+  ['ASR-041 copied-through', header({ parent: { session: 'org.example.agent:0', kind: 'fork', copiedThrough: 's' } })],
+  ['ASR-057 schema.type', [info({ missing: 'usage' })]],
+  // A published case holds a derived file valid whatever its producer, so that part of ASR-060 is not checked.
+  ['ASR-060 schema.pattern', header({ derivedFrom: { sha256: SHA1 } })],
+  ['ASR-061 annotation-in-session', [NOTE]],
+  ['ASR-062 schema.required', notes({ ...NOTE, at: undefined })],
+  ['ASR-063 schema.required', notes({ ...NOTE, kind: 'test' })],
+  ['ASR-064 supersedes', notes(NOTE, { ...NOTE, id: 'b', supersedes: 'b' })],
+  ['ASR-072 schema.type', [info({ agentSettings: { asks: true } })]],
+  ['ASR-073 schema.required', [approval({ decision: undefined })]],
+  ['ASR-074 schema.required', [info({ tools: [{}] })]],
+  ['ASR-076 schema.not', [toolCall, { ...toolResult, input: null, inputText: '' }]],
+  ['ASR-079 unresolved-approval', [toolCall, { ...toolResult, approvalId: 'a' }]],
+  [
+    'ASR-079 approval-call-mismatch',
     [
-      'ASR-079 approval-call-mismatch',
-      [
-        toolCall,
-        { ...toolResult, approvalId: 'a' },
-        { ...toolCall, id: 'c2', callId: '2' },
-        { ...toolResult, id: 'r2', callId: '2' },
-        { type: 'approval', id: 'a', decision: 'approved', callId: '2' },
-      ],
+      toolCall,
+      { ...toolResult, approvalId: 'a' },
+      { ...toolCall, id: 'c2', callId: '2' },
+      { ...toolResult, id: 'r2', callId: '2' },
+      approval({ callId: '2' }),
     ],
-    ['ASR-070 incomplete-line', ['{']],
-    ['ASR-070 unknown-type', [{ type: 'org.example/note', id: 'n' }]],
-    ['ASR-070 call-without-result', [toolCall]],
-    ['ASR-070 unpaired-result', [toolResult]],
-    ['ASR-070 unresolved-inference', [{ type: 'message', id: 'm', role: 'assistant', content: [], inferenceId: 'i' }]],
-  ])('%s', async (expected, records) => {
-    const found = await findings(streamOf([HEADER, ...records]));
-    expect(found.map(({ requirement, code }) => `${requirement} ${code}`)).toEqual([expected]);
-    expect(found[0].severity).toBe(expected.startsWith('ASR-070') ? 'warning' : 'error');
+  ],
+];
+
+const WARNINGS = [
+  ['ASR-070 incomplete-line', ['{']],
+  ['ASR-070 unknown-type', [{ type: 'org.example/note', id: 'n' }]],
+  ['ASR-070 unknown-extension', header({ extensions: ['org.example/x'] })],
+  ['ASR-070 call-without-result', [toolCall]],
+  ['ASR-070 missing-tool-name', [{ ...toolCall, name: undefined }, toolResult]],
+  ['ASR-070 unpaired-result', [toolResult]],
+  ['ASR-070 unpaired-approval', [approval({ callId: '1' })]],
+  ['ASR-070 unresolved-inference', [{ ...said(), inferenceId: 'i' }]],
+  ['ASR-019 remote-credentials', header({ repos: [{ path: '/a', remote: 'https://token@example.com/a.git' }] })],
+  ['ASR-019 remote-credentials', [info({ repos: [{ path: '/a', remote: 'ssh://me:pass@example.com/a.git' }] })]],
+  ['ASR-036 usage-not-inclusive', [inference({ usage: { inputTokens: 5, cacheReadTokens: 3, cacheWriteTokens: 3 } })]],
+  ['ASR-036 usage-not-inclusive', [info({ usage: { outputTokens: 0, reasoningTokens: 1 } })]],
+  ['ASR-073 cancelled-answered', [approval({ decision: 'cancelled', scope: 'once' })]],
+  ['ASR-073 person-not-user', [approval({ by: 'policy', person: { name: 'A' } })]],
+  ['ASR-077 unsafe-count', [inference({ usage: { inputTokens: 2 ** 53 } })]],
+];
+
+/** The other requirements, by number. Of those above, too, a file shows only the form, and not whether it is true. */
+const NOT_IN_A_FILE = {
+  "compare the file with the agent's own record, or with how it was written": [
+    3, 4, 8, 9, 14, 18, 22, 24, 28, 29, 33, 34, 42, 45, 56, 58, 67, 75,
+  ],
+  'bind a reader': [38, 43, 44, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 59, 65, 66, 68],
+  'bind the authors of the spec': [78],
+  // ESLint keeps the network and other programs out of `src/`, for ASR-071.
+  'bind the validator itself, and have the tests here': [5, 16, 69, 71],
+};
+
+describe('a stream from any producer', () => {
+  test.each([...ERRORS.map((row) => ['error', ...row]), ...WARNINGS.map((row) => ['warning', ...row])])(
+    '%s %s (%#)',
+    async (severity, expected, input) => {
+      const found = await findings(Array.isArray(input) ? streamOf([HEADER, ...input]) : input());
+      expect(found.map((entry) => `${entry.severity} ${entry.requirement} ${entry.code}`)).toEqual([
+        `${severity} ${expected}`,
+      ]);
+    },
+  );
+
+  test('each of the 79 requirements has a failing case, or a reason to have none', () => {
+    const checked = new Set([...ERRORS, ...WARNINGS].map(([name]) => Number(name.slice(4, 7))));
+    const all = [...checked, ...Object.values(NOT_IN_A_FILE).flat()].sort((a, b) => a - b);
+    expect(all).toEqual(Array.from({ length: 79 }, (_, index) => index + 1));
   });
 
-  test('an annotation file has rules of its own', async () => {
-    const note = {
-      type: 'annotation',
-      id: 'a',
-      session: 'org.example.agent:1',
-      kind: 'title',
-      at: '2026-03-01T00:00:00Z',
-      source: { name: 'x' },
-      data: { title: 'T' },
-    };
-    expect(await codes(streamOf([note, { ...note, id: 'b', supersedes: 'z' }], 'a.annotations.jsonl'))).toEqual([
-      'supersedes',
+  test('ASR-005: a malformed line is skipped, and an unfinished one is not read', async () => {
+    const path = streamOf([HEADER, toolCall, '{\n', toolResult, JSON.stringify(HEADER)]);
+    expect(await codes(path)).toEqual(['invalid-json', 'incomplete-line']);
+  });
+
+  test('ASR-070: a call without a name draws its warning, whatever else it lacks', async () => {
+    expect(await codes(streamOf([HEADER, { type: 'tool_call', id: 'c' }]))).toEqual([
+      'missing-tool-name',
+      'schema.required',
     ]);
+  });
+
+  test('ASR-016: unknown fields, values and parts are no fault, nor is what merely resembles one', async () => {
+    const records = [
+      { ...HEADER, later: 1, repos: [{ path: '/a', remote: 'ssh://git@example.com/a.git' }] },
+      { ...said({ type: 'hologram' }), role: 'narrator', author: '_robot' },
+      inference({ usage: { cacheReadTokens: 3 } }),
+    ];
+    expect(await codes(streamOf(records))).toEqual([]);
   });
 
   test('one file gives one result, several give files and a summary', () => {

@@ -32,7 +32,7 @@ export class Findings {
     this.#add({ severity: 'error', requirement, code, line, pointer, message });
   }
 
-  /** Every warning of the spec is ASR-070. */
+  /** Every warning that the spec demands is ASR-070. */
   warning(code: string, line: number | null, pointer: string, message: string, requirement = 'ASR-070'): void {
     this.#add({ severity: 'warning', requirement, code, line, pointer, message });
   }

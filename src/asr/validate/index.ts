@@ -1,6 +1,7 @@
 // Validates one file, streaming.
 import type { InputFile } from '../../base/input-file.js';
 import { asList, asObject, type JsonObject } from '../../base/json.js';
+import { checkContradictions } from './contradictions.js';
 import type { Findings } from './findings.js';
 import { eachRecord } from './framing.js';
 import { checkCommits, Links } from './links.js';
@@ -47,6 +48,7 @@ function checkStream(file: InputFile, findings: Findings): Checked {
       findings.warning('unknown-type', line, '/type', 'the record type is unknown');
 
     findings.faults(check(ours?.profile === 'registry' ? registryRecord : publishedRecord, record), line);
+    checkContradictions(record, line, findings);
     links.claimId(record.id, line);
     links.take(record, line);
     ours?.take(record, line);

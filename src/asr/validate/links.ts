@@ -53,8 +53,7 @@ export class Links {
           this.#modelLossDeclared ||= asList(record.missing).includes('model');
         break;
       case 'tool_call':
-        if (callId === undefined) break;
-        upsert(this.#calls, callId, () => []).push(line);
+        if (callId !== undefined) upsert(this.#calls, callId, () => []).push(line);
         if (record.name === undefined)
           this.findings.warning('missing-tool-name', line, '/name', 'the call has no tool name');
         break;
