@@ -38,6 +38,15 @@ function tableOf(bytes: Buffer): Buffer | undefined {
   return head && time && isUtf8(bytes) ? bytes.subarray(head.length, -time.length) : undefined;
 }
 
+/** These are mapped, but to nothing that is counted. */
+const UNCOUNTED = new Set<unknown>([
+  'llm.tools_snapshot',
+  'task.terminated',
+  'plan.revision',
+  'file_history.tracked',
+  'file_history.checkpoint',
+]);
+
 /** V8 allocates a longer string far more slowly. */
 const BLOCK_BYTES = 120 * KiB;
 
@@ -61,7 +70,7 @@ export function* skimLines(lines: (options: LineOptions) => Iterable<SourceLine>
     if (!line) continue;
     const { type, event } = (line.problem === undefined ? line.records[0] : undefined) ?? {};
     if (table && type === 'llm.tools_snapshot' && soundTables.push(Buffer.from(table)) > 8) soundTables.shift();
-    if (type === 'llm.tools_snapshot' || isOnlyKept(type)) continue;
+    if (UNCOUNTED.has(type) || isOnlyKept(type)) continue;
     const loop = type === 'context.append_loop_event' ? asObject(event) : undefined;
     if (type !== 'llm.request' && type !== 'usage.record')
       openStep = loop?.type === 'step.begin' ? loop.uuid : undefined;
