@@ -5,8 +5,8 @@ import { toMillis } from '../base/time.js';
 import type { default as searchLanes, Hit, LaneHits, SearchTask } from './search-lanes.js';
 import { HIT_KINDS, type HitKind } from './choices.js';
 import { byteFilter, patternOf, type Query } from './search-query.js';
+import { filesOf } from './secrets-files.js';
 import { looksLikeSecret, secretReadings } from './secrets-query.js';
-import { filesOf } from './secrets-scan.js';
 import { lanesOf, withShelf, type Shelf, type ViewOptions } from './shelf.js';
 
 export interface SearchOptions extends ViewOptions {

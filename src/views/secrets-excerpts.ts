@@ -1,22 +1,14 @@
 // Redaction for summaries, which skip tool output and keep little text. They look the other way round:
 // only text with a word that could be a secret needs to know the secrets of its session.
 import { isDeepStrictEqual } from 'node:util';
-import { stampOf } from '../base/cache.js';
-import { sha256 } from '../base/input-file.js';
 import { Redactor } from '../bundle/secrets/redactor.js';
 import { mayHoldSecret } from '../bundle/secrets/words.js';
-import { filesOf, redactorFor } from './secrets-scan.js';
+import { sessionStamp } from './secrets-files.js';
+import { redactorFor } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
 
 /** More than an excerpt shows, and then enough of the word in which its cut falls. */
 const OPENING = /^(?:\s*\S){0,200}\S{0,16}/;
-
-/** Changes when anything does in which a secret could be found. Nothing if that cannot be told. */
-export function sessionStamp(source: SessionSource): string | undefined {
-  // An archive is unpacked anew each time.
-  const stamp = source.live?.zip ? undefined : stampOf(filesOf(source));
-  return stamp && sha256(stamp).slice(0, 32);
-}
 
 export interface Consultation {
   /** The session's, from before it was read. */

@@ -6,7 +6,7 @@ import { fromError, isFileFault, type Diagnostic } from '../base/diagnostics.js'
 import { InputFile, withoutBom } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
 import { inputsOf } from '../bundle/inventory.js';
-import { blobPath, pathsOf, type StoredFile, type StoredStream } from '../bundle/manifest.js';
+import { blobPath, type StoredFile, type StoredStream } from '../bundle/manifest.js';
 import { isUntouched, isWholeJson } from '../bundle/secrets/files.js';
 import { markersIn, type KnownSecrets } from '../bundle/secrets/known.js';
 import { MARKER_START } from '../bundle/secrets/marker.js';
@@ -78,23 +78,14 @@ export function secretsIn(source: SessionSource, rules: Redactor, diagnostics: D
 export const redactorFor = (source: SessionSource, rules: Redactor): Redactor =>
   source.stored && !needsCleaning(source.stored, rules) ? rules : rules.knowing(secretsIn(source, rules));
 
-/** The files that `passagesOf` reads. */
-export function filesOf({ live, stored }: SessionSource): string[] {
-  if (live) return livePaths(live, []).map((path) => join(live.dir, path));
-  return pathsOf(stored.container).map((path) => join(stored.root, path));
-}
-
 interface Part {
   file: string;
   read: () => Iterable<Passage>;
 }
 
-const livePaths = (container: Container, diagnostics: Diagnostic[]): string[] =>
-  inputsOf(container, false, diagnostics);
-
 function liveParts(container: Container, redactor: Redactor, diagnostics: Diagnostic[]): Part[] {
   const state = findState(container.dir);
-  return livePaths(container, diagnostics).map((path) => ({
+  return inputsOf(container, false, diagnostics).map((path) => ({
     file: join(container.dir, path),
     *read(): Generator<Passage> {
       using file = new InputFile(join(container.dir, path));

@@ -7,10 +7,10 @@ import { isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { listDir, userFolder } from '../base/paths.js';
 import { runAll } from '../base/pool.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
+import { ruleIdsOf } from '../bundle/secrets/rule.js';
 import { outerCwd } from '../kimi/container.js';
 import { statePaths } from '../kimi/state.js';
-import { sessionStamp } from './secrets-excerpts.js';
+import { sessionStamp } from './secrets-files.js';
 import { damageOf, sessionOf, type SessionSummary } from './session.js';
 import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
 import type { Selection } from '../kimi/selection.js';
@@ -40,7 +40,7 @@ interface Cached {
 
 /** Summaries that were made under other rules may hold text that these remove, so they are not left behind. */
 function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
-  const kind = `summaries-${sha256(JSON.stringify([FORMAT, new Redactor(redact).ruleIds])).slice(0, 16)}`;
+  const kind = `summaries-${sha256(JSON.stringify([FORMAT, ruleIdsOf(redact)])).slice(0, 16)}`;
   const dir = userFolder('cache');
   ifPossible(() => {
     for (const { name } of listDir(dir))

@@ -144,8 +144,13 @@ function isSecret(text: string, setting: Setting): boolean {
 /** Of `a=b=c=…`. Each link reads the rest of the chain, so only the first few may. */
 const MOST_LINKS = 4;
 
+/** By a name's last two letters. Hints are matched backwards, so this turns most keys of a JSON text away at once. */
+const MAY_END_NAME = String.raw`(?<=(?:e[tny]|[rw]d|s[es]|al|ls|[A-Z\d]|[A-Z][a-z]|\\t)[\\"' \t]*.)`;
+
 export const assignment: Rule = {
-  hint: new RegExp(String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|(?<!\\)\\+t){0,40}[=:]`),
+  hint: new RegExp(
+    String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|(?<!\\)\\+t){0,40}[=:]${MAY_END_NAME}`,
+  ),
   *find(text): Generator<Hit> {
     let [chainEnd, links] = [0, 0];
     for (let from = 0, match; (match = execAt(ASSIGNMENT, text, from));) {

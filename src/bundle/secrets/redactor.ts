@@ -8,8 +8,8 @@ import { mayHoldSignature } from '../../kimi/vocabulary.js';
 import { Finder } from './finder.js';
 import { redactJson } from './json.js';
 import type { KnownSecrets } from './known.js';
-import { compileRule } from './rule.js';
-import { builtInHits, HINTS, newTally, RULES_VERSION, settle, type Tally } from './text.js';
+import { compileRule, ruleIdsOf } from './rule.js';
+import { builtInHits, HINTS, newTally, settle, type Tally } from './text.js';
 
 /** An escape of a printable ASCII character, which could hide a hint. Kimi itself writes none. */
 const NEEDLESS_ESCAPE = /\\(?:u00[2-7]|\/)/;
@@ -35,7 +35,6 @@ export const redactionOf = (tally: Tally, originalSha256: string): Removal => ({
 });
 
 export class Redactor {
-  /** Names each rule without giving it away: a person's pattern may be the secret itself. */
   readonly ruleIds: string[];
   readonly #patterns: readonly string[];
   readonly #finder: Finder;
@@ -44,8 +43,7 @@ export class Redactor {
   constructor(patterns: readonly string[] = [], known: KnownSecrets = { values: [], markers: [] }) {
     this.#patterns = patterns;
     this.#finder = new Finder(patterns.map(compileRule), known);
-    const custom = new Set(patterns.map((pattern) => `custom:${sha256(`kimi-asr rule\n${pattern}`).slice(0, 16)}`));
-    this.ruleIds = [`built-in:${RULES_VERSION}`, ...[...custom].sort()];
+    this.ruleIds = ruleIdsOf(patterns);
   }
 
   /** By marker, the secrets that it has replaced and that are distinctive enough to be replaced where they stand bare. */

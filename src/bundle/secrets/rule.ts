@@ -1,4 +1,14 @@
 import { causeOf, UsageError } from '../../base/diagnostics.js';
+import { sha256 } from '../../base/input-file.js';
+
+/** Raise it when a built-in rule changes, so that existing bundles are cleaned again. */
+const RULES_VERSION = 2;
+
+/** Names each rule without giving it away: a person's pattern may be the secret itself. The built-in ones come first. */
+export function ruleIdsOf(patterns: readonly string[]): string[] {
+  const custom = new Set(patterns.map((pattern) => `custom:${sha256(`kimi-asr rule\n${pattern}`).slice(0, 16)}`));
+  return [`built-in:${RULES_VERSION}`, ...[...custom].sort()];
+}
 
 export interface Hit {
   start: number;

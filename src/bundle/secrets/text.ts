@@ -1,26 +1,29 @@
 // Secrets in decoded text.
-import { newCounts, type Counts } from '../../base/collections.js';
+import { groupBy, newCounts, type Counts } from '../../base/collections.js';
 import { assignment } from './assignments.js';
 import { MARKER, MARKER_LENGTH, MARKER_START } from './marker.js';
 import type { Hit, Rule } from './rule.js';
 import { TOKEN_HINT_ENDS, TOKEN_RULES } from './tokens.js';
 import type { Span } from './words.js';
 
-/** Raise it when a built-in rule changes, so that existing bundles are cleaned again. */
-export const RULES_VERSION = 2;
-
 const RULES: Rule[] = [...TOKEN_RULES, assignment];
 
 /** Looking back from a rare last character is several times faster than trying each hint at each position. */
-function endingIn(last: string): string {
-  const holdsLast = (source: string): boolean => source.replace(/\(\?=.*/, '').includes(last);
-  const hints = [...new Set(TOKEN_RULES.map(({ hint }) => hint.source))].filter(holdsLast);
-  return `[${last}](?<=${hints.join('|')})`;
+function endingIn({ last, guard }: (typeof TOKEN_HINT_ENDS)[number]): string {
+  const hints = [...new Set(TOKEN_RULES.map(({ hint }) => hint.source))].map((source) => {
+    const at = `${source}(?=`.indexOf('(?=');
+    return { behind: source.slice(0, at), ahead: source.slice(at) };
+  });
+  // Inside the lookbehind, a lookahead would be tried first, and so each time.
+  const byAhead = groupBy(
+    hints.filter(({ behind }) => behind.includes(last)),
+    ({ ahead }) => ahead,
+  );
+  const choices = [...byAhead].map(([ahead, group]) => `(?<=${group.map(({ behind }) => behind).join('|')})${ahead}`);
+  return `[${last}]${guard?.source ?? ''}(?:${choices.join('|')})`;
 }
 
 export const HINTS = new RegExp([...TOKEN_HINT_ENDS.map(endingIn), `[=:](?<=${assignment.hint.source})`].join('|'));
-
-export { MARKER };
 
 export interface Tally {
   secrets: Counts;

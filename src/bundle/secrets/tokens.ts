@@ -81,8 +81,12 @@ const privateKey: Rule = {
 
 const AUTHORIZATION = /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/;
 
-/** Every hint below ends in one of these, its lookahead aside. */
-export const TOKEN_HINT_ENDS = ['-', '_', '.', '@', 'z', 'A', 'B', 'J'];
+/** Every hint below ends in one of these, its lookahead aside. A common one has a guard that rules most places out. */
+export const TOKEN_HINT_ENDS: { last: string; guard?: RegExp }[] = [
+  { last: '-', guard: /(?:(?=B)|(?<=[abeikoprstxX].))/ },
+  { last: '.', guard: /(?<=[9k].)/ },
+  ...['_', '@', 'z', 'A', 'B', 'J'].map((last) => ({ last })),
+];
 
 /** Earlier rules name a secret that several find. */
 export const TOKEN_RULES: Rule[] = [

@@ -35,11 +35,14 @@ export const WORDS = new RegExp(String.raw`\S{${SHORTEST_KNOWN},}`, 'g');
 const PARTS = new RegExp(String.raw`(?<!\\(?=[nrt]))[^"'\x60\\\u2000-\uffff]{${SHORTEST_KNOWN},}`, 'g');
 const SIGNS = /[=:,;@/()[\]{}<>|&?*#]{8,}|[=:,;@/()[\]{}<>|&?*#]|^-[a-z]|[.!](?=\W{0,4}$)/g;
 const MOST_SIGNS = 6;
+/** Anything longer is encoded data or a program, and each of its many readings would cost a digest. */
+const LONGEST_PART = 4096;
 
 /** Where in a word a secret could lie: `(pw=plum7-Harbour).` has several readings, but never very many. */
 export function readingsOf(word: string): Span[] {
   const spans: Span[] = [{ start: 0, end: word.length }];
   for (const { 0: part, index } of word.matchAll(PARTS)) {
+    if (part.length > LONGEST_PART) continue;
     const signs = [...part.matchAll(SIGNS)];
     const starts = [0, ...signs.map((sign) => sign.index + sign[0].length)];
     const ends = [...signs.map((sign) => sign.index), part.length];
