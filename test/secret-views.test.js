@@ -227,6 +227,14 @@ describe('a search for a secret', () => {
     }
   });
 
+  test('hides it in a session that does not give it away itself', async () => {
+    const home = makeHome({ one: asking, two: printing(SETTING) });
+    for (const from of [home, (await exported(home)).bundle]) {
+      const { hits } = await searchSessions({ from: [from], text: PASSWORD });
+      expect(hits.map(({ snippet }) => snippet)).toEqual([`Log in with ${MARKER}, please.`, `DB_PASSWORD=${MARKER}`]);
+    }
+  });
+
   test('says that the text is a secret, or a part of one, and does not print it', async () => {
     const said = (...args) => {
       const { stdout, stderr } = run(['search', ...args]);

@@ -130,8 +130,10 @@ class Finder implements Sink, LaneHits {
     return `/${recorded}`.endsWith(/^[a-z]:/.test(recorded) ? tail.toLowerCase() : tail);
   }
 
-  #look(record: AsrRecord, kind: HitKind, text: string, tool?: string): void {
+  #look(record: AsrRecord, kind: HitKind, said: string, tool?: string): void {
     if (this.query.text === '' || !this.query.kinds.includes(kind)) return;
+    const { hidden = [] } = this.query;
+    const text = hidden.reduce((shown, { secret, marker }) => shown.replaceAll(secret, marker), said);
     const found = Array.from(text.matchAll(this.#pattern), ({ 0: match, index }) => ({
       start: index,
       end: index + match.length,

@@ -15,6 +15,8 @@ export interface Query {
   file?: string;
   /** What a literal text stands as in a session in which it is, or holds, a secret. */
   readings: readonly Reading[];
+  /** Those whose secret is to be replaced with its marker before the search. */
+  hidden?: readonly Reading[];
   /** The text looks like a secret, so all of a session's files are searched for it, not only its conversation. */
   mayBeSecret: boolean;
 }

@@ -2,12 +2,13 @@ import { compare, sum } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { runAll } from '../base/pool.js';
 import { toMillis } from '../base/time.js';
-import type { default as searchLanes, Hit, LaneHits, SearchTask } from './search-lanes.js';
+import { isDistinctive } from '../bundle/secrets/words.js';
+import type { default as searchLanes, Hit, LaneHits, SearchResult, SearchTask } from './search-lanes.js';
 import { HIT_KINDS, type HitKind } from './choices.js';
 import { byteFilter, patternOf, type Query } from './search-query.js';
 import { filesOf } from './secrets-files.js';
 import { looksLikeSecret, secretReadings } from './secrets-query.js';
-import { lanesOf, withShelf, type Shelf, type ViewOptions } from './shelf.js';
+import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
 
 export interface SearchOptions extends ViewOptions {
   /** Literal unless `regex`. It may be left out with `file`, to find the calls that read or changed that file. */
@@ -32,6 +33,8 @@ export interface SearchReport {
   mayBeSecret: boolean;
   diagnostics: Diagnostic[];
 }
+
+const JOB = import.meta.resolve('./search-lanes.js');
 
 export async function searchSessions(options: SearchOptions): Promise<SearchReport> {
   const {
@@ -81,15 +84,24 @@ async function searchOn(shelf: Shelf, query: Query, { redact = [], jobs }: ViewO
       : [];
   });
 
-  const sessions: LaneHits[] = [];
-  const [whole, partial] = [new Set<string>(), new Set<string>()];
-  const job = import.meta.resolve('./search-lanes.js');
-  await runAll<typeof searchLanes>(job, tasks, { jobs, bytes: ({ bytes }) => bytes }, (result) => {
-    shelf.diagnostics.push(...result.diagnostics);
-    for (const marker of result.secrets.whole) whole.add(marker);
-    for (const marker of result.secrets.partial) partial.add(marker);
-    if (result.hits.length > 0 && (!file || result.touchesFile)) sessions.push(result);
-  });
+  const results = new Map<SessionSource, SearchResult>();
+  const search = (all: SearchTask[]): Promise<void> =>
+    runAll<typeof searchLanes>(JOB, all, { jobs, bytes: ({ bytes }) => bytes }, (result, { source }) =>
+      results.set(source, result),
+    );
+  await search(tasks);
+  const whole = new Set([...results.values()].flatMap(({ secrets }) => secrets.whole));
+  const partial = [...results.values()].flatMap(({ secrets }) => secrets.partial);
+  // What one session shows to be a secret is not printed from another, where it stands bare.
+  const hidden = query.readings.filter(({ marker, secret }) => whole.has(marker) && isDistinctive(secret));
+  const shows = ({ source }: SearchTask): boolean => {
+    const { hits, secrets } = results.get(source) as SearchResult;
+    return hits.length > 0 && hidden.some(({ marker }) => !secrets.whole.includes(marker));
+  };
+  await search(tasks.filter(shows).map((task) => ({ ...task, query: { ...query, hidden } })));
+
+  shelf.diagnostics.push(...[...results.values()].flatMap(({ diagnostics }) => diagnostics));
+  const sessions = [...results.values()].filter(({ hits, touchesFile }) => hits.length > 0 && (!file || touchesFile));
   const hits = withoutCopies(sessions).filter(({ ts }) => shelf.selection.covers(toMillis(ts)));
   const markers = new Set([...whole, ...(hits.length === 0 ? partial : [])]);
   const secrets = [...markers].sort().map((marker) => ({ marker, whole: whole.has(marker) }));
