@@ -2,9 +2,23 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+import { noCircles } from './scripts/lint-circles.mjs';
 
-/** Each layer may import only those before it. */
-const LAYERS = ['base', 'asr', 'kimi', 'bundle', 'views', 'cli'];
+/** Each layer may import only those before it, less those that it must not know. docs/architecture.md says why. */
+const LAYERS = {
+  base: [],
+  asr: [],
+  redact: [],
+  kimi: [],
+  archive: ['kimi'],
+  session: ['kimi', 'archive'],
+  catalog: [],
+  ops: [],
+  query: ['kimi', 'archive'],
+  render: ['kimi', 'archive', 'catalog', 'ops'],
+  cli: [],
+};
+const ORDER = Object.keys(LAYERS);
 const NO_NETWORK = {
   regex: '^(node:)?(https?|http2|net|tls|dgram|dns|child_process)$',
   message: 'The product works offline and runs nothing.',
@@ -24,7 +38,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { local: { rules: { 'no-circles': noCircles } } },
     rules: {
+      'local/no-circles': 'error',
       'no-restricted-globals': ['error', 'fetch', 'WebSocket', 'XMLHttpRequest'],
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/no-confusing-void-expression': 'off',
@@ -32,12 +48,13 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
     },
   },
-  LAYERS.slice(0, -1).map((layer, index) =>
-    forbid(
+  ORDER.slice(0, -1).map((layer, index) => {
+    const banned = [...LAYERS[layer], ...ORDER.slice(index + 1)];
+    return forbid(
       layer,
-      `^(\\.\\./)+(${LAYERS.slice(index + 1).join('|')})/`,
-      `Imports point one way: ${LAYERS.join(' ← ')}.`,
-    ),
-  ),
+      `^(\\.\\./)+((${banned.join('|')})/|index\\.js)`,
+      `${layer}/ must not import ${banned.join(', ')}.`,
+    );
+  }),
   forbid('cli', '^\\.\\./(?!index\\.js$|base/)', 'The command uses only what the library offers.'),
 );

@@ -1,9 +1,10 @@
 // Installs what is missing and compiles src/ into dist/. With --if-needed, only if a source has changed.
 import { execFileSync, execSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { buildDigests } from './build-digests.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const PAGE = 'views/show/page';
@@ -35,6 +36,7 @@ if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(pa
       process.exit(1);
     }
   }
+  writeFileSync('dist/build.json', JSON.stringify(buildDigests()));
   await (await import('./pack-modules.mjs')).packModules();
   chmodSync(BIN, 0o755);
   mkdirSync('dist/chunks/browser');

@@ -4,9 +4,9 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { KnownValues } from '../dist/bundle/secrets/known.js';
-import { builtInHits, settle } from '../dist/bundle/secrets/text.js';
-import { isDistinctive } from '../dist/bundle/secrets/words.js';
+import { KnownValues } from '../dist/redact/known.js';
+import { builtInHits, settle } from '../dist/redact/text.js';
+import { isDistinctive } from '../dist/redact/words.js';
 import { filesIn } from '../test/support/files.js';
 
 const [root] = process.argv.slice(2);

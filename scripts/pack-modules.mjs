@@ -24,8 +24,8 @@ const jobsAsChunks = {
 
 /** What every command needs, and what every command on a bundle needs. The rest is split by what loads it. */
 const GROUPS = [
-  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker)|kimi[\\/]|bundle[\\/]secrets[\\/])/ },
-  { name: 'bundle', priority: 1, test: /dist[\\/]bundle[\\/](?:snapshot|writer|refresh|standing|same-lines)/ },
+  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker)|kimi[\\/]|redact[\\/])/ },
+  { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];
 
 export const packModules = () =>

@@ -1,17 +1,17 @@
 // The library. Each function loads its code on first use, so that a quick question starts quickly.
 import type { AsrRecord } from './asr/model.js';
-import type { ExportOptions } from './bundle/export.js';
-import type { ForgetReport } from './bundle/forget.js';
-import type { ExportReport } from './bundle/report.js';
-import type { RestoreOptions, RestoreReport } from './bundle/restore.js';
-import type { ValidationReport } from './bundle/validate.js';
-import type { VerifyOptions, VerifyReport } from './bundle/verify.js';
+import type { ExportOptions } from './ops/export/export.js';
+import type { ExportReport } from './ops/export/report.js';
+import type { ForgetReport } from './ops/forget.js';
+import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
+import type { ValidationReport } from './ops/validate/validate.js';
+import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
 import type { SessionList } from './views/list.js';
 import type { Prices } from './views/prices.js';
 import type { LaneOptions } from './views/records.js';
 import type { SearchOptions, SearchReport } from './views/search.js';
-import type { Settings } from './views/settings.js';
 import type { SecretsReport } from './views/secrets.js';
+import type { Settings } from './views/settings.js';
 import type { ViewOptions } from './views/shelf.js';
 import type { Transcript, TranscriptOptions } from './views/show/transcript.js';
 import type { SummaryOptions } from './views/summaries.js';
@@ -20,23 +20,27 @@ import type { UsageOptions, UsageReport } from './views/usage.js';
 
 /** Writes or updates a bundle. Throws `UsageError` for a wrong call; other problems are in the report. */
 export const exportBundle = async (options: ExportOptions): Promise<ExportReport> =>
-  (await import('./bundle/export.js')).exportBundle(options);
+  (await import('./ops/export/export.js')).exportBundle(options);
+
+/** Exports the session that a hook event of Kimi Code names. `event` is the JSON that Kimi passes to the hook. */
+export const exportAfterHook = async (event: string, options: ExportOptions): Promise<ExportReport | undefined> =>
+  (await import('./ops/export/hook.js')).exportAfterHook(event, options);
 
 /** Removes sessions from a bundle for good, by ID or unique prefix. */
 export const forgetSessions = async (bundle: string, ids: readonly string[]): Promise<ForgetReport> =>
-  (await import('./bundle/forget.js')).forgetSessions(bundle, ids);
+  (await import('./ops/forget.js')).forgetSessions(bundle, ids);
 
 /** Checks streams, folders of streams and bundles, from any producer. */
 export const validatePaths = async (paths: readonly string[], options?: { jobs?: number }): Promise<ValidationReport> =>
-  (await import('./bundle/validate.js')).validatePaths(paths, options);
+  (await import('./ops/validate/validate.js')).validatePaths(paths, options);
 
 /** Compares a bundle with the native files, line by line. */
 export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport> =>
-  (await import('./bundle/verify.js')).verifyBundle(options);
+  (await import('./ops/verify/verify.js')).verifyBundle(options);
 
 /** Rebuilds a bundle's sessions under a Kimi home. */
 export const restoreBundle = async (options: RestoreOptions): Promise<RestoreReport> =>
-  (await import('./bundle/restore.js')).restoreBundle(options);
+  (await import('./ops/restore/restore.js')).restoreBundle(options);
 
 /** One lane's typed records, from a journal, container, archive or home. Nothing is written. */
 export async function* readLane(source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
@@ -71,7 +75,7 @@ export const writeTables = async (options: TablesOptions): Promise<TablesReport>
 export const readSettings = async (file?: string): Promise<Settings> =>
   (await import('./views/settings.js')).readSettings(file);
 
-export { defaultHome } from './kimi/home.js';
+export { defaultHome } from './kimi/home/home-files.js';
 export type { Settings };
 export { PROFILES, type Profile } from './asr/meta.js';
 export { isCopy } from './asr/model.js';
@@ -84,12 +88,12 @@ export { FORMATS, renderTranscript, type Format, type RenderOptions } from './vi
 
 export type * from './asr/model.js';
 export type { Finding, Validation } from './asr/validate/findings.js';
-export type { Comparison, Difference, Status } from './bundle/compare.js';
-export type { Progress } from './bundle/export.js';
-export type { NothingToExport, UnassignedPolicy } from './bundle/report.js';
-export type { RestoredSession } from './bundle/restore.js';
-export type { FileValidation } from './bundle/validate-file.js';
-export type { SelectionOptions } from './kimi/selection.js';
+export type { Comparison, Difference, Status } from './ops/verify/compare.js';
+export type { Progress } from './ops/export/export.js';
+export type { NothingToExport, UnassignedPolicy } from './ops/export/report.js';
+export type { RestoredSession } from './ops/restore/restore.js';
+export type { FileValidation } from './ops/validate/validate-file.js';
+export type { SelectionOptions } from './catalog/selection.js';
 export type { ListedSession } from './views/list.js';
 export type { Price } from './views/prices.js';
 export type { Tokens } from './views/request.js';

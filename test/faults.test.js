@@ -5,7 +5,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Lock } from '../dist/bundle/lock.js';
+import { Lock } from '../dist/archive/lock.js';
 import { forgetSessions, verifyBundle } from '../dist/index.js';
 import { BIN, run, start } from './support/command.js';
 import { allText, copyOf, digests, filesIn, ROOT, SAMPLE, scratch, write } from './support/files.js';

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { markersIn, mayHoldKnown } from '../dist/bundle/secrets/known.js';
-import { Redactor } from '../dist/bundle/secrets/redactor.js';
-import { newTally } from '../dist/bundle/secrets/text.js';
+import { markersIn, mayHoldKnown } from '../dist/redact/known.js';
+import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
+import { newTally } from '../dist/redact/text.js';
 import { prompt } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 
-const knowing = (...values) => new Redactor().knowing({ values, markers: [] });
+const knowing = (...values) => kimiRedactor().knowing({ values, markers: [] });
 const said = (redactor, text) => redactor.value(prompt(text)).message.content[0].text;
 const streamed = (redactor, bytes) => Buffer.concat([...redactor.stream([bytes], newTally())]);
 
@@ -27,7 +27,7 @@ const layers = fc.array(fc.array(fc.nat(20), { maxLength: 4 }), { maxLength: 3 }
 
 describe('a known value', () => {
   test('is what a rule found, unless it is short or an ordinary word', () => {
-    const redactor = new Redactor();
+    const redactor = kimiRedactor();
     const values = [PASSWORD, 'postgres', 'ab1!', 'development-secret', '12345678'];
     expect(said(redactor, values.map((value) => `DB_PASSWORD=${value}\n`).join(''))).toBe(
       values.map((value) => `DB_PASSWORD=${markerOf(value)}\n`).join(''),
@@ -68,7 +68,7 @@ describe('a known value', () => {
     'is known by its marker alone in %s',
     (around) => {
       for (const value of [PASSWORD, 'p@ss.word#77']) {
-        const redactor = new Redactor().knowing({ values: [], markers: [markerOf(value)] });
+        const redactor = kimiRedactor().knowing({ values: [], markers: [markerOf(value)] });
         expect(said(redactor, around.replace('#', value))).toBe(around.replace('#', markerOf(value)));
         expect([...redactor.found.values()]).toEqual([value]);
       }

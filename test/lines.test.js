@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { InputFile } from '../dist/base/input-file.js';
 import { usageReport } from '../dist/index.js';
-import { readLine } from '../dist/kimi/journal.js';
+import { readLine } from '../dist/kimi/lines/journal.js';
 import { damagedJournal, nativeRecord } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { copyOf, edit, filesIn, SAMPLE, scratch, write } from './support/files.js';
@@ -160,8 +160,8 @@ describe('properties', () => {
       sound.replace(':10', ':9007199254740993'),
       JSON.stringify(mirror('\n'.repeat(500_000))),
     ];
-    const verdict = (bytes, abridge) => {
-      const { problem, native, records } = readLine({ number: 1, bytes }, undefined, abridge);
+    const verdict = (bytes, skipMirror) => {
+      const { problem, native, records } = readLine({ number: 1, bytes }, undefined, skipMirror);
       return { problem, inline: native.record !== undefined, types: records.map(({ type, time }) => [type, time]) };
     };
     for (const bytes of [

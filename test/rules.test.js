@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Redactor } from '../dist/bundle/secrets/redactor.js';
+import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { listSessions, readTranscript, searchSessions, usageReport, verifyBundle } from '../dist/index.js';
 import { allText, capturesIn, filesIn, fixture, linesOf, readJsonl, SAMPLE, scratch, write } from './support/files.js';
 import { expectValid, exported, makeHome, mapped } from './support/home.js';
@@ -91,7 +91,7 @@ test('no pattern changes a key, ID, join or count, or makes a bundle invalid', {
 
 test.each(['registry', '0.1'])('%s: a stream that is cleaned line by line stays valid', async (profile) => {
   const { bundle } = await exported(SAMPLE, { profile });
-  const { clean } = new Redactor([String.raw`\w+`]);
+  const { clean } = kimiRedactor([String.raw`\w+`]);
   for (const path of streamsIn(bundle).map((name) => join(bundle, name))) {
     const lines = linesOf(path).map((line) => `${clean(Buffer.from(line))?.bytes ?? line}\n`);
     const cleaned = write(scratch('stream.jsonl'), lines.join(''));

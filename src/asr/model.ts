@@ -65,6 +65,8 @@ export interface Redaction {
   signatures: number;
   /** The first 16 hex digits of the original's SHA-256, by which `verify` knows it again. */
   original: string;
+  /** The kind of each marker that a built-in rule made. Bundles of 0.1.0 lack it. */
+  kinds?: Record<string, string>;
 }
 
 /** What a vendor record means to a reader of the conversation. */
@@ -309,3 +311,5 @@ export type AsrRecord =
 /** History that another stream is credited with. */
 export const isCopy = (record: AsrRecord): boolean =>
   record.copiedFrom !== undefined || record.local?.inherited === true;
+
+export const BUNDLE_MANIFEST = 'bundle.json';

@@ -73,7 +73,7 @@ export function lossesOf(record: AsrRecord, profile: Profile): Loss[] {
 }
 
 /** The model of one of our records in either profile. Takes `json` apart. */
-export function unspell(json: JsonObject): AsrRecord {
+export function fromAsrJson(json: JsonObject): AsrRecord {
   const { _meta, native: spelledNative, capture: _capture, ...core } = json;
   const [kimi, local] = [getMeta(_meta, KIMI), getMeta(_meta, LOCAL)];
   const native = (spelledNative ?? kimi.native) as JsonObject | undefined;

@@ -1,6 +1,6 @@
+import { tryParse } from '../base/json.js';
 import { percentEncode } from '../base/paths.js';
 import { KIMI, KIMI_ALIAS } from './model.js';
-import { tryParse } from '../base/json.js';
 
 export const isKimi = (agentName: unknown): boolean => agentName === KIMI || agentName === KIMI_ALIAS;
 

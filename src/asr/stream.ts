@@ -1,12 +1,12 @@
 // A record as a line of a stream. The native line is copied in and out as bytes, never re-serialised.
 import { FileError } from '../base/diagnostics.js';
-import { InputFile } from '../base/input-file.js';
+import { openLines } from '../base/gzip.js';
 import { asObject, isObject, tryParse, type JsonObject } from '../base/json.js';
 import { objectStart, trimEnd } from '../base/json-scan.js';
 import { MiB } from '../base/limits.js';
 import { getMeta, type Profile } from './meta.js';
 import { KIMI, type AsrRecord, type BlobRef, type Native } from './model.js';
-import { spell, unspell } from './profile.js';
+import { fromAsrJson, spell } from './profile.js';
 
 /** Just under the longest string that V8 can hold. */
 export const STREAM_LINE_BYTES = 511 * MiB;
@@ -35,7 +35,7 @@ type Clean = (json: Buffer) => Buffer | undefined;
 
 /** The records of one of our streams. An inline native line comes as `native.bytes`, unparsed. */
 export function* readStream(path: string, profile: Profile, clean?: Clean): Generator<AsrRecord> {
-  using file = new InputFile(path);
+  using file = openLines(path);
   for (const { number, bytes } of file.lines({ limit: STREAM_LINE_BYTES })) {
     const record = parseRecord(bytes, profile, clean);
     if (!record) throw new FileError(path, 'is not an ASR record; `kimi-asr validate` tells more', number);
@@ -57,11 +57,11 @@ function parseRecord(line: Buffer, profile: Profile, clean: Clean | undefined): 
   if (start > 0 && line.toString('latin1', start - OPENING.length, start) === OPENING) {
     const json = parse(Buffer.concat([line.subarray(0, start), Buffer.from(String(PLACEHOLDER)), line.subarray(end)]));
     if (json && nativeOf(json)?.record === PLACEHOLDER) {
-      return Object.assign(unspell(json), { native: { bytes: line.subarray(start, end) } });
+      return Object.assign(fromAsrJson(json), { native: { bytes: line.subarray(start, end) } });
     }
   }
   const json = parse(line);
-  const record = json && unspell(json);
+  const record = json && fromAsrJson(json);
   // Another tool has reformatted the stream: the line's value is still there, though not its bytes.
   if (record?.native?.record) record.native = { bytes: Buffer.from(JSON.stringify(record.native.record)) };
   return record;

@@ -5,7 +5,7 @@ import { isFileFault } from './diagnostics.js';
 import { LF, readWhole, sha256 } from './input-file.js';
 import { clearLeftovers, makeDir, replaceFile } from './output-file.js';
 import { entryAt, listDir, userFolder } from './paths.js';
-import { VERSION } from './version.js';
+import { BUILD } from './version.js';
 
 /**
  * Changes whenever one of the files does: no program can set `ctime` back.
@@ -77,6 +77,20 @@ export function evictFromCaches(ids: readonly string[]): void {
   }
 }
 
+const sessionPrefix = (id: string): string => sha256(`kimi-asr cache\n${id}`).slice(0, 16);
+
+/** A file of its own for something large about one session. */
+export const sessionCacheFile = (id: string, place: unknown): string =>
+  join(userFolder('cache'), 'sessions', `${sessionPrefix(id)}-${sha256(JSON.stringify(place)).slice(0, 16)}`);
+
+/** Leaves nothing of a session in the cache folder. */
+export function forgetInCaches(id: string): void {
+  evictFromCaches([id]);
+  const dir = dirname(sessionCacheFile(id, ''));
+  for (const { name } of entryAt(dir) ? listDir(dir) : [])
+    if (name.startsWith(sessionPrefix(id))) rmSync(join(dir, name), { force: true });
+}
+
 function store(path: string, entries: unknown): void {
   const body = JSON.stringify(entries);
   makeDir(dirname(path));
@@ -95,4 +109,4 @@ function load<Value>(path: string): [key: string, [stamp: string, value: Value]]
   }
 }
 
-const seal = (body: string | Buffer): string => `${VERSION} ${sha256(body)}`;
+const seal = (body: string | Buffer): string => `${BUILD} ${sha256(body)}`;

@@ -105,3 +105,7 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
   `${groupDigits(count)} ${count === 1 ? noun : nouns}`;
 
 export const groupDigits = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export const isWriteFailure = (error: unknown): boolean =>
+  ['ENOSPC', 'EDQUOT', 'EFBIG', 'EROFS'].includes(errorCode(error) ?? '') ||
+  /^(?:write|mkdir|rename|fsync)$/.test((error as NodeJS.ErrnoException).syscall ?? '');

@@ -13,8 +13,17 @@ export interface Extent {
   sha256: string;
 }
 
+/** Where a line begins. */
+export interface Position {
+  /** Counted from 1. */
+  number: number;
+  offset: number;
+}
+
 export interface RawLine {
   number: number;
+  /** Absent for a line that does not come straight from a file. */
+  offset?: number;
   /** Without the LF. Empty when the line is past the limit. */
   bytes: Buffer;
   /** Reads a line that is past the limit in pieces, each valid until the next. */
@@ -25,6 +34,8 @@ export interface RawLine {
 export type Skipper = (block: Buffer) => (start: number) => number | undefined;
 
 export interface LineOptions {
+  /** The first line to read. */
+  from?: Position;
   limit?: number;
   chunkBytes?: number;
   skipper?: Skipper;
@@ -97,18 +108,34 @@ export class InputFile implements Disposable {
 
   /** The size up to and including the last LF. */
   committedSize(): number {
-    for (let end = this.size, step = KiB; end > 0; end -= step, step = CHUNK_BYTES) {
-      const start = Math.max(0, end - step);
-      const last = this.read(start, end, scratch).lastIndexOf(LF);
-      if (last >= 0) return start + last + 1;
+    return this.#lastIndexOf('\n', 0, this.size) + 1;
+  }
+
+  /** The offset of the last whole line that holds a text, looking no further back than `from`. */
+  lastLineWith(text: string, from = 0): number | undefined {
+    const found = this.#lastIndexOf(text, from, this.committedSize());
+    return found < 0 ? undefined : this.#lastIndexOf('\n', 0, found) + 1;
+  }
+
+  #lastIndexOf(text: string, from: number, end: number): number {
+    for (let step = 4 * KiB; end > from; step = CHUNK_BYTES) {
+      const start = Math.max(from, end - step);
+      const at = this.read(start, end, scratch).lastIndexOf(text);
+      if (at >= 0) return start + at;
+      end = start === from ? from : start + text.length - 1;
     }
-    return 0;
+    return -1;
   }
 
   /** The lines that an LF ends. Split on the byte, because `readline` also splits at U+2028. */
-  *lines({ limit = LIMITS.lineBytes, chunkBytes = CHUNK_BYTES, skipper }: LineOptions = {}): Generator<RawLine> {
-    let number = 0;
-    for (let position = 0; position < this.size;) {
+  *lines({
+    from: first,
+    limit = LIMITS.lineBytes,
+    chunkBytes = CHUNK_BYTES,
+    skipper,
+  }: LineOptions = {}): Generator<RawLine> {
+    let number = (first?.number ?? 1) - 1;
+    for (let position = first?.offset ?? 0; position < this.size;) {
       const chunk = this.read(position, Math.min(position + Math.min(chunkBytes, limit), this.size));
       const block = chunk.subarray(0, chunk.lastIndexOf(LF) + 1);
       const skip = skipper?.(block);
@@ -117,7 +144,7 @@ export class InputFile implements Disposable {
         next = skip?.(from);
         if (next !== undefined) continue;
         next = block.indexOf(LF, from) + 1;
-        yield { number, bytes: block.subarray(from, next - 1) };
+        yield { number, offset: position + from, bytes: block.subarray(from, next - 1) };
       }
       position += block.length;
       if (block.length > 0) continue;
@@ -126,8 +153,8 @@ export class InputFile implements Disposable {
       const [start, end] = [position, this.#nextLf(position + chunk.length)];
       if (end < 0) return;
       yield end - start > limit
-        ? { number: ++number, bytes: Buffer.alloc(0), overflow: () => this.chunks(start, end) }
-        : { number: ++number, bytes: this.read(start, end) };
+        ? { number: ++number, offset: start, bytes: Buffer.alloc(0), overflow: () => this.chunks(start, end) }
+        : { number: ++number, offset: start, bytes: this.read(start, end) };
       position = end + 1;
     }
   }

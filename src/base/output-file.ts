@@ -1,5 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, fsyncSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  fdatasync,
+  fsyncSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
@@ -49,7 +59,7 @@ export class OutputFile implements Disposable {
   write(data: string | Uint8Array): void {
     const most = typeof data === 'string' ? data.length * 3 : data.length;
     if (this.#used + most > BUFFER_BYTES) this.#flush();
-    if (most > BUFFER_BYTES) this.#put(typeof data === 'string' ? Buffer.from(data) : data);
+    if (most >= BUFFER_BYTES) this.#put(typeof data === 'string' ? Buffer.from(data) : data);
     else if (typeof data === 'string') this.#used += this.#buffer.write(data, this.#used);
     else {
       this.#buffer.set(data, this.#used);
@@ -61,6 +71,11 @@ export class OutputFile implements Disposable {
   end(): Extent {
     this.#flush();
     return { size: this.#size, sha256: this.#hash.copy().digest('hex') };
+  }
+
+  /** Has the disk start on what is written so far, without waiting. Whoever needs it done calls `syncToDisk`. */
+  beginSync(): void {
+    fdatasync(this.#fd, () => undefined);
   }
 
   keep(): void {
@@ -95,7 +110,7 @@ export class OutputFile implements Disposable {
 /** Readers see the old content or the new, never a part. */
 export function replaceFile(
   path: string,
-  data: string | Iterable<string>,
+  data: string | Iterable<string | Uint8Array>,
   { via = dirname(path), durable = false } = {},
 ): void {
   using file = new OutputFile(via);

@@ -1,19 +1,40 @@
 import { on } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { availableParallelism, devNull } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { sum } from './collections.js';
-import { errorCode } from './diagnostics.js';
+import { errorCode, UsageError } from './diagnostics.js';
 import { MiB } from './limits.js';
 
 /** The default export of a module. It returns failures as data: an error that leaves a thread loses its fields. */
 type Job = (task: never) => unknown;
 type TaskOf<J extends Job> = Parameters<J>[0];
 
-export interface PoolOptions<Task> {
+/** What every long call of the library takes. */
+export interface RunOptions {
   /** Worker threads. By default one per core up to 8, and none for little input. */
   jobs?: number;
+  /** Stops the call, which then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface PoolOptions<Task> extends RunOptions {
   bytes: (task: Task) => number;
+}
+
+/** Call it before any work is done. */
+export function checkRunOptions({ jobs, signal }: RunOptions): void {
+  if (jobs !== undefined && !(Number.isInteger(jobs) && jobs > 0))
+    throw new UsageError('--jobs must be a whole number from 1');
+  signal?.throwIfAborted();
+}
+
+/** Between two pieces of work on the calling thread: lets timers and events run, one of which may abort. */
+export async function checkAborted(signal: AbortSignal | undefined): Promise<void> {
+  if (!signal) return;
+  await setImmediate();
+  signal.throwIfAborted();
 }
 
 const WORTH_A_THREAD = 8 * MiB;
@@ -30,7 +51,9 @@ export async function runAll<J extends Job>(
   options: PoolOptions<TaskOf<J>>,
   onResult: (result: ReturnType<J>, task: TaskOf<J>) => void,
 ): Promise<void> {
+  checkRunOptions(options);
   if (tasks.length === 0) return;
+  const { signal } = options;
   const weighed = tasks.map((task) => ({ task, bytes: options.bytes(task) + TASK_BYTES }));
   const batches = inBatches(weighed);
   const isSmall = (options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD;
@@ -39,13 +62,19 @@ export async function runAll<J extends Job>(
     : affordable(Math.min(options.jobs ?? Math.min(availableParallelism(), 8), batches.length));
   if (threads === 0) {
     const { default: job } = (await import(module)) as { default: Job };
-    for (const task of tasks) onResult(job(task) as ReturnType<J>, task);
+    for (const task of tasks) {
+      onResult(job(task) as ReturnType<J>, task);
+      await checkAborted(signal);
+    }
     return;
   }
 
   const workers = Array.from({ length: threads }, () => startWorker(module));
   try {
-    await Promise.all(workers.map((worker) => feed<TaskOf<J>, ReturnType<J>>(worker, batches, onResult)));
+    await Promise.all(workers.map((worker) => feed<J>(worker, batches, onResult, signal)));
+  } catch (error) {
+    signal?.throwIfAborted();
+    throw error;
   } finally {
     batches.length = 0;
     await Promise.all(workers.map((worker) => worker.terminate()));
@@ -60,27 +89,28 @@ const startWorker = (module: string): Worker =>
   });
 
 /** Two batches in hand keep a thread busy without queueing every task at once. */
-async function feed<Task, Result>(
+async function feed<J extends Job>(
   worker: Worker,
-  batches: Task[][],
-  onResult: (result: Result, task: Task) => void,
+  batches: TaskOf<J>[][],
+  onResult: (result: ReturnType<J>, task: TaskOf<J>) => void,
+  signal: AbortSignal | undefined,
 ): Promise<void> {
-  const sent: Task[][] = [];
+  const sent: TaskOf<J>[][] = [];
   const send = (): void => {
     const batch = batches.shift();
     if (!batch) return;
     sent.push(batch);
     worker.postMessage(batch);
   };
-  const answers = on(worker, 'message') as AsyncIterable<[Result[]]>;
+  const answers = on(worker, 'message', { signal }) as AsyncIterable<[ReturnType<J>[]]>;
   send();
   // Every thread gets a first batch before any gets a second.
   await Promise.resolve();
   send();
   for await (const [results] of answers) {
-    const batch = sent.shift() as Task[];
+    const batch = sent.shift() ?? [];
     send();
-    for (const [index, result] of results.entries()) onResult(result, batch[index] as Task);
+    for (const [index, result] of results.entries()) onResult(result, batch[index] as TaskOf<J>);
     if (sent.length === 0) return;
   }
 }

@@ -82,3 +82,10 @@ export function parseBound(bound: 'since' | 'until', text: string, clock: Clock)
   if (zone) return millis;
   return bound === 'until' && !time ? clock.instant(millis + DAY) - 1 : clock.instant(millis);
 }
+
+/** A wrong time zone does not put a clock further ahead than this. */
+const MOST_AHEAD_MS = DAY;
+
+/** A time in the future says nothing, and must not outrank all that comes after it. */
+export const credibleTime = (millis: number | undefined): number | undefined =>
+  millis !== undefined && millis <= Date.now() + MOST_AHEAD_MS ? millis : undefined;

@@ -42,6 +42,8 @@ export function exportCommand(program: Command): void {
     )
     .option('--installation <name>', 'scope the session IDs to this machine')
     .option('--verbatim', 'for private backup: redact nothing and carry every file')
+    .option('--compress', 'store the streams as .jsonl.gz; the bundle remembers the choice')
+    .option('--no-compress', 'turn them back into plain ASR')
     .addOption(
       new Option(
         '--unassigned <policy>',

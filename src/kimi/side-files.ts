@@ -1,9 +1,5 @@
 // The files of a container other than its journals and state.
-import { join } from 'node:path';
-import { FileError } from '../base/diagnostics.js';
-import { readWhole } from '../base/input-file.js';
-import { LIMITS } from '../base/limits.js';
-import { entryAt, inside, walk } from '../base/paths.js';
+import { isFileFault } from '../base/diagnostics.js';
 
 /**
  * Media, attached files, spilled output, plans, tasks, scheduled prompts and the copies of edited files:
@@ -17,30 +13,30 @@ export const isHistoryFile = (path: string): boolean =>
 export const isMediaFile = (path: string): boolean =>
   /^(?:media|media-originals|attachments|agents\/[^/]+\/(?:blobs|file-history))\//.test(path);
 
-/** A container's files, by their `/`-separated paths within it. */
+/** A container's files, by their `/`-separated paths within it. One that cannot be read is as good as absent. */
 export interface FileSet {
-  list(folder: string): string[];
-  read(path: string): Buffer;
+  has(path: string): boolean;
+  startingWith(prefix: string): string[];
+  read(path: string): Buffer | undefined;
 }
 
-export const filesOnDisk = (dir: string): FileSet => ({
-  list: (folder) =>
-    entryAt(join(dir, folder))?.isDirectory()
-      ? [...walk(dir, folder)].flatMap(({ path, entry }) => (entry.isFile() ? path : []))
-      : [],
-  read: (path) => readWhole(inside(dir, path), LIMITS.mediaBytes),
-});
-
-export const listedIn = (files: FileSet, folder: string): string[] => unlessUnreadable(() => files.list(folder)) ?? [];
-export const readFrom = (files: FileSet, path: string): Buffer | undefined => unlessUnreadable(() => files.read(path));
+/** Nothing is listed until a line names a file, and then only once. */
+export function fileSetOf(list: () => string[], read: (path: string) => Buffer): FileSet {
+  let listed: Set<string> | undefined;
+  const paths = (): Set<string> => (listed ??= new Set(unlessUnreadable(list)));
+  return {
+    has: (path) => paths().has(path),
+    startingWith: (prefix) => [...paths()].filter((path) => path.startsWith(prefix)).sort(),
+    read: (path) => (paths().has(path) ? unlessUnreadable(() => read(path)) : undefined),
+  };
+}
 
 /** To the mapper, a file that cannot be read is a declared loss and not a failure. */
 function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    // The system's errors are plain ones too. A `TypeError` and the like would be a fault of ours.
-    if (error instanceof FileError || (error instanceof Error && error.name === 'Error')) return undefined;
+    if (isFileFault(error)) return undefined;
     throw error;
   }
 }

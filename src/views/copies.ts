@@ -1,17 +1,17 @@
 // Which copy of a session a view reads, among homes and bundles, and when one ID is several sessions.
 import { join } from 'node:path';
+import type { BundleOptions, StoredContainer, StoredStream } from '../archive/manifest.js';
+import type { Snapshot } from '../archive/snapshot.js';
+import { Store } from '../archive/store.js';
 import { groupBy, sum } from '../base/collections.js';
 import { diagnostic, type Diagnostic } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
-import type { BundleOptions, StoredContainer, StoredStream } from '../bundle/manifest.js';
-import type { Snapshot } from '../bundle/snapshot.js';
-import { beginsWith, valuesOf } from '../bundle/same-lines.js';
-import { credibleTime } from '../bundle/standing.js';
-import { Store } from '../bundle/store.js';
-import { nativeLines } from '../bundle/stored-lane.js';
-import { describe, journalPath, type Container } from '../kimi/container.js';
-import { laneStartsWith } from '../kimi/copies.js';
-import type { SourceLine } from '../kimi/journal.js';
+import { credibleTime } from '../base/time.js';
+import { beginsWith, valuesOf } from '../catalog/same-lines.js';
+import { nativeLines } from '../catalog/stored-lane.js';
+import { describe, journalPath, type Container } from '../kimi/home/container.js';
+import { laneStartsWith } from '../kimi/home/copies.js';
+import type { SourceLine } from '../kimi/lines/journal.js';
 
 export interface BundleCopy {
   bundle: Snapshot;

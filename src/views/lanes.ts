@@ -1,15 +1,16 @@
 // A session's lanes as records of the ASR model, redacted, wherever the session comes from.
+import type { StoredStream } from '../archive/manifest.js';
+import { Store } from '../archive/store.js';
 import type { AsrRecord } from '../asr/model.js';
 import { readStream } from '../asr/stream.js';
 import { fromError, type Diagnostic } from '../base/diagnostics.js';
 import { inside } from '../base/paths.js';
-import type { StoredStream } from '../bundle/manifest.js';
-import type { Redactor } from '../bundle/secrets/redactor.js';
-import { Store } from '../bundle/store.js';
-import { nativeLines, storedContext } from '../bundle/stored-lane.js';
-import { mainFirst, relabel } from '../kimi/container.js';
-import { convertLane, streamLane, type LaneInput, type Sink } from '../kimi/lane.js';
-import { ContainerReader } from '../kimi/reader.js';
+import { nativeLines, storedContext } from '../catalog/stored-lane.js';
+import { mainFirst, relabel } from '../kimi/home/container.js';
+import { ContainerReader } from '../kimi/home/reader.js';
+import { convertLane, streamLane, type LaneInput, type Sink } from '../kimi/lines/lane.js';
+import type { FileSet } from '../kimi/side-files.js';
+import type { Redactor } from '../redact/redactor.js';
 import { needsCleaning, redactorFor } from './secrets-scan.js';
 import type { SessionSource, StoredCopy } from './shelf.js';
 
@@ -84,12 +85,7 @@ export function readLanes<S extends Sink>(
   return { ...read, diagnostics: relabel(live, read.diagnostics) };
 }
 
-const NO_FILES = {
-  list: (): string[] => [],
-  read(): never {
-    throw new Error('media are not read');
-  },
-};
+const NO_FILES: FileSet = { has: () => false, startingWith: () => [], read: () => undefined };
 
 function pour<S extends Sink>(records: Iterable<AsrRecord>, sink: S): S {
   for (const record of records) sink.add(record);

@@ -1,7 +1,7 @@
 import { compare, groupBy, sum } from '../base/collections.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { toTimestamp } from '../base/time.js';
-import { MAIN } from '../kimi/container.js';
+import { MAIN } from '../kimi/state.js';
 import { projectNames, titleOf } from './projects.js';
 import { addRequest, isInherited, noTokens, type Tokens } from './request.js';
 import type { SessionSummary } from './session.js';

@@ -2,14 +2,14 @@
 import { basename, dirname } from 'node:path';
 import type { AsrRecord } from '../asr/model.js';
 import { causeOf, UsageError } from '../base/diagnostics.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
-import { JOURNAL, MAIN } from '../kimi/container.js';
-import { streamLane, surveyLane } from '../kimi/lane.js';
-import { ContainerReader } from '../kimi/reader.js';
-import { selectContainers } from '../kimi/select.js';
-import { Selection } from '../kimi/selection.js';
-import { Sources } from '../kimi/sources.js';
-import { agentEntry } from '../kimi/state.js';
+import { selectContainers } from '../catalog/select-containers.js';
+import { Selection } from '../catalog/selection.js';
+import { JOURNAL } from '../kimi/home/container.js';
+import { ContainerReader } from '../kimi/home/reader.js';
+import { Sources } from '../kimi/home/sources.js';
+import { streamLane, surveyLane } from '../kimi/lines/lane.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import { agentEntry, MAIN } from '../kimi/state.js';
 import { redactorFor } from './secrets-scan.js';
 
 export interface LaneOptions {
@@ -33,7 +33,7 @@ export async function* readLane(source: string, options: LaneOptions = {}): Asyn
 
   const clean = options.verbatim
     ? undefined
-    : redactorFor({ id: container.id, live: container }, new Redactor(options.redact)).clean;
+    : redactorFor({ id: container.id, live: container }, kimiRedactor(options.redact)).clean;
   const reader = new ContainerReader(container, { installation: options.installation, clean });
   const agentId =
     options.agent ?? (basename(source) === JOURNAL ? basename(dirname(sources.roots[0] ?? source)) : MAIN);

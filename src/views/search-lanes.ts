@@ -4,11 +4,11 @@ import type { Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { stringsIn } from '../base/json.js';
 import { isAbsolutePath, pathKey } from '../base/recorded-path.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
-import { MARKER, MARKER_LENGTH, MARKER_START, markerFor } from '../bundle/secrets/marker.js';
-import type { Sink } from '../kimi/lane.js';
-import { readLanes } from './lanes.js';
+import type { Sink } from '../kimi/lines/lane.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import { MARKER, MARKER_LENGTH, MARKER_START, markerFor } from '../redact/marker.js';
 import type { HitKind } from './choices.js';
+import { readLanes } from './lanes.js';
 import { patternOf, type Query } from './search-query.js';
 import { needsCleaning, secretsIn } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
@@ -57,7 +57,7 @@ export interface SearchResult extends LaneHits {
 }
 
 export default function searchLanes({ source, agentIds, query, redact }: SearchTask): SearchResult {
-  const rules = new Redactor(redact);
+  const rules = kimiRedactor(redact);
   const isClean = source.stored && !needsCleaning(source.stored, rules);
   const known = isClean && !query.mayBeSecret ? undefined : secretsIn(source, rules);
   const options = { redactor: known && !isClean ? rules.knowing(known) : rules, known: true, only: agentIds };

@@ -1,8 +1,8 @@
 // What to look for, and a test on raw bytes that rules out most lanes without mapping them.
 import { causeOf, UsageError } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
-import { markersIn } from '../bundle/secrets/known.js';
-import { MARKER_START } from '../bundle/secrets/marker.js';
+import { markersIn } from '../redact/known.js';
+import { MARKER_START } from '../redact/marker.js';
 import type { HitKind } from './choices.js';
 import type { Reading } from './secrets-query.js';
 

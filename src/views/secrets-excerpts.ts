@@ -1,8 +1,9 @@
 // Redaction for summaries, which skip tool output and keep little text. They look the other way round:
 // only text with a word that could be a secret needs to know the secrets of its session.
 import { isDeepStrictEqual } from 'node:util';
-import { Redactor } from '../bundle/secrets/redactor.js';
-import { mayHoldSecret } from '../bundle/secrets/words.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import type { Redactor } from '../redact/redactor.js';
+import { mayHoldSecret } from '../redact/words.js';
 import { sessionStamp } from './secrets-files.js';
 import { redactorFor } from './secrets-scan.js';
 import type { SessionSource } from './shelf.js';
@@ -17,7 +18,7 @@ export interface Consultation {
   heldSecret: boolean;
 }
 
-const BUILT_IN = new Redactor();
+const BUILT_IN = kimiRedactor();
 
 export class ExcerptRedactor {
   /** Set once a result has depended on the rest of the session. */

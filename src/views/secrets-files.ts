@@ -1,9 +1,9 @@
 // The files in which a session's secrets can be found. Quick commands ask this without loading the rules.
 import { join } from 'node:path';
+import { pathsOf } from '../archive/manifest.js';
 import { stampOf } from '../base/cache.js';
 import { sha256 } from '../base/input-file.js';
-import { inputsOf } from '../bundle/inventory.js';
-import { pathsOf } from '../bundle/manifest.js';
+import { inputsOf } from '../catalog/inventory.js';
 import type { SessionSource } from './shelf.js';
 
 export function filesOf({ live, stored }: SessionSource): string[] {

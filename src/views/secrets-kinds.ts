@@ -1,7 +1,7 @@
 // Which rule a marker came from.
 import { compare } from '../base/collections.js';
-import { KNOWN_KIND } from '../bundle/secrets/known.js';
-import { CUSTOM_KIND } from '../bundle/secrets/text.js';
+import { KNOWN_KIND } from '../redact/known.js';
+import { CUSTOM_KIND } from '../redact/text.js';
 import type { Passage } from './secrets-scan.js';
 
 export const UNKNOWN_KIND = 'unknown';

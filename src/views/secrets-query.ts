@@ -1,7 +1,7 @@
 // What a search's text would have become, were it a secret or had one in it. Sessions are searched as they are shown.
-import { markerFor } from '../bundle/secrets/marker.js';
-import { builtInHits, HINTS, settle } from '../bundle/secrets/text.js';
-import { mayHoldSecret, readingsOf, WORDS } from '../bundle/secrets/words.js';
+import { markerFor } from '../redact/marker.js';
+import { builtInHits, HINTS, settle } from '../redact/text.js';
+import { mayHoldSecret, readingsOf, WORDS } from '../redact/words.js';
 
 export interface Reading {
   marker: string;

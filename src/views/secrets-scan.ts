@@ -1,22 +1,22 @@
 // Where a session has secrets: in all that an export of it would hold, wherever it comes from.
 import { join } from 'node:path';
-import { AGENT_LANE } from '../asr/model.js';
+import { blobPath, type StoredFile, type StoredStream } from '../archive/manifest.js';
+import { Store } from '../archive/store.js';
+import { AGENT_LANE, type Redaction } from '../asr/model.js';
 import { readStream } from '../asr/stream.js';
 import { fromError, isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { InputFile, withoutBom } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
-import { inputsOf } from '../bundle/inventory.js';
-import { blobPath, type StoredFile, type StoredStream } from '../bundle/manifest.js';
-import { isUntouched, isWholeJson } from '../bundle/secrets/files.js';
-import { markersIn, type KnownSecrets } from '../bundle/secrets/known.js';
-import { MARKER_START } from '../bundle/secrets/marker.js';
-import type { Redactor } from '../bundle/secrets/redactor.js';
-import { newTally } from '../bundle/secrets/text.js';
-import { Store } from '../bundle/store.js';
-import { journalPath, relabel, type Container } from '../kimi/container.js';
-import { mergeRedactions, type Removal } from '../kimi/journal.js';
+import { inputsOf } from '../catalog/inventory.js';
+import { journalPath, relabel, type Container } from '../kimi/home/container.js';
+import { findState, STATE_FILE } from '../kimi/home/state-file.js';
+import { isUntouched, isWholeJson } from '../kimi/redaction/files.js';
 import { isHistoryFile } from '../kimi/side-files.js';
-import { findState, STATE_FILE } from '../kimi/state.js';
+import { mergeRedactions } from '../redact/cleaner.js';
+import { markersIn, type KnownSecrets } from '../redact/known.js';
+import { MARKER_START } from '../redact/marker.js';
+import type { Redactor } from '../redact/redactor.js';
+import { newTally } from '../redact/text.js';
 import type { SessionSource, StoredCopy } from './shelf.js';
 
 interface Origin {
@@ -31,7 +31,7 @@ interface Origin {
 /** A journal's line, or another file, that has markers once it is redacted. */
 export interface Passage extends Origin {
   markers: Set<string>;
-  removal?: Removal;
+  removal?: Redaction;
   /** A line's redacted bytes. */
   bytes?: Buffer;
 }
@@ -142,20 +142,20 @@ function storedParts({ root, container, options }: StoredCopy, redactor: Redacto
 const NONE = new Set<string>();
 const MARKER_WORD = Buffer.from(MARKER_START.slice(1));
 
-function inJson(original: Buffer, redactor: Redactor | undefined, earlier?: Removal): Marked {
+function inJson(original: Buffer, redactor: Redactor | undefined, earlier?: Redaction): Marked {
   const cleaned = redactor?.clean(original);
   const bytes = cleaned?.bytes ?? original;
   const markers = bytes.includes(MARKER_WORD) ? markersIn([bytes]) : NONE;
   return { markers, bytes, removal: mergeRedactions(earlier, cleaned?.redaction) };
 }
 
-function inText(chunks: Iterable<Buffer>, redactor: Redactor | undefined, earlier?: Removal): Marked {
+function inText(chunks: Iterable<Buffer>, redactor: Redactor | undefined, earlier?: Redaction): Marked {
   const tally = newTally();
   const markers = markersIn(redactor ? redactor.stream(chunks, tally) : chunks);
   return { markers, removal: mergeRedactions(earlier, { ...tally, original: '' }) };
 }
 
-function inFile(path: string, file: InputFile, redactor: Redactor | undefined, earlier?: Removal): Marked {
+function inFile(path: string, file: InputFile, redactor: Redactor | undefined, earlier?: Redaction): Marked {
   if (isUntouched(path, file)) return { markers: NONE };
   return isWholeJson(path, file)
     ? { ...inJson(withoutBom(file.read(0, file.size)), redactor, earlier), bytes: undefined }

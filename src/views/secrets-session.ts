@@ -3,9 +3,9 @@ import { isCopy, type AsrRecord } from '../asr/model.js';
 import { upsert } from '../base/collections.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { toMillis } from '../base/time.js';
-import { MARKER } from '../bundle/secrets/marker.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
-import { readLine } from '../kimi/journal.js';
+import { readLine } from '../kimi/lines/journal.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import { MARKER } from '../redact/marker.js';
 import { readLanes } from './lanes.js';
 import { kindsIn } from './secrets-kinds.js';
 import { needsCleaning, passagesOf, secretsIn, type Passage } from './secrets-scan.js';
@@ -43,7 +43,7 @@ export interface SessionFindings {
 }
 
 export default function findInSession({ source, redact }: SecretsTask): SessionFindings {
-  const rules = new Redactor(redact);
+  const rules = kimiRedactor(redact);
   const found: SessionFindings = { sightings: [], showings: [], diagnostics: [] };
   const known =
     source.stored && !needsCleaning(source.stored, rules) ? undefined : secretsIn(source, rules, found.diagnostics);

@@ -3,7 +3,7 @@ import { compare, sum, upsert } from '../base/collections.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { runAll } from '../base/pool.js';
 import { toTimestamp } from '../base/time.js';
-import { MAIN } from '../kimi/container.js';
+import { MAIN } from '../kimi/state.js';
 import { moreTelling, UNKNOWN_KIND } from './secrets-kinds.js';
 import type { default as findInSession, SessionFindings, Showing, Sighting } from './secrets-session.js';
 import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';

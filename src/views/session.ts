@@ -1,9 +1,10 @@
 // A session's lane summaries taken together, and what is amiss with it.
 import { join } from 'node:path';
 import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
-import { repairedLanes, repairWarning } from '../kimi/backup.js';
-import { backupPath, journalPath, MAIN, mainFirst } from '../kimi/container.js';
-import { STATE_FILE } from '../kimi/state.js';
+import { repairedLanes, repairWarning } from '../kimi/home/backup.js';
+import { backupPath, journalPath, mainFirst } from '../kimi/home/container.js';
+import { STATE_FILE } from '../kimi/home/state-file.js';
+import { MAIN } from '../kimi/state.js';
 import { lanesOf, type SessionSource } from './shelf.js';
 import type { LaneSummary } from './summary.js';
 

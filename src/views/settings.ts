@@ -6,7 +6,7 @@ import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../
 import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
 import { userFolder } from '../base/paths.js';
 import { isAbsolutePath } from '../base/recorded-path.js';
-import { compileRule } from '../bundle/secrets/rule.js';
+import { compileRule } from '../redact/rule.js';
 import { isPriceEntry, PRICE_ENTRY, type Prices } from './prices.js';
 
 export interface Settings {

@@ -1,16 +1,16 @@
 // The sessions that a view reads, from homes, archives and bundles alike.
 import { join } from 'node:path';
+import type { BundleOptions, StoredContainer } from '../archive/manifest.js';
+import { readOneVersion, type Attempt } from '../archive/one-version.js';
 import { groupBy, sortedBy } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { percentEncode } from '../base/paths.js';
-import type { BundleOptions, StoredContainer } from '../bundle/manifest.js';
-import { readOneVersion, type Attempt } from '../bundle/one-version.js';
-import { compileRule } from '../bundle/secrets/rule.js';
-import type { SupersededOption } from '../bundle/superseded.js';
-import { describe, journalPath, lastWritten, type Container, type Description } from '../kimi/container.js';
-import { chooseCopy } from '../kimi/copies.js';
-import { Selection, type SelectionOptions } from '../kimi/selection.js';
-import { Sources } from '../kimi/sources.js';
+import { Selection, type SelectionOptions } from '../catalog/selection.js';
+import type { SupersededOption } from '../catalog/superseded.js';
+import { describe, journalPath, lastWritten, type Container, type Description } from '../kimi/home/container.js';
+import { chooseCopy } from '../kimi/home/copies.js';
+import { Sources } from '../kimi/home/sources.js';
+import { compileRule } from '../redact/rule.js';
 import type { BundleCopy, Copies } from './copies.js';
 import type * as Stored from './stored-sessions.js';
 

@@ -1,12 +1,12 @@
 // The sessions of the bundles that a view reads, and whether their streams are what the manifest says.
-import { Cache, stampOf } from '../base/cache.js';
-import { fromError, UsageError, type Diagnostic } from '../base/diagnostics.js';
-import { upsert } from '../base/collections.js';
 import { join } from 'node:path';
-import type { Attempt } from '../bundle/one-version.js';
-import { Snapshot } from '../bundle/snapshot.js';
-import { Store } from '../bundle/store.js';
-import { goBack } from '../bundle/superseded.js';
+import type { Attempt } from '../archive/one-version.js';
+import { Snapshot } from '../archive/snapshot.js';
+import { Store } from '../archive/store.js';
+import { Cache, stampOf } from '../base/cache.js';
+import { upsert } from '../base/collections.js';
+import { fromError, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { earlierVersions } from '../catalog/superseded.js';
 import type { BundleCopy } from './copies.js';
 
 export { chooseBundleCopy, sessionsAmong } from './copies.js';
@@ -22,7 +22,7 @@ export function copiesIn(root: string, attempt: Attempt, diagnostics: Diagnostic
     return [];
   }
   const { options, containers } = bundle.manifest;
-  return goBack([...containers.values()], superseded).map((container) => ({ bundle, options, container }));
+  return earlierVersions([...containers.values()], superseded).map((container) => ({ bundle, options, container }));
 }
 
 /** A stream is hashed once, and then known by its file's times. */

@@ -7,13 +7,13 @@ import { isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { listDir, userFolder } from '../base/paths.js';
 import { runAll } from '../base/pool.js';
-import { ruleIdsOf } from '../bundle/secrets/rule.js';
-import { outerCwd } from '../kimi/container.js';
-import { statePaths } from '../kimi/state.js';
+import type { Selection } from '../catalog/selection.js';
+import { outerCwd } from '../kimi/home/container.js';
+import { statePaths } from '../kimi/home/state-file.js';
+import { ruleIdsOf } from '../redact/rule.js';
 import { sessionStamp } from './secrets-files.js';
 import { damageOf, sessionOf, type SessionSummary } from './session.js';
 import { lanesOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from './shelf.js';
-import type { Selection } from '../kimi/selection.js';
 import type { default as summarise, LaneSummary, SummaryTask } from './summary.js';
 
 export interface SummaryOptions extends ViewOptions {
@@ -29,9 +29,6 @@ export interface Summaries {
   diagnostics: Diagnostic[];
 }
 
-/** Raise it when a summary's shape or meaning changes. */
-const FORMAT = 3;
-
 interface Cached {
   lane: LaneSummary;
   /** The whole session's stamp, if a secret found anywhere in it could change the summary's text. */
@@ -40,7 +37,7 @@ interface Cached {
 
 /** Summaries that were made under other rules may hold text that these remove, so they are not left behind. */
 function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
-  const kind = `summaries-${sha256(JSON.stringify([FORMAT, ruleIdsOf(redact)])).slice(0, 16)}`;
+  const kind = `summaries-${sha256(JSON.stringify(ruleIdsOf(redact))).slice(0, 16)}`;
   const dir = userFolder('cache');
   ifPossible(() => {
     for (const { name } of listDir(dir))

@@ -2,10 +2,9 @@
 import { AGENT_LANE, isCopy, type AsrRecord, type Inference, type Loss, type Message } from '../asr/model.js';
 import { parseSessionRef } from '../asr/reference.js';
 import type { Diagnostic } from '../base/diagnostics.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
-import { MAIN } from '../kimi/container.js';
-import type { Sink } from '../kimi/lane.js';
-import { listedAgents } from '../kimi/state.js';
+import type { Sink } from '../kimi/lines/lane.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import { listedAgents, MAIN } from '../kimi/state.js';
 import { readLanes } from './lanes.js';
 import { COMPACTION, COPY, FAILED, hasUsage, type RequestSummary } from './request.js';
 import { ExcerptRedactor, type Consultation } from './secrets-excerpts.js';
@@ -193,7 +192,7 @@ export interface Summarised {
 }
 
 export default function summarise({ source, agentIds, redact }: SummaryTask): Summarised {
-  const redactor = new Redactor(redact);
+  const redactor = kimiRedactor(redact);
   const isClean = source.stored && !needsCleaning(source.stored, redactor);
   const excerpts = isClean ? undefined : new ExcerptRedactor(source, redactor);
   const { sinks, diagnostics } = readLanes(

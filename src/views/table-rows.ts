@@ -1,6 +1,6 @@
 // The columns of the Parquet tables, and the rows that a lane's records give.
 import { AGENT_LANE, isCopy, type AsrRecord, type Message, type ToolCall, type ToolResult } from '../asr/model.js';
-import type { Sink } from '../kimi/lane.js';
+import type { Sink } from '../kimi/lines/lane.js';
 import type { ListedSession } from './list.js';
 import { isPrompt, ownParts, textOf } from './text.js';
 

@@ -4,7 +4,8 @@ import { groupBy } from '../base/collections.js';
 import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { clearLeftovers, makeDir } from '../base/output-file.js';
 import { inside, percentEncode, realPath } from '../base/paths.js';
-import { Redactor } from '../bundle/secrets/redactor.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
+import type { Redactor } from '../redact/redactor.js';
 import { readLanes } from './lanes.js';
 import { listing } from './list.js';
 import { ParquetFile } from './parquet.js';
@@ -32,7 +33,7 @@ export async function writeTables(options: TablesOptions): Promise<TablesReport>
 }
 
 function writeAll(shelf: Shelf, options: TablesOptions): TablesReport {
-  const redactor = new Redactor(options.redact);
+  const redactor = kimiRedactor(options.redact);
   const root = realPath(options.output);
   shelf.sources.refuseOutput(root);
   const sessions = shelf.select();

@@ -1,5 +1,6 @@
 import { compare, sum, upsert } from '../base/collections.js';
 import { countSeverity, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { GROUPINGS, type Grouping } from './choices.js';
 import { loadEstimates, type Prices } from './prices.js';
 import { projectNames } from './projects.js';
 import {
@@ -14,7 +15,6 @@ import {
 } from './request.js';
 import type { SessionSummary } from './session.js';
 import { loadSummaries, type SummaryOptions } from './summaries.js';
-import { GROUPINGS, type Grouping } from './choices.js';
 import { grouperFor, UNKNOWN, type RowLabel } from './usage-groups.js';
 
 export interface UsageOptions extends SummaryOptions {

@@ -1,25 +1,8 @@
 // One model call, gathered from its request, its step's end and its usage record.
 import type { Inference, Usage } from '../../asr/model.js';
-import { asCount, asName, asNumber, asObject, unlessEmpty, type Json, type JsonObject } from '../../base/json.js';
-import type { Body, Slot } from './slot.js';
-import type { Failure, Step } from './step.js';
-
-export interface Attempt {
-  id: string;
-  /** `loop` for a step's call, else what it was for. */
-  kind: string;
-  request?: JsonObject;
-  requestSlot?: Slot;
-  step?: Step;
-  end?: JsonObject;
-  /** The last line that tells of it, which is where its record goes. */
-  last: Slot;
-  usage?: Usage;
-  usageRecord?: 'joined' | 'alone';
-  modelAlias?: string;
-  failure?: Failure;
-  error?: Inference['error'];
-}
+import { asCount, asName, asNumber, asObject, unlessEmpty, type Json } from '../../base/json.js';
+import type { Attempt } from './pending.js';
+import type { Body } from './slot.js';
 
 /** Kimi's four counts are disjoint. All zeros is what it writes when the provider reported nothing. */
 export function usageOf(value: Json | undefined): Usage | undefined {

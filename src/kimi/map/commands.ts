@@ -1,21 +1,13 @@
 // What a joined `Bash` call did, at once or as a background task.
 import type { TaskExit, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asObject, asString } from '../../base/json.js';
-import type { OpenCall } from './calls.js';
 import { deriveCommits, noteRepos } from './commits.js';
 import { isCutShort } from './file-changes.js';
-import { gitRunsIn, type CommitRun } from './git-runs.js';
+import { gitRunsIn } from './git-runs.js';
 import { fieldIn, isSpilled, taskReportIn } from './output.js';
+import type { OpenCall } from './pending.js';
 import type { Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
-
-/** A background command of which only the start, or only the end, has been met. */
-export interface Task {
-  callId?: string;
-  /** The runs of Git that no output has confirmed yet. */
-  commits: CommitRun[];
-  exitCode?: number;
-}
 
 export const commandOf = ({ name, args }: OpenCall): string | undefined =>
   name === 'Bash' ? asString(args.command) : undefined;

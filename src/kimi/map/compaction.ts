@@ -18,9 +18,9 @@ export const applyCompaction: Handler = (record, slot, lane) => {
 };
 
 export const compactionBegin: Handler = (_record, _slot, lane) => {
-  lane.steps.compacting = true;
+  lane.stepMemory.compacting = true;
 };
 
 export const compactionEnd: Handler = (_record, _slot, lane) => {
-  lane.steps.compacting = false;
+  lane.stepMemory.compacting = false;
 };

@@ -1,6 +1,6 @@
 import { VENDOR_PART, type ContentPart } from '../../asr/model.js';
 import { asName, asObject, asString, type Json, type JsonObject } from '../../base/json.js';
-import { resolveMedia } from '../media.js';
+import { resolveMedia } from './media.js';
 import type { Slot } from './slot.js';
 import type { LaneState } from './state.js';
 

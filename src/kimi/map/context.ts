@@ -1,10 +1,19 @@
 // What the mapper is given besides the lines, and what it gives back besides the records.
-import type { BlobRef, Loss, Redaction } from '../../asr/model.js';
+import type { BlobRef, Loss, Native, Redaction } from '../../asr/model.js';
 import type { Counts } from '../../base/collections.js';
 import type { DiagnosticCode } from '../../base/diagnostics.js';
 import type { JsonObject } from '../../base/json.js';
 import type { FileSet } from '../side-files.js';
-import type { OpenCall } from './calls.js';
+import type { OpenCall } from './pending.js';
+
+export interface JournalLine {
+  number: number;
+  native?: Native;
+  redacted?: Redaction;
+  /** The line's record, or those salvaged from it when there is a `problem`. */
+  records: JsonObject[];
+  problem?: string;
+}
 
 export interface LaneContext {
   containerId: string;
@@ -29,7 +38,7 @@ export interface Spawn {
 }
 
 /** What later lines tell about earlier ones. */
-export interface Hindsight {
+export interface LaterFacts {
   /** IDs with more than one call or result. */
   ambiguousCalls: Set<string>;
   /** Calls that come after their result. */
@@ -40,17 +49,21 @@ export interface Hindsight {
   openingEnd: number;
 }
 
-export const noHindsight = (): Hindsight => ({
+export const noLaterFacts = (): LaterFacts => ({
   ambiguousCalls: new Set(),
   lateCalls: new Map(),
   forkLine: 0,
   openingEnd: 0,
 });
 
+type Keyed = ReadonlySet<string> | ReadonlyMap<string, unknown>;
+const haveSameKeys = (one: Keyed, other: Keyed): boolean =>
+  one.size === other.size && [...one.keys()].every((key) => other.has(key));
+
 /** Whether a pass that knew only `known` was right. */
-export const isSettled = (known: Hindsight, found: Hindsight): boolean =>
-  known.ambiguousCalls.size === found.ambiguousCalls.size &&
-  known.lateCalls.size === found.lateCalls.size &&
+export const isSettled = (known: LaterFacts, found: LaterFacts): boolean =>
+  haveSameKeys(known.ambiguousCalls, found.ambiguousCalls) &&
+  haveSameKeys(known.lateCalls, found.lateCalls) &&
   known.forkLine === found.forkLine &&
   known.openingEnd === found.openingEnd;
 
@@ -61,7 +74,7 @@ export interface Problem {
 }
 
 export interface LaneOutcome {
-  hindsight: Hindsight;
+  laterFacts: LaterFacts;
   /** By child. */
   spawns: Map<string, Spawn>;
   unknownTypes: Counts;

@@ -2,15 +2,9 @@
 import type { FileChange, FileState, ToolResult } from '../../asr/model.js';
 import { asName, asObject, type JsonObject } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
-import type { OpenCall } from './calls.js';
+import type { Baseline, OpenCall } from './pending.js';
 import type { Body } from './slot.js';
 import type { Handler, LaneState } from './state.js';
-
-/** A file just before an edit. One that was too large to copy has no digest. */
-export interface Baseline {
-  existed: boolean;
-  sha256?: string;
-}
 
 export const isEdit = ({ name }: OpenCall): boolean => name === 'Edit' || name === 'Write';
 

@@ -7,7 +7,7 @@ import { forked } from './fork.js';
 import { loopEvent } from './loop-event.js';
 import { appendMessage } from './message.js';
 import { metadata } from './metadata.js';
-import { planRevision } from './named-files.js';
+import { planRevision } from './plan.js';
 import { llmRequest, usageRecord } from './request.js';
 import { configUpdate, environmentBinding, permissionMode, planEnter, planExit, toolsSnapshot } from './settings.js';
 import type { Handler } from './state.js';

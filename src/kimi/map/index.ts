@@ -1,16 +1,16 @@
 // The mapper: lines in, records out, and no I/O.
 import type { AsrRecord } from '../../asr/model.js';
 import { plural } from '../../base/diagnostics.js';
-import { asString, type JsonObject } from '../../base/json.js';
+import { asObject, asString, type JsonObject } from '../../base/json.js';
 import { MiB } from '../../base/limits.js';
 import { toMillis, toTimestamp } from '../../base/time.js';
-import type { JournalLine } from '../journal.js';
-import type { Hindsight, LaneContext, LaneOutcome } from './context.js';
+import type { JournalLine, LaneContext, LaneOutcome, LaterFacts } from './context.js';
 import { markCopy } from './fork.js';
 import { handlerFor } from './handlers.js';
-import { declareRedaction, tail } from './header.js';
+import { copyOfMemory, type SavedMemory } from './memory.js';
 import { Slot } from './slot.js';
 import { LaneState } from './state.js';
+import { declareRedaction, tail } from './tail.js';
 import { declareUnfinished } from './tool.js';
 
 /** The header waits for the settings that open a lane, but no longer than this. */
@@ -19,13 +19,27 @@ const HEADER_LINES = 64;
 const HELD_BYTES = 16 * MiB;
 const GAPS_REPORTED = 100;
 
+export interface Resumption {
+  /** What was known before the first of the lines. Without it, they are the lane's first. */
+  memory?: SavedMemory;
+  /** Asked before each line. If the line begins a step and so settles all before it, `save` is called. */
+  wantsSaving(): boolean;
+  /** Every record of the earlier lines has been handed out by then, and no other. */
+  save(memory: SavedMemory): void;
+}
+
 export function* mapLane(
   lines: Iterable<JournalLine>,
   context: LaneContext,
-  known: Hindsight,
+  known: LaterFacts,
+  resumption?: Resumption,
 ): Generator<AsrRecord, LaneOutcome> {
-  const mapper = new Mapper(new LaneState(context, known));
+  const mapper = new Mapper(new LaneState(context, known, resumption?.memory));
   for (const line of lines) {
+    if (resumption?.wantsSaving() && mapper.settleBefore(line)) {
+      yield* mapper.ready.splice(0);
+      resumption.save(copyOfMemory(mapper.lane));
+    }
     mapper.take(line);
     if (mapper.ready.length > 0) yield* mapper.ready.splice(0);
   }
@@ -41,12 +55,23 @@ class Mapper {
   #held: Slot[] = [];
   #heldBytes = 0;
   #lines = 0;
-  #gaps = 0;
 
   constructor(readonly lane: LaneState) {}
 
   get #headerWaits(): boolean {
     return this.lane.inOpening && this.#lines <= HEADER_LINES;
+  }
+
+  /** If the line begins a step, does ahead of it what it would do first: close the open steps, and let go of all that is held. */
+  settleBefore({ records: [record], problem, native }: JournalLine): boolean {
+    const { lane } = this;
+    const begins = record?.type === 'context.append_loop_event' && asObject(record.event)?.type === 'step.begin';
+    const isPlain = problem === undefined && this.#heldBytes + (native?.bytes?.length ?? 0) <= HELD_BYTES;
+    if (!begins || !isPlain || lane.opaque || lane.steps.awaitsCompaction) return false;
+    lane.inOpening = false;
+    lane.steps.close('interrupted');
+    this.#release();
+    return true;
   }
 
   take({ number, native, redacted, records, problem }: JournalLine): void {
@@ -74,10 +99,10 @@ class Mapper {
     steps.close();
     this.#release();
     declareUnfinished(this.lane);
-    if (this.#gaps > GAPS_REPORTED) {
+    if (this.lane.gaps > GAPS_REPORTED) {
       problems.push({
         code: 'gap',
-        message: `has ${plural(this.#gaps - GAPS_REPORTED, 'more damaged line')}, each kept in a gap`,
+        message: `has ${plural(this.lane.gaps - GAPS_REPORTED, 'more damaged line')}, each kept in a gap`,
       });
     }
     for (const [type, { line, count }] of unknownTypes) {
@@ -88,7 +113,7 @@ class Mapper {
       });
     }
     const counts = Object.fromEntries([...unknownTypes].map(([type, { count }]) => [type, count]));
-    return { hindsight: found, spawns: calls.spawns(), unknownTypes: counts, problems };
+    return { laterFacts: found, spawns: calls.spawns(), unknownTypes: counts, problems };
   }
 
   #map(record: JsonObject, slot: Slot): void {
@@ -115,7 +140,7 @@ class Mapper {
     if (this.lane.steps.idle && !this.#headerWaits) this.#release();
     this.#held.push(slot);
     this.lane.steps.noteGap();
-    if (++this.#gaps <= GAPS_REPORTED) {
+    if (++this.lane.gaps <= GAPS_REPORTED) {
       this.lane.problems.push({
         code: 'gap',
         line: slot.line,

@@ -15,14 +15,14 @@ export const loopEvent: Handler = (record, slot, lane) => {
       lane.inOpening = false;
       slot.step = steps.begin(event, slot, lane.modelAlias);
       break;
-    case 'content.part':
-      slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias);
-      slot.step.parts.push(partOf(event.part, slot, lane));
-      slot.step.lastPart = slot;
+    case 'content.part': {
+      const step = (slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias));
+      step.parts.push(partOf(event.part, slot, lane));
+      step.lastPart = slot;
       break;
+    }
     case 'tool.call':
-      slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias);
-      toolCall(event, slot, lane);
+      toolCall(event, slot, lane, (slot.step = steps.stepOf(event.stepUuid, event, slot, lane.modelAlias)));
       break;
     case 'tool.result': {
       const result = asObject(event.result);
@@ -31,10 +31,11 @@ export const loopEvent: Handler = (record, slot, lane) => {
       toolResult(result ?? {}, asString(event.toolCallId), result ? 'completed' : 'unknown', slot, lane);
       break;
     }
-    case 'step.end':
-      slot.step = steps.stepOf(event.uuid, event, slot, lane.modelAlias);
-      slot.step.end = { event, slot };
+    case 'step.end': {
+      const step = (slot.step = steps.stepOf(event.uuid, event, slot, lane.modelAlias));
+      step.end = { event, slot };
       break;
+    }
     default:
       lane.countUnknown(`context.append_loop_event/${asString(event?.type) ?? ''}`, slot.line);
   }

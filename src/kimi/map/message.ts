@@ -72,7 +72,8 @@ function readNotice(origin: JsonObject, message: Message, slot: Slot, lane: Lane
 function tieToTurn(messageId: string | undefined, slot: Slot, lane: LaneState): void {
   if (messageId === undefined) return;
   if (lane.announced?.messageId === messageId) slot.turnId = lane.announced.turnId;
-  lane.lastMessage = { messageId, slot };
+  lane.lastMessageId = messageId;
+  lane.lastMessageSlot = slot;
 }
 
 function wholeCall(call: JsonObject, displays: JsonObject | undefined, slot: Slot, lane: LaneState): void {

@@ -1,9 +1,6 @@
 // The files that a journal names. One that the container lacks is a declared loss.
 import type { Loss } from '../../asr/model.js';
-import { upsert } from '../../base/collections.js';
-import { asName } from '../../base/json.js';
-import { listedIn, type FileSet } from '../side-files.js';
-import type { Handler } from './state.js';
+import type { FileSet } from '../side-files.js';
 
 /** A stored path is absolute, and goes stale when a home is copied or a session forked. Only its end holds. */
 const IN_CONTAINER =
@@ -11,9 +8,6 @@ const IN_CONTAINER =
 const PATH_END = 1024;
 
 export class NamedFiles {
-  /** By folder. Each is listed once, when a line first names a file in it. */
-  readonly #listings = new Map<string, Set<string>>();
-
   constructor(
     private readonly files: FileSet | undefined,
     private readonly losses: Set<Loss>,
@@ -24,8 +18,7 @@ export class NamedFiles {
     const { files, losses } = this;
     if (!files || recordedPath === undefined || losses.has(loss)) return;
     const [, folder, name] = IN_CONTAINER.exec(`/${recordedPath.slice(-PATH_END).replaceAll('\\', '/')}`) ?? [];
-    const listing = folder && upsert(this.#listings, folder, () => new Set(listedIn(files, folder)));
-    if (!listing || !listing.has(`${folder}/${name}`)) losses.add(loss);
+    if (!folder || !files.has(`${folder}/${name}`)) losses.add(loss);
   }
 
   /** The note about a shrunk image says where its original is. */
@@ -36,8 +29,3 @@ export class NamedFiles {
       this.expect(path ?? '', 'media');
   }
 }
-
-export const planRevision: Handler = (record, _slot, lane) => {
-  const key = asName(record.key);
-  lane.named.expect(key === undefined ? asName(record.path) : `agents/${lane.context.agentId}/${key}`, 'plans');
-};

@@ -7,7 +7,6 @@ import {
   type Repo,
   type SessionInfo,
 } from '../../asr/model.js';
-import type { Step } from './step.js';
 
 /** A record before it has a place in the stream. */
 export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 'id'> : never;
@@ -15,7 +14,7 @@ export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 
 /** One native record's place in the stream: the record that its line rides on, then those derived from it. */
 export class Slot {
   /** For a loop event. Its step's inference is known only when the step closes. */
-  step?: Step;
+  step?: { turnId?: string; inferenceId?: string };
   turnId?: string;
   copiedFrom?: { session: string };
   /** Goes on every record of the slot. */

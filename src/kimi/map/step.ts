@@ -1,33 +1,7 @@
 // One model step, and the message that its parts fold into.
-import type { ContentPart, Inference, Message } from '../../asr/model.js';
+import type { Message } from '../../asr/model.js';
 import type { JsonObject } from '../../base/json.js';
-import type { Attempt } from './attempt.js';
-import type { OpenCall } from './calls.js';
-import type { Slot } from './slot.js';
-
-export type Failure = 'failed' | 'interrupted';
-
-export interface Step {
-  uuid: string;
-  /** The ID of the slot that opened it. */
-  openedAt: string;
-  turnId?: string;
-  /** `<turnId>.<step>`, as requests name it. It can repeat in a lane. */
-  turnStep: string;
-  /** The configured model when it began. */
-  modelAlias?: string;
-  attempts: Attempt[];
-  parts: ContentPart[];
-  lastPart?: Slot;
-  calls: OpenCall[];
-  end?: { event: JsonObject; slot: Slot };
-  /** From a record after the step that says why it stopped. */
-  failure?: Failure;
-  error?: Inference['error'];
-  /** A damaged line may have been its end. */
-  hasGap?: boolean;
-  inferenceId?: string;
-}
+import type { Failure, Step } from './pending.js';
 
 /** A string in loop events, a number elsewhere. */
 export const turnIdOf = (value: unknown): string | undefined =>

@@ -2,9 +2,10 @@
 // The engines write these in different orders, so they are matched only when the steps close.
 import type { Loss, Usage } from '../../asr/model.js';
 import { asName, asString, type JsonObject } from '../../base/json.js';
-import { inferenceOf, sameUsage, usageOf, type Attempt } from './attempt.js';
+import { inferenceOf, sameUsage, usageOf } from './attempt.js';
+import type { Attempt, Failure, Step } from './pending.js';
 import type { Slot } from './slot.js';
-import { failureOf, fold, turnIdOf, turnStepOf, type Failure, type Step } from './step.js';
+import { failureOf, fold, turnIdOf, turnStepOf } from './step.js';
 
 interface UsageReport {
   slot: Slot;
@@ -17,21 +18,27 @@ interface UsageReport {
   step?: Step;
 }
 
+export interface StepMemory {
+  hasUsageRecords: boolean;
+  /** Between `full_compaction.begin` and its end. */
+  compacting: boolean;
+  messageIds: Set<string>;
+}
+
 export class Steps {
   /** How often the open steps were closed. */
   closings = 0;
-  hasUsageRecords = false;
-  /** Between `full_compaction.begin` and its end. */
-  compacting = false;
   current?: Step;
   #open = new Map<string, Step>();
   #attempts: Attempt[] = [];
   #reports: UsageReport[] = [];
   /** Calls whose `step.end` had usage that no usage record has repeated yet. */
   #unrepeated: Attempt[] = [];
-  readonly #messageIds = new Set<string>();
 
-  constructor(private readonly losses: Set<Loss>) {}
+  constructor(
+    private readonly memory: StepMemory,
+    private readonly losses: Set<Loss>,
+  ) {}
 
   get idle(): boolean {
     return this.#open.size === 0 && this.#attempts.length === 0 && this.#reports.length === 0;
@@ -41,12 +48,14 @@ export class Steps {
     return this.current === undefined || this.current.end !== undefined;
   }
 
+  /** A compaction can run beside the steps; its request must stay in reach of its usage record. */
+  get awaitsCompaction(): boolean {
+    const last = this.memory.compacting ? this.#attempts.findLast(({ kind }) => kind === 'compaction') : undefined;
+    return last !== undefined && this.#open.size < 8 && !this.#reports.some(({ attempt }) => attempt === last);
+  }
+
   begin(event: JsonObject, slot: Slot, modelAlias: string | undefined): Step {
-    // A compaction can run beside the steps; its request must stay in reach of its usage record.
-    const last = this.#attempts.findLast(({ kind }) => kind === 'compaction');
-    const awaited =
-      this.compacting && last && this.#open.size < 8 && !this.#reports.some(({ attempt }) => attempt === last);
-    if (!awaited) this.close('interrupted');
+    if (!this.awaitsCompaction) this.close('interrupted');
     this.#unrepeated = [];
     return this.stepOf(event.uuid, event, slot, modelAlias);
   }
@@ -100,7 +109,7 @@ export class Steps {
     const kind = scope === 'turn' ? 'loop' : scope === 'session' ? 'compaction' : scope;
     const attempt = this.#attempts.findLast((candidate) => candidate.kind === kind);
     const step = kind === 'loop' ? this.current : undefined;
-    const label = scope === 'session' && !attempt && !this.compacting ? scope : kind;
+    const label = scope === 'session' && !attempt && !this.memory.compacting ? scope : kind;
     this.#reports.push({
       slot,
       usage: usageOf(record.usage),
@@ -160,7 +169,7 @@ export class Steps {
     const usageRecord = call && !call.usage ? 'joined' : 'alone';
     if (!call || call.usage) this.#attempts.push((call = { id: `inf-${slot.id}`, kind, last: slot }));
     Object.assign(call, { usage, usageRecord, modelAlias, last: slot.line > call.last.line ? slot : call.last });
-    this.hasUsageRecords = true;
+    this.memory.hasUsageRecords = true;
   }
 
   #finish(step: Step, failure: Failure | undefined): void {
@@ -169,7 +178,7 @@ export class Steps {
     else this.losses.add('usage');
     for (const earlier of step.attempts.slice(0, -1)) if (!earlier.usage) earlier.failure = 'failed';
     step.inferenceId = final?.id;
-    fold(step, failure, this.#messageIds);
+    fold(step, failure, this.memory.messageIds);
     // An unanswered call keeps its step alive, but must not keep the step's lines.
     Object.assign(step, { attempts: [], parts: [], calls: [], lastPart: undefined, end: undefined });
   }

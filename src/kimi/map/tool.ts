@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ToolKind, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
 import { asAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
-import type { OpenCall } from './calls.js';
 import { commandEnded, commandOf, commandUnseen, taskReported } from './commands.js';
 import { contentOf, textOf } from './content.js';
 import { fileChangeOf, isEdit, takeBaseline } from './file-changes.js';
 import { isCut, isMcpTool, savedOutputOf, withoutReminder } from './output.js';
+import type { OpenCall, Step } from './pending.js';
 import type { Slot } from './slot.js';
 import type { LaneState } from './state.js';
 
@@ -27,7 +27,7 @@ const KINDS = new Map<string | undefined, ToolKind>([
 ]);
 const TAKES_PATH = new Set<string | undefined>(['Read', 'ReadMediaFile', 'Write', 'Edit', 'Glob', 'Grep']);
 
-export function toolCall(native: JsonObject, slot: Slot, lane: LaneState): void {
+export function toolCall(native: JsonObject, slot: Slot, lane: LaneState, step?: Step): void {
   const name = asString(native.name);
   const args = asObject(native.args) ?? {};
   const display = asObject(native.display);
@@ -42,13 +42,12 @@ export function toolCall(native: JsonObject, slot: Slot, lane: LaneState): void 
     callId: asString(native.toolCallId) ?? '',
     name,
     kind: name === undefined ? undefined : (KINDS.get(name) ?? 'other'),
-    requestedBy: slot.step ? 'model' : undefined,
+    requestedBy: step ? 'model' : undefined,
     ...(typeof native.args === 'string' ? { inputText: native.args } : { input: native.args }),
     locations: path === undefined ? undefined : [line ? { path, line } : { path }],
   });
   if (typeof native.toolCallId !== 'string') record.callId = `call-${record.id}`;
 
-  const { step } = slot;
   // The display repeats a relative folder as it was given.
   const stated = display?.cwd ?? args.cwd;
   const cwd = asAbsolutePath(stated === undefined ? lane.cwd : resolve(stated));

@@ -16,8 +16,8 @@ export const turnPrompt: Handler = (record, _slot, lane) => {
 export const turnSteer: Handler = (record, _slot, lane) => {
   const [messageId, turnId] = [asName(record.messageId), turnIdOf(record.turnId)];
   if (messageId === undefined || turnId === undefined) return;
-  if (lane.lastMessage?.messageId === messageId) lane.lastMessage.slot.turnId = turnId;
-  else lane.announced = { messageId, turnId };
+  if (lane.lastMessageId !== messageId) lane.announced = { messageId, turnId };
+  else if (lane.lastMessageSlot) lane.lastMessageSlot.turnId = turnId;
 };
 
 export const turnEnded: Handler = (record, slot, lane) => {

@@ -1,23 +1,24 @@
 // One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
-import { isCopy, VENDOR_RECORD } from '../../asr/model.js';
-import type {
-  Approval,
-  AsrRecord,
-  FileChange,
-  Inference,
-  LaneEvent,
-  Loss,
-  Message,
-  Repo,
-  Session,
-  TaskExit,
-  ToolCall,
-  ToolResult,
-  Vcs,
+import {
+  isCopy,
+  VENDOR_RECORD,
+  type Approval,
+  type AsrRecord,
+  type FileChange,
+  type Inference,
+  type LaneEvent,
+  type Loss,
+  type Message,
+  type Repo,
+  type Session,
+  type TaskExit,
+  type ToolCall,
+  type ToolResult,
+  type Vcs,
 } from '../../asr/model.js';
 import { parseSessionRef } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
-import type { Sink } from '../../kimi/lane.js';
+import type { Sink } from '../../kimi/lines/lane.js';
 import { Summariser, type LaneSummary } from '../summary.js';
 import { isInjected, ownParts } from '../text.js';
 

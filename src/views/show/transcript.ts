@@ -3,14 +3,15 @@ import { join } from 'node:path';
 import { compare, sum } from '../../base/collections.js';
 import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { entryAt, realPath } from '../../base/paths.js';
-import { Redactor } from '../../bundle/secrets/redactor.js';
-import { journalPath, MAIN, mainFirst } from '../../kimi/container.js';
-import { requireId } from '../../kimi/selection.js';
+import { requireId } from '../../catalog/selection.js';
+import { journalPath, mainFirst } from '../../kimi/home/container.js';
+import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { MAIN } from '../../kimi/state.js';
 import { readLanes } from '../lanes.js';
 import { listing, type ListedSession } from '../list.js';
 import { cwdOf } from '../projects.js';
-import { descriptionOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from '../shelf.js';
 import { damageOf, sessionOf } from '../session.js';
+import { descriptionOf, withShelf, type SessionSource, type Shelf, type ViewOptions } from '../shelf.js';
 import type { LaneSummary } from '../summary.js';
 import { opensTurn } from '../text.js';
 import { Conversation, type Entry, type Run } from './conversation.js';
@@ -49,7 +50,7 @@ function transcriptOf(shelf: Shelf, options: TranscriptOptions): Transcript {
     wanted === 'last' && !shelf.ids.includes(wanted) ? latest(shelf) : shelf.get(requireId(shelf.ids, wanted));
   const { sinks, diagnostics } = readLanes(
     source,
-    { redactor: new Redactor(options.redact) },
+    { redactor: kimiRedactor(options.redact) },
     (agentId) =>
       new Conversation(agentId, (id) => options.injected === true || (id === recordId && agentId === (named ?? MAIN))),
   );

@@ -1,0 +1,150 @@
+// What a bundle holds, as the code sees it. `manifest-file.ts` reads and writes it as bundle.json.
+import type { Profile } from '../asr/meta.js';
+import type { BlobRef, Loss, Redaction } from '../asr/model.js';
+import type { Counts } from '../base/collections.js';
+import { sha256, type Extent } from '../base/input-file.js';
+import type { JsonObject } from '../base/json.js';
+import { fileNameOf } from '../base/paths.js';
+
+export interface BundleOptions {
+  profile: Profile;
+  installation?: string;
+  verbatim: boolean;
+}
+
+export interface StoredStream {
+  agentId: string;
+  /** Relative to the bundle. */
+  path: string;
+  sha256: string;
+  recordCount: number;
+  size: number;
+  /** As gzip. The size and the digest are those of the file. */
+  compressed?: true;
+  /** The committed bytes of the journal that it was made from. */
+  journal: Extent;
+  uncommittedBytes: number;
+  gaps: number;
+  secrets: Counts;
+  signatures: number;
+  losses: Loss[];
+  unknownTypes: Counts;
+  /** The blobs that its records name. */
+  blobs: string[];
+  /** A digest of all that its records depend on besides its lines. See `basisOf`. */
+  basis?: string;
+  /** Made from `wire.jsonl.bak`: it has lines that Kimi's repair cut from the journal. */
+  backup?: true;
+}
+
+export interface StoredFile extends BlobRef {
+  /** Relative to the container. */
+  path: string;
+  redacted?: Redaction;
+  /** The file before redaction. */
+  original?: Extent;
+}
+
+export interface StoredContainer {
+  id: string;
+  cwd?: string;
+  /** Times are in milliseconds. */
+  createdAt?: number;
+  updatedAt?: number;
+  workDirKey?: string;
+  lastWritten?: number;
+  indexRows: string[];
+  exportManifest?: string;
+  /** The state file that was read, and whether it parsed. */
+  state?: Extent & { path: string; sound: boolean };
+  /** A digest of all that was read. Absent if something could not be, so that the next export tries again. */
+  fingerprint?: string;
+  /** The redaction rules that all of it has passed. */
+  rules: string[];
+  /** The markers of its secrets, by which one is known again after the line that gave it away is gone. */
+  markers?: string[];
+  /** It was forgotten once, and then exported again by name. */
+  recalled?: true;
+  /** The exporter version that wrote its streams. */
+  writtenBy: string;
+  /** That exporter's `STREAM_BUILD`. */
+  build?: string;
+  files: StoredFile[];
+  streams: StoredStream[];
+  /** Other versions of its lanes, oldest first: from before Kimi rewrote or cut them, or from a copy that diverged. */
+  superseded: StoredStream[];
+  supersededFiles: StoredFile[];
+}
+
+export type StoredFact = { source: string } & ({ record: JsonObject } | BlobRef);
+
+export interface Manifest {
+  options: BundleOptions;
+  /** Every redaction rule that was ever asked for. */
+  rules: string[];
+  containers: Map<string, StoredContainer>;
+  unassigned: StoredFact[];
+  /** The entries of workspaces.json that some container belongs to. */
+  workspaces: StoredFact[];
+  /** Digests of the IDs that `forget` removed, so that a routine export does not bring them back. */
+  forgotten: string[];
+}
+
+export const emptyManifest = (options: BundleOptions): Manifest => ({
+  options,
+  rules: [],
+  containers: new Map(),
+  unassigned: [],
+  workspaces: [],
+  forgotten: [],
+});
+
+export const hexOf = (blob: string): string => blob.slice('sha256:'.length);
+export const blobPath = (blob: string): string => `blobs/sha256/${hexOf(blob)}`;
+
+export const originalOf = (file: StoredFile): Extent => file.original ?? { size: file.size, sha256: hexOf(file.blob) };
+
+export const supersededPlace = (id: string, { agentId, sha256: digest }: StoredStream): string =>
+  `superseded/${fileNameOf(id)}/${fileNameOf(agentId)}.${digest.slice(0, 16)}.jsonl`;
+
+/** A container's streams, each with the path where it belongs. */
+export function placesOf({ id, streams, superseded }: StoredContainer): { stream: StoredStream; place: string }[] {
+  const folder = fileNameOf(id);
+  return [
+    ...streams.map((stream) => ({ stream, place: `sessions/${folder}/${fileNameOf(stream.agentId)}.jsonl` })),
+    ...superseded.map((stream) => ({ stream, place: supersededPlace(id, stream) })),
+  ];
+}
+
+export const streamsOf = (container: StoredContainer): StoredStream[] => [
+  ...container.streams,
+  ...container.superseded,
+];
+
+export const blobsOf = (container: StoredContainer): string[] => [
+  ...[...container.files, ...container.supersededFiles].map(({ blob }) => blob),
+  ...streamsOf(container).flatMap(({ blobs }) => blobs),
+];
+
+export const factBlobsOf = ({ unassigned, workspaces }: Manifest): BlobRef[] =>
+  [...unassigned, ...workspaces].filter((fact) => 'blob' in fact);
+
+/** Every file of the bundle that a container needs. */
+export const pathsOf = (container: StoredContainer): string[] => [
+  ...streamsOf(container).map(({ path }) => path),
+  ...blobsOf(container).map(blobPath),
+];
+
+export const filesNamedBy = (manifest: Manifest): string[] => [
+  ...[...manifest.containers.values()].flatMap(pathsOf),
+  ...factBlobsOf(manifest).map(({ blob }) => blobPath(blob)),
+];
+
+/** A workspace's entry and a state are replaced by their successors; index rows add up. */
+export function identityOf(fact: StoredFact): string {
+  if (fact.source.startsWith('sessions/')) return fact.source;
+  if (!('record' in fact)) return fact.blob;
+  return JSON.stringify([fact.source, fact.source.endsWith('.jsonl') ? fact.record : Object.keys(fact.record)]);
+}
+
+export const forgottenKey = (id: string): string => sha256(`kimi-asr forgotten\n${id}`).slice(0, 32);

@@ -1,0 +1,50 @@
+// What an export reads of one container, and a digest that changes when any of it does.
+import { join } from 'node:path';
+import { sortedBy } from '../base/collections.js';
+import type { Diagnostic } from '../base/diagnostics.js';
+import { extentOf, sha256, type Extent } from '../base/input-file.js';
+import { repairedLanes } from '../kimi/home/backup.js';
+import { backupPath, EXPORT_MANIFEST, journalPath, type Container } from '../kimi/home/container.js';
+import { mayHoldHistory, sideFilesIn } from '../kimi/home/file-listing.js';
+import { findState } from '../kimi/home/state-file.js';
+import { isHistoryFile } from '../kimi/side-files.js';
+
+/** The files other than journals that travel: history, or everything. The state file is among them only then. */
+export function sideFilesOf(container: Container, verbatim: boolean, diagnostics: Diagnostic[]): string[] {
+  const journals = new Set(container.lanes.map(({ agentId }) => journalPath(agentId)));
+  const wanted = (path: string): boolean =>
+    verbatim ? !journals.has(path) && !(path === EXPORT_MANIFEST && container.exportManifest) : isHistoryFile(path);
+  return sideFilesIn(container.dir, wanted, (folder) => verbatim || mayHoldHistory(folder), diagnostics);
+}
+
+export function inputsOf(container: Container, verbatim: boolean, diagnostics: Diagnostic[] = []): string[] {
+  const state = findState(container.dir);
+  const journals = [
+    ...container.lanes.map(({ agentId }) => journalPath(agentId)),
+    ...repairedLanes(container).map(backupPath),
+  ];
+  return [...new Set([...journals, ...(state ? [state] : []), ...sideFilesOf(container, verbatim, diagnostics)])];
+}
+
+/** What is known of a container apart from its files. */
+export const surroundingsOf = ({ workDirKey, indexRows, exportManifest }: Container): string =>
+  JSON.stringify([workDirKey, indexRows, exportManifest]);
+
+export const fingerprintOf = (container: Container, read: ReadonlyMap<string, Extent>): string =>
+  sha256(
+    surroundingsOf(container) +
+      JSON.stringify(sortedBy(read, ([path]) => path).map(([path, extent]) => [path, extent.sha256])),
+  );
+
+/** Nothing if some of the container cannot be read. */
+export function currentFingerprint(container: Container, verbatim: boolean): string | undefined {
+  try {
+    const diagnostics: Diagnostic[] = [];
+    const read = new Map(
+      inputsOf(container, verbatim, diagnostics).map((path) => [path, extentOf(join(container.dir, path))]),
+    );
+    return diagnostics.some(({ severity }) => severity === 'error') ? undefined : fingerprintOf(container, read);
+  } catch {
+    return undefined;
+  }
+}

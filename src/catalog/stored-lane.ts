@@ -1,0 +1,104 @@
+// A lane read back from its stream.
+import {
+  blobPath,
+  hexOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../archive/manifest.js';
+import type { Store } from '../archive/store.js';
+import type { Profile } from '../asr/meta.js';
+import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';
+import { readStream } from '../asr/stream.js';
+import { FileError, isFileFault } from '../base/diagnostics.js';
+import { sha256 } from '../base/input-file.js';
+import { LIMITS } from '../base/limits.js';
+import { mainFirst } from '../kimi/home/container.js';
+import { parseState, STATE_FILE, type StateFile } from '../kimi/home/state-file.js';
+import type { SourceLine } from '../kimi/lines/journal.js';
+import type { LaneContext } from '../kimi/map/context.js';
+import { fileSetOf, isHistoryFile, type FileSet } from '../kimi/side-files.js';
+import { mergeRedactions, type Cleaner } from '../redact/cleaner.js';
+
+/** The journal's lines, with their original numbers. */
+export function* nativeLines(store: Store, stream: StoredStream, profile: Profile): Generator<SourceLine> {
+  const path = store.locate(stream.path);
+  let last = 0;
+  for (const { native, local, id } of readStream(path, profile)) {
+    if (!native) continue;
+    const { line: number = 0, redacted } = local ?? {};
+    const { bytes, stored } = native;
+    if (!Number.isSafeInteger(number) || number <= last || !(bytes ?? stored))
+      throw new FileError(path, `record ${id} has no usable native line`);
+    last = number;
+    if (!stored) yield { number, redacted, bytes: bytes as Buffer };
+    else if (stored.size <= LIMITS.lineBytes) yield { number, redacted, bytes: store.readBlob(stored.blob) };
+    else yield { number, redacted, bytes: Buffer.alloc(0), overflow: () => store.blobChunks(stored.blob) };
+  }
+}
+
+export function storedFiles(store: Store, files: readonly StoredFile[]): FileSet {
+  const blobs = new Map(files.map(({ path, blob }) => [path, blob]));
+  return fileSetOf(
+    () => [...blobs.keys()].filter(isHistoryFile),
+    (path) => store.readBlob(blobs.get(path) ?? '', LIMITS.mediaBytes),
+  );
+}
+
+/** What the mapper was given when it wrote the stream, recovered from the header and the tail. */
+export function storedContext(
+  store: Store,
+  container: StoredContainer,
+  stream: StoredStream,
+  options: BundleOptions,
+): LaneContext {
+  const frame: { header?: Session; tail?: AsrRecord; losses?: Loss[] } = {};
+  for (const record of readStream(store.locate(stream.path), options.profile)) {
+    if (record.type === 'session') frame.header = record;
+    else if (record.type === AGENT_LANE) frame.tail = record;
+    else if (record.type === 'session_info' && record.missing) frame.losses = record.missing;
+  }
+  const { callId, role } = frame.header?.parent ?? {};
+  return {
+    containerId: container.id,
+    installation: options.installation,
+    agentId: stream.agentId,
+    state: frame.tail?.kimi?.lane?.state,
+    stateRedacted: frame.tail?.local?.redacted,
+    stateFile: frame.tail?.local?.stateFile,
+    cwd: container.cwd,
+    spawn: callId === undefined ? undefined : { callId, role },
+    files: storedFiles(store, container.files),
+    losses: new Set(frame.losses?.filter((loss) => loss === 'subagents')),
+  };
+}
+
+/** The container's state, if the bundle has a sound one: its own file, else what the first stream's last record says. */
+export function storedState(
+  store: Store,
+  container: StoredContainer,
+  options: BundleOptions,
+  clean?: Cleaner,
+): StateFile | undefined {
+  const path = container.state?.path ?? STATE_FILE;
+  const file = container.files.find((candidate) => candidate.path === path);
+  const [first] = mainFirst(container.streams);
+  if (!first || container.state?.sound === false) return undefined;
+  try {
+    store.requireIntact(file ? blobPath(file.blob) : first.path, file ? hexOf(file.blob) : first.sha256);
+    const tail = file ? undefined : storedContext(store, container, first, options);
+    const bytes = file ? store.readBlob(file.blob) : tail?.state && Buffer.from(JSON.stringify(tail.state));
+    const state = bytes && parseState(store.root, path, bytes, clean);
+    return state && { ...state, redacted: mergeRedactions(file?.redacted ?? tail?.stateRedacted, state.redacted) };
+  } catch (error) {
+    if (isFileFault(error)) return undefined;
+    throw error;
+  }
+}
+
+/** While a stream's `basis` is its container's, mapping its lines again gives the very same records. */
+export function basisOf({ cwd, state, files }: Pick<StoredContainer, 'cwd' | 'state' | 'files'>): string {
+  const history = files.filter(({ path }) => isHistoryFile(path)).map(({ path, blob }) => path + blob);
+  return sha256(JSON.stringify([cwd, state?.sha256, history.sort()])).slice(0, 16);
+}

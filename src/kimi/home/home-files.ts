@@ -1,0 +1,90 @@
+// The two files of a home that say something about sessions. Its credentials and settings are never opened.
+import { appendFileSync, closeSync, constants, openSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
+import { InputFile, LF, readWhole, withoutBom } from '../../base/input-file.js';
+import { asName, asObject, tryParse } from '../../base/json.js';
+import { parseObject, valueOf } from '../../base/json-scan.js';
+import { entryAt } from '../../base/paths.js';
+
+export const INDEX_FILE = 'session_index.jsonl';
+export const WORKSPACES_FILE = 'workspaces.json';
+
+export const defaultHome = (): string => asName(process.env.KIMI_CODE_HOME) ?? join(homedir(), '.kimi-code');
+
+/** A native value from outside the journals. */
+export interface Fact {
+  /** The file that it comes from, relative to the home. */
+  source: string;
+  bytes: Buffer;
+  /** The session or workspace that it is about, which may not exist. */
+  sessionId?: string;
+  workDirKey?: string;
+}
+
+export function readIndex(home: string, diagnostics: Diagnostic[]): Fact[] {
+  const path = join(home, INDEX_FILE);
+  const all = readOptional(path, diagnostics) ?? Buffer.alloc(0);
+  const facts: Fact[] = [];
+  for (let start = 0, number = 1; start < all.length; number++) {
+    const lf = all.indexOf(LF, start);
+    const end = lf < 0 ? all.length : lf;
+    const bytes = valueOf({ number, bytes: all.subarray(start, end) });
+    start = end + 1;
+    if (!bytes) continue;
+    const { value, problem } = parseObject(bytes);
+    if (problem !== undefined) diagnostics.push(damaged(path, `this row is ${problem}`, number));
+    facts.push({ source: INDEX_FILE, bytes, sessionId: asName(value?.sessionId) });
+  }
+  return facts;
+}
+
+export function readWorkspaces(home: string, diagnostics: Diagnostic[]): Fact[] {
+  const path = join(home, WORKSPACES_FILE);
+  const bytes = readOptional(path, diagnostics);
+  if (!bytes) return [];
+  const { value, problem } = parseObject(withoutBom(bytes));
+  if (problem !== undefined) diagnostics.push(damaged(path, `is ${problem}`));
+  const workspaces = asObject(value?.workspaces);
+  if (!workspaces) return [{ source: WORKSPACES_FILE, bytes: withoutBom(bytes) }];
+  return Object.entries(workspaces).map(([workDirKey, entry]) => ({
+    source: WORKSPACES_FILE,
+    bytes: Buffer.from(JSON.stringify({ [workDirKey]: entry })),
+    workDirKey,
+  }));
+}
+
+const damaged = (path: string, cause: string, line?: number): Diagnostic =>
+  diagnostic('index-damaged', path, `${cause}; sessions are found without it`, line);
+
+function readOptional(path: string, diagnostics: Diagnostic[]): Buffer | undefined {
+  try {
+    return readWhole(path);
+  } catch (error) {
+    if (errorCode(error) !== 'ENOENT') diagnostics.push(damaged(path, causeOf(error)));
+    return undefined;
+  }
+}
+
+/** Where the index says that each session is. */
+export const indexedFolders = (home: string): Map<string | undefined, unknown> =>
+  new Map(
+    readIndex(home, []).map(({ sessionId, bytes }) => [sessionId, asObject(tryParse(bytes.toString()))?.sessionDir]),
+  );
+
+/** Appended in one write, as Kimi does: replacing the file could lose a row that Kimi adds meanwhile. */
+export function addIndexRow(home: string, sessionId: string, sessionDir: string, workDir: string | undefined): void {
+  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
+  const path = join(home, INDEX_FILE);
+  if (entryAt(path)?.isFile() === false)
+    throw new FileError(path, 'is not a regular file, so the session was not added to it');
+  const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
+  try {
+    using index = new InputFile(path);
+    const row = JSON.stringify({ sessionId, sessionDir, workDir });
+    appendFileSync(fd, `${index.committedSize() < index.size ? '\n' : ''}${row}\n`);
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,202 @@
+// Finds containers by their structure, under whatever a person names as a source.
+import { rmSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { BUNDLE_MANIFEST } from '../../asr/model.js';
+import { groupBy, upsert } from '../../base/collections.js';
+import { causeOf, diagnostic, errorCode, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { makeWorkDir } from '../../base/output-file.js';
+import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
+import { MAIN } from '../state.js';
+import {
+  containerAt,
+  homeOf,
+  isPythonSession,
+  JOURNAL,
+  journalPath,
+  notFollowed,
+  relabel,
+  type Container,
+} from './container.js';
+import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
+import { unzip } from './zip.js';
+
+const PYTHON_CLI =
+  'belongs to the Python kimi-cli, whose wire.jsonl is a different format; `kimi migrate` imports such sessions into Kimi Code';
+
+/** Dispose of it to remove what was unpacked. */
+export class Sources implements Disposable {
+  /** The real paths that were named. */
+  readonly roots: string[] = [];
+  /** Every copy that was met, in that order. */
+  readonly containers: Container[] = [];
+  /** Sessions in a home that were not asked for, and so not looked into. */
+  readonly passedOver: Pick<Container, 'id' | 'workDirKey'>[] = [];
+  /** The homes that were searched whole. */
+  readonly homes: string[] = [];
+  readonly bundles: string[] = [];
+  readonly diagnostics: Diagnostic[] = [];
+  /** Journals that have no identity. */
+  unidentified = 0;
+  readonly #indexes = new Map<string, { rows: Fact[]; byId: Map<string | undefined, Fact[]> }>();
+  readonly #seen = new Set<string>();
+  readonly #unpacked: string[] = [];
+
+  private constructor(private readonly isWanted?: (id: string) => boolean) {}
+
+  /** With no paths, the default home. `isWanted` saves looking into the other sessions of a large home. */
+  static async find(paths: readonly string[] = [], isWanted?: (id: string) => boolean): Promise<Sources> {
+    const sources = new Sources(isWanted);
+    const named = paths.length > 0 ? paths : [defaultHome()];
+    for (const path of named) await sources.#add(path);
+    if (sources.roots.length > 0) return sources;
+    const hint = paths.length > 0 ? '' : '; name a Kimi Code home, or set KIMI_CODE_HOME';
+    throw new UsageError(`nothing to read${hint}`, sources.diagnostics);
+  }
+
+  [Symbol.dispose](): void {
+    for (const dir of this.#unpacked.splice(0)) rmSync(dir, { recursive: true, force: true });
+  }
+
+  indexOf(home: string): Fact[] {
+    return this.#index(home).rows;
+  }
+
+  /** The error for a run that found no session. */
+  nothingFound(): UsageError {
+    return new UsageError(`no Kimi Code sessions found in ${this.roots.join(', ')}`, this.diagnostics);
+  }
+
+  /** What is read is never written to. A single file may go in a folder that was merely searched. */
+  refuseOutput(output: string, kind: 'folder' | 'file' = 'folder'): void {
+    const read = new Set([
+      ...(kind === 'folder' ? this.roots : this.bundles),
+      ...this.containers.map(({ dir, zip }) => zip ?? homeOf(dir) ?? dir),
+    ]);
+    const source = [...read].find((path) => contains(path, output));
+    if (source)
+      throw new UsageError(
+        `the output ${output} is inside the source ${source}, which is only ever read; choose a ${kind} outside it`,
+      );
+  }
+
+  async #add(named: string): Promise<void> {
+    try {
+      const stats = statSync(named);
+      const path = realPath(named);
+      this.roots.push(path);
+      const enclosing = this.#enclosing(stats.isDirectory() ? path : dirname(path));
+      if (stats.isFile() && /\.zip$/i.test(path)) await this.#addZip(path);
+      else if (enclosing && (stats.isDirectory() || /^(?:wire\.jsonl|state\.json)$/.test(basename(path))))
+        this.#visit(enclosing);
+      else if (stats.isDirectory()) this.#visit(path);
+      else if (basename(path) === BUNDLE_MANIFEST) this.#visit(dirname(path));
+      else this.#stray(path);
+    } catch (error) {
+      const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : causeOf(error);
+      this.diagnostics.push(diagnostic('unreadable', resolve(named), cause));
+    }
+  }
+
+  /** The container that a folder is, or lies in. */
+  #enclosing(dir: string): string | undefined {
+    for (let at = dir, levels = 0; levels < 5; at = dirname(at), levels++) {
+      if (entryAt(join(at, 'sessions'))) return undefined;
+      try {
+        if (containerAt(at, [])) return at;
+      } catch {
+        return undefined;
+      }
+    }
+    return undefined;
+  }
+
+  /** `level` counts the folders below a home's `sessions`. */
+  #visit(dir: string, home?: string, level = 0): void {
+    if (this.#seen.has(dir)) return;
+    this.#seen.add(dir);
+    try {
+      const placedIn = level === 2 ? home : homeOf(dir);
+      if (level === 2 && this.isWanted?.(basename(dir)) === false && entryAt(join(dir, journalPath(MAIN)))) {
+        this.passedOver.push({ id: basename(dir), workDirKey: basename(dirname(dir)) });
+        return;
+      }
+      const container = containerAt(dir, this.diagnostics, placedIn !== undefined);
+      if (container) {
+        const rows = placedIn === undefined ? undefined : this.#index(placedIn).byId.get(container.id);
+        this.containers.push({ ...container, indexRows: rows?.map(({ bytes }) => bytes.toString()) ?? [] });
+        return;
+      }
+      const entries = listDir(dir);
+      const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+      if (has('sessions') && !has(BUNDLE_MANIFEST) && statSync(join(dir, 'sessions')).isDirectory())
+        this.#visitHome(dir);
+      else if (has(BUNDLE_MANIFEST) && (has('sessions') || this.roots.includes(dir))) this.bundles.push(dir);
+      else if (has(INDEX_FILE)) this.homes.push(dir);
+      else {
+        for (const entry of entries) {
+          const path = join(dir, entry.name);
+          if (entry.isDirectory() && !/^(?:\.git|node_modules|\.index-.*|__MACOSX)$/.test(entry.name))
+            this.#visit(path, home, level + 1);
+          else if (entry.isSymbolicLink() && home !== undefined) this.diagnostics.push(notFollowed(path));
+          else if (entry.name === JOURNAL) this.#stray(path);
+        }
+      }
+    } catch (error) {
+      // Kimi may delete a session at any moment.
+      if (errorCode(error) !== 'ENOENT') this.diagnostics.push(fromError('unreadable', dir, error));
+    }
+  }
+
+  #visitHome(home: string): void {
+    const [sessions, before] = [join(home, 'sessions'), this.containers.length];
+    if (!entryAt(join(home, 'kimi.json'))) {
+      this.homes.push(home);
+      this.#visit(sessions, home);
+      return;
+    }
+    // One message for the home says more than one for each of its journals.
+    const said = this.diagnostics.length;
+    this.#visit(sessions, home);
+    const others = this.diagnostics.splice(said).filter(({ severity }) => severity === 'error');
+    this.diagnostics.push(...others, diagnostic('python-kimi-cli', home, PYTHON_CLI));
+    if (this.containers.length > before) this.homes.push(home);
+  }
+
+  #stray(path: string): void {
+    this.unidentified++;
+    const dir = dirname(path);
+    const python = isPythonSession(dir) || /^[0-9a-f]{32}$/.test(basename(dirname(dir)));
+    const why = `has no session or agent identity, because it is not at <session>/agents/<agent>/${JOURNAL}`;
+    this.diagnostics.push(
+      python ? diagnostic('python-kimi-cli', path, PYTHON_CLI) : diagnostic('unidentified-source', path, why),
+    );
+  }
+
+  async #addZip(zip: string): Promise<void> {
+    if (this.#seen.has(zip)) return;
+    this.#seen.add(zip);
+    const dir = makeWorkDir('kimi-asr-zip-');
+    this.#unpacked.push(dir);
+    try {
+      const found = (await unzip(zip, dir)).map((name) => notFollowed(join(dir, name)));
+      const container = containerAt(dir, found, false);
+      this.diagnostics.push(...relabel({ dir, zip }, found));
+      if (container?.exportManifest) this.containers.push({ ...container, zip });
+      else {
+        this.unidentified += [...walk(dir)].filter(({ entry }) => entry.name === JOURNAL).length;
+        throw new Error(
+          'is not an archive of `kimi export`: that has agents/ and a manifest.json with the session ID at its root',
+        );
+      }
+    } catch (error) {
+      this.diagnostics.push(diagnostic('bad-zip', zip, causeOf(error)));
+    }
+  }
+
+  #index(home: string): { rows: Fact[]; byId: Map<string | undefined, Fact[]> } {
+    return upsert(this.#indexes, home, () => {
+      const rows = readIndex(home, this.diagnostics);
+      return { rows, byId: groupBy(rows, (row) => row.sessionId) };
+    });
+  }
+}

@@ -1,0 +1,66 @@
+// From the bytes of a line to a native record, or to the reason why it is none.
+import { isUtf8 } from 'node:buffer';
+import type { Redaction } from '../../asr/model.js';
+import type { RawLine } from '../../base/input-file.js';
+import type { JsonObject } from '../../base/json.js';
+import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
+import { LIMITS, MiB } from '../../base/limits.js';
+import { mergeRedactions, type Cleaner } from '../../redact/cleaner.js';
+import type { JournalLine } from '../map/context.js';
+import { isKnownType } from '../map/handlers.js';
+import { MIRROR } from './shapes.js';
+
+export interface SourceLine extends RawLine {
+  /** What an earlier export took out, when the line comes from a bundle. */
+  redacted?: Redaction;
+}
+
+const MIRROR_LINE = new RegExp(`^${MIRROR}$`);
+
+/** With `skipMirror`, for readers that use a native line's bytes only, a mirror line's record is just its type and time. */
+export function readLine(line: SourceLine, clean?: Cleaner, skipMirror = false): JournalLine | undefined {
+  const { number, overflow } = line;
+  if (overflow) {
+    const problem = `longer than the limit of ${LIMITS.lineBytes / MiB} MiB`;
+    return { number, native: { overflow }, redacted: line.redacted, records: [], problem };
+  }
+  const original = valueOf(line);
+  if (!original) return undefined;
+
+  const text = original.toString();
+  const cleaned = clean?.(original, text);
+  const bytes = cleaned?.bytes ?? original;
+  const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
+  const time = skipMirror && !cleaned && bytes.length <= LIMITS.inlineBytes ? MIRROR_LINE.exec(text)?.[1] : undefined;
+  if (time !== undefined && isUtf8(bytes)) {
+    const record = { type: 'agent.message.appended', time: Number(time) };
+    return { number, native: { bytes, record }, redacted, records: [record] };
+  }
+  // Cleaning rewrites the text, which must not make a damaged line look sound.
+  const { value, exact, problem } = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
+  if (problem !== undefined)
+    return { number, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
+  const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
+  return { number, native: { bytes, record }, redacted, records: [value] };
+}
+
+interface Salvaged {
+  record: JsonObject;
+  start: number;
+  end: number;
+}
+
+/** Whole records at the end of a damaged line, where Kimi appended after a torn write. */
+export function salvage(bytes: Buffer): Salvaged[] {
+  const records: Salvaged[] = [];
+  for (let end = trimEnd(bytes); ;) {
+    const start = objectStart(bytes, end);
+    if (start < 0 || (start === 0 && records.length === 0)) break;
+    const { value } = parseObject(bytes.subarray(start, end));
+    // A tear can fall just after a nested object, such as a content part, which also has a `type`.
+    if (typeof value?.type !== 'string' || !(isKnownType(value.type) || typeof value.time === 'number')) break;
+    records.push({ record: value, start, end });
+    end = trimEnd(bytes, start);
+  }
+  return records.reverse();
+}

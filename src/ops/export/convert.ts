@@ -1,0 +1,237 @@
+// One container, from its folder into the staging folder.
+import { join } from 'node:path';
+import {
+  originalOf,
+  streamsOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
+import { sortedBy } from '../../base/collections.js';
+import { diagnostic, errorCode, fromError, isWriteFailure, plural, type Diagnostic } from '../../base/diagnostics.js';
+import { ChangedError, InputFile, sha256, type Extent } from '../../base/input-file.js';
+import { STREAM_BUILD, VERSION } from '../../base/version.js';
+import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
+import { basisOf, storedFiles, storedState } from '../../catalog/stored-lane.js';
+import { repairedLanes, repairWarning } from '../../kimi/home/backup.js';
+import {
+  backupPath,
+  describe,
+  journalPath,
+  lastWritten,
+  workDirKeyOf,
+  type Container,
+} from '../../kimi/home/container.js';
+import { ContainerReader } from '../../kimi/home/reader.js';
+import { readState, type StateFile } from '../../kimi/home/state-file.js';
+import { convertLane } from '../../kimi/lines/lane.js';
+import type { LaneContext } from '../../kimi/map/context.js';
+import { agentEntry } from '../../kimi/state.js';
+import { cleanEntry } from './clean-entry.js';
+import { storeFile } from './side-files.js';
+import { StreamSink, type Target } from './stream-sink.js';
+
+const ATTEMPTS = 3;
+
+export interface Conversion {
+  /**
+   * As if the bundle held nothing of it yet. Its `superseded` are made from Kimi's backups, and its
+   * `supersededFiles` are its own state, if that was not used.
+   */
+  stored: StoredContainer;
+  /** For each new stream and file, those of the bundle whose source it begins with. */
+  extended: Map<StoredStream | StoredFile, (StoredStream | StoredFile)[]>;
+  /** Whether its streams have the state that the bundle held, and not the container's own. */
+  hasHeldState: boolean;
+  diagnostics: Diagnostic[];
+}
+
+export interface ConvertOptions extends BundleOptions {
+  held?: StoredContainer;
+  /** Use the state that the bundle holds, because it is later than the container's. */
+  preferHeldState?: boolean;
+}
+
+/** A file that cannot be read is reported and left out. A failure to write is thrown. */
+export const convertContainer = (container: Container, target: Target, options: ConvertOptions): Conversion =>
+  new Converter(container, target, options).run();
+
+class Converter {
+  readonly #diagnostics: Diagnostic[] = [];
+  readonly #read = new Map<string, Extent>();
+  readonly #files = new Map<string, StoredFile>();
+  readonly #extended: Conversion['extended'] = new Map();
+  #isWhole = true;
+
+  constructor(
+    private readonly container: Container,
+    private readonly target: Target,
+    private readonly options: ConvertOptions,
+  ) {}
+
+  run(): Conversion {
+    const { container, target, options } = this;
+    const { held } = options;
+    const own = readState(container.dir, target.redactor?.clean);
+    // On Windows, Kimi deletes the state before it puts the next one in its place.
+    const heldState =
+      held && (!own.bytes || options.preferHeldState)
+        ? storedState(target.store, held, options, target.redactor?.clean)
+        : undefined;
+    const state = heldState ?? own;
+    if (own.bytes) this.#read.set(own.path, { size: own.bytes.length, sha256: sha256(own.bytes) });
+    if (heldState && own.problem?.code === 'unreadable') this.#diagnostics.push(own.problem);
+    const ownBlob = heldState || !own.fitsInline || options.verbatim ? this.#storeState(own) : undefined;
+    if (ownBlob && !heldState) this.#files.set(own.path, ownBlob);
+    const stateBlob = heldState ? held?.files.find(({ path }) => path === state.path) : ownBlob;
+    this.#storeSideFiles(own.path);
+
+    // The mapper reads the bundle's files, so that the bundle alone gives the same records again. They are redacted,
+    // and include what Kimi has deleted since an earlier export.
+    const files = [
+      ...new Map([...(held?.files ?? []).map((file) => [file.path, file] as const), ...this.#files]).values(),
+    ];
+    const reader = new ContainerReader(container, {
+      installation: options.installation,
+      clean: target.redactor?.clean,
+      files: storedFiles(target.store, files),
+      state,
+      stateFile: state.fitsInline ? undefined : stateBlob,
+    });
+    const streams = reader.agentIds.flatMap(
+      (agentId) => this.#withFile(journalPath(agentId), (file) => this.#convertJournal(reader, agentId, file)) ?? [],
+    );
+    const backups = repairedLanes(container).flatMap(
+      (agentId) => this.#withFile(backupPath(agentId), (file) => this.#convertBackup(reader, agentId, file)) ?? [],
+    );
+
+    const diagnostics = [...this.#diagnostics, ...reader.diagnostics];
+    const { cwd, createdAt, updatedAt } = describe(container, state.value ?? {});
+    const ownExtent = this.#read.get(own.path);
+    const isWhole = this.#isWhole && diagnostics.every(({ code }) => code !== 'unreadable');
+    const stored = cleanEntry(target.redactor, {
+      id: container.id,
+      workDirKey: container.workDirKey ?? (cwd === undefined ? undefined : workDirKeyOf(cwd)),
+      cwd,
+      createdAt,
+      updatedAt,
+      lastWritten: lastWritten(container),
+      indexRows: container.indexRows,
+      exportManifest: container.exportManifest,
+      state: heldState ? held?.state : ownExtent && { path: own.path, ...ownExtent, sound: own.value !== undefined },
+      fingerprint: isWhole ? fingerprintOf(container, this.#read) : undefined,
+      rules: target.redactor?.ruleIds ?? [],
+      writtenBy: VERSION,
+      build: STREAM_BUILD,
+      files: sortedBy(this.#files.values(), ({ path }) => path),
+      streams: sortedBy(streams, ({ agentId }) => agentId),
+      superseded: backups,
+      supersededFiles: heldState && ownBlob ? [ownBlob] : [],
+    });
+    const basis = basisOf({ ...stored, files });
+    for (const stream of streamsOf(stored)) stream.basis = basis;
+    return { stored, extended: this.#extended, hasHeldState: heldState !== undefined, diagnostics };
+  }
+
+  #withFile<T>(path: string, use: (file: InputFile) => T): T | undefined {
+    const fullPath = join(this.container.dir, path);
+    for (let attempt = 1; ; attempt++) {
+      try {
+        using file = new InputFile(fullPath);
+        return use(file);
+      } catch (error) {
+        if (isWriteFailure(error)) throw error;
+        if (error instanceof ChangedError && attempt < ATTEMPTS) continue;
+        const isGone = errorCode(error) === 'ENOENT' && (error as NodeJS.ErrnoException).path === fullPath;
+        this.#diagnostics.push(
+          isGone
+            ? diagnostic('deleted', fullPath, 'was deleted during the export; what the bundle held of it stays')
+            : fromError('unreadable', fullPath, error),
+        );
+        this.#isWhole = false;
+        return undefined;
+      }
+    }
+  }
+
+  /** From the bytes that the streams are made of, whatever Kimi has written since. */
+  #storeState({ path, bytes }: StateFile): StoredFile | undefined {
+    if (!bytes) return undefined;
+    const cleaned = this.target.redactor?.clean(bytes);
+    const ref = this.target.store.putBlob([cleaned?.bytes ?? bytes], 'application/json');
+    return { path, ...ref, redacted: cleaned?.redaction, original: cleaned && this.#read.get(path) };
+  }
+
+  #storeSideFiles(statePath: string): void {
+    for (const path of sideFilesOf(this.container, this.options.verbatim, this.#diagnostics)) {
+      const file = path === statePath ? undefined : this.#withFile(path, (input) => this.#storeFile(path, input));
+      if (!file) continue;
+      this.#files.set(path, file);
+      this.#read.set(path, originalOf(file));
+    }
+  }
+
+  #storeFile(path: string, input: InputFile): StoredFile {
+    const file = storeFile(this.target, path, input);
+    const isExtended = (old: StoredFile): boolean =>
+      old.path === path && (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
+    const { files = [], supersededFiles = [] } = this.options.held ?? {};
+    this.#extended.set(file, [...files.filter(isExtended), ...supersededFiles.filter(isExtended)]);
+    return file;
+  }
+
+  #convertJournal(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
+    const path = journalPath(agentId);
+    const { stream, context, raw } = this.#convertLines(reader, agentId, file, path);
+    if (raw) this.#files.set(path, raw);
+    if (stream.uncommittedBytes > 0) {
+      const message = `ends in ${plural(stream.uncommittedBytes, 'byte')} without a line feed, which Kimi has not committed`;
+      this.#diagnostics.push(diagnostic('uncommitted-tail', file.path, message));
+    }
+    const isChild = agentEntry(reader.state.value, agentId).parentId !== undefined;
+    if (isChild && (this.options.profile === 'registry' || !context.spawn)) {
+      const why = context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';
+      const message = `the call that started this subagent ${why}`;
+      this.#diagnostics.push(diagnostic('spawn-call-unidentified', file.path, message));
+    }
+    return stream;
+  }
+
+  #convertBackup(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
+    const { stream } = this.#convertLines(reader, agentId, file, backupPath(agentId));
+    this.#diagnostics.push(repairWarning(file.path, true));
+    return Object.assign(stream, { backup: true });
+  }
+
+  #convertLines(
+    reader: ContainerReader,
+    agentId: string,
+    file: InputFile,
+    path: string,
+  ): { stream: StoredStream; context: LaneContext; raw?: StoredFile } {
+    const { held, verbatim } = this.options;
+    const isJournal = path === journalPath(agentId);
+    // The digest comes first, so that the check below covers every other read.
+    const whole = file.extent();
+    const committed = file.committedSize();
+    const journal = committed === file.size ? whole : file.extent(committed);
+    const input = reader.input(agentId, file);
+    const converted = convertLane(input, () => new StreamSink(this.target, input.context));
+    using sink = converted.sink;
+    const raw = isJournal && verbatim && sink.rebuiltSize !== file.size ? this.#storeFile(path, file) : undefined;
+    const extended = [
+      ...(held ? streamsOf(held) : []).filter((old) => old.agentId === agentId && file.startsWith(old.journal)),
+      ...(held?.files ?? []).filter((old) => old.path === path && file.startsWith(originalOf(old))),
+    ];
+    // An append is harmless, but the first engine rewrites a journal in place.
+    if (file.touched && !file.startsWith(whole)) throw new ChangedError(file.path);
+
+    this.#read.set(path, whole);
+    // A backup's damage is why it was made, and is no news.
+    if (isJournal) reader.finish(agentId, converted.outcome);
+    const stream = sink.finish(journal, file.size - committed, converted.outcome);
+    this.#extended.set(stream, extended);
+    return { stream, context: input.context, raw };
+  }
+}

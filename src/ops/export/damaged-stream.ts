@@ -1,0 +1,51 @@
+// A stream that fails its digest cannot be mapped again, and may still hold the only copy of its lines.
+import type { StoredFile, StoredStream } from '../../archive/manifest.js';
+import { stagedPath } from '../../archive/staging.js';
+import { nativeOf, STREAM_LINE_BYTES } from '../../asr/stream.js';
+import { InputFile, sha256 } from '../../base/input-file.js';
+import { asObject, tryParse } from '../../base/json.js';
+import { entryAt } from '../../base/paths.js';
+import type { Redactor } from '../../redact/redactor.js';
+import type { Target } from './stream-sink.js';
+
+/** A digest for the native line of each record that can still be read. */
+function* readableLines(path: string): Generator<string> {
+  using file = new InputFile(path);
+  for (const { bytes } of file.lines({ limit: STREAM_LINE_BYTES })) {
+    const native = nativeOf(asObject(tryParse(bytes.toString())) ?? {});
+    if (native) yield sha256(JSON.stringify(native));
+  }
+}
+
+function* cleanedLines(path: string, redactor: Redactor | undefined): Generator<Buffer> {
+  using file = new InputFile(path);
+  const clean = (bytes: Buffer): Buffer => redactor?.clean(bytes)?.bytes ?? bytes;
+  for (const { bytes, overflow } of file.lines({ limit: STREAM_LINE_BYTES })) {
+    yield* overflow?.() ?? [clean(bytes)];
+    yield Buffer.from('\n');
+  }
+  yield clean(file.read(file.committedSize(), file.size));
+}
+
+/** The file of `old` as a blob, if it is not what the manifest says, and has lines that its successor has not. */
+export function rescueLines(old: StoredStream, successor: StoredStream, target: Target): StoredFile | undefined {
+  const { store, redactor } = target;
+  const path = store.locate(old.path);
+  const stats = entryAt(path);
+  // A file of the right size is the right stream, at worst with a changed byte.
+  if (!stats?.isFile() || stats.size === old.size) return undefined;
+  const kept = new Set(readableLines(store.locate(successor.path)));
+  if ([...readableLines(path)].every((line) => kept.has(line))) return undefined;
+  return { path: `rescued/${old.agentId}.jsonl`, ...store.putBlob(cleanedLines(path, redactor), 'application/jsonl') };
+}
+
+/** Takes secrets out of a damaged stream. It keeps its old digest, so that nothing vouches for the damage. */
+export function scrubStream(stream: StoredStream, { store, redactor }: Target): StoredStream {
+  const path = store.locate(stream.path);
+  if (!redactor || !entryAt(path)?.isFile()) return stream;
+  using file = store.stage();
+  for (const chunk of cleanedLines(path, redactor)) file.write(chunk);
+  file.end();
+  file.keep();
+  return { ...stream, path: stagedPath(file), basis: undefined };
+}

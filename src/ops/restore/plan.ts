@@ -1,0 +1,185 @@
+// What a restore has to write for one container, given what the home already has of it. The files are staged here.
+import { join } from 'node:path';
+import {
+  blobPath,
+  hexOf,
+  originalOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredStream,
+} from '../../archive/manifest.js';
+import type { Store } from '../../archive/store.js';
+import { FileError } from '../../base/diagnostics.js';
+import { extentOf, fileStartsWith, InputFile, type Extent } from '../../base/input-file.js';
+import { OutputFile } from '../../base/output-file.js';
+import { entryAt, inside } from '../../base/paths.js';
+import { credibleTime } from '../../base/time.js';
+import { digestOfLine, originalDigest, relate, valuesOf, type Relation } from '../../catalog/same-lines.js';
+import { nativeLines, storedState } from '../../catalog/stored-lane.js';
+import { backupPath, journalPath } from '../../kimi/home/container.js';
+import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
+import type { SourceLine } from '../../kimi/lines/journal.js';
+import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
+import { isOverwritten } from '../../kimi/side-files.js';
+import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
+import type { StagedFile } from './place.js';
+import { RealText } from './real-text.js';
+
+export interface RestoreTask extends BundleOptions {
+  store: Store;
+  container: StoredContainer;
+  home: string;
+  /** The container's place, relative to the home. */
+  folder: string;
+  staging: string;
+  redact?: readonly string[];
+}
+
+export interface PlannedFile extends StagedFile {
+  /** Whether something else is in its place. */
+  replaces: boolean;
+  /** Secrets that stand in it as markers. */
+  markers: number;
+}
+
+export interface RestorePlan {
+  container: StoredContainer;
+  folder: string;
+  cwd?: string;
+  /** The state comes last, so that Kimi lists no session that is only half there. */
+  writes: PlannedFile[];
+  identical: number;
+  ahead: number;
+}
+
+/** A file as the bundle has it. */
+interface Item {
+  path: string;
+  /** How the home's file stands to it. Asked only if the home has a regular file there. */
+  relation: (target: string) => Relation;
+  content: (real: RealText) => Iterable<Uint8Array | string>;
+  /** What the content must come to, where the bundle can tell. */
+  exact?: { sha256: string; from: string };
+}
+
+const MOST_BLANK_LINES = 2 ** 24;
+
+export function planRestore(task: RestoreTask): RestorePlan {
+  const { container, home, folder } = task;
+  const dir = inside(home, folder);
+  const items = itemsOf(task, dir).map((item) => {
+    const target = inside(home, `${folder}/${item.path}`);
+    const stats = entryAt(target);
+    return { ...item, standing: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
+  });
+
+  // Kimi keeps replacing its state, plans and tasks. Those of a home that has gone on are later, and no conflict.
+  const journals = items.filter(({ path }) => container.streams.some(({ agentId }) => journalPath(agentId) === path));
+  const state = readState(dir).value;
+  const hasAll = journals.every(({ standing }) => standing !== 'shorter' && standing !== 'diverged');
+  const isLater = (stateUpdatedAt(state) ?? 0) >= (credibleTime(container.updatedAt) ?? 0);
+  const hasGoneOn =
+    hasAll && state !== undefined && (isLater || journals.some(({ standing }) => standing === 'longer'));
+
+  const plan: RestorePlan = { container, folder, cwd: container.cwd, writes: [], identical: 0, ahead: 0 };
+  const real = new RealText(dir, task.verbatim ? undefined : (task.redact ?? []));
+  for (const item of items) {
+    const { path, standing } = item;
+    if (standing === 'same') plan.identical++;
+    else if (standing === 'longer' || (standing && hasGoneOn && isOverwritten(path))) plan.ahead++;
+    else plan.writes.push({ path, replaces: standing !== undefined, ...stage(item, real, task) });
+  }
+  return isRedactionOf(container.cwd, stateCwd(state)) ? { ...plan, cwd: stateCwd(state) } : plan;
+}
+
+function stage(item: Item, real: RealText, { staging, store }: RestoreTask): { staged: string; markers: number } {
+  using file = new OutputFile(staging);
+  const before = real.markersLeft;
+  for (const chunk of item.content(real)) file.write(chunk);
+  const { sha256 } = file.end();
+  if (item.exact && sha256 !== item.exact.sha256)
+    throw new FileError(store.locate(item.exact.from), `does not give back ${item.path} as it was exported`);
+  file.keep();
+  return { staged: file.path, markers: real.markersLeft - before };
+}
+
+function itemsOf(task: RestoreTask, dir: string): Item[] {
+  const { store, container } = task;
+  const statePath = container.state?.path ?? STATE_FILE;
+  const items = new Map<string, Item>();
+  const lanes = [
+    ...container.superseded.flatMap((stream) => (stream.backup ? { stream, path: backupPath(stream.agentId) } : [])),
+    ...container.streams.map((stream) => ({ stream, path: journalPath(stream.agentId) })),
+  ];
+  for (const { stream, path } of lanes) items.set(path, journalItem(task, stream, path, join(dir, path)));
+  for (const file of container.files) {
+    const { path, blob, redacted } = file;
+    store.requireIntact(blobPath(blob), hexOf(blob));
+    const asStored = { size: file.size, sha256: hexOf(blob) };
+    const byLines = items.get(path)?.relation;
+    items.set(path, {
+      path,
+      relation(target) {
+        const relation = relateBytes(target, [originalOf(file), asStored]);
+        // A torn end, which Kimi has since cut off, does not make a longer journal another one.
+        return relation === 'diverged' && byLines?.(target) === 'longer' ? 'longer' : relation;
+      },
+      content: (real) =>
+        redacted ? real.inFile(store.blobChunks(blob), path.endsWith('.json')) : store.blobChunks(blob),
+      exact: redacted ? undefined : { sha256: hexOf(blob), from: blobPath(blob) },
+    });
+  }
+  const state = items.get(statePath) ?? stateItem(task, dir);
+  items.delete(statePath);
+  return [...items.values(), ...(state ? [state] : [])];
+}
+
+function relateBytes(target: string, versions: readonly Extent[]): Relation {
+  const { size, sha256 } = extentOf(target);
+  if (versions.some((version) => version.sha256 === sha256)) return 'same';
+  return versions.some((version) => version.size < size && fileStartsWith(target, version)) ? 'longer' : 'diverged';
+}
+
+function stateItem(task: RestoreTask, dir: string): Item | undefined {
+  const { store, container } = task;
+  const state = storedState(store, { ...container, state: container.state?.sound ? container.state : undefined }, task);
+  if (!state?.bytes) return undefined;
+  const { path, bytes, value } = state;
+  return {
+    path,
+    relation: () => (isRedactionOf(value, readState(dir).value) ? 'same' : 'diverged'),
+    content: (real) => real.inFile([bytes], true),
+  };
+}
+
+function journalItem(task: RestoreTask, stream: StoredStream, path: string, target: string): Item {
+  const { store, profile, verbatim } = task;
+  const isBackup = path !== journalPath(stream.agentId);
+  const lines = (): Generator<SourceLine> => (store.requireWhole(stream), nativeLines(store, stream, profile));
+  return {
+    path,
+    relation() {
+      using file = new InputFile(target);
+      // The home has the real text, or markers if it was itself restored.
+      const relation = relate(valuesOf(file), lines(), (native, kept) =>
+        [originalDigest(kept), digestOfLine(kept)].includes(digestOfLine(native)),
+      );
+      // Kimi saves a backup only once, and the home's own is no worse than ours.
+      if (isBackup) return relation === 'same' ? 'same' : 'longer';
+      return relation === 'same' && verbatim && extentOf(target).sha256 !== stream.journal.sha256 ? 'longer' : relation;
+    },
+    *content(real): Generator<Uint8Array | string> {
+      let next = 1;
+      for (const line of real.inJournal(lines(), target)) {
+        // Blank lines come back, because Kimi's undo records count lines.
+        if (line.number - next > MOST_BLANK_LINES)
+          throw new FileError(store.locate(stream.path), 'has an impossible line number');
+        yield '\n'.repeat(line.number - next);
+        yield* line.overflow?.() ?? [line.bytes];
+        yield '\n';
+        next = line.number + 1;
+      }
+    },
+    exact: verbatim && !isBackup ? { sha256: stream.journal.sha256, from: stream.path } : undefined,
+  };
+}

@@ -1,0 +1,55 @@
+// A worker's job: validate one stream, and compare it with its entry in a manifest.
+import type { SessionEntry } from '../../archive/manifest-file.js';
+import { isKimi } from '../../asr/reference.js';
+import { Findings, type Validation } from '../../asr/validate/findings.js';
+import { checkFile } from '../../asr/validate/index.js';
+import type { StreamFacts } from '../../asr/validate/registry.js';
+import { causeOf } from '../../base/diagnostics.js';
+import { InputFile } from '../../base/input-file.js';
+import { asObject } from '../../base/json.js';
+
+export interface FileValidation extends Validation {
+  file: string;
+}
+
+export interface ValidateTask {
+  file: string;
+  /** What to call it, where `file` is a copy. */
+  name?: string;
+  size: number;
+  entry?: SessionEntry;
+}
+
+export interface FileResult {
+  validation: FileValidation;
+  facts?: StreamFacts;
+}
+
+export default function validateFile({ file: path, name = path, entry }: ValidateTask): FileResult {
+  const findings = new Findings();
+  const mismatch = (code: string, message: string): void => {
+    findings.error('bundle', code, null, '', message);
+  };
+  let facts: StreamFacts | undefined;
+  try {
+    using file = new InputFile(path);
+    const { lines, header, facts: found } = checkFile(file, findings);
+    facts = entry && found;
+    if (entry && file.extent().sha256 !== entry.digest.value)
+      mismatch('digest-mismatch', "the stream does not match the manifest's SHA-256 digest");
+    if (entry && lines !== entry.recordCount)
+      mismatch('count-mismatch', `the stream has ${lines} records, and the manifest says ${entry.recordCount}`);
+    const agent = asObject(header?.agent)?.name;
+    const sameAgent = agent === entry?.agent || (isKimi(agent) && isKimi(entry?.agent));
+    if (
+      entry &&
+      header &&
+      !(sameAgent && header.namespace === entry.namespace && header.sessionId === entry.sessionId)
+    ) {
+      mismatch('identity-mismatch', "the header's agent, namespace or sessionId is not the manifest's");
+    }
+  } catch (error) {
+    findings.error(entry ? 'bundle' : 'ASR-001', 'unreadable', null, '', causeOf(error));
+  }
+  return { validation: { file: name, ...findings.result() }, facts };
+}

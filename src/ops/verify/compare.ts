@@ -1,0 +1,251 @@
+// A worker's job: compare one container of a bundle with the native files.
+import { join } from 'node:path';
+import {
+  blobPath,
+  hexOf,
+  originalOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
+import { Store } from '../../archive/store.js';
+import { causeOf, FileError } from '../../base/diagnostics.js';
+import { InputFile, sha256, type Extent } from '../../base/input-file.js';
+import { parseJson } from '../../base/json-scan.js';
+import { entryAt, inside } from '../../base/paths.js';
+import { isNewerVersion } from '../../base/version.js';
+import { sideFilesOf } from '../../catalog/inventory.js';
+import { digestOfLine, valuesOf } from '../../catalog/same-lines.js';
+import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.js';
+import { repairedLanes } from '../../kimi/home/backup.js';
+import { backupPath, journalPath, type Container } from '../../kimi/home/container.js';
+import { readState, stateForLane } from '../../kimi/home/state-file.js';
+import type { SourceLine } from '../../kimi/lines/journal.js';
+import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
+import { isOverwritten } from '../../kimi/side-files.js';
+import { checkProjections, WrongProjection } from './projections.js';
+
+/**
+ * `behind`: the source has more, and the bundle has all that it had. `gone`: only the bundle has it, intact.
+ * `differs`: the two disagree, or the bundle is damaged.
+ */
+export type Status = 'same' | 'behind' | 'gone' | 'differs';
+
+export interface Difference {
+  file: string;
+  line: number | null;
+  message: string;
+}
+
+export interface Comparison {
+  sessionId: string;
+  /** Null for a side file or the state. */
+  agentId: string | null;
+  /** Relative to the container. */
+  path: string;
+  status: Status;
+  /** Lines that were compared and agree. */
+  lines: number;
+  /** Those of them that agree apart from redactions. */
+  redactedLines: number;
+  /** Set where the source agrees with a superseded version, and not with the current one. */
+  superseded?: true;
+  /** The first one. */
+  difference?: Difference;
+}
+
+export interface CompareTask {
+  root: string;
+  options: BundleOptions;
+  stored: StoredContainer;
+  container?: Container;
+}
+
+export default function compareContainer(task: CompareTask): Comparison[] {
+  return new Comparer(task).run();
+}
+
+class Comparer {
+  readonly #store: Store;
+  readonly #results: Comparison[] = [];
+
+  constructor(private readonly task: CompareTask) {
+    this.#store = new Store(task.root);
+  }
+
+  run(): Comparison[] {
+    const { stored, container, options } = this.task;
+    const { state } = stored;
+    for (const stream of stored.streams)
+      this.#judge(journalPath(stream.agentId), stream.agentId, (result) => this.#lane(stream, result));
+    for (const file of stored.files) this.#judge(file.path, null, (result) => this.#file(file, result));
+    if (state && !stored.files.some(({ path }) => path === state.path))
+      this.#judge(state.path, null, () => compareFile(this.#sourceOf(state.path), state, true));
+    // Superseded history has no source any more; it can only be sound or not.
+    for (const stream of stored.superseded) this.#judge(stream.path, null, () => (this.#requireSound(stream), 'gone'));
+    for (const { path, blob } of stored.supersededFiles)
+      this.#judge(`${path} (superseded)`, null, () => (this.#store.requireIntact(blobPath(blob), hexOf(blob)), 'gone'));
+    if (!container) return this.#results;
+
+    const held = new Set(this.#results.map(({ path }) => path));
+    const unheld = (path: string, agentId: string | null, verdict: (result: Comparison) => Status): void => {
+      if (!held.has(path)) this.#judge(path, agentId, verdict);
+      held.add(path);
+    };
+    for (const { agentId } of container.lanes) unheld(journalPath(agentId), agentId, () => 'behind');
+    for (const agentId of repairedLanes(container))
+      unheld(backupPath(agentId), null, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
+    for (const path of sideFilesOf(container, options.verbatim, [])) unheld(path, null, () => 'behind');
+    return this.#results;
+  }
+
+  #judge(path: string, agentId: string | null, verdict: (result: Comparison) => Status): void {
+    const { root, stored, container } = this.task;
+    const result: Comparison = { sessionId: stored.id, agentId, path, status: 'differs', lines: 0, redactedLines: 0 };
+    try {
+      result.status = verdict(result);
+    } catch (error) {
+      const { path: file = root, line = null } = error as Partial<FileError>;
+      result.difference = {
+        file: container?.zip ? file.replace(container.dir, () => container.zip ?? '') : file,
+        line,
+        message: causeOf(error),
+      };
+    }
+    this.#results.push(result);
+  }
+
+  #sourceOf(path: string): string | undefined {
+    const { container } = this.task;
+    return container && entryAt(inside(container.dir, path)) ? join(container.dir, path) : undefined;
+  }
+
+  #linesOf(stream: StoredStream): Iterable<SourceLine> {
+    return nativeLines(this.#store, stream, this.task.options.profile);
+  }
+
+  /** A newer release may map a line in ways that this one does not know. */
+  #requireSound(stream: StoredStream): void {
+    const { stored, options } = this.task;
+    this.#store.requireWhole(stream);
+    if (!isNewerVersion(stored.writtenBy)) checkProjections(this.#store, stored, stream, options);
+  }
+
+  #lane(stream: StoredStream, result: Comparison): Status {
+    const source = this.#sourceOf(result.path);
+    const damage = this.#store.damageTo(stream.path, stream.sha256);
+    if (damage) throw this.#explainDamage(stream, source, result) ?? damage;
+    this.#requireSound(stream);
+    if (source === undefined) return 'gone';
+    try {
+      const status = compareLane(this.#linesOf(stream), source, stream.journal, result);
+      this.#checkState(stream);
+      return status;
+    } catch (error) {
+      if (error instanceof FileError && error.path === source && this.#isSuperseded(stream.agentId, result))
+        return 'same';
+      throw error;
+    }
+  }
+
+  /** Whether the file of `result` is one of a lane's superseded versions. If so, `result` counts its lines. */
+  #isSuperseded(agentId: string, result: Comparison): boolean {
+    const source = this.#sourceOf(result.path) ?? '';
+    using file = new InputFile(source);
+    const { sha256: digest } = file.extent(file.committedSize());
+    const version = this.task.stored.superseded.find((old) => old.agentId === agentId && old.journal.sha256 === digest);
+    if (!version) return false;
+    Object.assign(result, { lines: 0, redactedLines: 0, superseded: true });
+    return compareLane(this.#linesOf(version), source, version.journal, result) === 'same';
+  }
+
+  /** While state.json is the one that was exported, the stream's copy of it must agree. */
+  #checkState(stream: StoredStream): void {
+    const { stored, container, options } = this.task;
+    const state = container && readState(container.dir);
+    if (!state?.bytes || sha256(state.bytes) !== stored.state?.sha256 || stream.basis !== basisOf(stored)) return;
+    if (!isRedactionOf(storedContext(this.#store, stored, stream, options).state, stateForLane(state, stream.agentId)))
+      throw new FileError(this.#store.locate(stream.path), `its copy of ${state.path} differs`, stream.recordCount);
+  }
+
+  #file(file: StoredFile, result: Comparison): Status {
+    this.#store.requireIntact(blobPath(file.blob), hexOf(file.blob));
+    const source = this.#sourceOf(file.path);
+    const isSource = (old: StoredFile): boolean =>
+      old.path === file.path && compareFile(source, originalOf(old), true) === 'same';
+    if (isSource(file)) return 'same';
+    if (!this.task.stored.supersededFiles.some(isSource))
+      return compareFile(source, originalOf(file), isOverwritten(file.path));
+    result.superseded = true;
+    return 'same';
+  }
+
+  /** Finds where a stream that fails its digest was changed: in a native line, or in what was made of one. */
+  #explainDamage(stream: StoredStream, source: string | undefined, result: Comparison): FileError | undefined {
+    const { stored, options } = this.task;
+    const mismatch = 'does not match its SHA-256 digest';
+    try {
+      if (source !== undefined) compareLane(this.#linesOf(stream), source, stream.journal, result);
+      checkProjections(this.#store, stored, stream, options);
+    } catch (error) {
+      if (error instanceof WrongProjection)
+        return new FileError(error.path, `${mismatch}; ${error.message}`, error.line);
+      if (!(error instanceof FileError)) return undefined;
+      if (error.path !== source || error.line === undefined) return error;
+      const path = this.#store.locate(stream.path);
+      return new FileError(path, `${mismatch}, and its copy of line ${error.line} differs from ${source}`);
+    }
+    return undefined;
+  }
+}
+
+function compareFile(source: string | undefined, exported: Extent, overwritten: boolean): Status {
+  if (source === undefined) return 'gone';
+  using file = new InputFile(source);
+  if (file.startsWith(exported)) return file.size === exported.size ? 'same' : 'behind';
+  if (overwritten) return 'behind';
+  throw new FileError(source, 'differs from the file that was exported');
+}
+
+function compareLane(exported: Iterable<SourceLine>, source: string, extent: Extent, result: Comparison): Status {
+  using file = new InputFile(source);
+  const journal = valuesOf(file);
+  const nextLine = (): SourceLine | undefined => journal.next().value as SourceLine | undefined;
+  for (const kept of exported) {
+    const native = nextLine();
+    if (!native || native.number > kept.number)
+      throw new FileError(source, 'the bundle has this line and the journal has not', kept.number);
+    if (native.number < kept.number)
+      throw new FileError(source, 'the journal has this line and the bundle has not', native.number);
+    if (!agree(kept, native))
+      throw new FileError(source, `this line differs from the bundle's${whereAbout(kept, native)}`, native.number);
+    result.lines++;
+    if (kept.redacted) result.redactedLines++;
+  }
+  const more = nextLine();
+  const committed = file.committedSize();
+  if (more && committed <= extent.size)
+    throw new FileError(source, 'the journal has this line and the bundle has not', more.number);
+  if (!file.startsWith(extent))
+    throw new FileError(source, 'has the same lines, but its line ends, blank lines or byte order mark differ');
+  return committed > extent.size ? 'behind' : 'same';
+}
+
+/** A redacted line must come from this very line, and differ from it only where it has markers. */
+function agree(kept: SourceLine, native: SourceLine): boolean {
+  if (!kept.redacted)
+    return kept.overflow || native.overflow
+      ? digestOfLine(kept) === digestOfLine(native)
+      : kept.bytes.equals(native.bytes);
+  if (digestOfLine(native) !== kept.redacted.original) return false;
+  const original = parseJson(native.bytes).value;
+  return original === undefined || isRedactionOf(parseJson(kept.bytes).value, original);
+}
+
+/** The place but not the text, which may be secret. */
+function whereAbout(kept: SourceLine, native: SourceLine): string {
+  if (kept.redacted || kept.overflow || native.overflow) return '';
+  const index = kept.bytes.findIndex((byte, at) => byte !== native.bytes[at]);
+  return `, from byte ${(index < 0 ? kept.bytes.length : index) + 1}`;
+}

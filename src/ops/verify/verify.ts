@@ -1,0 +1,104 @@
+import { blobPath, factBlobsOf, forgottenKey, hexOf } from '../../archive/manifest.js';
+import { readOneVersion } from '../../archive/one-version.js';
+import { Snapshot } from '../../archive/snapshot.js';
+import { Store } from '../../archive/store.js';
+import { compare, sum } from '../../base/collections.js';
+import { countSeverity, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { realPath } from '../../base/paths.js';
+import { runAll } from '../../base/pool.js';
+import { selectContainers } from '../../catalog/select-containers.js';
+import { selectStored } from '../../catalog/select-stored.js';
+import { Selection, type SelectionOptions } from '../../catalog/selection.js';
+import { Sources } from '../../kimi/home/sources.js';
+import type { Comparison, default as compareContainer, Status } from './compare.js';
+
+export interface VerifyOptions extends SelectionOptions {
+  bundle: string;
+  /** The default home if empty. */
+  sources?: readonly string[];
+  jobs?: number;
+}
+
+export interface VerifyReport {
+  /** Nothing differs, and everything could be read. */
+  ok: boolean;
+  /** Lanes by status, and the totals over lanes and files. */
+  summary: Record<Status, number> & { filesDiffering: number; lines: number; redactedLines: number };
+  lanes: Comparison[];
+  files: Comparison[];
+  /** Selected sessions of the source that the bundle does not hold. */
+  notExported: string[];
+  diagnostics: Diagnostic[];
+}
+
+/** Compares a bundle with the native files, line by line. */
+export const verifyBundle = (options: VerifyOptions): Promise<VerifyReport> =>
+  readOneVersion(
+    (attempt) => verify(new Snapshot(realPath(options.bundle), attempt), options),
+    ({ ok }) => ok,
+  );
+
+async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyReport> {
+  const { root, manifest } = bundle;
+  const selection = new Selection(options);
+  const selected = selectStored(manifest, selection);
+  using sources = await Sources.find(options.sources);
+  const diagnostics = [...sources.diagnostics, ...bundle.checkComplete()];
+  const found = selectContainers(sources.containers, new Selection({}), diagnostics);
+  const byId = new Map(found.map((container) => [container.id, container]));
+
+  const results: Comparison[] = [];
+  const tasks = selected.map((stored) => ({
+    root: bundle.rootOf(stored.id),
+    options: manifest.options,
+    stored,
+    container: byId.get(stored.id),
+  }));
+  await runAll<typeof compareContainer>(
+    import.meta.resolve('./compare.js'),
+    tasks,
+    { jobs: options.jobs, bytes: ({ stored }) => sum(stored.streams, ({ size }) => size) },
+    (some) => {
+      for (const result of some) results.push(result);
+    },
+  );
+  for (const { blob } of factBlobsOf(manifest)) {
+    const damage = new Store(root).damageTo(blobPath(blob), hexOf(blob));
+    if (!damage) continue;
+    bundle.doubt();
+    diagnostics.push(fromError('bundle-damaged', root, damage));
+  }
+
+  results.sort((a, b) => compare(a.sessionId, b.sessionId) || compare(a.path, b.path));
+  const [lanes, files] = [
+    results.filter(({ agentId }) => agentId !== null),
+    results.filter(({ agentId }) => agentId === null),
+  ];
+  const count = (some: Comparison[], wanted: Status): number => some.filter(({ status }) => status === wanted).length;
+  const ok = count(results, 'differs') === 0 && countSeverity(diagnostics, 'error') === 0;
+  if (ok && !tasks.some(({ container }) => container)) {
+    throw new UsageError(
+      `nothing to compare: no selected session of the bundle is in ${sources.roots.join(', ')}`,
+      diagnostics,
+    );
+  }
+  const absent = found.filter(
+    ({ id }) => !manifest.containers.has(id) && !manifest.forgotten.includes(forgottenKey(id)),
+  );
+  return {
+    ok,
+    summary: {
+      same: count(lanes, 'same'),
+      behind: count(lanes, 'behind'),
+      gone: count(lanes, 'gone'),
+      differs: count(lanes, 'differs'),
+      filesDiffering: count(files, 'differs'),
+      lines: sum(lanes, ({ lines }) => lines),
+      redactedLines: sum(lanes, ({ redactedLines }) => redactedLines),
+    },
+    lanes,
+    files,
+    notExported: selectContainers(absent, selection, [], true).map(({ id }) => id),
+    diagnostics,
+  };
+}
