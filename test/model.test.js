@@ -25,7 +25,8 @@ const kimiEvent = fc.record({
 const exportFlags = fc.record({
   homes: fc.array(pick, { minLength: 1, maxLength: 2 }),
   session: sometimes(pick, 5),
-  cache: fc.boolean(),
+  cache: sometimes(fc.constant(false), 4),
+  compress: sometimes(fc.boolean(), 5),
   withoutRules: sometimes(fc.constant(true), 8),
   killAt: killAt(70),
   event: sometimes(kimiEvent, 3),

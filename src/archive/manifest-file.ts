@@ -50,6 +50,9 @@ export interface SessionEntry {
 type Lane = Omit<StoredStream, 'path' | 'sha256' | 'recordCount'>;
 type ContainerEntry = Omit<StoredContainer, 'streams' | 'writtenBy'> & { lanes: Lane[]; writtenBy?: string };
 
+/** The bytes must not show whether a stream was compressed from the start, or later. */
+const inFixedOrder = <S extends Lane>({ compressed, ...rest }: S): S => ({ ...rest, compressed }) as S;
+
 export function formatManifest({ options, rules, containers, unassigned, workspaces, forgotten }: Manifest): string {
   const sessions: SessionEntry[] = [];
   const entries = sortedBy(containers.values(), ({ id }) => id).map(
@@ -64,9 +67,14 @@ export function formatManifest({ options, rules, containers, unassigned, workspa
           digest: { alg: 'sha256', value },
           recordCount,
         });
-        return lane;
+        return inFixedOrder(lane);
       });
-      return { ...rest, writtenBy: writtenBy === VERSION ? undefined : writtenBy, lanes };
+      return {
+        ...rest,
+        superseded: rest.superseded.map(inFixedOrder),
+        writtenBy: writtenBy === VERSION ? undefined : writtenBy,
+        lanes,
+      };
     },
   );
   const ours = { layout: LAYOUT, options, rules, containers: entries, workspaces, forgotten };
@@ -134,7 +142,7 @@ const OURS = all({
       profile: must('enum', (value) => PROFILES.some((profile) => profile === value), 'must be a profile'),
       verbatim: boolean,
     },
-    { installation: string },
+    { installation: string, compress: boolean },
   ),
   rules: list(string),
   workspaces: facts,
@@ -148,9 +156,12 @@ const OURS = all({
         rules: list(string),
         files,
         supersededFiles: files,
-        lanes: list(all(laneFields, { basis: string })),
+        lanes: list(all(laneFields, { basis: string, compressed: boolean })),
         superseded: list(
-          all({ ...laneFields, path: string, sha256, recordCount: count }, { basis: string, backup: boolean }),
+          all(
+            { ...laneFields, path: string, sha256, recordCount: count },
+            { basis: string, compressed: boolean, backup: boolean },
+          ),
         ),
       },
       {

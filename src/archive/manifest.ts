@@ -10,6 +10,8 @@ export interface BundleOptions {
   profile: Profile;
   installation?: string;
   verbatim: boolean;
+  /** Whether new streams are written as gzip. */
+  compress?: true;
 }
 
 export interface StoredStream {
@@ -104,14 +106,19 @@ export const blobPath = (blob: string): string => `blobs/sha256/${hexOf(blob)}`;
 
 export const originalOf = (file: StoredFile): Extent => file.original ?? { size: file.size, sha256: hexOf(file.blob) };
 
-export const supersededPlace = (id: string, { agentId, sha256: digest }: StoredStream): string =>
-  `superseded/${fileNameOf(id)}/${fileNameOf(agentId)}.${digest.slice(0, 16)}.jsonl`;
+const extensionOf = ({ compressed }: StoredStream): string => (compressed ? 'jsonl.gz' : 'jsonl');
+
+export const supersededPlace = (id: string, stream: StoredStream): string =>
+  `superseded/${fileNameOf(id)}/${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.${extensionOf(stream)}`;
 
 /** A container's streams, each with the path where it belongs. */
 export function placesOf({ id, streams, superseded }: StoredContainer): { stream: StoredStream; place: string }[] {
   const folder = fileNameOf(id);
   return [
-    ...streams.map((stream) => ({ stream, place: `sessions/${folder}/${fileNameOf(stream.agentId)}.jsonl` })),
+    ...streams.map((stream) => ({
+      stream,
+      place: `sessions/${folder}/${fileNameOf(stream.agentId)}.${extensionOf(stream)}`,
+    })),
     ...superseded.map((stream) => ({ stream, place: supersededPlace(id, stream) })),
   ];
 }

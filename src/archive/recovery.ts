@@ -11,6 +11,7 @@ import {
   identityOf,
   streamsOf,
   supersededPlace,
+  type BundleOptions,
   type Manifest,
   type StoredContainer,
   type StoredFact,
@@ -59,13 +60,17 @@ function readCopy(root: string, path: string, { options }: Manifest): Recovery['
     const { manifest, faults } = parseManifest(root, path);
     const newer = faults.find(({ code }) => code === 'newer-layout');
     if (newer) throw new UsageError(`${join(root, path)} ${newer.message}`);
-    return manifest && isDeepStrictEqual(manifest.options, options) ? { path, manifest } : undefined;
+    return manifest && isDeepStrictEqual(fixedOptions(manifest.options), fixedOptions(options))
+      ? { path, manifest }
+      : undefined;
   } catch (error) {
     // An export beside a reader may just have removed it.
     if (errorCode(error) === 'ENOENT') return undefined;
     throw error;
   }
 }
+
+const fixedOptions = ({ compress: _compress, ...rest }: BundleOptions): BundleOptions => rest;
 
 const contentsOf = (container: StoredContainer): string[] => [
   ...streamsOf(container).map(({ sha256 }) => sha256),

@@ -11,7 +11,7 @@ const ASIDE = 'unlisted-';
 const STREAM_FOLDERS = ['sessions', 'superseded'];
 export const OWNED_FOLDERS = [...STREAM_FOLDERS, 'blobs', MANIFEST_COPIES];
 const OWNED_FILE =
-  /^(?:(?:sessions|superseded)\/[^/]+\/[^/]+\.jsonl|(?:blobs\/sha256|\.manifests)\/[0-9a-f]{64}(?:\.json)?)$/;
+  /^(?:(?:sessions|superseded)\/[^/]+\/[^/]+\.jsonl(?:\.gz)?|(?:blobs\/sha256|\.manifests)\/[0-9a-f]{64}(?:\.json)?)$/;
 
 /** Whether a path is of a kind that we write. Whatever else a person puts in a bundle is never touched. */
 export const isOwnedFile = (path: string): boolean => OWNED_FILE.test(path);

@@ -74,6 +74,11 @@ export class InputFile implements Disposable {
     closeSync(this.#fd);
   }
 
+  /** The same for two openings only if they see the same bytes. */
+  get stamp(): string {
+    return `${this.#stats.ino}:${this.#stats.size}:${this.#stats.ctimeNs}`;
+  }
+
   /** Whether anything wrote to the file since it was opened. */
   get touched(): boolean {
     const now = fstatSync(this.#fd, { bigint: true });
@@ -100,6 +105,17 @@ export class InputFile implements Disposable {
     const hash = createHash('sha256');
     for (const chunk of this.chunks(0, size)) hash.update(chunk);
     return { size, sha256: hash.digest('hex') };
+  }
+
+  /** The digests of several beginnings of the file, by their size, in one reading. */
+  digestsAt(sizes: readonly number[]): Map<number, string> {
+    const [hash, digests] = [createHash('sha256'), new Map<number, string>()];
+    let at = 0;
+    for (const size of sizes.filter((each) => each <= this.size).sort((a, b) => a - b)) {
+      for (const chunk of this.chunks(at, size)) hash.update(chunk);
+      digests.set((at = size), hash.copy().digest('hex'));
+    }
+    return digests;
   }
 
   startsWith(prefix: Extent): boolean {

@@ -8,7 +8,7 @@ import type { Cleaner } from './cleaner.js';
 import { Finder } from './finder.js';
 import type { Grammar } from './grammar.js';
 import { redactJson } from './json.js';
-import type { KnownSecrets } from './known.js';
+import { markersIn, type KnownSecrets } from './known.js';
 import { compileRule, ruleIdsOf } from './rule.js';
 import { builtInHits, HINTS, newTally, settle, type Tally } from './text.js';
 
@@ -35,6 +35,8 @@ export const redactionOf = (tally: Tally, originalSha256: string): Redaction => 
 
 export class Redactor {
   readonly ruleIds: string[];
+  /** The markers that `clean` has come across in what it was given. */
+  readonly met = new Set<string>();
   readonly #patterns: readonly string[];
   readonly #finder: Finder;
 
@@ -66,6 +68,8 @@ export class Redactor {
 
   /** For a journal line or a small JSON file. */
   readonly clean: Cleaner = (bytes, json = bytes.toString()) => {
+    // The same search from the bracket on would be much slower.
+    if (json.includes('REDACTED:')) for (const marker of markersIn([bytes])) this.met.add(marker);
     if (!this.#finder.mayHitIn(json) && !HINT_OR_ESCAPE.test(json) && !this.grammar.mayHoldSignature(json))
       return undefined;
     const tally = newTally();

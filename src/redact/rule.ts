@@ -8,6 +8,8 @@ export function ruleIdsOf(patterns: readonly string[]): string[] {
   return [`built-in:${RULES_BUILD}`, ...[...custom].sort()];
 }
 
+export const isCustomRule = (ruleId: string): boolean => ruleId.startsWith('custom:');
+
 export interface Hit {
   start: number;
   end: number;

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import * as library from '../../dist/index.js';
-import { allText, scratch, write } from '../support/files.js';
+import { allText, scratch, textOf, write } from '../support/files.js';
 import { expectValid } from '../support/home.js';
 import { during, killed, nthUse } from './interference.js';
 import { API_KEY, Kimi, passwordOf, REVEALS, TICKET } from './kimi.js';
@@ -67,7 +67,7 @@ export class World {
     ].map(({ path }) => path);
     const blobs = JSON.stringify(entries).match(/(?<=sha256:)[0-9a-f]{64}/g) ?? [];
     return [...paths, ...blobs.map((hex) => `blobs/sha256/${hex}`)]
-      .map((path) => readFileSync(join(this.bundle, path), 'utf8'))
+      .map((path) => textOf(join(this.bundle, path)))
       .join('\n');
   }
 
@@ -89,7 +89,7 @@ export class World {
     return undefined;
   }
 
-  async export({ homes, session, cache, withoutRules, ...interference }) {
+  async export({ homes, session, cache, compress, withoutRules, ...interference }) {
     const sources = [...new Set(homes.map(this.kimi.home))];
     const all = [...new Set(sources.flatMap(this.kimi.sessionsIn))];
     const sessions = session === undefined || all.length === 0 ? [] : [all[session % all.length]];
@@ -98,7 +98,7 @@ export class World {
       wordsIn(sources.flatMap((home) => ids.map((id) => this.kimi.committedText(home, id))).join('\n'));
     const before = sources.flatMap((home) => ids.map((id) => [home, id, wordsIn(this.kimi.committedText(home, id))]));
     const redact = withoutRules ? [] : this.#rules;
-    const call = () => library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, redact });
+    const call = () => library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, compress, redact });
     for (const id of sessions) this.#forgotten.delete(id);
 
     const report = await this.#run(interference, call);

@@ -3,6 +3,7 @@ import { cpSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, w
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { constants, gunzipSync } from 'node:zlib';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const SAMPLE = join(ROOT, 'examples/home');
@@ -47,7 +48,14 @@ export const capturesIn = (root) =>
 export const digests = (dir) =>
   Object.fromEntries(filesIn(dir).map((path) => [path, sha256(readFileSync(join(dir, path)))]));
 
+/** Compressed or not. A file that was cut short gives what it has. */
+export function textOf(path) {
+  const bytes = readFileSync(path);
+  const isGzip = bytes[0] === 0x1f && bytes[1] === 0x8b;
+  return (isGzip ? gunzipSync(bytes, { finishFlush: constants.Z_SYNC_FLUSH }) : bytes).toString();
+}
+
 export const allText = (dir) =>
   filesIn(dir)
-    .map((path) => readFileSync(join(dir, path), 'utf8'))
+    .map((path) => textOf(join(dir, path)))
     .join('\n');

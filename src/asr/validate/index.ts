@@ -17,7 +17,9 @@ export interface Checked {
 }
 
 export function checkFile(file: InputFile, findings: Findings): Checked {
-  return file.path.endsWith('.annotations.jsonl') ? checkAnnotations(file, findings) : checkStream(file, findings);
+  return /\.annotations\.jsonl(?:\.gz)?$/.test(file.path)
+    ? checkAnnotations(file, findings)
+    : checkStream(file, findings);
 }
 
 function checkStream(file: InputFile, findings: Findings): Checked {

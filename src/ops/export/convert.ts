@@ -25,12 +25,13 @@ import {
 } from '../../kimi/home/container.js';
 import { ContainerReader } from '../../kimi/home/reader.js';
 import { readState, type StateFile } from '../../kimi/home/state-file.js';
-import { convertLane } from '../../kimi/lines/lane.js';
+import { convertFrom } from '../../kimi/lines/resume.js';
 import type { LaneContext } from '../../kimi/map/context.js';
 import { agentEntry } from '../../kimi/state.js';
 import { cleanEntry } from './clean-entry.js';
+import type { Resumption } from './resumption.js';
 import { storeFile } from './side-files.js';
-import { StreamSink, type Target } from './stream-sink.js';
+import { StreamSink, type SavedSink, type Target } from './stream-sink.js';
 
 const ATTEMPTS = 3;
 
@@ -44,6 +45,8 @@ export interface Conversion {
   extended: Map<StoredStream | StoredFile, (StoredStream | StoredFile)[]>;
   /** Whether its streams have the state that the bundle held, and not the container's own. */
   hasHeldState: boolean;
+  /** How many streams went on from a checkpoint. */
+  resumed: number;
   diagnostics: Diagnostic[];
 }
 
@@ -51,6 +54,9 @@ export interface ConvertOptions extends BundleOptions {
   held?: StoredContainer;
   /** Use the state that the bundle holds, because it is later than the container's. */
   preferHeldState?: boolean;
+  resumption?: Resumption;
+  /** Whether what `held` has was made just as it would be now, so that it may be used again. */
+  mayReuse?: boolean;
 }
 
 /** A file that cannot be read is reported and left out. A failure to write is thrown. */
@@ -62,13 +68,17 @@ class Converter {
   readonly #read = new Map<string, Extent>();
   readonly #files = new Map<string, StoredFile>();
   readonly #extended: Conversion['extended'] = new Map();
+  readonly #heldFiles: Map<string, StoredFile>;
   #isWhole = true;
+  #resumed = 0;
 
   constructor(
     private readonly container: Container,
     private readonly target: Target,
     private readonly options: ConvertOptions,
-  ) {}
+  ) {
+    this.#heldFiles = new Map(options.held?.files.map((file) => [file.path, file]));
+  }
 
   run(): Conversion {
     const { container, target, options } = this;
@@ -84,14 +94,12 @@ class Converter {
     if (heldState && own.problem?.code === 'unreadable') this.#diagnostics.push(own.problem);
     const ownBlob = heldState || !own.fitsInline || options.verbatim ? this.#storeState(own) : undefined;
     if (ownBlob && !heldState) this.#files.set(own.path, ownBlob);
-    const stateBlob = heldState ? held?.files.find(({ path }) => path === state.path) : ownBlob;
+    const stateBlob = heldState ? this.#heldFiles.get(state.path) : ownBlob;
     this.#storeSideFiles(own.path);
 
     // The mapper reads the bundle's files, so that the bundle alone gives the same records again. They are redacted,
     // and include what Kimi has deleted since an earlier export.
-    const files = [
-      ...new Map([...(held?.files ?? []).map((file) => [file.path, file] as const), ...this.#files]).values(),
-    ];
+    const files = [...new Map([...this.#heldFiles, ...this.#files]).values()];
     const reader = new ContainerReader(container, {
       installation: options.installation,
       clean: target.redactor?.clean,
@@ -131,7 +139,13 @@ class Converter {
     });
     const basis = basisOf({ ...stored, files });
     for (const stream of streamsOf(stored)) stream.basis = basis;
-    return { stored, extended: this.#extended, hasHeldState: heldState !== undefined, diagnostics };
+    return {
+      stored,
+      extended: this.#extended,
+      hasHeldState: heldState !== undefined,
+      resumed: this.#resumed,
+      diagnostics,
+    };
   }
 
   #withFile<T>(path: string, use: (file: InputFile) => T): T | undefined {
@@ -173,12 +187,19 @@ class Converter {
   }
 
   #storeFile(path: string, input: InputFile): StoredFile {
-    const file = storeFile(this.target, path, input);
+    const file = this.#unchangedFile(path, input) ?? storeFile(this.target, path, input);
     const isExtended = (old: StoredFile): boolean =>
       old.path === path && (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
-    const { files = [], supersededFiles = [] } = this.options.held ?? {};
-    this.#extended.set(file, [...files.filter(isExtended), ...supersededFiles.filter(isExtended)]);
+    const earlier = [this.#heldFiles.get(path) ?? [], this.options.held?.supersededFiles ?? []].flat();
+    this.#extended.set(file, earlier.filter(isExtended));
     return file;
+  }
+
+  /** One that had a secret is read again all the same, because the other files may have that secret too. */
+  #unchangedFile(path: string, input: InputFile): StoredFile | undefined {
+    const held = this.options.mayReuse ? this.#heldFiles.get(path) : undefined;
+    const isSame = held && !held.redacted && held.size === input.size && input.startsWith(originalOf(held));
+    return isSame && this.target.store.hasBlob(held.blob) ? { ...held } : undefined;
   }
 
   #convertJournal(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
@@ -210,24 +231,37 @@ class Converter {
     file: InputFile,
     path: string,
   ): { stream: StoredStream; context: LaneContext; raw?: StoredFile } {
-    const { held, verbatim } = this.options;
+    const { held, verbatim, mayReuse = false } = this.options;
     const isJournal = path === journalPath(agentId);
-    // The digest comes first, so that the check below covers every other read.
-    const whole = file.extent();
+    const resumption = isJournal ? this.options.resumption : undefined;
+    const versions = [
+      ...(held ? streamsOf(held) : []).flatMap((old) => (old.agentId === agentId ? { old, extent: old.journal } : [])),
+      ...[this.#heldFiles.get(path) ?? []].flat().map((old) => ({ old, extent: originalOf(old) })),
+    ];
+    // The digests come first, so that the check below covers every other read.
     const committed = file.committedSize();
-    const journal = committed === file.size ? whole : file.extent(committed);
+    const digests = file.digestsAt([file.size, committed, ...versions.map(({ extent }) => extent.size)]);
+    const [whole, journal] = [file.size, committed].map((size) => ({ size, sha256: digests.get(size) ?? '' })) as [
+      Extent,
+      Extent,
+    ];
+    const extended = versions.filter(({ extent }) => digests.get(extent.size) === extent.sha256).map(({ old }) => old);
+
     const input = reader.input(agentId, file);
-    const converted = convertLane(input, () => new StreamSink(this.target, input.context));
+    const current = held?.streams.find((stream) => stream.agentId === agentId);
+    const converted = convertFrom(input, {
+      ...resumption?.planFor(agentId, file, mayReuse),
+      open: () => new StreamSink(this.target, input.context),
+      reopen: (saved: SavedSink) => current && StreamSink.reopen(this.target, input.context, current, saved),
+    });
     using sink = converted.sink;
     const raw = isJournal && verbatim && sink.rebuiltSize !== file.size ? this.#storeFile(path, file) : undefined;
-    const extended = [
-      ...(held ? streamsOf(held) : []).filter((old) => old.agentId === agentId && file.startsWith(old.journal)),
-      ...(held?.files ?? []).filter((old) => old.path === path && file.startsWith(originalOf(old))),
-    ];
     // An append is harmless, but the first engine rewrites a journal in place.
     if (file.touched && !file.startsWith(whole)) throw new ChangedError(file.path);
 
     this.#read.set(path, whole);
+    resumption?.note(agentId, file, converted.next);
+    if (converted.resumed) this.#resumed++;
     // A backup's damage is why it was made, and is no news.
     if (isJournal) reader.finish(agentId, converted.outcome);
     const stream = sink.finish(journal, file.size - committed, converted.outcome);

@@ -1,24 +1,35 @@
 // A stream that fails its digest cannot be mapped again, and may still hold the only copy of its lines.
 import type { StoredFile, StoredStream } from '../../archive/manifest.js';
-import { stagedPath } from '../../archive/staging.js';
+import { StreamFile } from '../../archive/stream-file.js';
 import { nativeOf, STREAM_LINE_BYTES } from '../../asr/stream.js';
-import { InputFile, sha256 } from '../../base/input-file.js';
+import { FileError } from '../../base/diagnostics.js';
+import { openLines } from '../../base/gzip.js';
+import { sha256 } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { entryAt } from '../../base/paths.js';
 import type { Redactor } from '../../redact/redactor.js';
 import type { Target } from './stream-sink.js';
 
+/** The lines up to the first place that cannot be unpacked. */
+function* linesLeft(path: string): Generator<Buffer> {
+  using file = openLines(path);
+  try {
+    for (const { bytes } of file.lines({ limit: STREAM_LINE_BYTES })) yield bytes;
+  } catch (error) {
+    if (!(error instanceof FileError)) throw error;
+  }
+}
+
 /** A digest for the native line of each record that can still be read. */
 function* readableLines(path: string): Generator<string> {
-  using file = new InputFile(path);
-  for (const { bytes } of file.lines({ limit: STREAM_LINE_BYTES })) {
+  for (const bytes of linesLeft(path)) {
     const native = nativeOf(asObject(tryParse(bytes.toString())) ?? {});
     if (native) yield sha256(JSON.stringify(native));
   }
 }
 
 function* cleanedLines(path: string, redactor: Redactor | undefined): Generator<Buffer> {
-  using file = new InputFile(path);
+  using file = openLines(path);
   const clean = (bytes: Buffer): Buffer => redactor?.clean(bytes)?.bytes ?? bytes;
   for (const { bytes, overflow } of file.lines({ limit: STREAM_LINE_BYTES })) {
     yield* overflow?.() ?? [clean(bytes)];
@@ -36,16 +47,21 @@ export function rescueLines(old: StoredStream, successor: StoredStream, target: 
   if (!stats?.isFile() || stats.size === old.size) return undefined;
   const kept = new Set(readableLines(store.locate(successor.path)));
   if ([...readableLines(path)].every((line) => kept.has(line))) return undefined;
-  return { path: `rescued/${old.agentId}.jsonl`, ...store.putBlob(cleanedLines(path, redactor), 'application/jsonl') };
+  const lines = Array.from(linesLeft(path), (bytes) => [redactor?.clean(bytes)?.bytes ?? bytes, Buffer.from('\n')]);
+  return { path: `rescued/${old.agentId}.jsonl`, ...store.putBlob(lines.flat(), 'application/jsonl') };
 }
 
 /** Takes secrets out of a damaged stream. It keeps its old digest, so that nothing vouches for the damage. */
 export function scrubStream(stream: StoredStream, { store, redactor }: Target): StoredStream {
   const path = store.locate(stream.path);
   if (!redactor || !entryAt(path)?.isFile()) return stream;
-  using file = store.stage();
-  for (const chunk of cleanedLines(path, redactor)) file.write(chunk);
-  file.end();
-  file.keep();
-  return { ...stream, path: stagedPath(file), basis: undefined };
+  using file = new StreamFile(store, stream.compressed);
+  try {
+    for (const chunk of cleanedLines(path, redactor)) file.write(chunk);
+  } catch (error) {
+    // Gzip that cannot be unpacked cannot be cleaned, and may not be cut short either.
+    if (error instanceof FileError) return stream;
+    throw error;
+  }
+  return { ...stream, path: file.finish().path, basis: undefined };
 }

@@ -21,8 +21,10 @@ import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import type { Container } from '../../kimi/home/container.js';
 import { Sources } from '../../kimi/home/sources.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { isCustomRule } from '../../redact/rule.js';
 import { gatherFacts, mergeFacts, type HomeFacts } from './facts.js';
-import { isCustomRule, isStale } from './refresh.js';
+import { needsRecoding } from './recode.js';
+import { isStale } from './refresh.js';
 import { NothingToExport, reportOn, type ExportReport, type RunFacts, type UnassignedPolicy } from './report.js';
 import { KnownUnchanged } from './unchanged.js';
 import type { default as updateContainer, UpdateTask } from './update.js';
@@ -107,16 +109,20 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const known = options.cache === false ? undefined : new KnownUnchanged(root, settings.verbatim);
   const secrets = newCounts();
   const hasNewRule = hasOtherRule(rules, manifest.rules);
+  const compress = (options.compress ?? manifest.options.compress) || undefined;
   let held = new Map(manifest.containers);
 
   try {
     if (rules.some((rule) => !manifest.rules.includes(rule))) writer.begin();
+    if (compress !== manifest.options.compress) writer.begin();
+    manifest.options = { ...settings, compress };
     if (hasNewRule) evictFromCaches([...manifest.containers.keys()]);
     manifest.rules = [...new Set([...manifest.rules.filter(isCustomRule), ...rules])].sort();
     const tasks = plan(wanted, manifest, rules, known, run).map((task) => ({
       ...task,
       root,
-      options: settings,
+      options: manifest.options,
+      useCache: known !== undefined,
       redact: options.redact ?? [],
       lacksRule,
     }));
@@ -221,6 +227,7 @@ function newRun(
     profile,
     verbatim,
     unchanged: 0,
+    resumed: 0,
     refreshed: 0,
     unidentifiedSources,
     diagnostics,
@@ -268,18 +275,17 @@ function plan(
   run: RunFacts,
 ): Pairing[] {
   const others = new Map(manifest.containers);
+  const isBehind = (held: StoredContainer): boolean =>
+    isStale(held, rules) || needsRecoding(held, manifest.options.compress);
   const tasks = wanted.flatMap((container): Pairing[] => {
     const earlier = others.get(container.id);
     others.delete(container.id);
-    if (!known?.has(container, earlier) || !earlier || container.otherCopies || isStale(earlier, rules))
+    if (!known?.has(container, earlier) || !earlier || container.otherCopies || isBehind(earlier))
       return [{ container, earlier }];
     run.unchanged += earlier.streams.length;
     return [];
   });
-  return [
-    ...tasks,
-    ...[...others.values()].filter((earlier) => isStale(earlier, rules)).map((earlier) => ({ earlier })),
-  ];
+  return [...tasks, ...[...others.values()].filter((earlier) => isBehind(earlier)).map((earlier) => ({ earlier }))];
 }
 
 /** Returns the containers that now hold all that their source has. */
@@ -316,6 +322,7 @@ async function work(
         writer.manifest.containers.set(id, update.stored);
       }
       if (update.stored && !task.container) run.refreshed += streamsOf(update.stored).length;
+      run.resumed += update.resumed ?? 0;
       if (stored && update.current) current.push(stored);
       if (stored && update.current && !update.stored) run.unchanged += stored.streams.length;
 

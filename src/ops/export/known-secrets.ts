@@ -1,61 +1,90 @@
 // A secret that one line gives away is taken out of the whole session. Few sessions have one that also stands bare,
 // so a session is written first, and written again only if the result shows the need.
-import { pathsOf, type StoredContainer } from '../../archive/manifest.js';
+import { blobPath, blobsOf, streamsOf, type StoredContainer } from '../../archive/manifest.js';
 import type { Store } from '../../archive/store.js';
 import { isFileFault, type Diagnostic } from '../../base/diagnostics.js';
+import { openLines } from '../../base/gzip.js';
 import { InputFile } from '../../base/input-file.js';
 import { markersIn, mayHoldKnown } from '../../redact/known.js';
+import { isCustomRule } from '../../redact/rule.js';
+import type { SessionSecrets } from './resumption.js';
 import type { Target } from './stream-sink.js';
 
 export interface Pass {
   stored?: StoredContainer;
+  /** The markers that the source itself holds, as a restored session does. */
+  markersMet: Iterable<string>;
+  /** How many streams went on from a checkpoint. */
+  resumed: number;
   diagnostics: Diagnostic[];
 }
 
-/** `write` is told whether it knows a secret that the bundle did not, for then it must clean what is kept, too. */
+export interface PassKind {
+  /** It knows what the last export knew and no more, so whatever that one wrote may be used again. */
+  isFirst: boolean;
+  /** It knows a secret that the bundle did not, so it must also clean what is merely kept. */
+  hasNewSecrets: boolean;
+}
+
+/** `saved` holds the values that checkpoints have kept, of which the first pass would not come across some. */
 export function withKnownSecrets(
   target: Target,
   earlier: StoredContainer | undefined,
-  write: (knowing: Target, hasNewSecrets: boolean) => Pass,
-): Pass {
+  saved: ReadonlyMap<string, string> | undefined,
+  write: (knowing: Target, kind: PassKind) => Pass,
+): Pass & SessionSecrets {
   const { redactor: rules, store } = target;
-  if (!rules) return write(target, false);
-  const earlierMarkers = new Set(earlier && markersOf(earlier, store, rules.ruleIds));
-  const values = new Map<string, string>();
+  const values = new Map(saved);
+  if (!rules) return { ...write(target, { isFirst: true, hasNewSecrets: false }), values, markers: [] };
+  const listed = new Set(earlier?.markers);
+  const known = new Set(earlier && markersOf(earlier, store));
+  const valueless = (): string[] => [...known].filter((marker) => !values.has(marker));
 
-  for (let markers: string[] = [], isFirst = true; ; isFirst = false) {
-    const redactor = rules.knowing({ values: [...values.values()], markers });
-    const hasNewSecrets = [...values.keys()].some((marker) => !earlierMarkers.has(marker));
-    const { stored, diagnostics } = write({ ...target, redactor }, hasNewSecrets || (!isFirst && !earlier?.markers));
-    if (!stored) return { diagnostics };
+  // Looking for markers is slow, and most often needless: the pass finds their values by itself.
+  for (let sought = saved ? valueless() : [], isFirst = true; ; sought = valueless(), isFirst = false) {
+    const redactor = rules.knowing({ values: [...values.values()], markers: sought });
+    const hasNewSecrets = [...values.keys(), ...sought].some((marker) => !listed.has(marker));
+    const pass = write({ ...target, redactor }, { isFirst, hasNewSecrets });
+    if (!pass.stored) return { ...pass, values, markers: [] };
 
     const news = [...redactor.found].filter(([marker]) => !values.has(marker));
     for (const [marker, value] of news) values.set(marker, value);
-    markers = [...earlierMarkers].filter((marker) => !values.has(marker));
-    const newValues = news.map(([, value]) => value);
-    if ((isFirst && markers.length > 0) || (news.length > 0 && mayHold(stored, store, newValues))) continue;
-    const all = [...values.keys(), ...markers].sort();
-    return { stored: { ...stored, markers: all.length > 0 ? all : undefined }, diagnostics };
+    for (const marker of pass.markersMet) known.add(marker);
+    if (valueless().some((marker) => !sought.includes(marker))) continue;
+    if (news.length > 0 && mayHold(pass.stored, store, [...new Map(news).values()])) continue;
+    const markers = [...values.keys(), ...valueless()].sort();
+    return { ...pass, stored: { ...pass.stored, markers: markers.length > 0 ? markers : undefined }, values, markers };
   }
 }
 
-/** An entry from before the present rules may not list its markers. */
-function markersOf(container: StoredContainer, store: Store, ruleIds: readonly string[]): string[] {
-  if (container.markers || container.rules.includes(ruleIds[0] ?? '')) return container.markers ?? [];
-  return pathsOf(container).flatMap((path) => scan(store, path, (chunks) => [...markersIn(chunks)]) ?? []);
+/** An entry of layout 1 does not list its markers, nor may one that was pieced together. */
+function markersOf(container: StoredContainer, store: Store): string[] {
+  const isListed = container.build !== undefined && container.rules.some((rule) => !isCustomRule(rule));
+  if (isListed) return container.markers ?? [];
+  return [container.markers ?? [], ...scan(container, store, (chunks) => [...markersIn(chunks)])].flat();
 }
 
-const mayHold = (stored: StoredContainer, store: Store, values: readonly string[]): boolean =>
-  mayHoldKnown([Buffer.from(JSON.stringify(stored))], values) ||
-  pathsOf(stored).some((path) => scan(store, path, (chunks) => mayHoldKnown(chunks, values)));
+function mayHold(stored: StoredContainer, store: Store, values: readonly string[]): boolean {
+  for (const holds of scan(stored, store, (chunks) => mayHoldKnown(chunks, values))) if (holds) return true;
+  return mayHoldKnown([Buffer.from(JSON.stringify(stored))], values);
+}
 
-/** Nothing for a file that is missing, which `refreshContainer` and `validate` report. */
-function scan<T>(store: Store, path: string, look: (chunks: Iterable<Buffer>) => T): T | undefined {
-  try {
-    using file = new InputFile(store.locate(path));
-    return look(file.chunks());
-  } catch (error) {
-    if (isFileFault(error)) return undefined;
-    throw error;
+/** Looks at the text of each stream and blob. One that cannot be read is for `refreshContainer` to report. */
+function* scan<T>(container: StoredContainer, store: Store, look: (chunks: Iterable<Buffer>) => T): Generator<T> {
+  const openers = [
+    ...streamsOf(container).map(
+      ({ path }) =>
+        () =>
+          openLines(store.locate(path)),
+    ),
+    ...blobsOf(container).map((blob) => () => new InputFile(store.locate(blobPath(blob)))),
+  ];
+  for (const open of openers) {
+    try {
+      using file = open();
+      yield look(file.chunks());
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
+    }
   }
 }

@@ -15,12 +15,11 @@ import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.j
 import { STATE_FILE } from '../../kimi/home/state-file.js';
 import { convertLane } from '../../kimi/lines/lane.js';
 import { mergeRedactions } from '../../redact/cleaner.js';
+import { isCustomRule } from '../../redact/rule.js';
 import { cleanEntry } from './clean-entry.js';
 import { scrubStream } from './damaged-stream.js';
 import { storeFile } from './side-files.js';
 import { StreamSink, type Target } from './stream-sink.js';
-
-export const isCustomRule = (rule: string): boolean => rule.startsWith('custom:');
 
 /** What a newer release wrote is behind only on a rule of the person's own. */
 export const isStale = ({ writtenBy, build, rules: passed }: StoredContainer, rules: readonly string[]): boolean =>

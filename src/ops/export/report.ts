@@ -18,6 +18,8 @@ export interface ExportReport {
   records: number;
   /** Streams that did not need converting again. */
   unchanged: number;
+  /** Streams that went on from a checkpoint, so that only their new lines were converted. */
+  resumed: number;
   /** Streams that this run set aside because Kimi rewrote their journal. */
   superseded: number;
   /** Other streams of the bundle that this run brought up to a new exporter version or redaction rule. */
@@ -65,6 +67,7 @@ export type RunFacts = Pick<
   | 'profile'
   | 'verbatim'
   | 'unchanged'
+  | 'resumed'
   | 'refreshed'
   | 'unidentifiedSources'
   | 'selection'
@@ -98,6 +101,7 @@ export function reportOn(
     streams: streams.length,
     records: sum(streams, ({ recordCount }) => recordCount),
     unchanged,
+    resumed: run.resumed,
     superseded: diagnostics.filter(({ code }) => code === 'superseded').length,
     refreshed,
     errors: countSeverity(diagnostics, 'error'),

@@ -1,83 +1,119 @@
 // Writes one lane's records as a stream in the staging folder, and counts them.
 import { createHash } from 'node:crypto';
 import type { StoredStream } from '../../archive/manifest.js';
-import { stagedPath } from '../../archive/staging.js';
 import type { Store } from '../../archive/store.js';
+import { StreamFile, type StreamMark } from '../../archive/stream-file.js';
 import type { Profile } from '../../asr/meta.js';
 import type { AsrRecord, BlobRef, Loss, Native } from '../../asr/model.js';
 import { lossesOf } from '../../asr/profile.js';
 import { writeRecord } from '../../asr/stream.js';
 import { addCounts } from '../../base/collections.js';
 import type { Extent } from '../../base/input-file.js';
-import type { OutputFile } from '../../base/output-file.js';
-import type { Sink } from '../../kimi/lines/lane.js';
+import type { SavingSink } from '../../kimi/lines/resume.js';
 import type { LaneContext, LaneOutcome } from '../../kimi/map/context.js';
 import { mergeRedactions } from '../../redact/cleaner.js';
 import { isEmpty, redactionOf, type Redactor } from '../../redact/redactor.js';
-import { newTally } from '../../redact/text.js';
+import { newTally, type Tally } from '../../redact/text.js';
 
 export interface Target {
   store: Store;
   profile: Profile;
+  compress?: boolean;
   /** Absent for a verbatim bundle. */
   redactor?: Redactor;
 }
 
-export class StreamSink implements Sink, Disposable {
-  readonly #file: OutputFile;
-  readonly #tally = newTally();
-  readonly #losses = new Set<Loss>();
-  readonly #blobs = new Set<string>();
-  #records = 0;
-  #gaps = 0;
-  #nativeBytes = 0;
+interface Counts {
+  tally: Tally;
+  losses: Set<Loss>;
+  /** Losses that only the writing showed. */
+  lateLosses: Set<Loss>;
+  blobs: Set<string>;
+  records: number;
+  gaps: number;
+  nativeBytes: number;
+}
+
+export interface SavedSink {
+  mark: StreamMark;
+  counts: Counts;
+}
+
+export class StreamSink implements SavingSink<SavedSink>, Disposable {
+  readonly #file: StreamFile;
+  #counts: Counts = {
+    tally: newTally(),
+    losses: new Set(),
+    lateLosses: new Set(),
+    blobs: new Set(),
+    records: 0,
+    gaps: 0,
+    nativeBytes: 0,
+  };
 
   constructor(
     private readonly target: Target,
     private readonly context: LaneContext,
   ) {
-    this.#file = target.store.stage();
+    this.#file = new StreamFile(target.store, target.compress);
+  }
+
+  /** A sink that has the earlier stream up to where it was saved; nothing if the bundle no longer has that. */
+  static reopen(target: Target, context: LaneContext, earlier: StoredStream, saved: SavedSink): StreamSink | undefined {
+    const { store } = target;
+    if (![...saved.counts.blobs].every((blob) => store.hasBlob(blob))) return undefined;
+    const sink = new StreamSink(target, context);
+    let isOpen = false;
+    try {
+      isOpen = sink.#file.continueFrom(store.locate(earlier.path), saved.mark);
+    } finally {
+      if (!isOpen) sink[Symbol.dispose]();
+    }
+    if (!isOpen) return undefined;
+    sink.#counts = structuredClone(saved.counts);
+    for (const loss of saved.counts.lateLosses) context.losses.add(loss);
+    return sink;
   }
 
   /** The size of the journal that the native lines alone would rebuild. */
   get rebuiltSize(): number {
-    return this.#nativeBytes;
+    return this.#counts.nativeBytes;
+  }
+
+  save(): SavedSink {
+    return { mark: this.#file.mark(), counts: structuredClone(this.#counts) };
   }
 
   add(record: AsrRecord): void {
     const { native, type } = record;
-    if (native) this.#nativeBytes += (native.bytes?.length ?? 0) + 1;
+    if (native) this.#counts.nativeBytes += (native.bytes?.length ?? 0) + 1;
     writeRecord(this.#file, record, this.target.profile, (line) => this.#store(line, record));
-    this.#records++;
-    if (type === 'gap') this.#gaps++;
+    this.#counts.records++;
+    if (type === 'gap') this.#counts.gaps++;
     if (type === 'session' || type === 'session_info')
-      for (const loss of lossesOf(record, this.target.profile)) this.#losses.add(loss);
+      for (const loss of lossesOf(record, this.target.profile)) this.#counts.losses.add(loss);
 
     const { redacted, stateFile } = record.local ?? {};
-    if (stateFile) this.#blobs.add(stateFile.blob);
+    if (stateFile) this.#counts.blobs.add(stateFile.blob);
     if (redacted) {
-      addCounts(this.#tally.secrets, redacted.secrets);
-      this.#tally.signatures += redacted.signatures;
+      addCounts(this.#counts.tally.secrets, redacted.secrets);
+      this.#counts.tally.signatures += redacted.signatures;
     }
   }
 
   finish(journal: Extent, uncommittedBytes: number, { unknownTypes }: LaneOutcome): StoredStream {
-    const { size, sha256 } = this.#file.end();
-    this.#file.keep();
     return {
       agentId: this.context.agentId,
-      path: stagedPath(this.#file),
-      sha256,
-      recordCount: this.#records,
-      size,
+      ...this.#file.finish(),
+      recordCount: this.#counts.records,
       journal,
       uncommittedBytes,
-      gaps: this.#gaps,
-      secrets: { ...this.#tally.secrets },
-      signatures: this.#tally.signatures,
-      losses: [...this.#losses].sort(),
+      gaps: this.#counts.gaps,
+      secrets: { ...this.#counts.tally.secrets },
+      signatures: this.#counts.tally.signatures,
+      losses: [...this.#counts.losses].sort(),
       unknownTypes,
-      blobs: [...this.#blobs],
+      blobs: [...this.#counts.blobs],
     };
   }
 
@@ -91,8 +127,8 @@ export class StreamSink implements Sink, Disposable {
       chunks,
       record.type === 'gap' ? 'application/octet-stream' : 'application/json',
     );
-    if (overflow) this.#nativeBytes += ref.size;
-    this.#blobs.add(ref.blob);
+    if (overflow) this.#counts.nativeBytes += ref.size;
+    this.#counts.blobs.add(ref.blob);
     return ref;
   }
 
@@ -111,6 +147,7 @@ export class StreamSink implements Sink, Disposable {
       redacted: mergeRedactions(record.local?.redacted, redactionOf(tally, original.digest('hex'))),
     };
     this.context.losses.add('secrets');
+    this.#counts.lateLosses.add('secrets');
   }
 }
 

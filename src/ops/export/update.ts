@@ -7,10 +7,12 @@ import { isNewerVersion } from '../../base/version.js';
 import { currentFingerprint } from '../../catalog/inventory.js';
 import { relabel, type Container } from '../../kimi/home/container.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
-import { convertContainer } from './convert.js';
+import { convertContainer, type ConvertOptions } from './convert.js';
 import { withKnownSecrets, type Pass } from './known-secrets.js';
 import { mergeCopy } from './merge.js';
+import { needsRecoding, recode } from './recode.js';
 import { isStale, refreshContainer } from './refresh.js';
+import { Resumption } from './resumption.js';
 import { standingOf } from './standing.js';
 import type { Target } from './stream-sink.js';
 
@@ -20,6 +22,8 @@ export interface UpdateTask {
   redact: readonly string[];
   /** The bundle was redacted with a rule that this run lacks, so nothing new may enter it. */
   lacksRule: boolean;
+  /** Whether checkpoints may be read and written. */
+  useCache: boolean;
   /** Absent when only the bundle has the container. */
   container?: Container;
   earlier?: StoredContainer;
@@ -30,13 +34,19 @@ export interface Update {
   stored?: StoredContainer;
   /** Whether the bundle now holds all that the source has, as its current version. */
   current: boolean;
+  /** How many streams went on from a checkpoint. */
+  resumed?: number;
   diagnostics: Diagnostic[];
 }
 
 export default function updateContainer(task: UpdateTask): Update {
   const { root, container, earlier } = task;
   try {
-    return update(task);
+    const target = targetOf(task);
+    const done = update(task, target);
+    const entry = done.stored ?? earlier;
+    if (!entry || !needsRecoding(entry, target.compress)) return done;
+    return { ...done, stored: recode(entry, target, done.diagnostics) };
   } catch (error) {
     const failure = fromError(isWriteFailure(error) ? 'unwritable' : 'bundle-damaged', root, error);
     const message = `${failure.message}; session ${(container ?? earlier)?.id} is left as it was in the bundle`;
@@ -44,10 +54,17 @@ export default function updateContainer(task: UpdateTask): Update {
   }
 }
 
-function update({ root, options, redact, lacksRule, container, earlier }: UpdateTask): Update {
-  const redactor = options.verbatim ? undefined : kimiRedactor(redact);
-  const target: Target = { store: new Store(root), profile: options.profile, redactor };
-  const stale = earlier !== undefined && isStale(earlier, redactor?.ruleIds ?? []);
+const targetOf = ({ root, options: { profile, compress, verbatim }, redact }: UpdateTask): Target => ({
+  store: new Store(root),
+  profile,
+  compress,
+  redactor: verbatim ? undefined : kimiRedactor(redact),
+});
+
+function update(task: UpdateTask, target: Target): Update {
+  const { root, options, lacksRule, useCache, container, earlier } = task;
+  const rules = target.redactor?.ruleIds ?? [];
+  const stale = earlier !== undefined && isStale(earlier, rules);
   const unchanged = container !== undefined && isUnchanged(container, earlier, target.store, options);
   const diagnostics: Diagnostic[] = [];
 
@@ -66,16 +83,20 @@ function update({ root, options, redact, lacksRule, container, earlier }: Update
   if (!lacksRule) copies.push(...(container?.otherCopies ?? []));
   if (copies.length === 0 && !stale) return { current: unchanged, diagnostics };
 
-  const pass = withKnownSecrets(target, earlier, (knowing, hasNewSecrets) => {
-    const found: Diagnostic[] = [];
-    const taken = takeCopies(copies, container, earlier, knowing, options, found);
-    const needsRefresh = taken && (stale || hasNewSecrets) && holdsSomeOf(earlier, taken);
-    const stored = needsRefresh ? refreshContainer(taken, knowing, options, found) : taken;
-    return { stored, diagnostics: found };
+  const resumes = useCache && container && !container.zip && copies.includes(container);
+  const resumption = resumes
+    ? new Resumption(container, stale ? undefined : earlier, { root, options, rules })
+    : undefined;
+  const pass = withKnownSecrets(target, earlier, resumption?.values, (knowing, { isFirst, hasNewSecrets }) => {
+    const taken = takeCopies(copies, task, knowing, { resumption, mayReuse: isFirst && !stale });
+    if (!taken.stored || !(stale || hasNewSecrets) || !holdsSomeOf(earlier, taken.stored)) return taken;
+    return { ...taken, stored: refreshContainer(taken.stored, knowing, options, taken.diagnostics) };
   });
+  resumption?.save({ markers: pass.markers, values: pass.values });
   return {
     stored: isSameEntry(pass, earlier) ? undefined : pass.stored,
     current: unchanged || (copies.length > 0 && !pass.diagnostics.some(({ code }) => code === 'older-copy')),
+    resumed: pass.resumed,
     diagnostics: [...diagnostics, ...pass.diagnostics],
   };
 }
@@ -83,16 +104,21 @@ function update({ root, options, redact, lacksRule, container, earlier }: Update
 /** Only the chosen copy can become current. */
 function takeCopies(
   copies: readonly Container[],
-  chosen: Container | undefined,
-  earlier: StoredContainer | undefined,
+  { container: chosen, earlier, options }: UpdateTask,
   target: Target,
-  options: BundleOptions,
-  diagnostics: Diagnostic[],
-): StoredContainer | undefined {
-  let held = earlier;
+  reuse: Pick<ConvertOptions, 'resumption' | 'mayReuse'>,
+): Pass {
+  const diagnostics: Diagnostic[] = [];
+  let [held, resumed] = [earlier, 0];
   for (const container of copies) {
     const standing = !held ? 'leads' : container === chosen ? standingOf(container, held) : 'trails';
-    const conversion = convertContainer(container, target, { ...options, held, preferHeldState: standing === 'adds' });
+    const conversion = convertContainer(container, target, {
+      ...options,
+      ...(container === chosen && reuse),
+      held,
+      preferHeldState: standing === 'adds',
+    });
+    resumed += conversion.resumed;
     const merged = held && mergeCopy(held, { container, conversion, standing }, target);
     held = merged?.stored ?? (conversion.stored.streams.length > 0 ? conversion.stored : undefined);
 
@@ -103,7 +129,7 @@ function takeCopies(
     }
     diagnostics.push(...relabel(container, [...said, ...(merged?.diagnostics ?? [])]));
   }
-  return held;
+  return { stored: held, markersMet: [...(target.redactor?.met ?? [])], resumed, diagnostics };
 }
 
 /** Whether anything of the earlier entry was carried over as it was. */

@@ -19,6 +19,7 @@ import {
 } from '../../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
+import { checkAborted } from '../../base/pool.js';
 import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { earlierVersions, type SupersededOption } from '../../catalog/superseded.js';
@@ -33,6 +34,8 @@ export interface RestoreOptions extends SelectionOptions, SupersededOption {
   output: string;
   /** Replace files that differ. What they held is kept beside the home's `sessions`. */
   force?: boolean;
+  /** Stops the call while it prepares. Once it has begun to change the home, it goes on to the end. */
+  signal?: AbortSignal;
   /** The person's own redaction rules, so that what they hid is not put over the real text either. */
   redact?: readonly string[];
 }
@@ -97,7 +100,12 @@ function openStaging(home: string): string {
   }
 }
 
-function stageAll(bundle: Snapshot, home: string, options: RestoreOptions, stagingDir: () => string): Staged {
+async function stageAll(
+  bundle: Snapshot,
+  home: string,
+  options: RestoreOptions,
+  stagingDir: () => string,
+): Promise<Staged> {
   const { root, manifest } = bundle;
   const containers = earlierVersions(selectStored(manifest, new Selection(options)), options.superseded);
   if (containers.length === 0)
@@ -108,6 +116,7 @@ function stageAll(bundle: Snapshot, home: string, options: RestoreOptions, stagi
   const staging = stagingDir();
   const present = sessionFolders(home);
   for (const container of containers) {
+    await checkAborted(options.signal);
     try {
       const store = new Store(bundle.rootOf(container.id));
       const folder = folderOf(container, present, root);

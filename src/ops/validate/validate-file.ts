@@ -5,7 +5,8 @@ import { Findings, type Validation } from '../../asr/validate/findings.js';
 import { checkFile } from '../../asr/validate/index.js';
 import type { StreamFacts } from '../../asr/validate/registry.js';
 import { causeOf } from '../../base/diagnostics.js';
-import { InputFile } from '../../base/input-file.js';
+import { openLines } from '../../base/gzip.js';
+import { extentOf } from '../../base/input-file.js';
 import { asObject } from '../../base/json.js';
 
 export interface FileValidation extends Validation {
@@ -32,10 +33,10 @@ export default function validateFile({ file: path, name = path, entry }: Validat
   };
   let facts: StreamFacts | undefined;
   try {
-    using file = new InputFile(path);
+    using file = openLines(path);
     const { lines, header, facts: found } = checkFile(file, findings);
     facts = entry && found;
-    if (entry && file.extent().sha256 !== entry.digest.value)
+    if (entry && extentOf(path).sha256 !== entry.digest.value)
       mismatch('digest-mismatch', "the stream does not match the manifest's SHA-256 digest");
     if (entry && lines !== entry.recordCount)
       mismatch('count-mismatch', `the stream has ${lines} records, and the manifest says ${entry.recordCount}`);

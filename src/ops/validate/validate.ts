@@ -14,8 +14,10 @@ import type { StreamFacts } from '../../asr/validate/registry.js';
 import { sum } from '../../base/collections.js';
 import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { entryAt, listDir, realPath, walk } from '../../base/paths.js';
-import { runAll } from '../../base/pool.js';
+import { runAll, type RunOptions } from '../../base/pool.js';
 import type { default as validateFile, FileResult, FileValidation, ValidateTask } from './validate-file.js';
+
+const STREAM_NAME = /\.jsonl(?:\.gz)?$/;
 
 export interface ValidationReport {
   files: FileValidation[];
@@ -23,13 +25,13 @@ export interface ValidationReport {
 }
 
 /** Checks form and consistency, offline. It cannot show that a stream is faithful; `verifyBundle` does. */
-export const validatePaths = (paths: readonly string[], { jobs }: { jobs?: number } = {}): Promise<ValidationReport> =>
+export const validatePaths = (paths: readonly string[], options: RunOptions = {}): Promise<ValidationReport> =>
   readOneVersion(
-    (attempt) => validate(paths, attempt, jobs),
+    (attempt) => validate(paths, attempt, options),
     ({ summary }) => summary.errors + summary.warnings === 0,
   );
 
-async function validate(paths: readonly string[], attempt: Attempt, jobs?: number): Promise<ValidationReport> {
+async function validate(paths: readonly string[], attempt: Attempt, options: RunOptions): Promise<ValidationReport> {
   const bundles: BundleCheck[] = [];
   const tasks: ValidateTask[] = [];
   const unreadable: Diagnostic[] = [];
@@ -42,7 +44,7 @@ async function validate(paths: readonly string[], attempt: Attempt, jobs?: numbe
       else if (isBundle(path)) bundles.push(new BundleCheck(path, attempt));
       else {
         for (const entry of listDir(path)) {
-          if (entry.isDirectory() || (entry.isFile() && entry.name.endsWith('.jsonl')))
+          if (entry.isDirectory() || (entry.isFile() && STREAM_NAME.test(entry.name)))
             visit(join(path, entry.name), false);
         }
       }
@@ -59,7 +61,7 @@ async function validate(paths: readonly string[], attempt: Attempt, jobs?: numbe
   const results = new Map<ValidateTask, FileResult>();
   const all = [...bundles.flatMap((bundle) => bundle.tasks), ...tasks];
   const job = import.meta.resolve('./validate-file.js');
-  await runAll<typeof validateFile>(job, all, { jobs, bytes: ({ size }) => size }, (result, task) =>
+  await runAll<typeof validateFile>(job, all, { ...options, bytes: ({ size }) => size }, (result, task) =>
     results.set(task, result),
   );
 
@@ -229,7 +231,7 @@ class BundleCheck {
 
 function streamFilesIn(root: string): string[] {
   try {
-    return Array.from(walk(root, 'sessions'), ({ path }) => path).filter((path) => path.endsWith('.jsonl'));
+    return Array.from(walk(root, 'sessions'), ({ path }) => path).filter((path) => STREAM_NAME.test(path));
   } catch (error) {
     // A bundle may have no sessions, and `forget` may just have removed a folder.
     if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return [];

@@ -5,7 +5,8 @@ import type { Store } from '../../archive/store.js';
 import type { AsrRecord, BlobRef, ContentPart } from '../../asr/model.js';
 import { nativeOf, readStream, STREAM_LINE_BYTES, writeRecord } from '../../asr/stream.js';
 import { FileError } from '../../base/diagnostics.js';
-import { InputFile, sha256 } from '../../base/input-file.js';
+import { openLines } from '../../base/gzip.js';
+import { sha256 } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { STREAM_BUILD, VERSION } from '../../base/version.js';
 import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.js';
@@ -39,7 +40,7 @@ export function checkProjections(
 }
 
 function compareAll(path: string, derived: Iterable<AsrRecord>, { profile }: BundleOptions): void {
-  using file = new InputFile(path);
+  using file = openLines(path);
   const written = file.lines({ limit: STREAM_LINE_BYTES });
   for (const record of derived) {
     const { done, value: line } = written.next() as IteratorResult<{ number: number; bytes: Buffer }, undefined>;

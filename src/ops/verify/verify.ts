@@ -5,18 +5,17 @@ import { Store } from '../../archive/store.js';
 import { compare, sum } from '../../base/collections.js';
 import { countSeverity, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { realPath } from '../../base/paths.js';
-import { runAll } from '../../base/pool.js';
+import { runAll, type RunOptions } from '../../base/pool.js';
 import { selectContainers } from '../../catalog/select-containers.js';
 import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { Sources } from '../../kimi/home/sources.js';
 import type { Comparison, default as compareContainer, Status } from './compare.js';
 
-export interface VerifyOptions extends SelectionOptions {
+export interface VerifyOptions extends SelectionOptions, RunOptions {
   bundle: string;
   /** The default home if empty. */
   sources?: readonly string[];
-  jobs?: number;
 }
 
 export interface VerifyReport {
@@ -57,7 +56,7 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
   await runAll<typeof compareContainer>(
     import.meta.resolve('./compare.js'),
     tasks,
-    { jobs: options.jobs, bytes: ({ stored }) => sum(stored.streams, ({ size }) => size) },
+    { jobs: options.jobs, signal: options.signal, bytes: ({ stored }) => sum(stored.streams, ({ size }) => size) },
     (some) => {
       for (const result of some) results.push(result);
     },
