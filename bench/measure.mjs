@@ -9,10 +9,15 @@ export const WORK = here('../.cache/bench');
 export const remove = (path) => rmSync(path, { recursive: true, force: true });
 
 // Extra certificates slow the start of every Node process, and nothing here uses the network.
-const ENV = { ...process.env, XDG_CACHE_HOME: join(WORK, 'cache'), NODE_EXTRA_CA_CERTS: undefined };
+const ENV = {
+  ...process.env,
+  XDG_CACHE_HOME: join(WORK, 'cache'),
+  XDG_CONFIG_HOME: join(WORK, 'config'),
+  NODE_EXTRA_CA_CERTS: undefined,
+};
 
 /** Wall time in seconds, and what it printed. */
-export function time(command, args, env) {
+export function time(command, args, env, input) {
   // What an earlier run left to write back must not slow this one.
   spawnSync('sync');
   const started = performance.now();
@@ -20,7 +25,8 @@ export function time(command, args, env) {
     env: { ...ENV, ...env },
     encoding: 'utf8',
     maxBuffer: 2 ** 30,
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+    input,
+    stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
   };
   const { status, output } = spawnSync(command, args, options);
   if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed:\n${output?.[2]}`);
@@ -28,8 +34,10 @@ export function time(command, args, env) {
 }
 
 /** Also gives the peak resident memory, of all threads together. */
-export const kimiAsr = (...args) =>
-  time(process.execPath, ['-r', here('peak.cjs'), here('../dist/cli/main.js'), ...args]);
+export const kimiAsrWith = ({ env, input }, ...args) =>
+  time(process.execPath, ['-r', here('peak.cjs'), here('../dist/cli/main.js'), ...args], env, input);
+
+export const kimiAsr = (...args) => kimiAsrWith({}, ...args);
 
 /** A home from make-home.mjs, with the totals that it must give. */
 export function home(...args) {

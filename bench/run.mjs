@@ -1,12 +1,13 @@
-// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [scale] [page] [redaction] [--rounds <n>]
+// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [growth] [scale] [page] [redaction] [--rounds <n>]
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { homeWithOutput, HOSTILE, ordinaryText, textOf } from './hostile.mjs';
-import { here, home, installCcusage, kimiAsr, remove, time, WORK } from './measure.mjs';
+import { here, home, installCcusage, kimiAsr, kimiAsrWith, remove, time, WORK } from './measure.mjs';
 import { page } from './page.mjs';
+import { growingSession } from './turn.mjs';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -27,9 +28,9 @@ function heading(title) {
   console.log(`\n${title}\n\n| Run | Time | Memory | Measure | At most |\n|---|--:|--:|--:|--:|`);
 }
 
-function freshExport({ dir }) {
+function freshExport({ dir }, ...flags) {
   [BUNDLE, CACHE].forEach(remove);
-  return kimiAsr('export', dir, '-o', BUNDLE);
+  return kimiAsr('export', dir, '-o', BUNDLE, ...flags);
 }
 
 /** Runs all in turn, several times over, so that a slow minute hits each alike. Gives each one's median. */
@@ -92,9 +93,13 @@ function speed() {
   const against = (what, run, other, target) => row(what, run, ` × ${other}`, run.seconds / all[other].seconds, target);
   heading(`The default home (${(bytes / 1e6).toFixed(0)} MB), median of ${values.rounds}`);
   row('baseline', all.baseline);
-  against('export', all.export, 'baseline', 0.6);
+  against('export', all.export, 'baseline', 0.5);
   against('export, nothing changed', all.again, 'baseline', 0.08);
   against('validate', all.validate, 'baseline', 1);
+  const packed = freshExport(standard, '--compress');
+  const sizes = readdirSync(BUNDLE, { recursive: true }).map((path) => statSync(join(BUNDLE, path)));
+  const size = sizes.reduce((total, stats) => total + (stats.isFile() ? stats.size : 0), 0);
+  row('export --compress, one run, by size', packed, ' × the source', size / bytes, 0.35);
   row('ccusage 20.0.24', all.ccusage);
   for (const name of ['usage', 'list']) {
     against(`${name}, first run`, all[name], 'ccusage', 4);
@@ -103,6 +108,47 @@ function speed() {
   row('grep -r', all.grep);
   against('search', all.search, 'grep', 4);
   against('search -i', all.searchAnyCase, 'grep');
+}
+
+function growth() {
+  heading(`After one more turn, median of ${values.rounds}`);
+  const long = home(1, 560);
+  let session = growingSession(long.dir);
+  const afterTurn = (run) => () => (session.addTurn(), run());
+  const view = (name) => () => kimiAsr(name, '--from', long.dir, '--json');
+  const lane = medians(
+    {
+      full: () => freshExport(long),
+      export: afterTurn(() => kimiAsr('export', long.dir, '-o', BUNDLE)),
+      cold: view('usage'),
+      usage: afterTurn(view('usage')),
+      usageAgain: view('usage'),
+      list: afterTurn(view('list')),
+      listAgain: view('list'),
+    },
+    Number(values.rounds),
+  );
+  const resumed = view('usage')().stdout;
+  assert.equal(resumed, kimiAsr('usage', '--from', long.dir, '--json', '--no-cache').stdout);
+  session.reset();
+  row(`full export, one lane of ${(long.bytes / 1e6).toFixed(0)} MB`, lane.full);
+  row('export after a turn', lane.export, ' × the row above', lane.export.seconds / lane.full.seconds, 0.25);
+  for (const name of ['usage', 'list']) {
+    const again = lane[`${name}Again`];
+    row(`${name}, nothing changed`, again);
+    row(`${name} after a turn`, lane[name], ' × the row above', lane[name].seconds / again.seconds, 2);
+  }
+
+  const many = home(10_000, 1, 1, 1);
+  session = growingSession(many.dir);
+  const full = freshExport(many);
+  const input = JSON.stringify({ hook_event_name: 'Stop', session_id: session.id });
+  const runHook = () => kimiAsrWith({ input, env: { KIMI_CODE_HOME: many.dir } }, 'export', '--hook', '-o', BUNDLE);
+  const { hook } = medians({ hook: afterTurn(runHook) }, Number(values.rounds));
+  assert.match(kimiAsr('verify', BUNDLE, many.dir, '--session', session.id).stdout, /^✓ \d+ lanes? the same\n/);
+  session.reset();
+  row('full export, 10,000 small sessions, one run', full);
+  row('the hook after a turn', hook, ' × the row above', hook.seconds / full.seconds, 0.1);
 }
 
 function scale() {
@@ -147,6 +193,6 @@ function redaction() {
 
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, scale, page, redaction])
+for (const part of [speed, growth, scale, page, redaction])
   if (positionals.length === 0 || positionals.includes(part.name)) await part();
 [BUNDLE, CACHE].forEach(remove);
