@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { verifyBundle } from '../dist/index.js';
+import { forgetSessions, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { edit, filesIn, sha256, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
@@ -108,4 +108,15 @@ describe.each([
       ok ? [] : [expect.stringContaining('not what the native lines give')],
     );
   });
+});
+
+test('strict fails for whatever the bundle lacks, a forgotten session included', async () => {
+  const { bundle, home } = await exported(makeHome({ one: [prompt('One')], two: [prompt('Two')] }));
+  const verdict = () => verifyBundle({ bundle, sources: [home], strict: true });
+  expect(await verdict()).toMatchObject({ ok: true, complete: true });
+  await forgetSessions(bundle, ['two']);
+  expect(await verdict()).toMatchObject({ ok: false, notExported: [], forgotten: ['two'] });
+  rmSync(dirOf(home, 'two'), { recursive: true });
+  write(join(dirOf(home), 'attachments/new.txt'), 'New');
+  expect([(await verdict()).ok, (await verifyBundle({ bundle, sources: [home] })).ok]).toEqual([false, true]);
 });

@@ -190,13 +190,26 @@ describe('an older bundle.json that is put back', () => {
     },
   );
 
-  test("loses nothing without the manifest's copy either", async () => {
+  test.each([
+    ['has grown', (home) => rmSync(dirOf(home), { recursive: true }), []],
+    [
+      'has grown, and was then cut',
+      (home) => write(wireOf(home), journal([COMMON, turn(2, 'Next day', 'C')])),
+      ['--superseded', '1'],
+    ],
+  ])('in a bundle with no copy of its manifest, a session that %s is listed again', async (_, change, flags) => {
     const { home, bundle } = await rolledBack();
     rmSync(join(bundle, '.manifests'), { recursive: true });
+    expect(run(['usage', '--from', bundle]).stderr).toContain('not the last one written');
     mkdirSync(join(bundle, '.staging'));
-    write(wireOf(home), journal([COMMON, turn(2, 'Next day', 'C')]));
-    expect(codesOf((await exported(home, { output: bundle })).report)).toEqual(expect.arrayContaining(['set-aside']));
-    for (const text of ['Cut later', 'Deleted later', 'Its plan', 'Next day']) expect(allText(bundle)).toContain(text);
+    change(home);
+    const { report } = await exported(home, { output: bundle });
+    expect(codesOf(report)).toEqual(expect.arrayContaining(['manifest-recovered', 'set-aside']));
+    expect(shown(bundle, ...flags)).toContain('Cut later');
+    expect([run(['show', 'two', '--from', bundle]).stdout, allText(bundle)]).toEqual([
+      expect.stringContaining('Deleted later'),
+      expect.stringContaining('Its plan'),
+    ]);
   });
 
   test('two bundles that were copied together become one', async () => {
@@ -295,4 +308,69 @@ test('forget clears a session from the cache, whichever source filled it', async
   expect(cached()).toEqual([true, true]);
   await forgetSessions(bundle, ['private']);
   expect([cached(), existsSync(streamPath(bundle, 'private'))]).toEqual([[false, true], false]);
+});
+
+test.each([0, 1])('each of two diverged copies keeps its own subagents, with copy %i exported first', async (first) => {
+  const homes = [
+    makeHome({ one: { lanes: { main: [COMMON, turn(1, 'Desk', 'B')], 'agent-0': turn(0, 'Task', 'C') } } }),
+    copyWith([prompt('Laptop')], { updatedAt: T0 + 1 }),
+  ];
+  const { bundle } = await exported(homes[first]);
+  await exported(homes[1 - first], { output: bundle });
+  const [
+    [current],
+    {
+      sessions: [earlier],
+    },
+  ] = [await listed(bundle), await listSessions({ from: [bundle], superseded: 1 })];
+  expect([current, earlier]).toMatchObject([
+    { subagents: 0, tokens: { inputTokens: 100 } },
+    { subagents: 1, tokens: { inputTokens: 300 } },
+  ]);
+  expect((await verifyBundle({ bundle, sources: [homes[0]], strict: true })).ok).toBe(true);
+});
+
+test.each([
+  ['a backup', 'agents/main/wire.jsonl.bak', 1, 'error'],
+  ['an attachment', 'attachments/a.txt', 0, 'warning'],
+])('a session with %s and no journal is not passed over in silence', async (_, path, status, severity) => {
+  const [home, bundle] = [makeHome({ one: COMMON, two: { files: { [path]: 'Only here' } } }), scratch()];
+  expect(run(['export', home, '-o', bundle, '--json'])).toMatchObject({
+    status,
+    json: { diagnostics: [{ severity, file: dirOf(home, 'two') }] },
+  });
+  expect((await verifyBundle({ bundle, sources: [home] })).complete).toBe(false);
+});
+
+describe('side files', () => {
+  const KEY = ['ghp', 'Mx72kQv5Rb8Nw3Zc6Ht1Jd4Ls9Fg0Ye2Ua7P'].join('_');
+
+  test.each([
+    ['Latin-1', Buffer.from(`# Grüße\nGH=${KEY}\n`, 'latin1')],
+    ['text with one NUL', Buffer.from(`a\0b\nGH=${KEY}\n`)],
+  ])('an attachment in %s is redacted', async (_, bytes) => {
+    const { bundle, report } = await exported(copyWith([], {}, { 'attachments/env': bytes }));
+    expect([report.redactions, allText(bundle).includes(KEY)]).toEqual([1, false]);
+  });
+
+  test("an attachment's name is redacted, also by a later rule, and still stands for its file", async () => {
+    const home = copyWith([], {}, { [`attachments/${KEY}.txt`]: 'One', 'attachments/ACME-1 deal.txt': 'Two' });
+    const { bundle } = await exported(home);
+    await exported(home, { output: bundle, redact: ['ACME-1'] });
+    expect(allText(bundle)).not.toMatch(/ghp_|ACME/);
+    expect(entryOf(bundle)).toMatchObject({ files: { length: 2 }, supersededFiles: [] });
+    expect((await verifyBundle({ bundle, sources: [home] })).complete).toBe(true);
+    expect((await restoreBundle({ bundle, output: home })).sessions).toMatchObject([{ written: 0 }]);
+  });
+});
+
+test('a restored home verifies, and its new turns come back to the first home without markers', async () => {
+  const original = copyWith([prompt('DB_PASSWORD=plum7-Harbour-41')], {}, { [PLAN]: 'DB_PASSWORD=plum7-Harbour-41' });
+  const [{ bundle }, restored] = [await exported(original), scratch()];
+  await restoreBundle({ bundle, output: restored });
+  expect(await verifyBundle({ bundle, sources: [restored] })).toMatchObject({ ok: true, summary: { same: 1 } });
+  append(restored, turn(2, 'Elsewhere', 'C'));
+  await exported(restored, { output: bundle });
+  await restoreBundle({ bundle, output: original, force: true });
+  expect(allText(dirOf(original))).toMatch(/^(?![^]*REDACTED)[^]*Elsewhere/);
 });

@@ -1,24 +1,11 @@
 // bundle.json.
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { getMeta, PROFILES, putMeta } from '../asr/meta.js';
 import { BUNDLE_MANIFEST, FORMAT_VERSION, KIMI, LOCAL } from '../asr/model.js';
 import { namespaceOf } from '../asr/reference.js';
 import { blobRef } from '../asr/validate/registry.js';
-import {
-  boolean,
-  check,
-  constant,
-  list,
-  matches,
-  must,
-  number,
-  object,
-  required,
-  string,
-  text,
-  type Fault,
-  type Shape,
-} from '../asr/validate/shape.js';
+import { boolean, check, constant, list, matches, must, number, object, required, string, text, type Fault, type Shape } from '../asr/validate/shape.js';
 import { count, sha256 } from '../asr/validate/values.js';
 import { groupBy, sortedBy } from '../base/collections.js';
 import { causeOf, errorCode, UsageError } from '../base/diagnostics.js';
@@ -34,6 +21,8 @@ export const LAYOUT = 2;
 
 export const MANIFEST_COPIES = '.manifests';
 export const manifestCopyPath = (digest: string): string => `${MANIFEST_COPIES}/${digest}.json`;
+
+export const hasManifestCopy = (root: string): boolean => entryAt(join(root, MANIFEST_COPIES)) !== undefined;
 
 export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MANIFEST)) !== undefined;
 
@@ -53,34 +42,58 @@ type ContainerEntry = Omit<StoredContainer, 'streams' | 'writtenBy'> & { lanes: 
 /** The bytes must not show whether a stream was compressed from the start, or later. */
 const inFixedOrder = <S extends Lane>({ compressed, ...rest }: S): S => ({ ...rest, compressed }) as S;
 
-export function formatManifest({ options, rules, containers, unassigned, workspaces, forgotten }: Manifest): string {
-  const sessions: SessionEntry[] = [];
-  const entries = sortedBy(containers.values(), ({ id }) => id).map(
-    ({ streams, writtenBy, ...rest }): ContainerEntry => {
-      const namespace = namespaceOf(rest.id, options.installation);
-      const lanes = streams.map(({ path, sha256: value, recordCount, ...lane }) => {
-        sessions.push({
-          agent: KIMI,
-          namespace,
-          sessionId: lane.agentId,
-          path,
-          digest: { alg: 'sha256', value },
-          recordCount,
-        });
-        return inFixedOrder(lane);
-      });
-      return {
-        ...rest,
-        superseded: rest.superseded.map(inFixedOrder),
-        writtenBy: writtenBy === VERSION ? undefined : writtenBy,
-        lanes,
-      };
-    },
-  );
-  const ours = { layout: LAYOUT, options, rules, containers: entries, workspaces, forgotten };
+/** A container's part of the manifest: its rows of `sessions`, and its own entry. */
+export interface FormattedContainer {
+  sessions: string[];
+  entry: string;
+}
+
+export function formatContainer(
+  { streams, writtenBy, ...rest }: StoredContainer,
+  installation?: string,
+): FormattedContainer {
+  const namespace = namespaceOf(rest.id, installation);
+  const sessions: string[] = [];
+  const lanes = streams.map(({ path, sha256: value, recordCount, ...lane }) => {
+    const row: SessionEntry = {
+      agent: KIMI,
+      namespace,
+      sessionId: lane.agentId,
+      path,
+      digest: { alg: 'sha256', value },
+      recordCount,
+    };
+    sessions.push(JSON.stringify(row));
+    return inFixedOrder(lane);
+  });
+  const superseded = rest.superseded.map(inFixedOrder);
+  const entry: ContainerEntry = {
+    ...rest,
+    superseded,
+    writtenBy: writtenBy === VERSION ? undefined : writtenBy,
+    lanes,
+  };
+  return { sessions, entry: JSON.stringify(entry) };
+}
+
+/** Each stream and container takes one line. `format` may remember what it gave for a container. */
+export function formatManifest(
+  { options, rules, containers, unassigned, workspaces, forgotten }: Manifest,
+  format = (container: StoredContainer): FormattedContainer => formatContainer(container, options.installation),
+): Buffer {
+  const formatted = sortedBy(containers.values(), ({ id }) => id).map(format);
+  const lists = [formatted.flatMap(({ sessions }) => sessions), formatted.map(({ entry }) => entry)];
+  // No text of a journal can be mistaken for this.
+  const gap = randomUUID();
+  const ours = { layout: LAYOUT, options, rules, containers: gap, workspaces, forgotten };
   const _meta = putMeta(putMeta({}, options.profile, KIMI, { unassigned }), options.profile, LOCAL, ours);
   const producer = { name: PRODUCER, version: VERSION };
-  return `${JSON.stringify({ formatVersion: FORMAT_VERSION, producer, sessions, _meta }, null, '\t')}\n`;
+  const frame = JSON.stringify({ formatVersion: FORMAT_VERSION, producer, sessions: gap, _meta }, null, '\t');
+  const pieces = frame.split(`"${gap}"`).map((piece, index) => {
+    const items = lists[index];
+    return piece + (items ? (items.length > 0 ? `[\n${items.join(',\n')}\n]` : '[]') : '\n');
+  });
+  return Buffer.from(pieces.join(''));
 }
 
 const all = (shapes: Record<string, Shape>, optional: Record<string, Shape> = {}): Shape =>
@@ -298,6 +311,4 @@ export function requireOurs(root: string, { manifest, digest, faults: [first] }:
 }
 
 const copyHint = (root: string): string =>
-  entryAt(join(root, MANIFEST_COPIES))
-    ? `; to mend that, copy the file in ${MANIFEST_COPIES}/ to ${BUNDLE_MANIFEST}`
-    : '';
+  hasManifestCopy(root) ? `; to mend that, copy the file in ${MANIFEST_COPIES}/ to ${BUNDLE_MANIFEST}` : '';

@@ -128,10 +128,11 @@ export const streamsOf = (container: StoredContainer): StoredStream[] => [
   ...container.superseded,
 ];
 
-export const blobsOf = (container: StoredContainer): string[] => [
-  ...[...container.files, ...container.supersededFiles].map(({ blob }) => blob),
-  ...streamsOf(container).flatMap(({ blobs }) => blobs),
-];
+export function blobsOf({ files, supersededFiles, streams, superseded }: StoredContainer): string[] {
+  const blobs = files.concat(supersededFiles).map(({ blob }) => blob);
+  for (const stream of streams.concat(superseded)) for (const blob of stream.blobs) blobs.push(blob);
+  return blobs;
+}
 
 export const factBlobsOf = ({ unassigned, workspaces }: Manifest): BlobRef[] =>
   [...unassigned, ...workspaces].filter((fact) => 'blob' in fact);
@@ -142,10 +143,11 @@ export const pathsOf = (container: StoredContainer): string[] => [
   ...blobsOf(container).map(blobPath),
 ];
 
-export const filesNamedBy = (manifest: Manifest): string[] => [
-  ...[...manifest.containers.values()].flatMap(pathsOf),
-  ...factBlobsOf(manifest).map(({ blob }) => blobPath(blob)),
-];
+export function filesNamedBy(manifest: Manifest): string[] {
+  const paths = factBlobsOf(manifest).map(({ blob }) => blobPath(blob));
+  for (const container of manifest.containers.values()) for (const path of pathsOf(container)) paths.push(path);
+  return paths;
+}
 
 /** A workspace's entry and a state are replaced by their successors; index rows add up. */
 export function identityOf(fact: StoredFact): string {

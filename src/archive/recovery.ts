@@ -5,19 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { sortedBy, uniqueBy } from '../base/collections.js';
 import { errorCode, UsageError } from '../base/diagnostics.js';
 import { entryAt, listDir } from '../base/paths.js';
-import {
-  blobPath,
-  forgottenKey,
-  identityOf,
-  streamsOf,
-  supersededPlace,
-  type BundleOptions,
-  type Manifest,
-  type StoredContainer,
-  type StoredFact,
-  type StoredFile,
-  type StoredStream,
-} from './manifest.js';
+import { blobPath, forgottenKey, identityOf, streamsOf, supersededPlace, type BundleOptions, type Manifest, type StoredContainer, type StoredFact, type StoredFile, type StoredStream } from './manifest.js';
 import { MANIFEST_COPIES, manifestCopyPath, parseManifest, type ManifestFile } from './manifest-file.js';
 import { pendingCleanup, type Cleanup } from './staging.js';
 import { Store } from './store.js';
@@ -27,7 +15,7 @@ export interface Recovery extends Cleanup {
   manifest: Manifest;
   /** The copies that went into it. */
   merged: { path: string; manifest: Manifest }[];
-  /** The sessions of which bundle.json lacks something, although no commit is under way. */
+  /** The sessions on which bundle.json is out of date, although no commit is under way. */
   missed: string[];
 }
 
@@ -46,6 +34,7 @@ export function recover(root: string, file: ManifestFile): Recovery {
   const missed = [...(midCommit ? [] : manifest.containers.values())]
     .filter((container) => lacksSomeOf(file.manifest.containers.get(container.id), container))
     .map(({ id }) => id);
+  if (!midCommit) missed.push(...[...file.manifest.containers.keys()].filter((id) => !manifest.containers.has(id)));
   return { ...cleanup, manifest, merged, missed };
 }
 

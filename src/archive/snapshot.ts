@@ -5,12 +5,14 @@ import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { stampOf } from '../base/cache.js';
 import { diagnostic, isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../base/output-file.js';
-import { inside } from '../base/paths.js';
-import { pathsOf, streamsOf, type Manifest, type StoredContainer } from './manifest.js';
-import { openManifest, requireOurs, type ParsedManifest } from './manifest-file.js';
+import { entryAt, inside, listDir } from '../base/paths.js';
+import { forgottenKey, pathsOf, streamsOf, type Manifest, type StoredContainer } from './manifest.js';
+import { hasManifestCopy, openManifest, requireOurs, type ParsedManifest } from './manifest-file.js';
 import type { Attempt } from './one-version.js';
 import { recover } from './recovery.js';
+import { STAGING } from './staging.js';
 import { Store } from './store.js';
+import { sessionOfStream } from './strays.js';
 
 const stampOfManifest = (root: string): string | undefined => stampOf([join(root, BUNDLE_MANIFEST)], { ours: true });
 
@@ -50,9 +52,9 @@ export class Snapshot implements Disposable {
   /** An error if the bundle holds history that its manifest does not list. */
   checkComplete(): Diagnostic[] {
     const { missed } = recover(this.root, requireOurs(this.root, this.parsed));
-    if (missed.length === 0) return [];
+    if (missed.length === 0 && (hasManifestCopy(this.root) || !this.#hasUnlistedSession())) return [];
     this.doubt();
-    const message = 'is not the last one written, and lacks some of what the bundle holds; the next export mends it';
+    const message = 'is not the last one written, so it does not say what the bundle holds; the next export mends it';
     return [diagnostic('bundle-damaged', join(this.root, BUNDLE_MANIFEST), message)];
   }
 
@@ -77,6 +79,19 @@ export class Snapshot implements Disposable {
 
   [Symbol.dispose](): void {
     if (this.#copies !== undefined) rmSync(this.#copies, { recursive: true, force: true });
+  }
+
+  /** For a bundle of layout 1, which has nothing else to go by. */
+  #hasUnlistedSession(): boolean {
+    const { containers, forgotten } = this.manifest;
+    const folder = join(this.root, 'sessions');
+    const ids = (entryAt(folder) ? listDir(folder) : []).flatMap(
+      (entry) => (entry.isDirectory() && sessionOfStream(`sessions/${entry.name}`)) || [],
+    );
+    return (
+      !entryAt(join(this.root, STAGING)) &&
+      ids.some((id) => !containers.has(id) && !forgotten.includes(forgottenKey(id)))
+    );
   }
 
   /** A session that does not arrive intact is read in its place, where damage gets its right name. */

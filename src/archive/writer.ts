@@ -9,15 +9,8 @@ import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
 import { CLAIM, Lock } from './lock.js';
-import { emptyManifest, filesNamedBy, forgottenKey, placesOf, type BundleOptions, type Manifest } from './manifest.js';
-import {
-  formatManifest,
-  isBundle,
-  MANIFEST_COPIES,
-  manifestCopyPath,
-  readManifest,
-  type ManifestFile,
-} from './manifest-file.js';
+import { emptyManifest, filesNamedBy, forgottenKey, placesOf, streamsOf, type BundleOptions, type Manifest, type StoredContainer, type StoredStream } from './manifest.js';
+import { formatContainer, formatManifest, hasManifestCopy, isBundle, MANIFEST_COPIES, manifestCopyPath, readManifest, type FormattedContainer, type ManifestFile } from './manifest-file.js';
 import { recover } from './recovery.js';
 import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
 import { isOwnedFile, OWNED_FOLDERS, ownedFilesIn, removeFromAside, sessionOfStream, setAside } from './strays.js';
@@ -29,12 +22,16 @@ export class BundleWriter implements Disposable {
   readonly diagnostics: Diagnostic[] = [];
   /** The sessions whose files are still to be removed, by this run or by one that was cut short. */
   readonly forgetting: string[];
+  /** Whether the bundle has a copy of its last manifest, by which an older bundle.json would have been noticed. */
+  readonly hasManifestCopy: boolean;
   /** Of the manifest on disk. */
   #digest: string;
   /** The files that a manifest on disk names. */
   #named: Set<string>;
   /** Files to remove in the end, unless the manifest names them by then. */
   readonly #obsolete: Set<string>;
+  /** The containers that are in their places, as last written. Among thousands, a commit changes few. */
+  readonly #written = new WeakMap<StoredContainer, FormattedContainer>();
   #begun = false;
 
   private constructor(
@@ -45,6 +42,7 @@ export class BundleWriter implements Disposable {
     const { manifest, merged, missed, obsolete, forgetting } = recover(root, file);
     this.manifest = manifest;
     this.forgetting = forgetting;
+    this.hasManifestCopy = hasManifestCopy(root);
     this.#digest = file.digest;
     this.#named = new Set([
       ...[file.manifest, ...(merged.length > 0 ? [manifest] : [])].flatMap(filesNamedBy),
@@ -52,7 +50,7 @@ export class BundleWriter implements Disposable {
     ]);
     this.#obsolete = new Set([...obsolete, ...merged.flatMap((copy) => [copy.path, ...filesNamedBy(copy.manifest)])]);
     if (missed.length > 0) {
-      const message = `was not the last one written, as after a sync conflict; what it lacked of ${plural(missed.length, 'session')} is listed again`;
+      const message = `was not the last one written, as after a sync conflict; it is brought up to date on ${plural(missed.length, 'session')}`;
       this.diagnostics.push(diagnostic('manifest-recovered', join(root, BUNDLE_MANIFEST), message));
     }
     if (merged.length > 0) this.commit();
@@ -85,14 +83,21 @@ export class BundleWriter implements Disposable {
     return entryAt(join(this.root, STAGING)) !== undefined;
   }
 
+  /** Call it, before `begin`, when files that were on the disk already have been added to the manifest. */
+  adopt(): void {
+    for (const path of filesNamedBy(this.manifest)) this.#named.add(path);
+    this.commit();
+  }
+
   /** Call it before any file is added. */
   begin(): void {
     if (this.#begun) return;
-    const ours = new Set([...this.#named, ...this.#obsolete, ...addedFiles(this.root)]);
+    const pending = new Set([...this.#obsolete, ...addedFiles(this.root)]);
     const forgotten = new Set(this.manifest.forgotten);
     const strays = ownedFilesIn(this.root).filter((path) => {
-      const id = ours.has(path) ? undefined : sessionOfStream(path);
-      if (id === undefined || !forgotten.has(forgottenKey(id))) return !ours.has(path);
+      if (this.#named.has(path) || pending.has(path)) return false;
+      const id = sessionOfStream(path);
+      if (id === undefined || !forgotten.has(forgottenKey(id))) return true;
       this.#obsolete.add(path);
       if (!this.forgetting.includes(id)) this.forgetting.push(id);
       return false;
@@ -110,9 +115,8 @@ export class BundleWriter implements Disposable {
     this.begin();
     for (let waiting = true; waiting;) {
       this.lock.renew();
-      const moves = [...this.manifest.containers.values()]
-        .flatMap(placesOf)
-        .filter(({ stream, place }) => stream.path !== place);
+      const unsettled = [...this.manifest.containers.values()].filter((container) => !this.#written.has(container));
+      const moves = unsettled.flatMap(placesOf).filter(({ stream, place }) => stream.path !== place);
       const free = moves.filter(({ place }) => !this.#named.has(place));
       const blocked = moves.filter(({ place }) => this.#named.has(place));
       noteAdded(
@@ -126,7 +130,7 @@ export class BundleWriter implements Disposable {
       // The only copy of earlier history is about to be replaced, so these must survive a power cut.
       for (const { stream } of blocked) syncToDisk(inside(this.root, stream.path));
       // Two streams that a foreign manifest has in each other's place stay where they are.
-      waiting = this.#writeManifest() && blocked.length > 0;
+      waiting = this.#writeManifest(new Set(blocked.map(({ stream }) => stream))) && blocked.length > 0;
     }
   }
 
@@ -174,8 +178,12 @@ export class BundleWriter implements Disposable {
   }
 
   /** Returns whether the files that are named have changed. */
-  #writeManifest(): boolean {
-    const text = formatManifest(this.manifest);
+  #writeManifest(waiting: ReadonlySet<StoredStream>): boolean {
+    const text = formatManifest(this.manifest, (container) => {
+      const formatted = this.#written.get(container) ?? formatContainer(container, this.manifest.options.installation);
+      if (!streamsOf(container).some((stream) => waiting.has(stream))) this.#written.set(container, formatted);
+      return formatted;
+    });
     const digest = sha256(text);
     const [copy, via] = [manifestCopyPath(digest), join(this.root, STAGING)];
     const named = new Set([...filesNamedBy(this.manifest), copy]);

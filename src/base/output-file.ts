@@ -1,15 +1,5 @@
 import { createHash, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fdatasync,
-  fsyncSync,
-  mkdirSync,
-  mkdtempSync,
-  openSync,
-  renameSync,
-  rmSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, fdatasync, fsyncSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
@@ -110,11 +100,11 @@ export class OutputFile implements Disposable {
 /** Readers see the old content or the new, never a part. */
 export function replaceFile(
   path: string,
-  data: string | Iterable<string | Uint8Array>,
+  data: string | Buffer | Iterable<string | Uint8Array>,
   { via = dirname(path), durable = false } = {},
 ): void {
   using file = new OutputFile(via);
-  for (const piece of typeof data === 'string' ? [data] : data) file.write(piece);
+  for (const piece of typeof data === 'string' || Buffer.isBuffer(data) ? [data] : data) file.write(piece);
   file.moveTo(path, { durable });
 }
 

@@ -1,14 +1,6 @@
 import { Option, type Command } from 'commander';
 import { groupDigits, plural } from '../base/diagnostics.js';
-import {
-  exportBundle,
-  PROFILES,
-  UsageError,
-  type ExportOptions,
-  type ExportReport,
-  type NothingToExport,
-  type Settings,
-} from '../index.js';
+import { exportBundle, PROFILES, UsageError, type ExportOptions, type ExportReport, type NothingToExport, type Settings } from '../index.js';
 import { exportForHook, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
 import { finish, oneLine, paintMessage, printJson, shortPath, tell } from './output.js';

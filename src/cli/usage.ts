@@ -1,15 +1,7 @@
 import { Option, type Command } from 'commander';
 import { groupDigits, plural } from '../base/diagnostics.js';
 import { Clock } from '../base/time.js';
-import {
-  GROUPINGS,
-  readPrices,
-  usageCsv,
-  usageReport,
-  type Grouping,
-  type UsageReport,
-  type UsageRow,
-} from '../index.js';
+import { GROUPINGS, readPrices, usageCsv, usageReport, type Grouping, type UsageReport, type UsageRow } from '../index.js';
 import { asView, optionsOf, withJobs, type ViewFlags } from './options.js';
 import { finish, oneLine, paint, print, tell } from './output.js';
 import { printTable, shortIds, type Column } from './table.js';

@@ -49,8 +49,10 @@ function resolveAll(ids: readonly string[], writer: BundleWriter): string[] {
   const onDisk = new Set(ownedFilesIn(writer.root).flatMap((path) => sessionOfStream(path) ?? []));
   const gone = [...writer.forgetting, ...onDisk, ...ids].filter((id) => forgotten.includes(forgottenKey(id)));
   const known = [...new Set([...containers.keys(), ...subjects, ...gone])];
+  const suffix = `@${writer.manifest.options.installation ?? ''}`;
   const named = ids.map((wanted) => {
-    const id = resolveId(known, wanted);
+    // Beside other installations, `list` shows an ID with its own.
+    const id = resolveId(known, wanted) ?? resolveId(known, wanted.replace(suffix, ''));
     if (id !== undefined) return id;
     throw new UsageError(`${writer.root} holds no session that matches ${JSON.stringify(wanted)}; nothing was removed`);
   });

@@ -3,16 +3,7 @@ import { countSeverity, plural, UsageError, type Diagnostic } from '../base/diag
 import { GROUPINGS, type Grouping } from './choices.js';
 import { loadEstimates, type Prices } from './prices.js';
 import { projectNames } from './projects.js';
-import {
-  addRequest,
-  COMPACTION,
-  FAILED,
-  hasUsage,
-  isInherited,
-  noTokens,
-  type RequestSummary,
-  type Tokens,
-} from './request.js';
+import { addRequest, COMPACTION, FAILED, hasUsage, isInherited, noTokens, type RequestSummary, type Tokens } from './request.js';
 import type { SessionSummary } from './session.js';
 import { loadSummaries, type SummaryOptions } from './summaries.js';
 import { grouperFor, UNKNOWN, type RowLabel } from './usage-groups.js';

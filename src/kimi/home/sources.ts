@@ -7,16 +7,7 @@ import { causeOf, diagnostic, errorCode, fromError, UsageError, type Diagnostic 
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
 import { MAIN } from '../state.js';
-import {
-  containerAt,
-  homeOf,
-  isPythonSession,
-  JOURNAL,
-  journalPath,
-  notFollowed,
-  relabel,
-  type Container,
-} from './container.js';
+import { containerAt, homeOf, isPythonSession, JOURNAL, journalPath, notFollowed, relabel, type Container } from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { unzip } from './zip.js';
 

@@ -1,12 +1,4 @@
-import {
-  SALVAGED,
-  VENDOR_RECORD,
-  type AsrRecord,
-  type Native,
-  type Notes,
-  type Repo,
-  type SessionInfo,
-} from '../../asr/model.js';
+import { SALVAGED, VENDOR_RECORD, type AsrRecord, type Native, type Notes, type Repo, type SessionInfo } from '../../asr/model.js';
 
 /** A record before it has a place in the stream. */
 export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 'id'> : never;

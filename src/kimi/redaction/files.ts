@@ -2,15 +2,42 @@
 import { isUtf8 } from 'node:buffer';
 import type { InputFile } from '../../base/input-file.js';
 import { KiB, MiB } from '../../base/limits.js';
+import { MARKER_LENGTH, MARKER_START, markerFor } from '../../redact/marker.js';
+import type { Redactor } from '../../redact/redactor.js';
+import { mediaTypeOf } from '../map/media.js';
 import { isMediaFile } from '../side-files.js';
+import { isRedactionOf } from './redaction-of.js';
 
 const WHOLE_JSON_BYTES = 32 * MiB;
 
-/** An attachment can be text too, and is then redacted like any other. */
+/** Those that no text has, in any encoding that extends ASCII. */
+const isControl = (byte: number): boolean => byte < 0x08 || (byte > 0x0d && byte < 0x20 && byte !== 0x1b);
+
+/** A marker would break an image or an archive. An attachment that is text is redacted like any other. */
 export function isUntouched(path: string, file: InputFile): boolean {
   if (!isMediaFile(path)) return false;
   const head = file.read(0, Math.min(file.size, 8 * KiB));
-  return head.includes(0) || !isUtf8(head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1));
+  if (mediaTypeOf(head) !== undefined || head.filter(isControl).length > Math.max(2, head.length / 50)) return true;
+  // Text may have a stray NUL, or another encoding, but hardly both.
+  return head.includes(0) && !isUtf8(head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1));
+}
+
+const ATTACHMENTS = 'attachments/';
+
+/** An attachment keeps the name that a person gave it. Kimi names all other files. */
+export const redactedPath = (path: string, redactor: Redactor | undefined): string =>
+  redactor && path.startsWith(ATTACHMENTS) ? ATTACHMENTS + redactor.text(path.slice(ATTACHMENTS.length)) : path;
+
+/** The one among a container's real files that a bundle's path stands for. */
+export function realPathOf(path: string, realPaths: () => readonly string[]): string {
+  const start = path.indexOf(MARKER_START);
+  if (start < 0) return path;
+  const marker = path.slice(start, start + MARKER_LENGTH);
+  const hasThatSecret = (real: string): boolean =>
+    Array.from({ length: real.length - start }, (_, length) => real.slice(start, start + length + 1)).some(
+      (piece) => markerFor(piece) === marker,
+    );
+  return realPaths().find((real) => isRedactionOf(path, real) && hasThatSecret(real)) ?? path;
 }
 
 export const isWholeJson = (path: string, file: InputFile): boolean =>

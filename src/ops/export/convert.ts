@@ -27,7 +27,7 @@ import { ContainerReader } from '../../kimi/home/reader.js';
 import { readState, type StateFile } from '../../kimi/home/state-file.js';
 import { convertFrom } from '../../kimi/lines/resume.js';
 import type { LaneContext } from '../../kimi/map/context.js';
-import { agentEntry } from '../../kimi/state.js';
+import { agentEntry, listedAgents } from '../../kimi/state.js';
 import { cleanEntry } from './clean-entry.js';
 import type { Resumption } from './resumption.js';
 import { storeFile } from './side-files.js';
@@ -45,6 +45,8 @@ export interface Conversion {
   extended: Map<StoredStream | StoredFile, (StoredStream | StoredFile)[]>;
   /** Whether its streams have the state that the bundle held, and not the container's own. */
   hasHeldState: boolean;
+  /** The agents that the state names, if it is sound. */
+  listedAgents?: string[];
   /** How many streams went on from a checkpoint. */
   resumed: number;
   diagnostics: Diagnostic[];
@@ -143,6 +145,7 @@ class Converter {
       stored,
       extended: this.#extended,
       hasHeldState: heldState !== undefined,
+      listedAgents: state.value && listedAgents(state.value),
       resumed: this.#resumed,
       diagnostics,
     };
@@ -181,7 +184,7 @@ class Converter {
     for (const path of sideFilesOf(this.container, this.options.verbatim, this.#diagnostics)) {
       const file = path === statePath ? undefined : this.#withFile(path, (input) => this.#storeFile(path, input));
       if (!file) continue;
-      this.#files.set(path, file);
+      this.#files.set(file.path, file);
       this.#read.set(path, originalOf(file));
     }
   }
@@ -189,8 +192,9 @@ class Converter {
   #storeFile(path: string, input: InputFile): StoredFile {
     const file = this.#unchangedFile(path, input) ?? storeFile(this.target, path, input);
     const isExtended = (old: StoredFile): boolean =>
-      old.path === path && (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
-    const earlier = [this.#heldFiles.get(path) ?? [], this.options.held?.supersededFiles ?? []].flat();
+      old.path === file.path &&
+      (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
+    const earlier = [this.#heldFiles.get(file.path) ?? [], this.options.held?.supersededFiles ?? []].flat();
     this.#extended.set(file, earlier.filter(isExtended));
     return file;
   }

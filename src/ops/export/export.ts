@@ -20,8 +20,10 @@ import { selectContainers } from '../../catalog/select-containers.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import type { Container } from '../../kimi/home/container.js';
 import { Sources } from '../../kimi/home/sources.js';
+import { leftOutOf } from '../../kimi/home/without-journal.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { isCustomRule } from '../../redact/rule.js';
+import { adoptStreams } from './adopt.js';
 import { gatherFacts, mergeFacts, type HomeFacts } from './facts.js';
 import { needsRecoding } from './recode.js';
 import { isStale } from './refresh.js';
@@ -82,6 +84,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     sources.containers.length + sources.passedOver.length > 0
       ? selectContainers(sources.containers, selection, diagnostics, factsWanted)
       : [];
+  if (!selection.isFiltered) diagnostics.push(...sources.containers.flatMap(leftOutOf));
   const facts = gatherFacts(sources, selected, diagnostics);
   const run = newRun(root, settings, options, selection, facts, sources.unidentified, diagnostics);
   const isRoutine =
@@ -113,6 +116,9 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   let held = new Map(manifest.containers);
 
   try {
+    const adopted = writer.hasManifestCopy ? [] : adoptStreams(root, manifest);
+    diagnostics.push(...adopted);
+    if (adopted.length > 0) writer.adopt();
     if (rules.some((rule) => !manifest.rules.includes(rule))) writer.begin();
     if (compress !== manifest.options.compress) writer.begin();
     manifest.options = { ...settings, compress };

@@ -1,7 +1,9 @@
 // An export after one of Kimi Code's hook events.
+import { existsSync } from 'node:fs';
 import { UsageError } from '../../base/diagnostics.js';
 import { asName, asObject, tryParse } from '../../base/json.js';
 import { isDelegating } from '../../kimi/home/delegating.js';
+import { defaultHome } from '../../kimi/home/home-files.js';
 import { exportBundle, type ExportOptions } from './export.js';
 import type { ExportReport } from './report.js';
 
@@ -11,5 +13,7 @@ export async function exportAfterHook(event: string, options: ExportOptions): Pr
   const sessionId = asName(named);
   if (sessionId === undefined) throw new UsageError("--hook needs Kimi's JSON, with a session_id, on standard input");
   if (name === 'Stop' && isDelegating(sessionId)) return undefined;
-  return exportBundle({ ...options, sessions: [sessionId], recall: false });
+  // Whatever else the settings name, the session is in the home of the Kimi that runs the hook.
+  const sources = [...(options.sources ?? []), ...[defaultHome()].filter(existsSync)];
+  return exportBundle({ ...options, sources, sessions: [sessionId], recall: false });
 }

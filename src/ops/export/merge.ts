@@ -14,7 +14,8 @@ import { fileStartsWith } from '../../base/input-file.js';
 import { entryAt } from '../../base/paths.js';
 import { beginsWith } from '../../catalog/same-lines.js';
 import { nativeLines } from '../../catalog/stored-lane.js';
-import { journalPath, type Container } from '../../kimi/home/container.js';
+import { journalPath, mainFirst, type Container } from '../../kimi/home/container.js';
+import { MAIN } from '../../kimi/state.js';
 import type { Conversion } from './convert.js';
 import { rescueLines } from './damaged-stream.js';
 import type { Standing } from './standing.js';
@@ -38,6 +39,8 @@ class Merger {
   readonly #fresh: StoredContainer;
   readonly #streams: Map<string, StoredStream>;
   readonly #files: Map<string, StoredFile>;
+  /** Whether the copy's `main` and the bundle's have gone different ways. Each then has subagents of its own. */
+  #isOtherHistory = false;
   #superseded: StoredStream[];
   #supersededFiles: StoredFile[];
 
@@ -57,7 +60,8 @@ class Merger {
 
   run(): Merge {
     const [held, fresh] = [this.held, this.#fresh];
-    for (const stream of fresh.streams) this.#addStream(stream);
+    for (const stream of mainFirst(fresh.streams)) this.#addStream(stream);
+    if (this.#isOtherHistory && this.standing === 'leads') this.#supersedeUnlisted();
     for (const backup of fresh.superseded) this.#addVersion(backup);
     for (const file of fresh.files) this.#addFile(file);
     // A state that is merely older is no history. One that came with new lines may be later than its clock says.
@@ -101,8 +105,10 @@ class Merger {
 
   #addStream(fresh: StoredStream): void {
     const current = this.#streams.get(fresh.agentId);
-    if (current && this.standing === 'trails') {
-      const versions = [current, ...this.#superseded.filter(({ agentId }) => agentId === fresh.agentId)];
+    if (this.standing === 'trails' && (current || this.#isOtherHistory)) {
+      if (current && this.#holdsLinesOf(current, fresh)) return;
+      this.#isOtherHistory ||= fresh.agentId === MAIN;
+      const versions = this.#superseded.filter(({ agentId }) => agentId === fresh.agentId);
       if (versions.some((version) => this.#holdsLinesOf(version, fresh))) return;
       this.#addVersion(fresh);
       this.#tell(fresh, 'has lines that the later copy in the bundle has not; they are kept as superseded');
@@ -119,6 +125,7 @@ class Merger {
     if (!current) return;
 
     const hasLines = this.#extends(fresh, current) || this.#holdsLinesOf(fresh, current);
+    this.#isOtherHistory ||= !hasLines && fresh.agentId === MAIN;
     if (hasLines && !(this.held.state?.sound && !this.#fresh.state?.sound)) this.#drop(current, fresh);
     else if (entryAt(this.target.store.locate(current.path))) {
       this.#superseded.push(current);
@@ -127,6 +134,15 @@ class Merger {
     } else {
       const path = this.target.store.locate(current.path);
       this.#diagnostics.push(diagnostic('bundle-damaged', path, 'is missing, so its history cannot be kept'));
+    }
+  }
+
+  #supersedeUnlisted(): void {
+    const { listedAgents } = this.conversion;
+    for (const stream of listedAgents ? this.held.streams : []) {
+      if (listedAgents?.includes(stream.agentId) || this.#streams.get(stream.agentId) !== stream) continue;
+      this.#streams.delete(stream.agentId);
+      this.#superseded.push(stream);
     }
   }
 
@@ -159,6 +175,8 @@ class Merger {
   #addFile(fresh: StoredFile): void {
     const { path } = fresh;
     const current = this.#files.get(path);
+    // A restored file has the markers, and the entry knows what they stand for.
+    if (current?.redacted && current.blob === fresh.blob && !fresh.redacted) return;
     const isState = path === this.#fresh.state?.path && this.#fresh.state.sound;
     // A journal travels as a file only beside its own stream.
     const lane = this.#fresh.streams.find(({ agentId }) => journalPath(agentId) === path);

@@ -7,6 +7,7 @@ import {
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { fromError, isFileFault, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import type { JsonObject } from '../../base/json.js';
@@ -49,13 +50,18 @@ export function refreshContainer(
       () => refreshFile(earlier, target),
       () => earlier,
     );
+  // A name that is redacted now may be one that the container has already.
+  const all = container.files.map(file);
+  const wasRenamed = ({ path }: StoredFile, index: number): boolean => path !== container.files[index]?.path;
+  const files = uniqueBy([...all.filter((each, index) => !wasRenamed(each, index)), ...all], ({ path }) => path);
+  const others = uniqueBy([...files, ...container.supersededFiles.map(file), ...all], ({ path, blob }) => path + blob);
   const refreshed = cleanEntry(target.redactor, {
     ...container,
     rules: [...new Set([...container.rules.filter(isCustomRule), ...(target.redactor?.ruleIds ?? [])])].sort(),
     writtenBy: VERSION,
     build: STREAM_BUILD,
-    files: container.files.map(file),
-    supersededFiles: container.supersededFiles.map(file),
+    files: sortedBy(files, ({ path }) => path),
+    supersededFiles: others.slice(files.length),
   });
   const [before, after] = [basisOf(container), basisOf(refreshed)];
   const stream = (earlier: StoredStream): StoredStream =>

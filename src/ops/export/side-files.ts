@@ -4,7 +4,7 @@ import type { StoredFile } from '../../archive/manifest.js';
 import type { Redaction } from '../../asr/model.js';
 import type { Extent, InputFile } from '../../base/input-file.js';
 import { mediaTypeOf } from '../../kimi/map/media.js';
-import { isUntouched, isWholeJson } from '../../kimi/redaction/files.js';
+import { isUntouched, isWholeJson, redactedPath } from '../../kimi/redaction/files.js';
 import { isMediaFile, mimeTypeOf } from '../../kimi/side-files.js';
 import { mergeRedactions } from '../../redact/cleaner.js';
 import { isEmpty, redactionOf } from '../../redact/redactor.js';
@@ -14,12 +14,13 @@ import { hashing, type Target } from './stream-sink.js';
 /** `earlier` is given when `file` is that entry's blob, which is being cleaned again. */
 export function storeFile(
   { store, redactor }: Target,
-  path: string,
+  realPath: string,
   file: InputFile,
   earlier?: StoredFile,
 ): StoredFile {
+  const path = redactedPath(realPath, redactor);
   const shown = isMediaFile(path) ? mediaTypeOf(file.read(0, Math.min(file.size, 64))) : undefined;
-  const mimeType = shown ?? mimeTypeOf(path);
+  const mimeType = shown ?? mimeTypeOf(realPath);
   if (!redactor || isUntouched(path, file)) return { ...earlier, path, ...store.putBlob(file.chunks(), mimeType) };
 
   const hash = createHash('sha256');

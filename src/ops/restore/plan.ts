@@ -14,16 +14,18 @@ import { extentOf, fileStartsWith, InputFile, type Extent } from '../../base/inp
 import { OutputFile } from '../../base/output-file.js';
 import { entryAt, inside } from '../../base/paths.js';
 import { credibleTime } from '../../base/time.js';
-import { digestOfLine, originalDigest, relate, valuesOf, type Relation } from '../../catalog/same-lines.js';
+import { relate, valuesOf, type Relation } from '../../catalog/same-lines.js';
 import { nativeLines, storedState } from '../../catalog/stored-lane.js';
 import { backupPath, journalPath } from '../../kimi/home/container.js';
+import { filesOnDisk } from '../../kimi/home/file-listing.js';
 import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
+import { realPathOf } from '../../kimi/redaction/files.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
 import type { StagedFile } from './place.js';
-import { RealText } from './real-text.js';
+import { RealText, standsFor } from './real-text.js';
 
 export interface RestoreTask extends BundleOptions {
   store: Store;
@@ -87,12 +89,22 @@ export function planRestore(task: RestoreTask): RestorePlan {
     const { path, standing } = item;
     if (standing === 'same') plan.identical++;
     else if (standing === 'longer' || (standing && hasGoneOn && isOverwritten(path))) plan.ahead++;
-    else plan.writes.push({ path, replaces: standing !== undefined, ...stage(item, real, task) });
+    else {
+      const { sha256, ...staged } = stage(item, real, task);
+      const target = join(dir, path);
+      // With its secrets back in, it may be the home's file after all.
+      if (standing && entryAt(target)?.isFile() && extentOf(target).sha256 === sha256) plan.identical++;
+      else plan.writes.push({ path, replaces: standing !== undefined, ...staged });
+    }
   }
   return isRedactionOf(container.cwd, stateCwd(state)) ? { ...plan, cwd: stateCwd(state) } : plan;
 }
 
-function stage(item: Item, real: RealText, { staging, store }: RestoreTask): { staged: string; markers: number } {
+function stage(
+  item: Item,
+  real: RealText,
+  { staging, store }: RestoreTask,
+): { staged: string; markers: number; sha256: string } {
   using file = new OutputFile(staging);
   const before = real.markersLeft;
   for (const chunk of item.content(real)) file.write(chunk);
@@ -100,7 +112,7 @@ function stage(item: Item, real: RealText, { staging, store }: RestoreTask): { s
   if (item.exact && sha256 !== item.exact.sha256)
     throw new FileError(store.locate(item.exact.from), `does not give back ${item.path} as it was exported`);
   file.keep();
-  return { staged: file.path, markers: real.markersLeft - before };
+  return { staged: file.path, sha256, markers: real.markersLeft - before };
 }
 
 function itemsOf(task: RestoreTask, dir: string): Item[] {
@@ -113,7 +125,10 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
   ];
   for (const { stream, path } of lanes) items.set(path, journalItem(task, stream, path, join(dir, path)));
   for (const file of container.files) {
-    const { path, blob, redacted } = file;
+    const { blob } = file;
+    const found = realPathOf(file.path, () => filesOnDisk(dir).startingWith(''));
+    // Windows allows no colon in a name, and a marker has one.
+    const path = process.platform === 'win32' ? found.replaceAll(':', '-') : found;
     store.requireIntact(blobPath(blob), hexOf(blob));
     const asStored = { size: file.size, sha256: hexOf(blob) };
     const byLines = items.get(path)?.relation;
@@ -124,9 +139,7 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
         // A torn end, which Kimi has since cut off, does not make a longer journal another one.
         return relation === 'diverged' && byLines?.(target) === 'longer' ? 'longer' : relation;
       },
-      content: (real) =>
-        redacted ? real.inFile(store.blobChunks(blob), path.endsWith('.json')) : store.blobChunks(blob),
-      exact: redacted ? undefined : { sha256: hexOf(blob), from: blobPath(blob) },
+      content: (real) => real.inFile(store.blobChunks(blob), path.endsWith('.json')),
     });
   }
   const state = items.get(statePath) ?? stateItem(task, dir);
@@ -160,10 +173,7 @@ function journalItem(task: RestoreTask, stream: StoredStream, path: string, targ
     path,
     relation() {
       using file = new InputFile(target);
-      // The home has the real text, or markers if it was itself restored.
-      const relation = relate(valuesOf(file), lines(), (native, kept) =>
-        [originalDigest(kept), digestOfLine(kept)].includes(digestOfLine(native)),
-      );
+      const relation = relate(valuesOf(file), lines(), (native, kept) => standsFor(kept, native));
       // Kimi saves a backup only once, and the home's own is no worse than ours.
       if (isBackup) return relation === 'same' ? 'same' : 'longer';
       return relation === 'same' && verbatim && extentOf(target).sha256 !== stream.journal.sha256 ? 'longer' : relation;

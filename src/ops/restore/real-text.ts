@@ -1,13 +1,24 @@
 // A restore puts no marker over real text: what the home's copy of a session still has goes back in the marker's place.
 import { join } from 'node:path';
 import { InputFile } from '../../base/input-file.js';
+import { parseJson } from '../../base/json-scan.js';
 import { entryAt, walk } from '../../base/paths.js';
-import { digestOfLine, valuesOf } from '../../catalog/same-lines.js';
+import { digestOfLine, originalDigest, valuesOf } from '../../catalog/same-lines.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
+import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { mayHoldSignature } from '../../kimi/redaction/vocabulary.js';
 import { markersIn } from '../../redact/known.js';
-import { MARKER, MARKER_LENGTH } from '../../redact/marker.js';
+import { MARKER, MARKER_LENGTH, MARKER_START } from '../../redact/marker.js';
 import { newTally } from '../../redact/text.js';
+
+/** Whether a bundle's line is the home's, or what redaction made of it, also by way of an earlier restore. */
+export function standsFor(kept: SourceLine, native: SourceLine): boolean {
+  if ([originalDigest(kept), digestOfLine(kept)].includes(digestOfLine(native))) return true;
+  const [keptValue, nativeValue] = [kept, native].map(({ bytes }) => parseJson(bytes).value);
+  const wasRedacted = kept.bytes.includes(MARKER_START) || mayHoldSignature(native.bytes.toString());
+  return !kept.redacted && wasRedacted && keptValue !== undefined && isRedactionOf(keptValue, nativeValue);
+}
 
 export class RealText {
   /** How many markers were handed out so far, for want of their text. */
@@ -26,8 +37,7 @@ export class RealText {
     const natives = file && valuesOf(file);
     for (const line of lines) {
       const native = natives?.next().value as SourceLine | undefined;
-      if (!line.redacted) yield line;
-      else if (native && digestOfLine(native) === line.redacted.original) yield { ...native, number: line.number };
+      if (native && standsFor(line, native)) yield { ...native, number: line.number };
       else yield line.overflow ? line : { ...line, bytes: this.#reveal(line.bytes, true) };
     }
   }

@@ -2,7 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from '../../archive/manifest.js';
-import { isBundle, type SessionEntry } from '../../archive/manifest-file.js';
+import { hasManifestCopy, isBundle, type SessionEntry } from '../../archive/manifest-file.js';
 import { readOneVersion, type Attempt } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { addedFiles, pendingCleanup } from '../../archive/staging.js';
@@ -41,7 +41,7 @@ async function validate(paths: readonly string[], attempt: Attempt, options: Run
       if (named && basename(path) === BUNDLE_MANIFEST) bundles.push(new BundleCheck(dirname(path), attempt));
       else if (!stats.isDirectory())
         tasks.push({ file: entryAt(path)?.isSymbolicLink() ? realPath(path) : path, size: stats.size });
-      else if (isBundle(path)) bundles.push(new BundleCheck(path, attempt));
+      else if (isBundle(path) || hasManifestCopy(path)) bundles.push(new BundleCheck(path, attempt));
       else {
         for (const entry of listDir(path)) {
           if (entry.isDirectory() || (entry.isFile() && STREAM_NAME.test(entry.name)))

@@ -1,5 +1,5 @@
 // A worker's job: compare one container of a bundle with the native files.
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import {
   blobPath,
   hexOf,
@@ -10,18 +10,20 @@ import {
   type StoredStream,
 } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
-import { causeOf, FileError } from '../../base/diagnostics.js';
+import { causeOf, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, sha256, type Extent } from '../../base/input-file.js';
 import { parseJson } from '../../base/json-scan.js';
 import { entryAt, inside } from '../../base/paths.js';
+import { credibleTime } from '../../base/time.js';
 import { isNewerVersion } from '../../base/version.js';
 import { sideFilesOf } from '../../catalog/inventory.js';
 import { digestOfLine, valuesOf } from '../../catalog/same-lines.js';
 import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.js';
 import { repairedLanes } from '../../kimi/home/backup.js';
-import { backupPath, journalPath, type Container } from '../../kimi/home/container.js';
+import { backupPath, describe, journalPath, type Container } from '../../kimi/home/container.js';
 import { readState, stateForLane } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
+import { realPathOf } from '../../kimi/redaction/files.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { checkProjections, WrongProjection } from './projections.js';
@@ -69,19 +71,22 @@ export default function compareContainer(task: CompareTask): Comparison[] {
 class Comparer {
   readonly #store: Store;
   readonly #results: Comparison[] = [];
+  readonly #sideFiles: string[];
+  readonly #unlistable: Diagnostic[] = [];
 
   constructor(private readonly task: CompareTask) {
     this.#store = new Store(task.root);
+    this.#sideFiles = task.container ? sideFilesOf(task.container, task.options.verbatim, this.#unlistable) : [];
   }
 
   run(): Comparison[] {
-    const { stored, container, options } = this.task;
+    const { stored, container } = this.task;
     const { state } = stored;
     for (const stream of stored.streams)
       this.#judge(journalPath(stream.agentId), stream.agentId, (result) => this.#lane(stream, result));
     for (const file of stored.files) this.#judge(file.path, null, (result) => this.#file(file, result));
     if (state && !stored.files.some(({ path }) => path === state.path))
-      this.#judge(state.path, null, () => compareFile(this.#sourceOf(state.path), state, true));
+      this.#judge(state.path, null, () => this.#state(state.path, state));
     // Superseded history has no source any more; it can only be sound or not.
     for (const stream of stored.superseded) this.#judge(stream.path, null, () => (this.#requireSound(stream), 'gone'));
     for (const { path, blob } of stored.supersededFiles)
@@ -93,10 +98,16 @@ class Comparer {
       if (!held.has(path)) this.#judge(path, agentId, verdict);
       held.add(path);
     };
-    for (const { agentId } of container.lanes) unheld(journalPath(agentId), agentId, () => 'behind');
+    for (const { agentId } of container.lanes)
+      unheld(journalPath(agentId), agentId, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
     for (const agentId of repairedLanes(container))
       unheld(backupPath(agentId), null, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
-    for (const path of sideFilesOf(container, options.verbatim, [])) unheld(path, null, () => 'behind');
+    for (const { path } of stored.files) held.add(this.#realPathOf(path));
+    for (const path of this.#sideFiles) unheld(path, null, () => 'behind');
+    for (const { file, message } of this.#unlistable.filter(({ severity }) => severity === 'error'))
+      this.#judge(relative(container.dir, file), null, () => {
+        throw new FileError(file, message);
+      });
     return this.#results;
   }
 
@@ -114,6 +125,21 @@ class Comparer {
       };
     }
     this.#results.push(result);
+  }
+
+  #realPathOf(path: string): string {
+    return realPathOf(path, () => this.#sideFiles);
+  }
+
+  /** A copy with an older state has nothing that an export would catch up with. */
+  #state(path: string, exported: Extent): Status {
+    const { container, stored } = this.task;
+    const status = compareFile(this.#sourceOf(path), exported, true);
+    const isOlder =
+      status === 'behind' &&
+      container &&
+      (describe(container).updatedAt ?? Infinity) < (credibleTime(stored.updatedAt) ?? 0);
+    return isOlder ? 'gone' : status;
   }
 
   #sourceOf(path: string): string | undefined {
@@ -171,10 +197,12 @@ class Comparer {
 
   #file(file: StoredFile, result: Comparison): Status {
     this.#store.requireIntact(blobPath(file.blob), hexOf(file.blob));
-    const source = this.#sourceOf(file.path);
+    if (file.path === this.task.stored.state?.path) return this.#state(file.path, originalOf(file));
+    const source = this.#sourceOf(this.#realPathOf(file.path));
     const isSource = (old: StoredFile): boolean =>
       old.path === file.path && compareFile(source, originalOf(old), true) === 'same';
-    if (isSource(file)) return 'same';
+    // A restored file has the markers.
+    if (isSource(file) || isSource({ ...file, original: undefined })) return 'same';
     if (!this.task.stored.supersededFiles.some(isSource))
       return compareFile(source, originalOf(file), isOverwritten(file.path));
     result.superseded = true;
@@ -212,18 +240,23 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
   using file = new InputFile(source);
   const journal = valuesOf(file);
   const nextLine = (): SourceLine | undefined => journal.next().value as SourceLine | undefined;
+  let isRestored = false;
   for (const kept of exported) {
     const native = nextLine();
     if (!native || native.number > kept.number)
       throw new FileError(source, 'the bundle has this line and the journal has not', kept.number);
     if (native.number < kept.number)
       throw new FileError(source, 'the journal has this line and the bundle has not', native.number);
-    if (!agree(kept, native))
+    const hasMarkers = kept.redacted !== undefined && !kept.overflow && kept.bytes.equals(native.bytes);
+    isRestored ||= hasMarkers;
+    if (!hasMarkers && !agree(kept, native))
       throw new FileError(source, `this line differs from the bundle's${whereAbout(kept, native)}`, native.number);
     result.lines++;
     if (kept.redacted) result.redactedLines++;
   }
   const more = nextLine();
+  // A journal that was restored from the bundle never had the bytes that were exported.
+  if (isRestored) return more ? 'behind' : 'same';
   const committed = file.committedSize();
   if (more && committed <= extent.size)
     throw new FileError(source, 'the journal has this line and the bundle has not', more.number);

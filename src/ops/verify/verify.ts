@@ -10,10 +10,13 @@ import { selectContainers } from '../../catalog/select-containers.js';
 import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { Sources } from '../../kimi/home/sources.js';
+import { leftOutOf } from '../../kimi/home/without-journal.js';
 import type { Comparison, default as compareContainer, Status } from './compare.js';
 
 export interface VerifyOptions extends SelectionOptions, RunOptions {
   bundle: string;
+  /** Also fail when the sources have anything that the bundle lacks: for a check before they are deleted. */
+  strict?: boolean;
   /** The default home if empty. */
   sources?: readonly string[];
 }
@@ -21,12 +24,16 @@ export interface VerifyOptions extends SelectionOptions, RunOptions {
 export interface VerifyReport {
   /** Nothing differs, and everything could be read. */
   ok: boolean;
+  /** The bundle also has all that the sources have. */
+  complete: boolean;
   /** Lanes by status, and the totals over lanes and files. */
   summary: Record<Status, number> & { filesDiffering: number; lines: number; redactedLines: number };
   lanes: Comparison[];
   files: Comparison[];
   /** Selected sessions of the source that the bundle does not hold. */
   notExported: string[];
+  /** Selected sessions of the source that were forgotten in the bundle. */
+  forgotten: string[];
   diagnostics: Diagnostic[];
 }
 
@@ -44,6 +51,8 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
   using sources = await Sources.find(options.sources);
   const diagnostics = [...sources.diagnostics, ...bundle.checkComplete()];
   const found = selectContainers(sources.containers, new Selection({}), diagnostics);
+  const leftOut = selection.isFiltered ? [] : sources.containers.flatMap(leftOutOf);
+  diagnostics.push(...leftOut);
   const byId = new Map(found.map((container) => [container.id, container]));
 
   const results: Comparison[] = [];
@@ -81,11 +90,13 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
       diagnostics,
     );
   }
-  const absent = found.filter(
-    ({ id }) => !manifest.containers.has(id) && !manifest.forgotten.includes(forgottenKey(id)),
-  );
+  const isForgotten = (id: string): boolean => manifest.forgotten.includes(forgottenKey(id));
+  const unheld = found.filter(({ id }) => !manifest.containers.has(id));
+  const absent = selectContainers(unheld, selection, [], true).map(({ id }) => id);
+  const complete = ok && count(results, 'behind') + absent.length + leftOut.length === 0;
   return {
-    ok,
+    ok: options.strict ? complete : ok,
+    complete,
     summary: {
       same: count(lanes, 'same'),
       behind: count(lanes, 'behind'),
@@ -97,7 +108,8 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
     },
     lanes,
     files,
-    notExported: selectContainers(absent, selection, [], true).map(({ id }) => id),
+    notExported: absent.filter((id) => !isForgotten(id)),
+    forgotten: absent.filter(isForgotten),
     diagnostics,
   };
 }

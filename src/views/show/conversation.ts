@@ -1,21 +1,5 @@
 // One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
-import {
-  isCopy,
-  VENDOR_RECORD,
-  type Approval,
-  type AsrRecord,
-  type FileChange,
-  type Inference,
-  type LaneEvent,
-  type Loss,
-  type Message,
-  type Repo,
-  type Session,
-  type TaskExit,
-  type ToolCall,
-  type ToolResult,
-  type Vcs,
-} from '../../asr/model.js';
+import { isCopy, VENDOR_RECORD, type Approval, type AsrRecord, type FileChange, type Inference, type LaneEvent, type Loss, type Message, type Repo, type Session, type TaskExit, type ToolCall, type ToolResult, type Vcs } from '../../asr/model.js';
 import { parseSessionRef } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
 import type { Sink } from '../../kimi/lines/lane.js';

@@ -1,13 +1,5 @@
 // What makes the entries of several lanes one ASR stream: a header, and IDs that are unique across the lanes.
-import {
-  EXCERPT_SUFFIX,
-  FORMAT_VERSION,
-  KIMI,
-  NATIVE_FORMAT,
-  type AsrRecord,
-  type Loss,
-  type Session,
-} from '../../asr/model.js';
+import { EXCERPT_SUFFIX, FORMAT_VERSION, KIMI, NATIVE_FORMAT, type AsrRecord, type Loss, type Session } from '../../asr/model.js';
 import { sessionRef } from '../../asr/reference.js';
 import { percentEncode } from '../../base/paths.js';
 import { PRODUCER, VERSION } from '../../base/version.js';

@@ -6,20 +6,7 @@ import type { Clock } from '../../base/time.js';
 import { opensTurn } from '../text.js';
 import type { Entry, MessageEntry, ToolEntry } from './conversation.js';
 import { entriesInFocus, type Transcript } from './transcript.js';
-import {
-  approvalText,
-  commitText,
-  factsOf,
-  footnotesOf,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  outcomeOf,
-  runTitle,
-  speakerOf,
-  timeOf,
-} from './wording.js';
+import { approvalText, commitText, factsOf, footnotesOf, headlineOf, inputOf, marksOf, mediaText, outcomeOf, runTitle, speakerOf, timeOf } from './wording.js';
 
 const inline = (text: string): string =>
   printable(text)

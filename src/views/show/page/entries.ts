@@ -4,18 +4,7 @@ import { plural } from '../../../base/diagnostics.js';
 import type { Clock } from '../../../base/time.js';
 import { excerpt, isInjected, opensTurn, textOf } from '../../text.js';
 import type { Entry, MessageEntry, Run, ToolEntry } from '../conversation.js';
-import {
-  approvalText,
-  commitText,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  outcomeOf,
-  runTitle,
-  speakerOf,
-  timeOf,
-} from '../wording.js';
+import { approvalText, commitText, headlineOf, inputOf, marksOf, mediaText, outcomeOf, runTitle, speakerOf, timeOf } from '../wording.js';
 import { anchorOf, markup, type Markup } from './markup.js';
 import { languageOf, RichText } from './rich-text.js';
 
