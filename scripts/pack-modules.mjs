@@ -24,7 +24,7 @@ const jobsAsChunks = {
 
 /** What every command needs, and what every command on a bundle needs. The rest is split by what loads it. */
 const GROUPS = [
-  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker)|kimi[\\/]|redact[\\/])/ },
+  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker|digest-thread)|kimi[\\/]|redact[\\/])/ },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];
 

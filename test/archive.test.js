@@ -268,3 +268,36 @@ test('a bundle of a newer layout is refused, not rewritten', async () => {
   edit(join(bundle, 'bundle.json'), (all) => all.replace(/layout": \d+/, 'layout": 99'));
   await expect(exportBundle({ sources: [home], output: bundle })).rejects.toThrow('needs a newer kimi-asr');
 });
+
+describe.each([undefined, 'desk, "1"'])(
+  'an export of one named session among others, with installation %s',
+  (installation) => {
+    const LOG = 'agents/main/tasks/t/output.log';
+    async function three() {
+      const session = {
+        lanes: { main: turn(0, 'About plums', 'A'), 'agent-0': [prompt('Task')] },
+        files: { [LOG]: 'Shared' },
+      };
+      const { home, bundle } = await exported(makeHome({ a: session, b: session, 'c",\n': session }), { installation });
+      return {
+        home,
+        bundle,
+        again: (more) => exported(home, { installation, output: bundle, sessions: ['b'], ...more }),
+      };
+    }
+
+    test('gives the bundle that a full one gives, and keeps a blob that the others still use', async () => {
+      const { home, bundle, again } = await three();
+      append(home, turn(1, 'More', 'B'), 'b');
+      write(join(dirOf(home, 'b'), LOG), 'Shared, and more');
+      expect((await again()).report).toMatchObject({ containers: 1, containersInBundle: 3 });
+      expect(digests(bundle)).toEqual(digests((await exported(home, { installation })).bundle));
+    });
+
+    test('still applies a new rule to all of them', async () => {
+      const { bundle, again } = await three();
+      await again({ redact: ['plums'] });
+      expect(allText(bundle)).not.toContain('plums');
+    });
+  },
+);

@@ -5,19 +5,45 @@ import { getMeta, PROFILES, putMeta } from '../asr/meta.js';
 import { BUNDLE_MANIFEST, FORMAT_VERSION, KIMI, LOCAL } from '../asr/model.js';
 import { namespaceOf } from '../asr/reference.js';
 import { blobRef } from '../asr/validate/registry.js';
-import { boolean, check, constant, list, matches, must, number, object, required, string, text, type Fault, type Shape } from '../asr/validate/shape.js';
+import {
+  boolean,
+  check,
+  constant,
+  list,
+  matches,
+  must,
+  number,
+  object,
+  required,
+  string,
+  text,
+  type Fault,
+  type Shape,
+} from '../asr/validate/shape.js';
 import { count, sha256 } from '../asr/validate/values.js';
 import { groupBy, sortedBy } from '../base/collections.js';
 import { causeOf, errorCode, UsageError } from '../base/diagnostics.js';
 import { readWhole, sha256 as digestOf, withoutBom } from '../base/input-file.js';
 import { asObject, isObject, tryParse, type Json, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
-import { entryAt } from '../base/paths.js';
+import { entryAt, listDir } from '../base/paths.js';
 import { PRODUCER, VERSION } from '../base/version.js';
-import type { BundleOptions, Manifest, StoredContainer, StoredFact, StoredStream } from './manifest.js';
+import type {
+  BundleOptions,
+  FormattedContainer,
+  Manifest,
+  StoredContainer,
+  StoredFact,
+  StoredStream,
+} from './manifest.js';
+import { splitManifest, type IsNeeded } from './manifest-lines.js';
+import { STAGING } from './staging.js';
 
 /** Raise it, with a migration in `parseManifest`, when a reader of this version could misread the bundle. */
 export const LAYOUT = 2;
+
+/** Just under the longest string that V8 can hold. */
+const MOST_BYTES = 511 * MiB;
 
 export const MANIFEST_COPIES = '.manifests';
 export const manifestCopyPath = (digest: string): string => `${MANIFEST_COPIES}/${digest}.json`;
@@ -42,17 +68,11 @@ type ContainerEntry = Omit<StoredContainer, 'streams' | 'writtenBy'> & { lanes: 
 /** The bytes must not show whether a stream was compressed from the start, or later. */
 const inFixedOrder = <S extends Lane>({ compressed, ...rest }: S): S => ({ ...rest, compressed }) as S;
 
-/** A container's part of the manifest: its rows of `sessions`, and its own entry. */
-export interface FormattedContainer {
-  sessions: string[];
-  entry: string;
-}
-
 export function formatContainer(
-  { streams, writtenBy, ...rest }: StoredContainer,
+  { id, streams, writtenBy, ...rest }: StoredContainer,
   installation?: string,
 ): FormattedContainer {
-  const namespace = namespaceOf(rest.id, installation);
+  const namespace = namespaceOf(id, installation);
   const sessions: string[] = [];
   const lanes = streams.map(({ path, sha256: value, recordCount, ...lane }) => {
     const row: SessionEntry = {
@@ -68,6 +88,7 @@ export function formatContainer(
   });
   const superseded = rest.superseded.map(inFixedOrder);
   const entry: ContainerEntry = {
+    id,
     ...rest,
     superseded,
     writtenBy: writtenBy === VERSION ? undefined : writtenBy,
@@ -78,10 +99,11 @@ export function formatContainer(
 
 /** Each stream and container takes one line. `format` may remember what it gave for a container. */
 export function formatManifest(
-  { options, rules, containers, unassigned, workspaces, forgotten }: Manifest,
+  { options, rules, containers, others, unassigned, workspaces, forgotten }: Manifest,
   format = (container: StoredContainer): FormattedContainer => formatContainer(container, options.installation),
 ): Buffer {
-  const formatted = sortedBy(containers.values(), ({ id }) => id).map(format);
+  const all = [...(others ?? []), ...Array.from(containers, ([id, container]) => [id, format(container)] as const)];
+  const formatted = sortedBy(all, ([id]) => id).map(([, lines]) => lines);
   const lists = [formatted.flatMap(({ sessions }) => sessions), formatted.map(({ entry }) => entry)];
   // No text of a journal can be mistaken for this.
   const gap = randomUUID();
@@ -218,7 +240,7 @@ const fault = (code: string, pointer: string, message: string): Fault => ({
 });
 
 export function parseManifest(root: string, path = BUNDLE_MANIFEST): ParsedManifest {
-  const bytes = readWhole(join(root, path), 511 * MiB);
+  const bytes = readWhole(join(root, path), MOST_BYTES);
   return { ...interpret(tryParse(withoutBom(bytes).toString())), digest: digestOf(bytes) };
 }
 
@@ -287,6 +309,16 @@ function joinSessions(
 
 /** The manifest of one of our bundles. */
 export const readManifest = (root: string): ManifestFile => requireOurs(root, openManifest(root));
+
+/** The same, with only some containers parsed, if the manifest is the last that we wrote and no run is pending. */
+export function readManifestPart(root: string, installation: string | undefined, isNeeded: IsNeeded): ManifestFile {
+  const bytes = readWhole(join(root, BUNDLE_MANIFEST), MOST_BYTES);
+  const digest = digestOf(bytes);
+  const copies = hasManifestCopy(root) ? listDir(join(root, MANIFEST_COPIES)).map(({ name }) => name) : [];
+  if (copies.join() !== `${digest}.json` || entryAt(join(root, STAGING))) return readManifest(root);
+  const { rest, others } = splitManifest(bytes.toString(), installation, isNeeded);
+  return { manifest: { ...requireOurs(root, { ...interpret(tryParse(rest)), digest }).manifest, others }, digest };
+}
 
 /** Like `parseManifest`, but a file that cannot be read is a `UsageError`. */
 export function openManifest(root: string): ParsedManifest {

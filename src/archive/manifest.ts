@@ -80,11 +80,19 @@ export interface StoredContainer {
 
 export type StoredFact = { source: string } & ({ record: JsonObject } | BlobRef);
 
+/** A container's part of the manifest: its rows of `sessions`, and its own entry. */
+export interface FormattedContainer {
+  sessions: string[];
+  entry: string;
+}
+
 export interface Manifest {
   options: BundleOptions;
   /** Every redaction rule that was ever asked for. */
   rules: string[];
   containers: Map<string, StoredContainer>;
+  /** Further containers, which this run has no need to parse. */
+  others?: Map<string, FormattedContainer>;
   unassigned: StoredFact[];
   /** The entries of workspaces.json that some container belongs to. */
   workspaces: StoredFact[];

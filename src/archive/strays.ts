@@ -21,6 +21,15 @@ export const ownedFilesIn = (root: string): string[] =>
     .flatMap((name) => Array.from(walk(root, name), ({ path }) => path))
     .filter(isOwnedFile);
 
+/** The streams in the folders of some sessions. */
+export function streamFilesIn(root: string, isWanted: (id: string) => boolean): string[] {
+  return STREAM_FOLDERS.filter((top) => entryAt(join(root, top)))
+    .flatMap((top) => listDir(join(root, top)).flatMap((entry) => (entry.isDirectory() ? `${top}/${entry.name}` : [])))
+    .filter((folder) => isWanted(sessionOfStream(folder) ?? ''))
+    .flatMap((folder) => Array.from(walk(root, folder), ({ path }) => path))
+    .filter(isOwnedFile);
+}
+
 /** The ID of the session in whose folder a stream lies. */
 export function sessionOfStream(path: string): string | undefined {
   const [top = '', folder = ''] = path.split('/');

@@ -1,7 +1,7 @@
 // Changes a bundle so that bundle.json names only whole files at every moment.
 // A file is removed only if a manifest of ours once named it, or a run of ours noted that it added it.
 import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { forgetInCaches } from '../base/cache.js';
 import { causeOf, diagnostic, errorCode, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
@@ -9,11 +9,41 @@ import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
 import { CLAIM, Lock } from './lock.js';
-import { emptyManifest, filesNamedBy, forgottenKey, placesOf, streamsOf, type BundleOptions, type Manifest, type StoredContainer, type StoredStream } from './manifest.js';
-import { formatContainer, formatManifest, hasManifestCopy, isBundle, MANIFEST_COPIES, manifestCopyPath, readManifest, type FormattedContainer, type ManifestFile } from './manifest-file.js';
+import {
+  emptyManifest,
+  filesNamedBy,
+  forgottenKey,
+  placesOf,
+  streamsOf,
+  type BundleOptions,
+  type FormattedContainer,
+  type Manifest,
+  type StoredContainer,
+  type StoredStream,
+} from './manifest.js';
+import {
+  formatContainer,
+  formatManifest,
+  hasManifestCopy,
+  isBundle,
+  MANIFEST_COPIES,
+  manifestCopyPath,
+  readManifest,
+  readManifestPart,
+  type ManifestFile,
+} from './manifest-file.js';
+import type { IsNeeded } from './manifest-lines.js';
 import { recover } from './recovery.js';
 import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
-import { isOwnedFile, OWNED_FOLDERS, ownedFilesIn, removeFromAside, sessionOfStream, setAside } from './strays.js';
+import {
+  isOwnedFile,
+  OWNED_FOLDERS,
+  ownedFilesIn,
+  removeFromAside,
+  sessionOfStream,
+  setAside,
+  streamFilesIn,
+} from './strays.js';
 
 const LOCK_WAIT_SECONDS = 20;
 
@@ -56,13 +86,17 @@ export class BundleWriter implements Disposable {
     if (merged.length > 0) this.commit();
   }
 
-  /** With `options`, an empty or missing folder becomes a bundle. */
-  static async open(root: string, options?: BundleOptions, waitSeconds = LOCK_WAIT_SECONDS): Promise<BundleWriter> {
+  /** With `options`, an empty or missing folder becomes a bundle. `isNeeded` picks the containers to parse. */
+  static async open(
+    root: string,
+    options?: BundleOptions,
+    { wait = LOCK_WAIT_SECONDS, isNeeded }: { wait?: number; isNeeded?: IsNeeded } = {},
+  ): Promise<BundleWriter> {
     let lock: Lock | undefined;
     try {
       if (!isBundle(root) && options) claimFolder(root);
       else if (!isBundle(root)) readManifest(root);
-      lock = await Lock.take(root, waitSeconds);
+      lock = await Lock.take(root, wait);
       for (const name of [...OWNED_FOLDERS, STAGING]) {
         if (entryAt(join(root, name))?.isDirectory() === false)
           throw new UsageError(`${join(root, name)} is not a plain folder`);
@@ -71,7 +105,8 @@ export class BundleWriter implements Disposable {
         makeDir(join(root, STAGING));
         replaceFile(join(root, BUNDLE_MANIFEST), formatManifest(emptyManifest(options)), { via: join(root, STAGING) });
       }
-      return new BundleWriter(root, readManifest(root), lock);
+      const file = isNeeded ? readManifestPart(root, options?.installation, isNeeded) : readManifest(root);
+      return new BundleWriter(root, file, lock);
     } catch (error) {
       lock?.[Symbol.dispose]();
       throw error instanceof UsageError ? error : new UsageError(`cannot write to ${root}: ${causeOf(error)}`);
@@ -92,16 +127,19 @@ export class BundleWriter implements Disposable {
   /** Call it before any file is added. */
   begin(): void {
     if (this.#begun) return;
+    const { others } = this.manifest;
     const pending = new Set([...this.#obsolete, ...addedFiles(this.root)]);
     const forgotten = new Set(this.manifest.forgotten);
-    const strays = ownedFilesIn(this.root).filter((path) => {
-      if (this.#named.has(path) || pending.has(path)) return false;
-      const id = sessionOfStream(path);
-      if (id === undefined || !forgotten.has(forgottenKey(id))) return true;
-      this.#obsolete.add(path);
-      if (!this.forgetting.includes(id)) this.forgetting.push(id);
-      return false;
-    });
+    const strays = (others?.size ? streamFilesIn(this.root, (id) => !others.has(id)) : ownedFilesIn(this.root)).filter(
+      (path) => {
+        if (this.#named.has(path) || pending.has(path)) return false;
+        const id = sessionOfStream(path);
+        if (id === undefined || !forgotten.has(forgottenKey(id))) return true;
+        this.#obsolete.add(path);
+        if (!this.forgetting.includes(id)) this.forgetting.push(id);
+        return false;
+      },
+    );
     if (strays.length > 0) this.diagnostics.push(setAside(this.root, strays));
     makeDir(join(this.root, STAGING));
     this.#begun = true;
@@ -138,7 +176,10 @@ export class BundleWriter implements Disposable {
   sweep(): void {
     this.lock.renew();
     const doomed = [...this.#obsolete, ...addedFiles(this.root)].filter((path) => !this.#named.has(path));
-    for (const path of new Set(doomed.filter(isOwnedFile))) {
+    const others = [...(this.manifest.others?.values() ?? [])];
+    const isShared = (path: string): boolean =>
+      path.startsWith('blobs/') && others.some(({ entry }) => entry.includes(basename(path)));
+    for (const path of new Set(doomed.filter((each) => isOwnedFile(each) && !isShared(each)))) {
       rmSync(inside(this.root, path), { force: true });
       for (let folder = dirname(path); folder !== '.' && removeIfEmpty(join(this.root, folder));)
         folder = dirname(folder);

@@ -10,7 +10,9 @@ import {
 } from '../../archive/manifest.js';
 import { sortedBy } from '../../base/collections.js';
 import { diagnostic, errorCode, fromError, isWriteFailure, plural, type Diagnostic } from '../../base/diagnostics.js';
+import { digestsAside } from '../../base/digests-aside.js';
 import { ChangedError, InputFile, sha256, type Extent } from '../../base/input-file.js';
+import { MiB } from '../../base/limits.js';
 import { STREAM_BUILD, VERSION } from '../../base/version.js';
 import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
 import { basisOf, storedFiles, storedState } from '../../catalog/stored-lane.js';
@@ -34,6 +36,7 @@ import { storeFile } from './side-files.js';
 import { StreamSink, type SavedSink, type Target } from './stream-sink.js';
 
 const ATTEMPTS = 3;
+const SHARED_HASHING_BYTES = 32 * MiB;
 
 export interface Conversion {
   /**
@@ -72,6 +75,7 @@ class Converter {
   readonly #extended: Conversion['extended'] = new Map();
   readonly #heldFiles: Map<string, StoredFile>;
   #isWhole = true;
+  #hasMetWriter = false;
   #resumed = 0;
 
   constructor(
@@ -242,26 +246,33 @@ class Converter {
       ...(held ? streamsOf(held) : []).flatMap((old) => (old.agentId === agentId ? { old, extent: old.journal } : [])),
       ...[this.#heldFiles.get(path) ?? []].flat().map((old) => ({ old, extent: originalOf(old) })),
     ];
-    // The digests come first, so that the check below covers every other read.
     const committed = file.committedSize();
-    const digests = file.digestsAt([file.size, committed, ...versions.map(({ extent }) => extent.size)]);
-    const [whole, journal] = [file.size, committed].map((size) => ({ size, sha256: digests.get(size) ?? '' })) as [
-      Extent,
-      Extent,
-    ];
-    const extended = versions.filter(({ extent }) => digests.get(extent.size) === extent.sha256).map(({ old }) => old);
+    const sizes = [file.size, committed, ...versions.map(({ extent }) => extent.size)];
+    const plan = resumption?.planFor(agentId, file, mayReuse);
+    // Going on from a checkpoint is mostly hashing, which two threads can share. Otherwise the digests come
+    // first, so that the check below covers every other read.
+    const isShared = plan?.from !== undefined && file.size >= SHARED_HASHING_BYTES && !this.#hasMetWriter;
+    const early = isShared ? undefined : file.digestsAt(sizes);
+    const getDigests = early ? (): typeof early => early : digestsAside(file, sizes);
 
     const input = reader.input(agentId, file);
     const current = held?.streams.find((stream) => stream.agentId === agentId);
     const converted = convertFrom(input, {
-      ...resumption?.planFor(agentId, file, mayReuse),
+      ...plan,
       open: () => new StreamSink(this.target, input.context),
       reopen: (saved: SavedSink) => current && StreamSink.reopen(this.target, input.context, current, saved),
     });
     using sink = converted.sink;
+    const digests = getDigests();
+    const extentAt = (size: number): Extent => ({ size, sha256: digests.get(size) ?? '' });
+    const [whole, journal] = [extentAt(file.size), extentAt(committed)];
+    const extended = versions.filter(({ extent }) => digests.get(extent.size) === extent.sha256).map(({ old }) => old);
     const raw = isJournal && verbatim && sink.rebuiltSize !== file.size ? this.#storeFile(path, file) : undefined;
     // An append is harmless, but the first engine rewrites a journal in place.
-    if (file.touched && !file.startsWith(whole)) throw new ChangedError(file.path);
+    if (file.touched && (isShared || !file.startsWith(whole))) {
+      this.#hasMetWriter = true;
+      throw new ChangedError(file.path);
+    }
 
     this.#read.set(path, whole);
     resumption?.note(agentId, file, converted.next);

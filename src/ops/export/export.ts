@@ -7,6 +7,7 @@ import {
   type StoredContainer,
 } from '../../archive/manifest.js';
 import { isBundle } from '../../archive/manifest-file.js';
+import type { IsNeeded } from '../../archive/manifest-lines.js';
 import { Store } from '../../archive/store.js';
 import { asideFolders } from '../../archive/strays.js';
 import { BundleWriter } from '../../archive/writer.js';
@@ -16,6 +17,7 @@ import { newCounts, sum } from '../../base/collections.js';
 import { diagnostic, fromError, plural, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { contains, realPath } from '../../base/paths.js';
 import { checkRunOptions, runAll, type RunOptions } from '../../base/pool.js';
+import { STREAM_BUILD } from '../../base/version.js';
 import { selectContainers } from '../../catalog/select-containers.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import type { Container } from '../../kimi/home/container.js';
@@ -97,10 +99,12 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     throw new NothingToExport(message, reportOn([], run));
   }
 
-  using writer = await BundleWriter.open(root, settings, options.wait);
+  const rules = redactor?.ruleIds ?? [];
+  const isAboutFew = selection.isFiltered && options.compress === undefined && !factsWanted;
+  const isNeeded = isAboutFew ? namedOrStale(selected, rules) : undefined;
+  using writer = await BundleWriter.open(root, settings, { wait: options.wait, isNeeded });
   const { manifest } = writer;
   refuseMixing(root, manifest.options, settings);
-  const rules = redactor?.ruleIds ?? [];
   const lacksRule = hasOtherRule(manifest.rules, rules);
   // It may be a slip of the finger, and a rule can neither be undone nor left out later.
   if (lacksRule && hasOtherRule(rules, manifest.rules))
@@ -146,7 +150,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     if (mergeFacts(manifest, lacksRule ? { unassigned: [], workspaces: [] } : facts, target, secrets, begin)) begin();
     if (writer.busy) writer.commit();
     held = manifest.containers;
-    known?.save(current, manifest.containers);
+    known?.save(current, (id) => manifest.containers.has(id) || manifest.others?.has(id) === true);
   } catch (error) {
     const failure = fromError('unwritable', root, error);
     diagnostics.push({ ...failure, message: `${failure.message}; the bundle keeps all that it held` });
@@ -162,7 +166,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     diagnostics.push(diagnostic('set-aside', aside, 'is no part of the bundle, so a new rule does not clean it'));
   return reportOn(
     wanted.flatMap(({ id }) => held.get(id) ?? []),
-    { ...run, containersInBundle: held.size },
+    { ...run, containersInBundle: held.size + (manifest.others?.size ?? 0) },
     secrets,
   );
 }
@@ -247,6 +251,14 @@ function newRun(
       unassignedOmitted: omitted,
     },
   };
+}
+
+/** By its line of the manifest, whether a container may have to change. It may say yes in vain. */
+function namedOrStale(selected: readonly Container[], rules: readonly string[]): IsNeeded {
+  const ids = new Set(selected.map(({ id }) => id));
+  const upToDate = [`"rules":${JSON.stringify(rules)}`, `"build":"${STREAM_BUILD}"`];
+  return (id, entry) =>
+    ids.has(id) || entry.includes('"writtenBy":') || !upToDate.every((field) => entry.includes(field));
 }
 
 /** A forgotten session comes back only when it is asked for by name. */

@@ -27,9 +27,9 @@ export class KnownUnchanged {
   }
 
   /** Call it after the commit, with the containers that were found or made current. */
-  save(current: readonly StoredContainer[], held: ReadonlyMap<string, unknown>): void {
+  save(current: readonly StoredContainer[], isHeld: (id: string) => boolean): void {
     for (const stored of current) this.#cache.set(stored.id, this.#stamp(stored), stored.fingerprint);
-    this.#cache.save((id) => held.has(id));
+    this.#cache.save(isHeld);
   }
 
   #sourceStamp(container: Container): string | undefined {
