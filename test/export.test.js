@@ -17,7 +17,8 @@ test('the bytes depend on no job count, location, locale or time zone', () => {
     [copyOf(CAPTURES, '别处'), '2', { TZ: 'Asia/Shanghai', LC_ALL: 'tr_TR.UTF-8' }],
   ].map(([source, jobs, env]) => {
     const bundle = scratch();
-    run(['export', source, '-o', bundle, '--jobs', jobs], { env });
+    const { status, json } = run(['export', source, '-o', bundle, '--jobs', jobs, '--json'], { env });
+    expect([status, json.diagnostics.filter(({ severity }) => severity === 'error')]).toEqual([0, []]);
     return digests(bundle);
   });
   expect(Object.keys(first).length).toBeGreaterThan(15);
@@ -80,7 +81,6 @@ test.runIf(process.platform === 'linux')('a terminal gets a progress bar', () =>
 });
 
 test('a closed pipe ends quietly', () => {
-  expect(
-    run(['search', 'e', '--from', CAPTURES, '--json'], { via: ['sh', '-c', '"$@" | true', 'sh'] }).stderr,
-  ).not.toContain('EPIPE');
+  const script = '{ "$@"; echo "exit $?" >&2; } | true';
+  expect(run(['search', 'e', '--from', SAMPLE, '--json'], { via: ['sh', '-c', script, 'sh'] }).stderr).toBe('exit 0\n');
 });

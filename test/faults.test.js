@@ -58,12 +58,10 @@ test('SIGKILL before any one change to the disk loses nothing, and the next run 
 
 test('a first export that is killed at any point can be run again', async () => {
   const { home, bundle } = await exported(makeHome({ one: [prompt('Hi')] }));
-  for (
-    let at = 1, output;
-    run(['export', home, '-o', (output = scratch())], withFault('kill', at)).status === 'SIGKILL';
-    at++
-  )
+  let at = 1;
+  for (let output; run(['export', home, '-o', (output = scratch())], withFault('kill', at)).status === 'SIGKILL'; at++)
     expect(digests((await exported(home, { output })).bundle)).toEqual(digests(bundle));
+  expect(at).toBeGreaterThan(10);
 });
 
 test('SIGKILL while worker threads write', async () => {

@@ -5,7 +5,7 @@ import { readlinkSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UsageError } from '../base/diagnostics.js';
+import { isFileFault, UsageError } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { entryAt, listDir } from '../base/paths.js';
 import { isRunning } from '../base/process.js';
@@ -25,7 +25,8 @@ export class Lock implements Disposable {
   readonly #heartbeat = setInterval(() => {
     try {
       this.renew();
-    } catch {
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
       // The next commit finds that out.
     }
   }, HEARTBEAT_MS).unref();

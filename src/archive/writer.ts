@@ -4,7 +4,15 @@ import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { forgetInCaches } from '../base/cache.js';
-import { causeOf, diagnostic, errorCode, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import {
+  causeOf,
+  diagnostic,
+  errorCode,
+  isFileFault,
+  plural,
+  UsageError,
+  type Diagnostic,
+} from '../base/diagnostics.js';
 import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
@@ -210,7 +218,8 @@ export class BundleWriter implements Disposable {
     rmSync(twin, { force: true });
     try {
       linkSync(source, twin);
-    } catch {
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
       // FAT and some network file systems have no hard links.
       copyFileSync(source, twin);
       syncToDisk(twin);

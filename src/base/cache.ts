@@ -17,7 +17,8 @@ export function stampOf(paths: Iterable<string>, { ours = false } = {}): string 
     let stats;
     try {
       stats = lstatSync(path, { throwIfNoEntry: false });
-    } catch {
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
       return undefined;
     }
     if (stats && !ours && Date.now() - stats.ctimeMs < (stats.ctimeMs % 1000 === 0 ? 2000 : 20)) return undefined;

@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'n
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { sortedBy } from './collections.js';
-import { errorCode, FileError } from './diagnostics.js';
+import { errorCode, FileError, isFileFault } from './diagnostics.js';
 import { sha256 } from './input-file.js';
 import { PRODUCER } from './version.js';
 
@@ -58,7 +58,8 @@ export function realPath(path: string): string {
   const absolute = resolve(path);
   try {
     return realpathSync.native(absolute);
-  } catch {
+  } catch (error) {
+    if (!isFileFault(error)) throw error;
     return dirname(absolute) === absolute ? absolute : join(realPath(dirname(absolute)), basename(absolute));
   }
 }

@@ -1,5 +1,12 @@
 // A lane read back from its stream.
-import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../archive/manifest.js';
 import type { Store } from '../archive/store.js';
 import type { Profile } from '../asr/meta.js';
 import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';

@@ -98,7 +98,8 @@ export class World {
       wordsIn(sources.flatMap((home) => ids.map((id) => this.kimi.committedText(home, id))).join('\n'));
     const before = sources.flatMap((home) => ids.map((id) => [home, id, wordsIn(this.kimi.committedText(home, id))]));
     const redact = withoutRules ? [] : this.#rules;
-    const call = () => library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, compress, redact });
+    const call = () =>
+      library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, compress, redact });
     for (const id of sessions) this.#forgotten.delete(id);
 
     const report = await this.#run(interference, call);

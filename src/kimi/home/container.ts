@@ -1,7 +1,7 @@
 // A container: one session's folder.
 import { basename, dirname, join } from 'node:path';
 import { sortedBy } from '../../base/collections.js';
-import { diagnostic, errorCode, fromError, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, errorCode, fromError, isFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, readWhole, sha256, withoutBom } from '../../base/input-file.js';
 import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js';
 import { KiB } from '../../base/limits.js';
@@ -139,7 +139,8 @@ export function lastWritten({ dir, lanes }: Container): number | undefined {
       const tail = file.read(Math.max(0, file.size - 4 * KiB), file.size).toString('latin1');
       for (const [, time] of tail.matchAll(/"time": ?(\d{1,14})(?:,"kind":"event")?\s*}\s*$/gm))
         last = Math.max(last ?? 0, Number(time));
-    } catch {
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
       // Whoever reads the lane reports this.
     }
   }
