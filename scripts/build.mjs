@@ -18,13 +18,14 @@ if (isGlobal === 'true' && copiesLinks !== 'true' && basename(process.cwd()).sta
   process.exit(1);
 }
 
-if (!existsSync('node_modules/typescript')) {
+if (!['typescript', 'assemblyscript'].every((name) => existsSync(`node_modules/${name}`))) {
   // `npm install --global` hands its setting down to this script.
   const flags = '--global=false --include=dev --ignore-scripts --no-audit --no-fund';
   execSync(`npm ci ${flags}`, { stdio: ['ignore', 2, 2] });
 }
 
-const sources = ['tsconfig.json', ...readdirSync('src', { recursive: true }).map((path) => join('src', path))];
+const filesIn = (dir) => readdirSync(dir, { recursive: true }).map((path) => join(dir, path));
+const sources = ['tsconfig.json', ...filesIn('src'), ...filesIn('wasm')];
 const built = changedAt(`dist/${PAGE}/page.css`);
 if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(path) >= built)) {
   const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
@@ -36,6 +37,7 @@ if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(pa
       process.exit(1);
     }
   }
+  await (await import('./build-wasm.mjs')).buildWasm();
   writeFileSync('dist/build.json', JSON.stringify(buildDigests()));
   await (await import('./pack-modules.mjs')).packModules();
   chmodSync(BIN, 0o755);

@@ -6,6 +6,7 @@ import { KiB, LIMITS, MiB } from './limits.js';
 export const LF = 0x0a;
 const CHUNK_BYTES = 256 * KiB;
 const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+const spareBuffers: Buffer[] = [];
 
 /** The first `size` bytes of a file. */
 export interface Extent {
@@ -30,15 +31,13 @@ export interface RawLine {
   overflow?: () => Iterable<Buffer>;
 }
 
-/** Given a run of whole lines, returns a function from a line's start to its end, past the LF, if it is to be left out. */
-export type Skipper = (block: Buffer) => (start: number) => number | undefined;
-
 export interface LineOptions {
   /** The first line to read. */
   from?: Position;
   limit?: number;
   chunkBytes?: number;
-  skipper?: Skipper;
+  /** A line's bytes need only last until the next is asked for, so one buffer serves for all. */
+  transient?: boolean;
 }
 
 export class ChangedError extends FileError {
@@ -148,31 +147,30 @@ export class InputFile implements Disposable {
     from: first,
     limit = LIMITS.lineBytes,
     chunkBytes = CHUNK_BYTES,
-    skipper,
+    transient,
   }: LineOptions = {}): Generator<RawLine> {
+    const buffer = transient ? (spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES)) : undefined;
+    const step = Math.min(chunkBytes, limit, buffer?.length ?? Infinity);
     let number = (first?.number ?? 1) - 1;
     for (let position = first?.offset ?? 0; position < this.size;) {
-      const chunk = this.read(position, Math.min(position + Math.min(chunkBytes, limit), this.size));
+      const chunk = this.read(position, Math.min(position + step, this.size), buffer);
       const block = chunk.subarray(0, chunk.lastIndexOf(LF) + 1);
-      const skip = skipper?.(block);
-      for (let from = 0, next; from < block.length; from = next) {
-        number++;
-        next = skip?.(from);
-        if (next !== undefined) continue;
-        next = block.indexOf(LF, from) + 1;
-        yield { number, offset: position + from, bytes: block.subarray(from, next - 1) };
+      for (let from = 0, end; from < block.length; from = end + 1) {
+        end = block.indexOf(LF, from);
+        yield { number: ++number, offset: position + from, bytes: block.subarray(from, end) };
       }
       position += block.length;
       if (block.length > 0) continue;
 
       // A long line is measured before it is held, so that one past the limit costs no memory.
       const [start, end] = [position, this.#nextLf(position + chunk.length)];
-      if (end < 0) return;
+      if (end < 0) break;
       yield end - start > limit
         ? { number: ++number, offset: start, bytes: Buffer.alloc(0), overflow: () => this.chunks(start, end) }
         : { number: ++number, offset: start, bytes: this.read(start, end) };
       position = end + 1;
     }
+    if (buffer) spareBuffers.push(buffer);
   }
 
   #nextLf(position: number): number {

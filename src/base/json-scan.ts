@@ -126,6 +126,6 @@ export function trimEnd(bytes: Buffer, end = bytes.length): number {
 
 /** A line's value: without a BOM or the CR of a CRLF. Nothing for a blank line. */
 export function valueOf({ bytes, overflow }: RawLine): Buffer | undefined {
-  const value = withoutBom(bytes.at(-1) === 0x0d ? bytes.subarray(0, -1) : bytes);
+  const value = withoutBom(bytes[bytes.length - 1] === 0x0d ? bytes.subarray(0, -1) : bytes);
   return overflow || trimEnd(value) > 0 ? value : undefined;
 }

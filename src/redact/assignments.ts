@@ -2,7 +2,12 @@
 import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
 import { isCredential } from './tokens.js';
 
-const ENDING = String.raw`secret|passw(?:or)?d|passphrase|_pass|_pwd|token|(?:api|access|secret|private|[_-])key(?:_base)?|credentials?`;
+const KEYS = ['apikey', 'accesskey', 'secretkey', 'privatekey', '_key', '-key'];
+const ENDINGS = [
+  ...['secret', 'password', 'passwd', 'passphrase', '_pass', '_pwd', 'token', 'credentials', 'credential'],
+  ...KEYS.flatMap((key) => [`${key}_base`, key]),
+];
+const ENDING = ENDINGS.join('|');
 /** The hint joins others in one pattern, which cannot have the `i` flag. */
 const ENDING_IN_ANY_CASE = ENDING.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
@@ -151,6 +156,7 @@ export const assignment: Rule = {
   hint: new RegExp(
     String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|(?<!\\)\\+t){0,40}[=:]${MAY_END_NAME}`,
   ),
+  clues: ENDINGS.map((text) => ({ text, isName: true })),
   *find(text): Generator<Hit> {
     let [chainEnd, links] = [0, 0];
     for (let from = 0, match; (match = execAt(ASSIGNMENT, text, from));) {

@@ -5,17 +5,26 @@ import { sha256 } from '../base/input-file.js';
 import { unlessEmpty } from '../base/json.js';
 import { KiB, MiB } from '../base/limits.js';
 import type { Cleaner } from './cleaner.js';
+import { ClueSearch, cluesOf } from './clues.js';
 import { Finder } from './finder.js';
 import type { Grammar } from './grammar.js';
 import { redactJson } from './json.js';
 import { markersIn, type KnownSecrets } from './known.js';
 import { compileRule, ruleIdsOf } from './rule.js';
-import { builtInHits, HINTS, newTally, settle, type Tally } from './text.js';
+import { builtInHits, CLUES, HINTS, newTally, settle, type Tally } from './text.js';
 
 /** An escape of a printable ASCII character, which could hide a hint. Agents write none. */
 const NEEDLESS_ESCAPE = /\\(?:u00[2-7]|\/)/;
 
 const HINT_OR_ESCAPE = new RegExp(`${HINTS.source}|${NEEDLESS_ESCAPE.source}`);
+
+const MARKER_WORD = 'REDACTED:';
+const ESCAPE_CLUES = cluesOf('\\/', ...[2, 3, 4, 5, 6, 7].map((digit) => `\\u00${digit}`));
+let clueSearch: ClueSearch | undefined;
+
+/** No for bytes that hold neither a hint, nor a needless escape, nor a marker. */
+const mayHoldClue = (bytes: Buffer): boolean =>
+  (clueSearch ??= new ClueSearch([...CLUES, ...ESCAPE_CLUES, ...cluesOf(MARKER_WORD)])).mayBeIn(bytes);
 
 const WINDOW_BYTES = 2 * MiB;
 /** Longer than any secret with its context. */
@@ -67,11 +76,16 @@ export class Redactor {
   }
 
   /** For a journal line or a small JSON file. */
-  readonly clean: Cleaner = (bytes, json = bytes.toString()) => {
-    // The same search from the bracket on would be much slower.
-    if (json.includes('REDACTED:')) for (const marker of markersIn([bytes])) this.met.add(marker);
-    if (!this.#finder.mayHitIn(json) && !HINT_OR_ESCAPE.test(json) && !this.grammar.mayHoldSignature(json))
+  readonly clean: Cleaner = (bytes, decoded) => {
+    const hasClue = mayHoldClue(bytes);
+    // Without a clue only a signature is left to find, and for that the quickest decoding will do.
+    if (!hasClue && !this.#finder.isPersonal && !this.grammar.mayHoldSignature(decoded ?? bytes.toString('latin1')))
       return undefined;
+    const json = decoded ?? bytes.toString();
+    // The same search from the bracket on would be much slower.
+    if (hasClue && json.includes(MARKER_WORD)) for (const marker of markersIn([bytes])) this.met.add(marker);
+    const hasHint = hasClue && HINT_OR_ESCAPE.test(json);
+    if (!hasHint && !this.#finder.mayHitIn(json) && !this.grammar.mayHoldSignature(json)) return undefined;
     const tally = newTally();
     const text = redactJson(json, this.grammar, this.#finder, tally);
     return isEmpty(tally) ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally, sha256(bytes)) };

@@ -1,6 +1,7 @@
 import { causeOf, UsageError } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { RULES_BUILD } from '../base/version.js';
+import type { Clue } from './clues.js';
 
 /** Names each rule without giving it away: a person's pattern may be the secret itself. The built-in ones come first. */
 export function ruleIdsOf(patterns: readonly string[]): string[] {
@@ -24,6 +25,8 @@ export interface Rule {
    * Hints let most lines pass without being decoded.
    */
   hint: RegExp;
+  /** One of these is in all text that the hint matches. They let most lines pass without meeting a pattern. */
+  clues: Clue[];
   find(text: string): Iterable<Hit>;
 }
 

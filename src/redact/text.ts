@@ -25,6 +25,8 @@ function endingIn({ last, guard }: (typeof TOKEN_HINT_ENDS)[number]): string {
 
 export const HINTS = new RegExp([...TOKEN_HINT_ENDS.map(endingIn), `[=:](?<=${assignment.hint.source})`].join('|'));
 
+export const CLUES = RULES.flatMap(({ clues }) => clues);
+
 export interface Tally {
   secrets: Counts;
   signatures: number;

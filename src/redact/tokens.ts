@@ -1,4 +1,5 @@
 // Secrets that their own shape gives away.
+import { cluesOf } from './clues.js';
 import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
 
 /** Whether a word starts here. An escape, a colour code or URL encoding may end in a letter or digit. */
@@ -10,14 +11,16 @@ const EXAMPLE = 'x'.repeat(20);
 
 function token(
   kind: string | ((secret: string) => string),
-  prefix: RegExp,
+  prefixes: string[],
   rest: RegExp,
   accept?: (secret: string) => boolean,
 ): Rule {
-  const pattern = new RegExp(`(?:${prefix.source})${rest.source}`, 'g');
+  const prefix = prefixes.join('|').replaceAll('.', '\\.');
+  const pattern = new RegExp(`(?:${prefix})${rest.source}`, 'g');
   return {
     // Words such as `task-` end in a prefix too, and each would have its line decoded in vain.
-    hint: new RegExp(String.raw`(?:${prefix.source})(?=[\w.-]{10})`),
+    hint: new RegExp(String.raw`(?:${prefix})(?=[\w.-]{10})`),
+    clues: cluesOf(...prefixes),
     *find(text): Generator<Hit> {
       for (const { 0: secret, index } of text.matchAll(pattern)) {
         // One character over and over is an example, not a key.
@@ -39,10 +42,13 @@ function providerOf(key: string): string {
 const isProviderKey = (key: string): boolean =>
   /[A-Za-z\d]{20}/.test(key) || looksRandom(key) || /^sk-(?:kimi|ant|proj|or|svcacct|admin)-.*\d/.test(key);
 
+type Hint = Pick<Rule, 'hint' | 'clues'>;
+
 /** The secret is the pattern's last group, which ends the match. */
-function following(kind: string, hint: RegExp, pattern: RegExp, accept: (secret: string) => boolean): Rule {
+function following(kind: string, { hint, clues }: Hint, pattern: RegExp, accept: (secret: string) => boolean): Rule {
   return {
     hint,
+    clues,
     *find(text): Generator<Hit> {
       for (const match of text.matchAll(pattern)) {
         const [secret, end] = [match.at(-1) as string, match.index + match[0].length];
@@ -69,6 +75,7 @@ const PRIVATE_KEY = new RegExp(
 
 const privateKey: Rule = {
   hint: /-(?=BEGIN)/,
+  clues: cluesOf('-BEGIN'),
   *find(text): Generator<Hit> {
     for (const { 0: block, index } of text.matchAll(PRIVATE_KEY)) {
       // By its body alone, the key gets one marker however its lines are numbered or quoted.
@@ -79,7 +86,10 @@ const privateKey: Rule = {
   },
 };
 
-const AUTHORIZATION = /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/;
+const AUTHORIZATION: Hint = {
+  hint: /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/,
+  clues: cluesOf('uthorization'),
+};
 
 /** Every hint below ends in one of these, its lookahead aside. A common one has a guard that rules most places out. */
 export const TOKEN_HINT_ENDS: { last: string; guard?: RegExp }[] = [
@@ -91,26 +101,34 @@ export const TOKEN_HINT_ENDS: { last: string; guard?: RegExp }[] = [
 /** Earlier rules name a secret that several find. */
 export const TOKEN_RULES: Rule[] = [
   privateKey,
-  token(providerOf, /sk-/, /[\w-]{20,400}/, isProviderKey),
-  token('model-provider-key', /gsk_|xai-|hf_|pplx-|r8_/, /[A-Za-z\d]{30,200}/, looksRandom),
-  token('model-provider-key', /nvapi-/, /[\w-]{40,200}/),
-  token('github-token', /gh[pousr]_/, /[A-Za-z\d]{30,255}/),
-  token('github-token', /github_pat_/, /\w{22,255}/),
-  token('gitlab-token', /gl(?:pat|dt|rt|ptt|cbt|oas|soat)-/, /[\w-]{20,300}(?:\.[a-z\d]{2}\.[a-z\d]{9})?/),
-  token('aws-key', /A[KS]IA/, /[A-Z\d]{16}(?![A-Za-z\d+/])/),
-  token('google-key', /AIz/, /a[\w-]{35}(?![\w+/])/),
-  token('google-key', /ya29\.|GOCSPX-/, /[\w.-]{20,2048}(?<!\.)/),
-  token('slack-token', /xox[abeoprs]-|xapp-/, /\d[A-Za-z\d-]{9,300}/),
+  token(providerOf, ['sk-'], /[\w-]{20,400}/, isProviderKey),
+  token('model-provider-key', ['gsk_', 'xai-', 'hf_', 'pplx-', 'r8_'], /[A-Za-z\d]{30,200}/, looksRandom),
+  token('model-provider-key', ['nvapi-'], /[\w-]{40,200}/),
+  token('github-token', ['ghp_', 'gho_', 'ghu_', 'ghs_', 'ghr_'], /[A-Za-z\d]{30,255}/),
+  token('github-token', ['github_pat_'], /\w{22,255}/),
+  token(
+    'gitlab-token',
+    ['glpat-', 'gldt-', 'glrt-', 'glptt-', 'glcbt-', 'gloas-', 'glsoat-'],
+    /[\w-]{20,300}(?:\.[a-z\d]{2}\.[a-z\d]{9})?/,
+  ),
+  token('aws-key', ['AKIA', 'ASIA'], /[A-Z\d]{16}(?![A-Za-z\d+/])/),
+  token('google-key', ['AIz'], /a[\w-]{35}(?![\w+/])/),
+  token('google-key', ['ya29.', 'GOCSPX-'], /[\w.-]{20,2048}(?<!\.)/),
+  token(
+    'slack-token',
+    ['xoxa-', 'xoxb-', 'xoxe-', 'xoxo-', 'xoxp-', 'xoxr-', 'xoxs-', 'xapp-'],
+    /\d[A-Za-z\d-]{9,300}/,
+  ),
   following(
     'slack-token',
-    /slack\./,
+    { hint: /slack\./, clues: cluesOf('slack.') },
     /hooks\.slack\.com\/(?:services|workflows|triggers)\/([\w/]{20,200})/g,
     () => true,
   ),
-  token('stripe-key', /[sr]k_(?:live|test)_|whsec_/, /[A-Za-z\d]{16,255}/),
-  token('npm-token', /npm_/, /[A-Za-z\d]{36,255}/),
+  token('stripe-key', ['sk_live_', 'sk_test_', 'rk_live_', 'rk_test_', 'whsec_'], /[A-Za-z\d]{16,255}/),
+  token('npm-token', ['npm_'], /[A-Za-z\d]{36,255}/),
   // It takes a run that is no token too, so that no later `eyJ` in it starts the search again.
-  token('jwt', /eyJ/, /[\w-]{7,8192}(?:\.eyJ[\w-]{2,16384}\.[\w-]{0,4096})?/, (secret) => secret.includes('.')),
+  token('jwt', ['eyJ'], /[\w-]{7,8192}(?:\.eyJ[\w-]{2,16384}\.[\w-]{0,4096})?/, (secret) => secret.includes('.')),
   following(
     'authorization',
     AUTHORIZATION,
@@ -123,10 +141,15 @@ export const TOKEN_RULES: Rule[] = [
     /authorization: (?:bearer|basic|token) ([\w~+/.=-]{16,8192})/gi,
     (value) => !/^[A-Z_]+$/.test(value),
   ),
-  following('authorization', /B(?=earer )/, /\bBearer ([\w~+/.=-]{16,8192})/g, looksRandom),
+  following(
+    'authorization',
+    { hint: /B(?=earer )/, clues: cluesOf('Bearer ') },
+    /\bBearer ([\w~+/.=-]{16,8192})/g,
+    looksRandom,
+  ),
   following(
     'url-password',
-    /:\/\/[^\s/@]*@/,
+    { hint: /:\/\/[^\s/@]*@/, clues: cluesOf('://') },
     /:\/\/[^\s/:"'<>?#]{0,256}:([^\s/"'<>?]{1,256})(?=@[\w[])/g,
     (password) => !/^(?:pass(?:word|wd)?|pwd?|\d+[,;)].*)$/i.test(password),
   ),

@@ -7,18 +7,16 @@ import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan
 import { LIMITS, MiB } from '../../base/limits.js';
 import { mergeRedactions, type Cleaner } from '../../redact/cleaner.js';
 import type { JournalLine } from '../map/context.js';
-import { isKnownType } from '../map/handlers.js';
-import { MIRROR } from './shapes.js';
+import { isKnownType, isOnlyKept } from '../map/handlers.js';
+import { glanceAt } from './glance.js';
 
 export interface SourceLine extends RawLine {
   /** What an earlier export took out, when the line comes from a bundle. */
   redacted?: Redaction;
 }
 
-const MIRROR_LINE = new RegExp(`^${MIRROR}$`);
-
-/** With `skipMirror`, for readers that use a native line's bytes only, a mirror line's record is just its type and time. */
-export function readLine(line: SourceLine, clean?: Cleaner, skipMirror = false): JournalLine | undefined {
+/** With `brief`, for readers that use a native line's bytes only, a line that maps to nothing is just its type and time. */
+export function readLine(line: SourceLine, clean?: Cleaner, brief = false): JournalLine | undefined {
   const { number, overflow } = line;
   if (overflow) {
     const problem = `longer than the limit of ${LIMITS.lineBytes / MiB} MiB`;
@@ -27,21 +25,27 @@ export function readLine(line: SourceLine, clean?: Cleaner, skipMirror = false):
   const original = valueOf(line);
   if (!original) return undefined;
 
-  const text = original.toString();
+  const glance = glanceAt(original);
+  const type = brief ? glance?.scanner.spelling(glance.type) : undefined;
+  const stub = glance && isOnlyKept(type) ? { type, time: glance.scanner.number(glance.time) } : undefined;
+  const text = stub ? undefined : original.toString(glance?.scanner.encoding);
   const cleaned = clean?.(original, text);
+  if (glance && !cleaned) return plainLine(line, original, stub ?? (JSON.parse(text as string) as JsonObject));
+
   const bytes = cleaned?.bytes ?? original;
   const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
-  const time = skipMirror && !cleaned && bytes.length <= LIMITS.inlineBytes ? MIRROR_LINE.exec(text)?.[1] : undefined;
-  if (time !== undefined && isUtf8(bytes)) {
-    const record = { type: 'agent.message.appended', time: Number(time) };
-    return { number, native: { bytes, record }, redacted, records: [record] };
-  }
   // Cleaning rewrites the text, which must not make a damaged line look sound.
   const { value, exact, problem } = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
   if (problem !== undefined)
     return { number, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
   const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
   return { number, native: { bytes, record }, redacted, records: [value] };
+}
+
+/** A line that the scanner found plain. */
+export function plainLine({ number, redacted }: SourceLine, bytes: Buffer, record: JsonObject): JournalLine {
+  const native = { bytes, record: bytes.length <= LIMITS.inlineBytes ? record : undefined };
+  return { number, native, redacted, records: [record] };
 }
 
 interface Salvaged {
