@@ -1,9 +1,9 @@
-// AssemblyScript. Proves in one pass that bytes are a plain JSON object, and notes where some of its fields are.
+// AssemblyScript. Proves in one pass that a line is a plain JSON object, and notes where some of its fields are.
 // Plain means sound, not too deep, with no repeated key and no number that a double would round. In doubt it says
 // no, and the caller takes the slow way. src/base/json-scanner.ts is the other half.
 
 export const CAPACITY: i32 = 1 << 20;
-/** With room for the zero that ends the text, and for the vectors that read past it. */
+/** With room for the LF that ends the last line, and for the vectors that read past it. */
 export const INPUT: usize = memory.data(CAPACITY + 64, 16);
 
 /** What each function that reads a value returns in place of the position after it. */
@@ -17,6 +17,9 @@ const MINUS: u8 = 0x2d;
 const POINT: u8 = 0x2e;
 const ZERO: u8 = 0x30;
 const SPACE: u8 = 0x20;
+const TAB: u8 = 0x09;
+const CR: u8 = 0x0d;
+const LF: u8 = 0x0a;
 const OPEN_OBJECT: u8 = 0x7b;
 const CLOSE_OBJECT: u8 = 0x7d;
 const OPEN_LIST: u8 = 0x5b;
@@ -34,7 +37,7 @@ const MOST_FIELDS = 16;
 const NO_FIELD = -1;
 const NAME_BYTES = 32;
 const NAMES = memory.data(MOST_FIELDS * NAME_BYTES, 8);
-const NAME_HASHES = memory.data(MOST_FIELDS * 8, 8);
+const MEMBER_BITS = memory.data(MOST_FIELDS * 8, 8);
 const NAME_LENGTHS = memory.data(MOST_FIELDS);
 const PARENTS = memory.data(MOST_FIELDS);
 /** For each field, the addresses at which its value starts and ends, or zeros. */
@@ -45,33 +48,66 @@ let fields = 1;
 const MOST_KEYS = 1024;
 const KEYS = memory.data(MOST_KEYS * 8, 8);
 
+/** Short strings that fields have had, by their hash. The other half keeps each one decoded, under the same number. */
+const MEMO_BITS = 8;
+const MEMO_BYTES = 64;
+const MEMOS = memory.data(MEMO_BYTES << MEMO_BITS, 16);
+
 /** Not zero once a string has had a byte that is not ASCII. */
 let highBits = 0;
+
+/** Vectors of one byte each. V8 would build a constant one anew in every round of a loop, which is slower than a load. */
+const VECTORS = memory.data(5 * 16, 16);
+const QUOTES = VECTORS;
+const BACKSLASHES = VECTORS + 16;
+const LAST_CONTROLS = VECTORS + 32;
+const NS = VECTORS + 48;
+const TS = VECTORS + 64;
+memory.fill(QUOTES, QUOTE, 16);
+memory.fill(BACKSLASHES, BACKSLASH, 16);
+memory.fill(LAST_CONTROLS, 0x1f, 16);
+memory.fill(NS, 0x6e, 16);
+memory.fill(TS, 0x74, 16);
 
 /** Asks for a member of an earlier field, whose name is at `INPUT`. Returns its number. */
 export function addField(parent: i32, length: i32): i32 {
   if (fields == MOST_FIELDS || length > NAME_BYTES) unreachable();
   memory.copy(NAMES + fields * NAME_BYTES, INPUT, length);
-  store<u64>(NAME_HASHES + fields * 8, hashOf(INPUT, length));
+  store<u64>(MEMBER_BITS + parent * 8, load<u64>(MEMBER_BITS + parent * 8) | bitOf(hashOf(INPUT, length)));
   store<u8>(NAME_LENGTHS + fields, length);
   store<u8>(PARENTS + fields, parent);
   return fields++;
 }
 
-/** Returns 0 unless the text at `INPUT` is plain, 1 if it is all ASCII too, and 2 if its UTF-8 is yet to be checked. */
-export function scan(length: i32, levels: i32): i32 {
-  store<u8>(INPUT + length, 0);
+/**
+ * For the line at this offset of `INPUT`: the offset of its LF, or 0 unless it is plain. The offset is negative if
+ * the line may not be all ASCII, for its UTF-8 is not checked here.
+ */
+export function scan(offset: usize, levels: i32): i32 {
   for (let field = 1; field < fields; field++) store<u64>(SPANS + field * 8, 0);
   highBits = 0;
-  const start = skipSpace(INPUT);
-  const end = load<u8>(start) == OPEN_OBJECT ? readObject(start, levels, 0, 0) : REFUSED;
-  if (end == REFUSED || skipSpace(end) != INPUT + length) return 0;
-  return highBits == 0 ? 1 : 2;
+  const start = skipSpace(INPUT + offset);
+  const after = load<u8>(start) == OPEN_OBJECT ? readObject(start, levels, 0, 0) : REFUSED;
+  if (after == REFUSED) return 0;
+  const end = skipSpace(after);
+  if (load<u8>(end) != LF) return 0;
+  return highBits == 0 ? <i32>(end - INPUT) : -(<i32>(end - INPUT));
+}
+
+/** The number of the memo that has this field's string: as it is if it had it before, else inverted. */
+export function memoOf(field: i32): i32 {
+  const start = <usize>load<u32>(SPANS + field * 8);
+  const length = <usize>load<u32>(SPANS + field * 8, 4) - start;
+  if (length > <usize>MEMO_BYTES) return ~(1 << MEMO_BITS);
+  const number = <i32>(hashOf(start, length) >> (64 - MEMO_BITS));
+  // Both quotes are compared too, so that no string is taken for a longer one.
+  if (areSame(MEMOS + number * MEMO_BYTES, start, length)) return number;
+  memory.copy(MEMOS + number * MEMO_BYTES, start, length);
+  return ~number;
 }
 
 function skipSpace(at: usize): usize {
-  for (let byte = load<u8>(at); byte <= SPACE; byte = load<u8>(++at))
-    if (byte != SPACE && byte != 0x09 && byte != 0x0a && byte != 0x0d) break;
+  for (let byte = load<u8>(at); byte <= SPACE; byte = load<u8>(++at)) if (byte != SPACE && byte != TAB && byte != CR) break;
   return at;
 }
 
@@ -104,7 +140,6 @@ function readObject(at: usize, levels: i32, firstKey: i32, field: i32): usize {
   if (levels == 0) return REFUSED;
   at = skipSpace(at + 1);
   if (load<u8>(at) == CLOSE_OBJECT) return at + 1;
-  // One bit for each key so far, which spares most keys the comparison with the others.
   let seen: u64 = 0;
   for (let key = firstKey; key < MOST_KEYS && load<u8>(at) == QUOTE; key++) {
     const name = at + 1;
@@ -113,7 +148,7 @@ function readObject(at: usize, levels: i32, firstKey: i32, field: i32): usize {
     if (load<u8>(at) != QUOTE) return REFUSED;
     const length = at - name;
     const hash = hashOf(name, length);
-    const bit = (<u64>1) << (hash >> 58);
+    const bit = bitOf(hash);
     if (seen & bit)
       for (let other = firstKey; other < key; other++) if (load<u64>(KEYS + other * 8) == hash) return REFUSED;
     seen |= bit;
@@ -136,20 +171,35 @@ function readObject(at: usize, levels: i32, firstKey: i32, field: i32): usize {
   return REFUSED;
 }
 
+/** Up to seven bytes as one number. */
+function loadFew(at: usize, length: usize): u64 {
+  return load<u64>(at) & (((<u64>1) << (<u64>length * 8)) - 1);
+}
+
 function hashOf(at: usize, length: usize): u64 {
   const MIX: u64 = 0x9e3779b97f4a7c15;
   let hash = <u64>length;
   for (; length >= 8; at += 8, length -= 8) hash = rotl<u64>((hash ^ load<u64>(at)) * MIX, 29);
-  return (hash ^ (load<u64>(at) & (((<u64>1) << (<u64>length * 8)) - 1))) * MIX;
+  return (hash ^ loadFew(at, length)) * MIX;
+}
+
+function areSame(one: usize, other: usize, length: usize): bool {
+  for (; length >= 8; one += 8, other += 8, length -= 8) if (load<u64>(one) != load<u64>(other)) return false;
+  return loadFew(one, length) == loadFew(other, length);
 }
 
 function fieldNamed(parent: i32, name: usize, length: usize, hash: u64): i32 {
+  if ((load<u64>(MEMBER_BITS + parent * 8) & bitOf(hash)) == 0) return NO_FIELD;
   for (let field = parent + 1; field < fields; field++) {
-    if (load<u64>(NAME_HASHES + field * 8) != hash || <i32>load<u8>(PARENTS + field) != parent) continue;
-    if (<usize>load<u8>(NAME_LENGTHS + field) != length) continue;
-    if (memory.compare(NAMES + field * NAME_BYTES, name, length) == 0) return field;
+    const isCandidate = <i32>load<u8>(PARENTS + field) == parent && <usize>load<u8>(NAME_LENGTHS + field) == length;
+    if (isCandidate && areSame(NAMES + field * NAME_BYTES, name, length)) return field;
   }
   return NO_FIELD;
+}
+
+/** A set of keys is one bit for each, which tells at once that most other keys are not in it. */
+function bitOf(hash: u64): u64 {
+  return (<u64>1) << (hash >> 58);
 }
 
 /** An exponent is left unread, and so refused by the caller. */
@@ -170,12 +220,12 @@ function skipDigits(at: usize): usize {
   return at;
 }
 
-function equalTo(bytes: v128, byte: u8): v128 {
-  return i8x16.eq(bytes, i8x16.splat(byte));
+function equalTo(bytes: v128, vector: usize): v128 {
+  return i8x16.eq(bytes, v128.load(vector));
 }
 
 function controlsIn(bytes: v128): v128 {
-  return i8x16.eq(i8x16.min_u(bytes, i8x16.splat(0x1f)), bytes);
+  return i8x16.eq(i8x16.min_u(bytes, v128.load(LAST_CONTROLS)), bytes);
 }
 
 /** To the next quote, backslash or control character. */
@@ -183,7 +233,7 @@ function skipOrdinary(at: usize): usize {
   for (let high = 0; ; at += 16) {
     const bytes = v128.load(at);
     high |= i8x16.bitmask(bytes);
-    const stops = i8x16.bitmask(v128.or(v128.or(equalTo(bytes, QUOTE), equalTo(bytes, BACKSLASH)), controlsIn(bytes)));
+    const stops = i8x16.bitmask(v128.or(v128.or(equalTo(bytes, QUOTES), equalTo(bytes, BACKSLASHES)), controlsIn(bytes)));
     if (stops == 0) continue;
     highBits |= high;
     return at + ctz(stops);
@@ -207,7 +257,7 @@ function readEscapedString(at: usize): usize {
     const bytes = v128.load(at);
     high |= i8x16.bitmask(bytes);
     const carried = escaped >>> 16;
-    const backslashes = i8x16.bitmask(equalTo(bytes, BACKSLASH));
+    const backslashes = i8x16.bitmask(equalTo(bytes, BACKSLASHES));
     const runs = backslashes & ~carried;
     const starts = runs & ~(runs << 1);
     // Adding its first bit to a run of backslashes sets the bit after it. A run of odd length escapes that byte.
@@ -215,8 +265,8 @@ function readEscapedString(at: usize): usize {
     const afterOdd = (runs + (starts & ~EVEN)) & ~runs;
     escaped = (afterEven & ~EVEN) | (afterOdd & EVEN) | carried;
 
-    const quotes = i8x16.bitmask(equalTo(bytes, QUOTE));
-    const usual = quotes | backslashes | i8x16.bitmask(v128.or(equalTo(bytes, 0x6e), equalTo(bytes, 0x74)));
+    const quotes = i8x16.bitmask(equalTo(bytes, QUOTES));
+    const usual = quotes | backslashes | i8x16.bitmask(v128.or(equalTo(bytes, NS), equalTo(bytes, TS)));
     let stops = ((quotes & ~escaped) | (escaped & ~usual) | i8x16.bitmask(controlsIn(bytes))) & 0xffff;
     for (; stops != 0; stops &= stops - 1) {
       const stop = at + ctz(stops);

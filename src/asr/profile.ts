@@ -15,8 +15,7 @@ interface Draft {
  * put the line's own bytes there.
  */
 export function spell(record: AsrRecord, profile: Profile, native?: JsonObject): JsonObject {
-  const { native: _line, kimi, local, ...core } = record;
-  const draft = { core, kimi: { ...kimi }, local: { ...local } } as unknown as Draft;
+  const draft = { core: coreOf(record), kimi: { ...record.kimi }, local: { ...record.local } } as unknown as Draft;
   if (record.type === 'session') draft.local.profile = profile;
   if (profile === 'registry') qualify(record, draft);
   else {
@@ -26,6 +25,14 @@ export function spell(record: AsrRecord, profile: Profile, native?: JsonObject):
   draft.core._meta = unlessEmpty(putMeta(putMeta({}, profile, LOCAL, draft.local), profile, KIMI, draft.kimi));
   if (profile === 'registry') draft.core.native = native;
   return draft.core;
+}
+
+/** A loop, because a rest pattern is several times slower. */
+function coreOf(record: AsrRecord): JsonObject {
+  const core: JsonObject = {};
+  for (const name in record)
+    if (name !== 'native' && name !== 'kimi' && name !== 'local') core[name] = (record as unknown as JsonObject)[name];
+  return core;
 }
 
 /** The record as a profile's JSON. A native line that a stream would hold as a blob is left out. */

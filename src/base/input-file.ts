@@ -6,7 +6,6 @@ import { KiB, LIMITS, MiB } from './limits.js';
 export const LF = 0x0a;
 const CHUNK_BYTES = 256 * KiB;
 const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
-const spareBuffers: Buffer[] = [];
 
 /** The first `size` bytes of a file. */
 export interface Extent {
@@ -31,13 +30,20 @@ export interface RawLine {
   overflow?: () => Iterable<Buffer>;
 }
 
+/** Leaves lines out where they were read, which is much quicker than handing each one out. */
+export interface Skipper {
+  /** What to read into. The bytes of a line that is handed out last only until the next is asked for. */
+  buffer: Buffer;
+  /** Given where in the buffer a whole line starts, where its LF is if it is to be left out. */
+  skip(start: number): number | undefined;
+}
+
 export interface LineOptions {
   /** The first line to read. */
   from?: Position;
   limit?: number;
   chunkBytes?: number;
-  /** A line's bytes need only last until the next is asked for, so one buffer serves for all. */
-  transient?: boolean;
+  skipper?: Skipper;
 }
 
 export class ChangedError extends FileError {
@@ -147,30 +153,31 @@ export class InputFile implements Disposable {
     from: first,
     limit = LIMITS.lineBytes,
     chunkBytes = CHUNK_BYTES,
-    transient,
+    skipper,
   }: LineOptions = {}): Generator<RawLine> {
-    const buffer = transient ? (spareBuffers.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES)) : undefined;
-    const step = Math.min(chunkBytes, limit, buffer?.length ?? Infinity);
+    const step = Math.min(chunkBytes, limit, skipper?.buffer.length ?? Infinity);
     let number = (first?.number ?? 1) - 1;
     for (let position = first?.offset ?? 0; position < this.size;) {
-      const chunk = this.read(position, Math.min(position + step, this.size), buffer);
+      const chunk = this.read(position, Math.min(position + step, this.size), skipper?.buffer);
       const block = chunk.subarray(0, chunk.lastIndexOf(LF) + 1);
       for (let from = 0, end; from < block.length; from = end + 1) {
+        number++;
+        end = skipper?.skip(from);
+        if (end !== undefined) continue;
         end = block.indexOf(LF, from);
-        yield { number: ++number, offset: position + from, bytes: block.subarray(from, end) };
+        yield { number, offset: position + from, bytes: block.subarray(from, end) };
       }
       position += block.length;
       if (block.length > 0) continue;
 
       // A long line is measured before it is held, so that one past the limit costs no memory.
       const [start, end] = [position, this.#nextLf(position + chunk.length)];
-      if (end < 0) break;
+      if (end < 0) return;
       yield end - start > limit
         ? { number: ++number, offset: start, bytes: Buffer.alloc(0), overflow: () => this.chunks(start, end) }
         : { number: ++number, offset: start, bytes: this.read(start, end) };
       position = end + 1;
     }
-    if (buffer) spareBuffers.push(buffer);
   }
 
   #nextLf(position: number): number {

@@ -8,12 +8,14 @@ import { LIMITS, MiB } from '../../base/limits.js';
 import { mergeRedactions, type Cleaner } from '../../redact/cleaner.js';
 import type { JournalLine } from '../map/context.js';
 import { isKnownType, isOnlyKept } from '../map/handlers.js';
-import { glanceAt } from './glance.js';
+import { LineScanner } from './line-scanner.js';
 
 export interface SourceLine extends RawLine {
   /** What an earlier export took out, when the line comes from a bundle. */
   redacted?: Redaction;
 }
+
+let scanner: LineScanner | undefined;
 
 /** With `brief`, for readers that use a native line's bytes only, a line that maps to nothing is just its type and time. */
 export function readLine(line: SourceLine, clean?: Cleaner, brief = false): JournalLine | undefined {
@@ -25,12 +27,12 @@ export function readLine(line: SourceLine, clean?: Cleaner, brief = false): Jour
   const original = valueOf(line);
   if (!original) return undefined;
 
-  const glance = glanceAt(original);
-  const type = brief ? glance?.scanner.spelling(glance.type) : undefined;
-  const stub = glance && isOnlyKept(type) ? { type, time: glance.scanner.number(glance.time) } : undefined;
-  const text = stub ? undefined : original.toString(glance?.scanner.encoding);
+  const plain = (scanner ??= new LineScanner()).isPlain(original) ? scanner : undefined;
+  const type = brief ? plain?.type : undefined;
+  const stub = isOnlyKept(type) ? { type, time: plain?.time } : undefined;
+  const text = stub ? undefined : original.toString(plain?.encoding);
   const cleaned = clean?.(original, text);
-  if (glance && !cleaned) return plainLine(line, original, stub ?? (JSON.parse(text as string) as JsonObject));
+  if (plain && !cleaned) return plainLine(line, original, stub ?? (JSON.parse(text as string) as JsonObject));
 
   const bytes = cleaned?.bytes ?? original;
   const redacted = mergeRedactions(line.redacted, cleaned?.redaction);

@@ -1,12 +1,11 @@
 // A quicker reading for views that only count. Most of a journal is text that they do not need, so a line that
 // the scanner proves to be such text, and sound JSON, is not parsed. Any other line is, and damage is still found.
-import type { LineOptions } from '../../base/input-file.js';
+import type { LineOptions, Skipper } from '../../base/input-file.js';
 import { asObject, asString, type JsonObject } from '../../base/json.js';
-import { valueOf } from '../../base/json-scan.js';
 import type { JournalLine } from '../map/context.js';
 import { isOnlyKept } from '../map/handlers.js';
-import { glanceAt, type Glance } from './glance.js';
 import { plainLine, readLine, type SourceLine } from './journal.js';
+import { LineScanner } from './line-scanner.js';
 
 const LOOP_EVENT = 'context.append_loop_event';
 
@@ -24,31 +23,58 @@ const isUncounted = (type: unknown): boolean => isOnlyKept(type) || UNCOUNTED.ha
 /** How an output begins that names a subagent, which tells which turn to charge that agent's tokens to. */
 const MAY_NAME_AGENT = /^(?:<|agent_id|task_id|[a-z_]*\\u)/;
 
-function isUnneeded({ scanner, type, eventType, stepUuid, output }: Glance, openStep: string | undefined): boolean {
-  if (!scanner.is(type, LOOP_EVENT)) return isUncounted(scanner.spelling(type));
-  // A part or call of any other step would open that step.
-  if (scanner.is(eventType, 'content.part') || scanner.is(eventType, 'tool.call'))
-    return openStep !== undefined && scanner.is(stepUuid, openStep);
-  const opening = scanner.is(eventType, 'tool.result') ? scanner.spelling(output, 12) : undefined;
-  return opening !== undefined && !MAY_NAME_AGENT.test(opening);
+/** Each lane that is being read needs its own, because the scanner holds its lines. */
+const spareScanners: LineScanner[] = [];
+
+class Skimmer implements Skipper, Disposable {
+  readonly #scanner = spareScanners.pop() ?? new LineScanner();
+  readonly buffer = this.#scanner.buffer;
+  /** A part or call of any other step would open that step, and may not be skipped. */
+  #openStep?: string;
+  /** Whether the line that is read next has been found plain. */
+  #isPlain = false;
+
+  skip(start: number): number | undefined {
+    const end = this.#scanner.plainLineAt(start);
+    if (end !== undefined && this.#isUnneeded()) return end;
+    this.#isPlain = end !== undefined;
+    return undefined;
+  }
+
+  read(raw: SourceLine): JournalLine | undefined {
+    const line = this.#isPlain
+      ? plainLine(raw, raw.bytes, JSON.parse(raw.bytes.toString(this.#scanner.encoding)) as JsonObject)
+      : readLine(raw);
+    this.#isPlain = false;
+    const record = line?.problem === undefined ? line?.records[0] : undefined;
+    const type = record?.type;
+    if (!line || isUncounted(type)) return undefined;
+    if (type === 'llm.request' || type === 'usage.record') return line;
+    const event = type === LOOP_EVENT ? asObject(record?.event) : undefined;
+    this.#openStep = event?.type === 'step.begin' ? asString(event.uuid) : undefined;
+    return line;
+  }
+
+  [Symbol.dispose](): void {
+    spareScanners.push(this.#scanner);
+  }
+
+  #isUnneeded(): boolean {
+    const scanner = this.#scanner;
+    const { type } = scanner;
+    if (type !== LOOP_EVENT) return isUncounted(type);
+    const { eventType } = scanner;
+    if (eventType === 'content.part' || eventType === 'tool.call')
+      return this.#openStep !== undefined && scanner.stepUuid === this.#openStep;
+    const opening = eventType === 'tool.result' ? scanner.outputOpening : undefined;
+    return opening !== undefined && !MAY_NAME_AGENT.test(opening);
+  }
 }
 
 export function* skimLines(lines: (options: LineOptions) => Iterable<SourceLine>): Generator<JournalLine> {
-  let openStep: string | undefined;
-  for (const raw of lines({ transient: true })) {
-    const bytes = valueOf(raw);
-    const glance = bytes && glanceAt(bytes);
-    if (glance && isUnneeded(glance, openStep)) continue;
-    const line = glance
-      ? plainLine(raw, bytes, JSON.parse(bytes.toString(glance.scanner.encoding)) as JsonObject)
-      : readLine(raw);
-    if (!line) continue;
-    const record = line.problem === undefined ? line.records[0] : undefined;
-    const type = record?.type;
-    if (!glance && isUncounted(type)) continue;
-    const event = type === LOOP_EVENT ? asObject(record?.event) : undefined;
-    if (type !== 'llm.request' && type !== 'usage.record')
-      openStep = event?.type === 'step.begin' ? asString(event.uuid) : undefined;
-    yield line;
+  using skimmer = new Skimmer();
+  for (const raw of lines({ skipper: skimmer.buffer.length > 0 ? skimmer : undefined })) {
+    const line = skimmer.read(raw);
+    if (line) yield line;
   }
 }
