@@ -160,8 +160,8 @@ describe('properties', () => {
       sound.replace(':10', ':9007199254740993'),
       JSON.stringify(mirror('\n'.repeat(500_000))),
     ];
-    const verdict = (bytes, skipMirror) => {
-      const { problem, native, records } = readLine({ number: 1, bytes }, undefined, skipMirror);
+    const verdict = (bytes, brief) => {
+      const { problem, native, records } = readLine({ number: 1, bytes }, undefined, brief);
       return { problem, inline: native.record !== undefined, types: records.map(({ type, time }) => [type, time]) };
     };
     for (const bytes of [

@@ -107,7 +107,8 @@ export function memoOf(field: i32): i32 {
 }
 
 function skipSpace(at: usize): usize {
-  for (let byte = load<u8>(at); byte <= SPACE; byte = load<u8>(++at)) if (byte != SPACE && byte != TAB && byte != CR) break;
+  for (let byte = load<u8>(at); byte <= SPACE; byte = load<u8>(++at))
+    if (byte != SPACE && byte != TAB && byte != CR) break;
   return at;
 }
 
@@ -233,7 +234,9 @@ function skipOrdinary(at: usize): usize {
   for (let high = 0; ; at += 16) {
     const bytes = v128.load(at);
     high |= i8x16.bitmask(bytes);
-    const stops = i8x16.bitmask(v128.or(v128.or(equalTo(bytes, QUOTES), equalTo(bytes, BACKSLASHES)), controlsIn(bytes)));
+    const stops = i8x16.bitmask(
+      v128.or(v128.or(equalTo(bytes, QUOTES), equalTo(bytes, BACKSLASHES)), controlsIn(bytes)),
+    );
     if (stops == 0) continue;
     highBits |= high;
     return at + ctz(stops);

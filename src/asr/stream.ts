@@ -45,12 +45,17 @@ function isBareVendorRecord(record: AsrRecord): boolean {
 
 const NEEDS_NO_ESCAPE = /^[\w.:-]*$/;
 const member = (name: string, value: string | undefined): string =>
-  value === undefined ? '' : NEEDS_NO_ESCAPE.test(value) ? `,"${name}":"${value}"` : `,"${name}":${JSON.stringify(value)}`;
+  value === undefined
+    ? ''
+    : NEEDS_NO_ESCAPE.test(value)
+      ? `,"${name}":"${value}"`
+      : `,"${name}":${JSON.stringify(value)}`;
 
 /** The same as `head`, in a fraction of the time. */
 function vendorHead({ id, ts, turnId, inferenceId, local }: AsrRecord, profile: Profile): string {
   const place = member('id', id) + member('ts', ts) + member('turnId', turnId) + member('inferenceId', inferenceId);
-  const meta = profile === 'registry' ? `"${LOCAL}/line":${local?.line}},` : `"${LOCAL}":{"line":${local?.line}},"${KIMI}":{`;
+  const meta =
+    profile === 'registry' ? `"${LOCAL}/line":${local?.line}},` : `"${LOCAL}":{"line":${local?.line}},"${KIMI}":{`;
   return `{"type":"${VENDOR_RECORD}"${place},"_meta":{${meta}${OPENING}`;
 }
 

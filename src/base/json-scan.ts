@@ -17,8 +17,8 @@ const isNumberSign = (byte: number): boolean =>
 export interface Outline {
   keys: number;
   depth: number;
-  /** Start and end of each number that a double cannot hold. */
-  inexact: [number, number][];
+  /** Each number that a double cannot hold. */
+  inexact: { start: number; end: number }[];
 }
 
 export function outline(text: string): Outline {
@@ -38,7 +38,8 @@ export function outline(text: string): Outline {
         if (isNumberSign(next)) plain = false;
         else if (!isDigit(next)) break;
       }
-      if ((!plain || at - start >= 15) && !fitsDouble(text.slice(start, at + 1))) found.inexact.push([start, at + 1]);
+      if ((!plain || at - start >= 15) && !fitsDouble(text.slice(start, at + 1)))
+        found.inexact.push({ start, end: at + 1 });
     }
   }
   return found;
@@ -89,7 +90,7 @@ export function parseJson(bytes: Buffer, text = bytes.toString()): Parsed<Json> 
   const value = tryParse(text);
   if (value === undefined) return failed('not valid JSON');
   if (inexact.length === 0) return { value, exact: countKeys(value) === keys };
-  const cuts = [0, ...inexact.flat(), text.length];
+  const cuts = [0, ...inexact.flatMap(({ start, end }) => [start, end]), text.length];
   const pieces = cuts.slice(1).map((cut, index) => text.slice(cuts[index], cut));
   return { value: JSON.parse(pieces.join('"')) as Json, exact: false };
 }

@@ -18,8 +18,9 @@ export const asCount = (value: unknown): number | undefined =>
 export function tryParse(text: string): Json | undefined {
   try {
     return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
   }
 }
 

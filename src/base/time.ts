@@ -11,19 +11,23 @@ export function toMillis(value: unknown): number | undefined {
   return typeof millis === 'number' && millis >= 0 && millis < YEAR_10000 ? Math.floor(millis) : undefined;
 }
 
-let lastMinute = -1;
-let lastPrefix = '';
+const TWO_DIGITS = Array.from({ length: 100 }, (_, value) => String(value).padStart(2, '0'));
+const twoDigits = (value: number): string => TWO_DIGITS[Math.floor(value)] as string;
+let lastDay = -1;
+let lastDate = '';
 
 export function toTimestamp(millis: number | undefined): string | undefined {
   if (millis === undefined) return undefined;
-  // Every record needs one, and `toISOString` is slow: neighbours nearly always share their minute.
-  const within = millis % 60_000;
-  if (millis - within !== lastMinute) {
-    lastMinute = millis - within;
-    lastPrefix = new Date(lastMinute).toISOString().slice(0, 17);
+  // Every record needs one, and `toISOString` is slow: neighbours nearly always share their day.
+  const day = Math.floor(millis / DAY);
+  if (day !== lastDay) {
+    lastDay = day;
+    lastDate = new Date(millis).toISOString().slice(0, 11);
   }
-  const digits = String(100_000 + within);
-  return `${lastPrefix}${digits.slice(1, 3)}.${digits.slice(3)}Z`;
+  const within = (millis - day * DAY) | 0;
+  const minute = `${twoDigits(within / 3_600_000)}:${twoDigits((within / 60_000) % 60)}`;
+  const second = `${twoDigits((within / 1000) % 60)}.${twoDigits((within % 1000) / 10)}${within % 10}`;
+  return `${lastDate}${minute}:${second}Z`;
 }
 
 /** Wall-clock readings in one time zone; the system's by default. */
@@ -35,7 +39,8 @@ export class Clock {
     try {
       if (timeZone !== undefined)
         this.#format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-    } catch {
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
       throw new UsageError(`unknown time zone ${JSON.stringify(timeZone)}; use a name such as UTC or Asia/Shanghai`);
     }
   }

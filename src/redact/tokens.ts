@@ -88,7 +88,7 @@ const privateKey: Rule = {
 
 const AUTHORIZATION: Hint = {
   hint: /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/,
-  clues: cluesOf('uthorization'),
+  clues: cluesOf('uthoriz'),
 };
 
 /** Every hint below ends in one of these, its lookahead aside. A common one has a guard that rules most places out. */

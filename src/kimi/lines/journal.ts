@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Redaction } from '../../asr/model.js';
 import type { RawLine } from '../../base/input-file.js';
 import type { JsonObject } from '../../base/json.js';
-import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
+import { objectStart, parseObject, trimEnd, valueOf, type Parsed } from '../../base/json-scan.js';
 import { LIMITS, MiB } from '../../base/limits.js';
 import { mergeRedactions, type Cleaner } from '../../redact/cleaner.js';
 import type { JournalLine } from '../map/context.js';
@@ -22,7 +22,7 @@ export function readLine(line: SourceLine, clean?: Cleaner, brief = false): Jour
   const { number, overflow } = line;
   if (overflow) {
     const problem = `longer than the limit of ${LIMITS.lineBytes / MiB} MiB`;
-    return { number, native: { overflow }, redacted: line.redacted, records: [], problem };
+    return { number, size: 0, native: { overflow }, redacted: line.redacted, records: [], problem };
   }
   const original = valueOf(line);
   if (!original) return undefined;
@@ -32,22 +32,19 @@ export function readLine(line: SourceLine, clean?: Cleaner, brief = false): Jour
   const stub = isOnlyKept(type) ? { type, time: plain?.time } : undefined;
   const text = stub ? undefined : original.toString(plain?.encoding);
   const cleaned = clean?.(original, text);
-  if (plain && !cleaned) return plainLine(line, original, stub ?? (JSON.parse(text as string) as JsonObject));
-
   const bytes = cleaned?.bytes ?? original;
+  const size = bytes.length;
   const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
+  let parsed: Parsed<JsonObject>;
+  if (plain && !cleaned) parsed = { value: stub ?? (JSON.parse(text as string) as JsonObject), exact: true };
   // Cleaning rewrites the text, which must not make a damaged line look sound.
-  const { value, exact, problem } = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
-  if (problem !== undefined)
-    return { number, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
-  const record = exact && bytes.length <= LIMITS.inlineBytes ? value : undefined;
-  return { number, native: { bytes, record }, redacted, records: [value] };
-}
+  else parsed = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
 
-/** A line that the scanner found plain. */
-export function plainLine({ number, redacted }: SourceLine, bytes: Buffer, record: JsonObject): JournalLine {
-  const native = { bytes, record: bytes.length <= LIMITS.inlineBytes ? record : undefined };
-  return { number, native, redacted, records: [record] };
+  const { value, exact, problem } = parsed;
+  if (problem !== undefined)
+    return { number, size, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
+  const record = exact && size <= LIMITS.inlineBytes ? value : undefined;
+  return { number, size, native: { bytes, record }, redacted, records: [value] };
 }
 
 interface Salvaged {

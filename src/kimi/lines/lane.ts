@@ -2,7 +2,14 @@
 import type { AsrRecord } from '../../asr/model.js';
 import type { LineOptions } from '../../base/input-file.js';
 import type { Cleaner } from '../../redact/cleaner.js';
-import { isSettled, noLaterFacts, type JournalLine, type LaneContext, type LaneOutcome } from '../map/context.js';
+import {
+  isSettled,
+  noLaterFacts,
+  type JournalLine,
+  type LaneContext,
+  type LaneOutcome,
+  type LaterFacts,
+} from '../map/context.js';
 import { mapLane } from '../map/index.js';
 import { readLine, type SourceLine } from './journal.js';
 import { skimLines } from './skim.js';
@@ -12,7 +19,7 @@ export interface LaneInput {
   /** The same lines each time it is called. */
   lines: (options?: LineOptions) => Iterable<SourceLine>;
   clean?: Cleaner;
-  /** For readers that count: most replies, tool calls and vendor lines are left out, and nothing is cleaned. */
+  /** For readers that count: most replies, tool calls and vendor records are left out, nothing is cleaned, and no native line is to be used. */
   skim?: boolean;
 }
 
@@ -24,31 +31,44 @@ export interface Sink extends Partial<Disposable> {
   add(record: AsrRecord): void;
 }
 
-export const journalLines = (input: LaneInput, skipMirror = true): Iterable<JournalLine> =>
-  input.skim ? skimLines(input.lines) : readLines(input, skipMirror);
+export const journalLines = (input: LaneInput, brief = true): Iterable<JournalLine> =>
+  input.skim ? skimLines(input.lines) : readLines(input, brief);
 
-function* readLines({ lines, clean }: LaneInput, skipMirror: boolean): Generator<JournalLine> {
+function* readLines({ lines, clean }: LaneInput, brief: boolean): Generator<JournalLine> {
   for (const raw of lines()) {
-    const line = readLine(raw, clean, skipMirror);
+    const line = readLine(raw, clean, brief);
     if (line) yield line;
   }
 }
 
-/**
- * Maps a lane into a sink, which the caller then owns. Most lanes take one pass. A fork's boundary and a
- * repeated call ID change earlier records, so those lanes take another, knowing the later facts.
- */
+/** Maps a lane into a sink, which the caller then owns. */
 export function convertLane<S extends Sink>(input: LaneInput, open: () => S): { sink: S; outcome: LaneOutcome } {
-  for (let known = noLaterFacts(), passes = 1; ; passes++) {
-    const sink = open();
-    let settled = false;
+  return inPasses(open, (sink, known) => ({
+    outcome: drain(mapLane(journalLines(input), input.context, known), sink),
+  }));
+}
+
+/**
+ * Most lanes take one pass. A fork's boundary and a repeated call ID change earlier records, so those lanes take
+ * another, with a new sink and knowing the later facts. A pass that is `resumed` goes before both, because what it
+ * knows is from a shorter journal, and only a guess.
+ */
+export function inPasses<S extends Sink, Result extends { outcome: LaneOutcome }>(
+  open: () => S,
+  pass: (sink: S, known: LaterFacts) => Result,
+  resumed?: { sink: S; known: LaterFacts },
+): Result & { sink: S; isSettled: boolean } {
+  let { sink, known } = resumed ?? { sink: open(), known: noLaterFacts() };
+  for (let passesLeft = resumed ? 3 : 2; ; sink = open()) {
+    let isFinal = false;
     try {
-      const outcome = drain(mapLane(journalLines(input), input.context, known), sink);
-      settled = passes === 2 || isSettled(known, outcome.laterFacts);
-      if (settled) return { sink, outcome };
-      known = outcome.laterFacts;
+      const result = pass(sink, known);
+      const settled = isSettled(known, result.outcome.laterFacts);
+      isFinal = settled || --passesLeft === 0;
+      if (isFinal) return { ...result, sink, isSettled: settled };
+      known = result.outcome.laterFacts;
     } finally {
-      if (!settled) sink[Symbol.dispose]?.();
+      if (!isFinal) sink[Symbol.dispose]?.();
     }
   }
 }
@@ -56,8 +76,11 @@ export function convertLane<S extends Sink>(input: LaneInput, open: () => S): { 
 /** A lane's records, one by one. A record cannot be taken back once it is handed out, so this always looks ahead first. */
 export function* streamLane(input: LaneInput, onEnd?: (outcome: LaneOutcome) => void): Generator<AsrRecord, void> {
   const { laterFacts } = drain(mapLane(journalLines(input), withoutMedia(input).context, noLaterFacts()), NOWHERE);
-  const outcome = yield* mapLane(journalLines(input, false), input.context, laterFacts);
-  onEnd?.(outcome);
+  function* batches(): Generator<AsrRecord[]> {
+    const outcome = yield* mapLane(journalLines(input, false), input.context, laterFacts);
+    onEnd?.(outcome);
+  }
+  for (const records of batches()) yield* records;
 }
 
 const NOWHERE: Sink = { add: () => undefined };
@@ -66,10 +89,10 @@ const withoutMedia = (input: LaneInput): LaneInput => ({ ...input, context: { ..
 /** What mapping the lane finds out, without its records. */
 export const surveyLane = (input: LaneInput): LaneOutcome => convertLane(withoutMedia(input), () => NOWHERE).outcome;
 
-export function drain(records: Generator<AsrRecord, LaneOutcome>, sink: Sink): LaneOutcome {
+export function drain(batches: Generator<AsrRecord[], LaneOutcome>, sink: Sink): LaneOutcome {
   for (;;) {
-    const next = records.next();
+    const next = batches.next();
     if (next.done) return next.value;
-    sink.add(next.value);
+    for (const record of next.value) sink.add(record);
   }
 }

@@ -1,13 +1,13 @@
 // Maps a lane from a checkpoint: the place just before a step, with all that the mapper and the sink knew there.
 import { sha256, type InputFile, type LineOptions, type Position } from '../../base/input-file.js';
-import { isSettled, noLaterFacts, type LaneContext, type LaneOutcome, type LaterFacts } from '../map/context.js';
+import type { LaneContext, LaneOutcome, LaterFacts } from '../map/context.js';
 import { header } from '../map/header.js';
 import { mapLane } from '../map/index.js';
 import type { SavedMemory } from '../map/memory.js';
 import type { FileSet } from '../side-files.js';
 import { agentEntry } from '../state.js';
 import type { SourceLine } from './journal.js';
-import { drain, journalLines, type LaneInput, type Sink } from './lane.js';
+import { drain, inPasses, journalLines, type LaneInput, type Sink } from './lane.js';
 
 /** It holds only while the journal's bytes before `position` are the same, which whoever keeps it must see to. */
 export interface Checkpoint<Saved> {
@@ -47,30 +47,19 @@ export interface Converted<Saved, S> {
 export const lastStepIn = (journal: InputFile, from?: Position): number | undefined =>
   journal.lastLineWith('"step.begin"', from?.offset);
 
-/**
- * Maps a lane into a sink, which the caller then owns. Most lanes take one pass. A fork's boundary and a
- * repeated call ID change earlier records, so those lanes take another, from the start and knowing the later facts.
- */
+/** Maps a lane into a sink, which the caller then owns. Only the first pass can go on from the checkpoint. */
 export function convertFrom<Saved, S extends SavingSink<Saved>>(
   input: LaneInput,
   plan: Resumable<Saved, S>,
 ): Converted<Saved, S> {
-  const reopened = plan.from && stillHolds(plan.from, input.context) ? plan.reopen(plan.from.sink) : undefined;
-  let [from, known] = reopened && plan.from ? [plan.from, plan.from.known] : [undefined, noLaterFacts()];
-  // What was found with another journal's later facts is only a guess, so a resumed pass does not count.
-  for (let passesLeft = from ? 3 : 2; ; from = undefined) {
-    const sink = from ? (reopened as S) : plan.open();
-    let isFinal = false;
-    try {
-      const { outcome, next } = pass(input, sink, known, from, plan.saveFrom);
-      const settled = isSettled(known, outcome.laterFacts);
-      isFinal = settled || --passesLeft === 0;
-      if (isFinal) return { sink, outcome, resumed: from !== undefined, next: settled ? next : undefined };
-      known = outcome.laterFacts;
-    } finally {
-      if (!isFinal) sink[Symbol.dispose]?.();
-    }
-  }
+  const { from, saveFrom } = plan;
+  const reopened = from && stillHolds(from, input.context) ? plan.reopen(from.sink) : undefined;
+  const { sink, outcome, next, isSettled } = inPasses(
+    () => plan.open(),
+    (target, known) => pass(input, target, known, target === reopened ? from : undefined, saveFrom),
+    from && reopened && { sink: reopened, known: from.known },
+  );
+  return { sink, outcome, resumed: sink === reopened, next: isSettled ? next : undefined };
 }
 
 function pass<Saved>(
@@ -88,7 +77,8 @@ function pass<Saved>(
   const position: Position = { number: 0, offset: -1 };
   function* lines(options?: LineOptions): Generator<SourceLine> {
     for (const line of input.lines({ ...options, from: from?.position })) {
-      [position.number, position.offset] = [line.number, line.offset ?? -1];
+      position.number = line.number;
+      position.offset = line.offset ?? -1;
       yield line;
     }
   }

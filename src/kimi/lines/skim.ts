@@ -4,7 +4,7 @@ import type { LineOptions, Skipper } from '../../base/input-file.js';
 import { asObject, asString, type JsonObject } from '../../base/json.js';
 import type { JournalLine } from '../map/context.js';
 import { isOnlyKept } from '../map/handlers.js';
-import { plainLine, readLine, type SourceLine } from './journal.js';
+import { readLine, type SourceLine } from './journal.js';
 import { LineScanner } from './line-scanner.js';
 
 const LOOP_EVENT = 'context.append_loop_event';
@@ -42,9 +42,7 @@ class Skimmer implements Skipper, Disposable {
   }
 
   read(raw: SourceLine): JournalLine | undefined {
-    const line = this.#isPlain
-      ? plainLine(raw, raw.bytes, JSON.parse(raw.bytes.toString(this.#scanner.encoding)) as JsonObject)
-      : readLine(raw);
+    const line = this.#isPlain ? this.#parse(raw) : readLine(raw);
     this.#isPlain = false;
     const record = line?.problem === undefined ? line?.records[0] : undefined;
     const type = record?.type;
@@ -57,6 +55,11 @@ class Skimmer implements Skipper, Disposable {
 
   [Symbol.dispose](): void {
     spareScanners.push(this.#scanner);
+  }
+
+  #parse({ number, bytes }: SourceLine): JournalLine {
+    const record = JSON.parse(bytes.toString(this.#scanner.encoding)) as JsonObject;
+    return { number, size: bytes.length, records: [record] };
   }
 
   #isUnneeded(): boolean {

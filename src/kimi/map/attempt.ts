@@ -7,11 +7,13 @@ import type { Body } from './slot.js';
 /** Kimi's four counts are disjoint. All zeros is what it writes when the provider reported nothing. */
 export function usageOf(value: Json | undefined): Usage | undefined {
   const native = asObject(value) ?? {};
-  const inputs = [native.inputOther, native.inputCacheRead, native.inputCacheCreation];
-  const [other, cacheReadTokens, cacheWriteTokens] = inputs.map(asCount);
+  const other = asCount(native.inputOther);
+  const cacheReadTokens = asCount(native.inputCacheRead);
+  const cacheWriteTokens = asCount(native.inputCacheCreation);
   const outputTokens = asCount(native.output);
   if (!other && !cacheReadTokens && !cacheWriteTokens && !outputTokens) return undefined;
-  const sound = other !== undefined && inputs.every((count) => count === undefined || asCount(count) !== undefined);
+  const sound =
+    other !== undefined && cacheReadTokens === native.inputCacheRead && cacheWriteTokens === native.inputCacheCreation;
   const inputTokens = sound ? asCount(other + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0)) : undefined;
   return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens };
 }
@@ -28,7 +30,8 @@ export function inferenceOf(attempt: Attempt): Body<Inference> {
   const alias = asName(request.modelAlias) ?? attempt.modelAlias ?? attempt.step?.modelAlias;
   // The model that served the call is never stored, so `model.id` stays unknown.
   const requested = asName(request.model) ?? alias;
-  const [wait, stream] = [asNumber(end.llmFirstTokenLatencyMs), asNumber(end.llmStreamDurationMs)];
+  const wait = asNumber(end.llmFirstTokenLatencyMs);
+  const stream = asNumber(end.llmStreamDurationMs);
   return {
     type: 'inference',
     turnId: attempt.step?.turnId,

@@ -8,6 +8,9 @@ import type { OpenCall } from './pending.js';
 
 export interface JournalLine {
   number: number;
+  /** In bytes. */
+  size: number;
+  /** Without it, the line gets no vendor record just to ride on. */
   native?: Native;
   redacted?: Redaction;
   /** The line's record, or those salvaged from it when there is a `problem`. */

@@ -3,7 +3,7 @@ import type { AsrRecord } from '../../asr/model.js';
 import { plural } from '../../base/diagnostics.js';
 import { asObject, asString, type JsonObject } from '../../base/json.js';
 import { MiB } from '../../base/limits.js';
-import { toMillis, toTimestamp } from '../../base/time.js';
+import { toMillis } from '../../base/time.js';
 import type { JournalLine, LaneContext, LaneOutcome, LaterFacts } from './context.js';
 import { markCopy } from './fork.js';
 import { handlerFor } from './handlers.js';
@@ -28,24 +28,26 @@ export interface Resumption {
   save(memory: SavedMemory): void;
 }
 
+/** Hands out the records a few at a time, as soon as they are final. */
 export function* mapLane(
   lines: Iterable<JournalLine>,
   context: LaneContext,
   known: LaterFacts,
   resumption?: Resumption,
-): Generator<AsrRecord, LaneOutcome> {
+): Generator<AsrRecord[], LaneOutcome> {
   const mapper = new Mapper(new LaneState(context, known, resumption?.memory));
   for (const line of lines) {
     if (resumption?.wantsSaving() && mapper.settleBefore(line)) {
-      yield* mapper.ready.splice(0);
+      yield mapper.ready.splice(0);
       resumption.save(copyOfMemory(mapper.lane));
     }
     mapper.take(line);
-    if (mapper.ready.length > 0) yield* mapper.ready.splice(0);
+    if (mapper.ready.length > 0) yield mapper.ready.splice(0);
   }
   const outcome = mapper.end();
-  yield* mapper.ready;
-  yield* tail(mapper.lane);
+  yield mapper.ready;
+  // Only now, because whoever took those records may have added a loss.
+  yield [...tail(mapper.lane)];
   return outcome;
 }
 
@@ -63,10 +65,10 @@ class Mapper {
   }
 
   /** If the line begins a step, does ahead of it what it would do first: close the open steps, and let go of all that is held. */
-  settleBefore({ records: [record], problem, native }: JournalLine): boolean {
+  settleBefore({ records: [record], problem, size }: JournalLine): boolean {
     const { lane } = this;
     const begins = record?.type === 'context.append_loop_event' && asObject(record.event)?.type === 'step.begin';
-    const isPlain = problem === undefined && this.#heldBytes + (native?.bytes?.length ?? 0) <= HELD_BYTES;
+    const isPlain = problem === undefined && this.#heldBytes + size <= HELD_BYTES;
     if (!begins || !isPlain || lane.opaque || lane.steps.awaitsCompaction) return false;
     lane.inOpening = false;
     lane.steps.close('interrupted');
@@ -74,14 +76,14 @@ class Mapper {
     return true;
   }
 
-  take({ number, native, redacted, records, problem }: JournalLine): void {
+  take({ number, size, native, redacted, records, problem }: JournalLine): void {
     const record = problem === undefined ? records[0] : undefined;
     const slot = new Slot(`L${number}`, number, timeOf(record), native);
     slot.notes.line = number;
     if (redacted) slot.notes.redacted = redacted;
     declareRedaction(redacted, this.lane.losses);
     this.#lines++;
-    this.#heldBytes += native?.bytes?.length ?? 0;
+    this.#heldBytes += size;
 
     if (record) this.#map(record, slot);
     else {
@@ -158,5 +160,5 @@ class Mapper {
   }
 }
 
-const timeOf = (record: JsonObject | undefined): string | undefined =>
-  typeof record?.time === 'number' ? toTimestamp(toMillis(record.time)) : undefined;
+const timeOf = (record: JsonObject | undefined): number | undefined =>
+  typeof record?.time === 'number' ? toMillis(record.time) : undefined;

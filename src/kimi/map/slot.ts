@@ -1,4 +1,13 @@
-import { SALVAGED, VENDOR_RECORD, type AsrRecord, type Native, type Notes, type Repo, type SessionInfo } from '../../asr/model.js';
+import {
+  SALVAGED,
+  VENDOR_RECORD,
+  type AsrRecord,
+  type Native,
+  type Notes,
+  type Repo,
+  type SessionInfo,
+} from '../../asr/model.js';
+import { toTimestamp } from '../../base/time.js';
 
 /** A record before it has a place in the stream. */
 export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 'id'> : never;
@@ -13,6 +22,7 @@ export class Slot {
   shared?: Notes;
   /** Goes on the record that the line rides on. */
   readonly notes: Notes = {};
+  #ts?: string;
   #own?: AsrRecord;
   readonly #derived: AsrRecord[] = [];
   #repos?: SessionInfo;
@@ -20,9 +30,13 @@ export class Slot {
   constructor(
     readonly id: string,
     readonly line: number,
-    readonly ts: string | undefined,
+    private readonly millis: number | undefined,
     private readonly native: Native | undefined,
   ) {}
+
+  get ts(): string | undefined {
+    return (this.#ts ??= toTimestamp(this.millis));
+  }
 
   /** Makes the line ride on this record, in place of a vendor record. Any further one is derived. */
   project<B extends Body>(body: B, id?: string): B & { id: string } {
@@ -45,12 +59,21 @@ export class Slot {
   }
 
   finish(into: AsrRecord[]): void {
-    const own = this.#own ?? { type: this.shared?.salvaged ? SALVAGED : VENDOR_RECORD, id: this.id, ts: this.ts };
-    own.native = this.native;
-    own.local = own.local ? { ...this.notes, ...own.local } : this.notes;
-    into.push(this.#complete(own));
+    const own = this.#own ?? this.#vendorRecord();
+    if (own) {
+      own.native = this.native;
+      own.local = own.local ? { ...this.notes, ...own.local } : this.notes;
+      into.push(this.#complete(own));
+    }
     for (const record of this.#derived) into.push(this.#complete(record));
     if (this.#repos) into.push(this.#complete(this.#repos));
+  }
+
+  /** Nothing where it would have nothing to carry. */
+  #vendorRecord(): AsrRecord | undefined {
+    const isSalvaged = this.shared?.salvaged;
+    if (!this.native && !isSalvaged && Object.keys(this.notes).length === 1) return undefined;
+    return { type: isSalvaged ? SALVAGED : VENDOR_RECORD, id: this.id, ts: this.ts };
   }
 
   #place<B extends Body>(body: B, id: string): B & { id: string } {

@@ -19,9 +19,9 @@ export function failureOf({ end, failure, hasGap }: Step, unended: Failure | und
 
 /** `usedIds` keeps the message's ID unique should a step's UUID repeat. */
 export function fold(step: Step, failure: Failure | undefined, usedIds: Set<string>): void {
+  if (!step.lastPart) return;
   const id = `msg-${step.uuid}`;
   const usable = /^[\w.:-]{1,200}$/.test(step.uuid) && !usedIds.has(id);
-  if (!step.lastPart) return;
   usedIds.add(id);
   const status: Message['status'] = failure === 'failed' ? 'error' : (failure ?? (step.end && 'complete'));
   const kimi = { partCount: step.parts.length };

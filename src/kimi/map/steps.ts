@@ -144,7 +144,9 @@ export class Steps {
     const attempt =
       step.attempts.at(-1) ?? (usage || !failureOf(step, undefined) ? this.#derive(step, step.end.slot) : undefined);
     if (!attempt) return;
-    Object.assign(attempt, { end: step.end.event, last: step.end.slot, usage });
+    attempt.end = step.end.event;
+    attempt.last = step.end.slot;
+    attempt.usage = usage;
     if (usage) this.#unrepeated.push(attempt);
   }
 
@@ -174,13 +176,18 @@ export class Steps {
 
   #finish(step: Step, failure: Failure | undefined): void {
     const final = step.attempts.at(-1);
-    if (final) Object.assign(final, { failure, error: step.error });
-    else this.losses.add('usage');
+    if (final) {
+      final.failure = failure;
+      final.error = step.error;
+    } else this.losses.add('usage');
     for (const earlier of step.attempts.slice(0, -1)) if (!earlier.usage) earlier.failure = 'failed';
     step.inferenceId = final?.id;
     fold(step, failure, this.memory.messageIds);
     // An unanswered call keeps its step alive, but must not keep the step's lines.
-    Object.assign(step, { attempts: [], parts: [], calls: [], lastPart: undefined, end: undefined });
+    step.attempts = [];
+    step.parts = [];
+    step.calls = [];
+    step.lastPart = step.end = undefined;
   }
 
   #emit(attempt: Attempt): void {
