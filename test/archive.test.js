@@ -66,9 +66,14 @@ describe.each([true, false])('a repeat export, with cache %s', (cache) => {
 
   test('sees a rewrite that keeps the size and the modification time', async () => {
     const { home, again } = await archive({ cache });
-    const { atime, mtime } = statSync(wireOf(home));
+    // A whole second, because a time that is read and set again loses its last digits.
+    const setTime = () => utimesSync(wireOf(home), 1e9, 1e9);
+    setTime();
+    await sleep(30);
+    await again();
     edit(wireOf(home), (all) => all.replace('plums', 'limes'));
-    utimesSync(wireOf(home), atime, mtime);
+    setTime();
+    await sleep(30);
     expect((await again()).superseded).toBe(1);
   });
 
