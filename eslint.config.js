@@ -56,5 +56,5 @@ export default defineConfig(
       `${layer}/ must not import ${banned.join(', ')}.`,
     );
   }),
-  forbid('cli', '^\\.\\./(?!index\\.js$|base/)', 'The command uses only what the library offers.'),
+  forbid('cli', '^\\.\\./(?!index\\.js$)', 'The command uses only what the library offers.'),
 );

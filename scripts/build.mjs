@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { buildDigests } from './build-digests.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const PAGE = 'views/show/page';
+const PAGE = 'render/page';
 const BIN = 'dist/cli/main.js';
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 

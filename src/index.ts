@@ -6,17 +6,18 @@ import type { ForgetReport } from './ops/forget.js';
 import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
 import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
-import type { SessionList } from './views/list.js';
-import type { Prices } from './views/prices.js';
-import type { LaneOptions } from './views/records.js';
-import type { SearchOptions, SearchReport } from './views/search.js';
-import type { SecretsReport } from './views/secrets.js';
-import type { Settings } from './views/settings.js';
-import type { ViewOptions } from './views/shelf.js';
-import type { Transcript, TranscriptOptions } from './views/show/transcript.js';
-import type { SummaryOptions } from './views/summaries.js';
-import type { TablesOptions, TablesReport } from './views/tables.js';
-import type { UsageOptions, UsageReport } from './views/usage.js';
+import type { SessionList } from './query/list.js';
+import type { Prices } from './query/usage/prices.js';
+import type { LaneOptions } from './catalog/read-lane.js';
+import type { SearchOptions, SearchReport } from './query/search/search.js';
+import type { SecretsReport } from './query/secrets/secrets.js';
+import type { Settings } from './query/settings.js';
+import type { ViewOptions } from './catalog/catalog.js';
+import type { Transcript, TranscriptOptions } from './query/transcript.js';
+import type { SummaryOptions } from './catalog/summaries/summaries.js';
+import type { TablesOptions } from './query/tables/partitions.js';
+import type { TablesReport } from './render/parquet/tables.js';
+import type { UsageOptions, UsageReport } from './query/usage/usage.js';
 
 /** Writes or updates a bundle. Throws `UsageError` for a wrong call; other problems are in the report. */
 export const exportBundle = async (options: ExportOptions): Promise<ExportReport> =>
@@ -42,38 +43,39 @@ export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport
 export const restoreBundle = async (options: RestoreOptions): Promise<RestoreReport> =>
   (await import('./ops/restore/restore.js')).restoreBundle(options);
 
-/** One lane's typed records, from a journal, container, archive or home. Nothing is written. */
+/** One lane's typed records, from a journal, session folder, zip, home, bundle or stream. Nothing is written. */
 export async function* readLane(source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
-  yield* (await import('./views/records.js')).readLane(source, options);
+  yield* (await import('./catalog/read-lane.js')).readLane(source, options);
 }
 
 export const listSessions = async (options?: SummaryOptions): Promise<SessionList> =>
-  (await import('./views/list.js')).listSessions(options);
+  (await import('./query/list.js')).listSessions(options);
 
 export const usageReport = async (options?: UsageOptions): Promise<UsageReport> =>
-  (await import('./views/usage.js')).usageReport(options);
+  (await import('./query/usage/usage.js')).usageReport(options);
 
 /** Reads and checks a price file for `usageReport`. */
-export const readPrices = async (path: string): Promise<Prices> => (await import('./views/prices.js')).readPrices(path);
+export const readPrices = async (path: string): Promise<Prices> =>
+  (await import('./query/usage/prices.js')).readPrices(path);
 
 /** A session's conversation, for `renderTranscript` or a program of your own. */
 export const readTranscript = async (options: TranscriptOptions): Promise<Transcript> =>
-  (await import('./views/show/transcript.js')).readTranscript(options);
+  (await import('./query/transcript.js')).readTranscript(options);
 
 export const searchSessions = async (options: SearchOptions): Promise<SearchReport> =>
-  (await import('./views/search.js')).searchSessions(options);
+  (await import('./query/search/search.js')).searchSessions(options);
 
 /** Each secret's marker and kind, and where and when it was seen. Never a value. */
 export const findSecrets = async (options?: ViewOptions): Promise<SecretsReport> =>
-  (await import('./views/secrets.js')).findSecrets(options);
+  (await import('./query/secrets/secrets.js')).findSecrets(options);
 
 /** Writes the Parquet tables. */
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
-  (await import('./views/tables.js')).writeTables(options);
+  (await import('./render/parquet/tables.js')).writeTables(options);
 
 /** Reads the person's config.toml. No other function does so by itself. */
 export const readSettings = async (file?: string): Promise<Settings> =>
-  (await import('./views/settings.js')).readSettings(file);
+  (await import('./query/settings.js')).readSettings(file);
 
 export { defaultHome } from './kimi/home/home-files.js';
 export type { Settings };
@@ -82,9 +84,10 @@ export { isCopy } from './asr/model.js';
 export { toAsrJson } from './asr/profile.js';
 export { UsageError, type Diagnostic, type DiagnosticCode, type Severity } from './base/diagnostics.js';
 export { VERSION } from './base/version.js';
-export { usageCsv } from './views/csv.js';
-export { GROUPINGS, HIT_KINDS, type Grouping, type HitKind } from './views/choices.js';
-export { FORMATS, renderTranscript, type Format, type RenderOptions } from './views/show/index.js';
+export * as terminal from './render/terminal/index.js';
+export { usageCsv } from './render/csv.js';
+export { GROUPINGS, HIT_KINDS, type Grouping, type HitKind } from './query/choices.js';
+export { FORMATS, renderTranscript, type Format, type RenderOptions } from './render/transcript/index.js';
 
 export type * from './asr/model.js';
 export type { Finding, Validation } from './asr/validate/findings.js';
@@ -94,14 +97,15 @@ export type { NothingToExport, UnassignedPolicy } from './ops/export/report.js';
 export type { RestoredSession } from './ops/restore/restore.js';
 export type { FileValidation } from './ops/validate/validate-file.js';
 export type { SelectionOptions } from './catalog/selection.js';
-export type { ListedSession } from './views/list.js';
-export type { Price } from './views/prices.js';
-export type { Tokens } from './views/request.js';
-export type { Hit } from './views/search-lanes.js';
-export type { SecretFile, SecretFinding, SecretsReport } from './views/secrets.js';
-export type { ViewOptions } from './views/shelf.js';
-export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from './views/show/conversation.js';
-export type { Figures, UsageRow } from './views/usage.js';
+export type { ListedSession } from './query/list.js';
+export type { Price } from './query/usage/prices.js';
+export type { Tokens } from './session/tokens.js';
+export type { Hit } from './query/search/finder.js';
+export type { SecretFile, SecretFinding, SecretsReport } from './query/secrets/secrets.js';
+export type { ViewOptions } from './catalog/catalog.js';
+export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from './session/entry.js';
+export type { Figures } from './query/usage/figures.js';
+export type { UsageRow } from './query/usage/usage.js';
 export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
 export type { SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
 export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };

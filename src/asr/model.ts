@@ -117,6 +117,12 @@ export interface Notes {
   hasUsageRecords?: true;
   /** On the header of a forked container's `main`: the source's ID, whether or not a link is established. */
   forkOf?: string;
+  /** On the header of another producer's subagent, as it is read: the agent ID of its parent. */
+  parentId?: string;
+  /** On a call or result of another producer, as it is read: subagents that it names, and whose streams are not here. */
+  absentAgents?: string[];
+  /** On a gap that stands for a line of a stream: why that line is not valid. */
+  fault?: string;
   /** On the snapshot tail: when Kimi last wrote the state. */
   updatedAt?: string;
   /** On the snapshot tail: the whole state.json, where the tail cannot hold it exactly. */
@@ -171,6 +177,13 @@ export interface Usage {
   outputTokens?: number;
 }
 
+/** What a producer says that a request, or a whole session, cost. */
+export interface Cost {
+  amount: number;
+  /** An ISO 4217 code. */
+  currency: string;
+}
+
 export interface Repo {
   /** A folder in the work tree, not always its root. */
   path: string;
@@ -186,6 +199,7 @@ export interface Session extends Envelope {
   namespace: string;
   producer: { name: string; version: string; method: 'converter'; source: string };
   startedAt?: string;
+  endedAt?: string;
   title?: string;
   cwd?: string;
   repos?: Repo[];
@@ -195,6 +209,11 @@ export interface Session extends Envelope {
 
 export interface SessionInfo extends Envelope {
   type: 'session_info';
+  title?: string;
+  endedAt?: string;
+  /** The session's totals so far. They replace earlier ones, and are never added to those of requests. */
+  usage?: Usage & { includesSubagents?: boolean };
+  cost?: Cost;
   agentSettings?: { mode?: string | null; approval?: Json; modelSettings?: { reasoningEffort: string } };
   tools?: { name: string; description?: string; inputSchema?: Json }[];
   repos?: Repo[];
@@ -276,7 +295,9 @@ export interface Vcs extends Envelope {
 
 export interface Inference extends Envelope {
   type: 'inference';
-  model?: { requested: string };
+  /** `id` is the model that served the request, which Kimi does not record. */
+  model?: { requested?: string; id?: string };
+  cost?: Cost;
   settings?: { reasoningEffort?: string; maxOutputTokens?: number; temperature?: number };
   usage?: Usage;
   stopReason?: string;

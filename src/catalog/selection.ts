@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { sortedBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
 import { isAbsolutePath, isAtOrBelow } from '../base/recorded-path.js';
@@ -15,6 +16,19 @@ export interface SelectionOptions {
   until?: string;
   /** For dates without a zone. The system's by default. */
   timezone?: string;
+}
+
+/** What a selection asks of a session. It asks only when it has to, since the answers are read from files. */
+export interface Selectable {
+  describe(): Description;
+  lastWritten(): number | undefined;
+}
+
+/** A session of which no copy has been chosen yet, since choosing may take a comparison of files. */
+export interface Listing<Copy> {
+  /** Its own ID, which it may share with other sessions. */
+  nativeId: string;
+  choose(): Copy;
 }
 
 const isMeantBy = (wanted: string, id: string): boolean =>
@@ -66,22 +80,28 @@ export class Selection {
     return this.#sessions.length > 0 ? (id) => this.#sessions.some((wanted) => isMeantBy(wanted, id)) : undefined;
   }
 
-  /** The IDs that `sessions` names, or all. With `lenient`, a name may match nothing. */
-  ids(all: readonly string[], lenient = false): readonly string[] {
-    if (this.#sessions.length === 0) return all;
-    const named = new Set(this.#sessions.map((wanted) => (lenient ? resolveId : requireId)(all, wanted)));
-    return all.filter((id) => named.has(id));
+  /** One copy of each selected session, in the order of their IDs. With `lenient`, a name may match nothing. */
+  pick<Copy extends Selectable>(sessions: ReadonlyMap<string, Listing<Copy>>, lenient = false): Copy[] {
+    const chosen = this.#named(sessions, lenient).map(([id, listing]) => ({ id, copy: listing.choose() }));
+    return sortedBy(chosen, ({ id }) => id).flatMap(({ copy }) => (this.#accepts(copy) ? [copy] : []));
   }
 
-  /** Whether a session is in the project and was active in the period. The facts are read only when needed. */
-  accepts(describe: () => Description, lastWritten: () => number | undefined): boolean {
+  #named<L extends Listing<unknown>>(sessions: ReadonlyMap<string, L>, lenient: boolean): [string, L][] {
+    if (this.#sessions.length === 0) return [...sessions];
+    const names = [...new Set([...sessions].flatMap(([id, { nativeId }]) => [id, nativeId]))];
+    const named = new Set(this.#sessions.map((wanted) => (lenient ? resolveId : requireId)(names, wanted)));
+    return [...sessions].filter(([id, { nativeId }]) => named.has(id) || named.has(nativeId));
+  }
+
+  /** Whether a session is in the project and was active in the period. */
+  #accepts(session: Selectable): boolean {
     if (this.#projects.length === 0 && !this.#hasPeriod) return true;
-    const { cwd, createdAt, updatedAt } = describe();
+    const { cwd, createdAt, updatedAt } = session.describe();
     if (this.#projects.length > 0 && !this.#projects.some((project) => cwd !== undefined && isAtOrBelow(cwd, project)))
       return false;
     const { since, until } = this;
-    if (until !== undefined && (createdAt ?? updatedAt ?? lastWritten() ?? Infinity) > until) return false;
-    return since === undefined || (updatedAt ?? -1) >= since || (lastWritten() ?? -1) >= since;
+    if (until !== undefined && (createdAt ?? updatedAt ?? session.lastWritten() ?? Infinity) > until) return false;
+    return since === undefined || (updatedAt ?? -1) >= since || (session.lastWritten() ?? -1) >= since;
   }
 
   /** Whether one event lies in the period. One without a time goes with its session. */

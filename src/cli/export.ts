@@ -1,9 +1,17 @@
 import { Option, type Command } from 'commander';
-import { groupDigits, plural } from '../base/diagnostics.js';
-import { exportBundle, PROFILES, UsageError, type ExportOptions, type ExportReport, type NothingToExport, type Settings } from '../index.js';
+import {
+  exportBundle,
+  PROFILES,
+  terminal,
+  UsageError,
+  type ExportOptions,
+  type ExportReport,
+  type NothingToExport,
+  type Settings,
+} from '../index.js';
 import { exportForHook, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
-import { finish, oneLine, paintMessage, printJson, shortPath, tell } from './output.js';
+import { finish, printJson } from './output.js';
 import { ProgressBar } from './progress.js';
 import { withSettings } from './settings.js';
 
@@ -57,9 +65,9 @@ export function exportCommand(program: Command): void {
       throw new UsageError(`name the bundle with -o <dir>, or set \`archive\` in ${flags.settings.file}`);
     if (flags.hook) return exportForHook({ ...optionsOf(flags), sources }, flags);
     const started = performance.now();
-    await finish(await run(sources, flags), flags, (report) => {
-      summarise(report, (performance.now() - started) / 1000);
-    });
+    await finish(await run(sources, flags), flags, (report, screen) =>
+      terminal.exportText(report, (performance.now() - started) / 1000, screen),
+    );
   });
 }
 
@@ -71,45 +79,4 @@ async function run(sources: string[], flags: Flags): Promise<ExportReport> {
     if (flags.json && error instanceof UsageError && 'report' in error) printJson((error as NothingToExport).report);
     throw error;
   }
-}
-
-function summarise(report: ExportReport, seconds: number): void {
-  const some = (count: number, noun: string, rest = ''): string[] =>
-    count > 0 ? [`${plural(count, noun)}${rest}`] : [];
-  const counted = (counts: Record<string, number | undefined>): string =>
-    Object.entries(counts)
-      .map(([name, count = 0]) => `${oneLine(name)} ${groupDigits(count)}`)
-      .join(', ');
-  const { errors, streams, unchanged, redactions } = report;
-  const redacted = [
-    ...some(redactions, 'secret', ` (${counted(report.redactionsByKind)})`),
-    ...some(report.signatures, 'provider signature'),
-  ];
-  const rows: Record<string, string[]> = {
-    Streams: [
-      `${groupDigits(streams - unchanged)} written`,
-      `${groupDigits(unchanged)} unchanged`,
-      ...some(report.superseded, 'earlier one', ' superseded'),
-      ...some(report.refreshed, 'kept one', ' refreshed'),
-    ],
-    Records: [
-      `${groupDigits(report.records)} in the ${report.profile} profile`,
-      plural(report.gaps, 'gap'),
-      ...some(report.uncommittedBytes, 'uncommitted byte'),
-    ],
-    Redacted: report.verbatim ? ['nothing (--verbatim)'] : redacted.length > 0 ? redacted : ['no known secret found'],
-    Losses: streams > 0 ? [`${counted(report.losses)} (streams that declare each)`] : [],
-    Problems: [
-      ...some(errors, 'error'),
-      ...some(report.warnings, 'warning'),
-      ...some(report.unidentifiedSources, 'unidentified source'),
-    ],
-  };
-  const mark = errors > 0 ? paintMessage('red', '✗') : paintMessage('green', '✓');
-  const { containers, containersInBundle = containers } = report;
-  const besides =
-    containersInBundle > containers ? `, which also keeps ${plural(containersInBundle - containers, 'other')}` : '';
-  tell(`${mark} ${plural(containers, 'session')} in ${shortPath(report.bundle)}${besides} (${seconds.toFixed(1)} s)`);
-  for (const [label, values] of Object.entries(rows))
-    if (values.length > 0) tell(`  ${paintMessage('dim', label.padEnd(9))}${values.join(', ')}`);
 }

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../base/diagnostics.js';
-import { forgetSessions } from '../index.js';
+import { forgetSessions, terminal } from '../index.js';
 import { withJson } from './options.js';
-import { finish, oneLine, tell } from './output.js';
+import { finish } from './output.js';
 
 export function forgetCommand(program: Command): void {
   const command = program
@@ -14,10 +13,6 @@ export function forgetCommand(program: Command): void {
     .argument('<bundle>')
     .argument('<id...>', 'session IDs or unique prefixes');
   withJson(command).action(async (bundle: string, ids: string[], { json }: { json?: boolean }) => {
-    await finish(await forgetSessions(bundle, ids), { json }, ({ forgotten, streams, blobs }) => {
-      tell(
-        `Forgot ${oneLine(forgotten.join(', '))}: removed ${plural(streams, 'stream')} and ${plural(blobs, 'blob')}.`,
-      );
-    });
+    await finish(await forgetSessions(bundle, ids), { json }, terminal.forgetText);
   });
 }

@@ -12,5 +12,5 @@ export function neverExitWithTwo(): void {
 
 export async function exportForHook(options: ExportOptions, { json }: { json?: boolean }): Promise<void> {
   const report = await exportAfterHook(process.stdin.isTTY ? '' : await text(process.stdin), options);
-  if (report) await finish(report, { json, quiet: true }, () => undefined);
+  if (report) await finish(report, { json, quiet: true }, () => ({}));
 }

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { causeOf } from '../base/diagnostics.js';
-import { UsageError, VERSION } from '../index.js';
+import { terminal, UsageError, VERSION } from '../index.js';
 import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
 import { listCommand } from './list.js';
@@ -19,7 +18,7 @@ import { verifyCommand } from './verify.js';
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // With no argument at all, the exit code that was set stays.
   if (error.code === 'EPIPE') process.exit();
-  printError(`cannot write the output: ${causeOf(error)}`);
+  printError(`cannot write the output: ${terminal.causeOf(error)}`);
   process.exit(1);
 });
 process.stderr.on('error', () => undefined);
@@ -47,7 +46,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof UsageError) printDiagnostics(error.diagnostics);
-  if (!(error instanceof CommanderError)) printError(causeOf(error));
+  if (!(error instanceof CommanderError)) printError(error);
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
   else process.exitCode = error instanceof UsageError ? 2 : 1;
 }

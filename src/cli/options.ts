@@ -52,7 +52,7 @@ export const withSuperseded = (command: Command): Command =>
 export const asView = (command: Command): Command =>
   withSuperseded(withSelection(withRedact(withSettings(command, viewDefaults)))).option(
     '--from <path>',
-    'a home, session, zip or bundle to read (repeatable; default: the Kimi Code home, and the archive of the settings)',
+    'a home, session, zip, bundle, ASR stream or folder of streams to read (repeatable; default: the Kimi Code home, and the archive of the settings)',
     repeatable,
   );
 

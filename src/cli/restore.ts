@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../base/diagnostics.js';
-import { restoreBundle, type RestoredSession } from '../index.js';
+import { restoreBundle, terminal } from '../index.js';
 import { optionsOf, withSelection, withSuperseded, type SelectionFlags } from './options.js';
-import { finish, oneLine, paint, print, shortPath } from './output.js';
+import { finish } from './output.js';
 import { bundleOr, withSettings } from './settings.js';
 
 export function restoreCommand(program: Command): void {
@@ -21,28 +20,8 @@ export function restoreCommand(program: Command): void {
       await finish(
         await restoreBundle({ ...optionsOf(flags), bundle, redact: flags.settings.redact }),
         flags,
-        ({ sessions }) => {
-          sessions.forEach(describe);
-        },
+        terminal.restoreText,
       );
     },
   );
-}
-
-function describe(session: RestoredSession): void {
-  const { id, written, identical, ahead, replacedIn, exact, redactions, leftOut, resume } = session;
-  const files =
-    written === 0 && ahead > 0
-      ? 'left alone, because the home has gone on since the export'
-      : [
-          `${plural(written, 'file')} written`,
-          ...(identical > 0 ? [`${identical} already there`] : []),
-          ...(ahead > 0 ? [`${ahead} left alone as later`] : []),
-          ...(exact ? ['byte for byte'] : []),
-        ].join(', ');
-  print(`${paint('green', '✓')} ${oneLine(id)}: ${files}`);
-  if (replacedIn !== null) print(`  Replaced: the earlier files are in ${shortPath(replacedIn)}`);
-  if (redactions > 0) print(`  Redacted: ${plural(redactions, 'secret')}, now markers`);
-  if (leftOut.length > 0) print(`  Left out: ${leftOut.join('; ')}`);
-  print(`  Resume:   ${oneLine(resume)}`);
 }

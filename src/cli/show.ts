@@ -1,13 +1,8 @@
-import { createWriteStream, statSync } from 'node:fs';
-import { dirname, extname } from 'node:path';
-import { pipeline } from 'node:stream/promises';
+import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
-import { causeOf } from '../base/diagnostics.js';
-import { clearLeftovers, replaceFile } from '../base/output-file.js';
-import { realPath } from '../base/paths.js';
-import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../index.js';
+import { FORMATS, readTranscript, renderTranscript, terminal, type Format } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
-import { finish, hasColor, printAll, shortPath, tell } from './output.js';
+import { finish, hasColor, printAll } from './output.js';
 
 interface Flags extends ViewFlags {
   format?: Format;
@@ -49,21 +44,8 @@ export function showCommand(program: Command): void {
         maxLines: toTerminal && !full ? TERMINAL_LINES : undefined,
       };
       const pieces = await renderTranscript(transcript, { format, timezone, ...style });
-      await (output === undefined ? printAll(pieces) : save(pieces, output));
+      await (output === undefined ? printAll(pieces) : terminal.saveDocument(pieces, output));
+      return output === undefined ? {} : terminal.savedText(output);
     });
   });
-}
-
-async function save(pieces: Iterable<string>, path: string): Promise<void> {
-  try {
-    // A device or a pipe, such as /dev/stdout, is written to and not replaced.
-    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) await pipeline(pieces, createWriteStream(path));
-    else {
-      clearLeftovers(dirname(realPath(path)));
-      replaceFile(realPath(path), pieces);
-    }
-  } catch (error) {
-    throw new UsageError(`cannot write ${path}: ${causeOf(error)}`);
-  }
-  tell(`Wrote ${shortPath(path)}`);
 }

@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../base/diagnostics.js';
-import { writeTables } from '../index.js';
+import { terminal, writeTables } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
-import { finish, shortPath, tell } from './output.js';
+import { finish } from './output.js';
 
 export function tablesCommand(program: Command): void {
   const command = program
@@ -12,8 +11,6 @@ export function tablesCommand(program: Command): void {
     .requiredOption('-o, --output <dir>', 'where the tables go')
     .option('--installation <name>', "the partition's name, unless a bundle has its own (default: default)");
   asView(command).action(async (flags: ViewFlags & { output: string; installation?: string }) => {
-    await finish(await writeTables(optionsOf(flags)), flags, ({ files }) => {
-      for (const { path, rows } of files) tell(`${plural(rows, 'row').padStart(14)}  ${shortPath(path)}`);
-    });
+    await finish(await writeTables(optionsOf(flags)), flags, terminal.tablesText);
   });
 }

@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
-import { plural } from '../base/diagnostics.js';
-import { validatePaths, type FileValidation } from '../index.js';
+import { terminal, validatePaths } from '../index.js';
 import { withJobs, withJson } from './options.js';
-import { oneLine, paint, placeOf, print, printJson } from './output.js';
-
-const MOST_SHOWN = 50;
+import { print, printJson, screen } from './output.js';
 
 export function validateCommand(program: Command): void {
   const command = program
@@ -25,30 +22,6 @@ export function validateCommand(program: Command): void {
           ? { ...only, file: undefined }
           : { valid, errors, warnings, files, summary },
       );
-    else {
-      files.forEach(printFindings);
-      print(
-        `${valid ? paint('green', '✓ valid:') : paint('red', '✗ invalid:')} ${plural(summary.files, 'file')}, ${plural(errors, 'error')}, ${plural(warnings, 'warning')}`,
-      );
-    }
+    else await print(terminal.validationText({ files, summary }, screen));
   });
-}
-
-function printFindings({ file, diagnostics, errors, warnings }: FileValidation): void {
-  // Warnings must not crowd out an error.
-  const chosen = new Set(
-    diagnostics
-      .toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
-      .slice(0, MOST_SHOWN),
-  );
-  for (const { severity, requirement, code, line, pointer, message } of diagnostics.filter((finding) =>
-    chosen.has(finding),
-  )) {
-    const label = paint(severity === 'error' ? 'red' : 'yellow', `${severity}:`);
-    print(
-      `${placeOf(file, line)}: ${label} ${oneLine(`${pointer && `${pointer}: `}${message}`)} ${paint('dim', `[${requirement} ${code}]`)}`,
-    );
-  }
-  if (errors + warnings > chosen.size)
-    print(`${placeOf(file, null)}: … and ${errors + warnings - chosen.size} more; --json lists them`);
 }

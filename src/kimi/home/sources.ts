@@ -1,18 +1,50 @@
 // Finds containers by their structure, under whatever a person names as a source.
 import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { BUNDLE_MANIFEST } from '../../asr/model.js';
 import { groupBy, upsert } from '../../base/collections.js';
-import { causeOf, diagnostic, errorCode, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import {
+  causeOf,
+  diagnostic,
+  errorCode,
+  fromError,
+  isFileFault,
+  UsageError,
+  type Diagnostic,
+} from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
 import { MAIN } from '../state.js';
-import { containerAt, homeOf, isPythonSession, JOURNAL, journalPath, notFollowed, relabel, type Container } from './container.js';
+import {
+  containerAt,
+  homeOf,
+  isPythonSession,
+  JOURNAL,
+  journalPath,
+  notFollowed,
+  relabel,
+  type Container,
+} from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { unzip } from './zip.js';
 
 const PYTHON_CLI =
   'belongs to the Python kimi-cli, whose wire.jsonl is a different format; `kimi migrate` imports such sessions into Kimi Code';
+
+/** A file or folder that the search has come to. */
+export interface Visited {
+  path: string;
+  /** The person named it; it was not met on the way. */
+  isNamed: boolean;
+  /** For a folder: whether it has an entry of this name. */
+  has?: (name: string) => boolean;
+}
+
+export interface FindOptions {
+  /** Saves looking into the other sessions of a large home. */
+  isWanted?: (id: string) => boolean;
+  /** The name of the format, if this is input of another kind. It is then noted in `others`, and not searched. */
+  formatOf?: (visited: Visited) => string | undefined;
+}
 
 /** Dispose of it to remove what was unpacked. */
 export class Sources implements Disposable {
@@ -24,7 +56,7 @@ export class Sources implements Disposable {
   readonly passedOver: Pick<Container, 'id' | 'workDirKey'>[] = [];
   /** The homes that were searched whole. */
   readonly homes: string[] = [];
-  readonly bundles: string[] = [];
+  readonly others: { format: string; path: string }[] = [];
   readonly diagnostics: Diagnostic[] = [];
   /** Journals that have no identity. */
   unidentified = 0;
@@ -32,11 +64,11 @@ export class Sources implements Disposable {
   readonly #seen = new Set<string>();
   readonly #unpacked: string[] = [];
 
-  private constructor(private readonly isWanted?: (id: string) => boolean) {}
+  private constructor(private readonly options: FindOptions) {}
 
-  /** With no paths, the default home. `isWanted` saves looking into the other sessions of a large home. */
-  static async find(paths: readonly string[] = [], isWanted?: (id: string) => boolean): Promise<Sources> {
-    const sources = new Sources(isWanted);
+  /** With no paths, the default home. */
+  static async find(paths: readonly string[] = [], options: FindOptions = {}): Promise<Sources> {
+    const sources = new Sources(options);
     const named = paths.length > 0 ? paths : [defaultHome()];
     for (const path of named) await sources.#add(path);
     if (sources.roots.length > 0) return sources;
@@ -60,7 +92,7 @@ export class Sources implements Disposable {
   /** What is read is never written to. A single file may go in a folder that was merely searched. */
   refuseOutput(output: string, kind: 'folder' | 'file' = 'folder'): void {
     const read = new Set([
-      ...(kind === 'folder' ? this.roots : this.bundles),
+      ...(kind === 'folder' ? this.roots : this.others.map(({ path }) => path)),
       ...this.containers.map(({ dir, zip }) => zip ?? homeOf(dir) ?? dir),
     ]);
     const source = [...read].find((path) => contains(path, output));
@@ -80,9 +112,9 @@ export class Sources implements Disposable {
       else if (enclosing && (stats.isDirectory() || /^(?:wire\.jsonl|state\.json)$/.test(basename(path))))
         this.#visit(enclosing);
       else if (stats.isDirectory()) this.#visit(path);
-      else if (basename(path) === BUNDLE_MANIFEST) this.#visit(dirname(path));
-      else this.#stray(path);
+      else if (!this.#isOther({ path, isNamed: true })) this.#stray(path);
     } catch (error) {
+      if (!isFileFault(error)) throw error;
       const cause = errorCode(error) === 'ENOENT' ? 'does not exist' : causeOf(error);
       this.diagnostics.push(diagnostic('unreadable', resolve(named), cause));
     }
@@ -94,7 +126,9 @@ export class Sources implements Disposable {
       if (entryAt(join(at, 'sessions'))) return undefined;
       try {
         if (containerAt(at, [])) return at;
-      } catch {
+      } catch (error) {
+        // The search from the folder that was named reports it.
+        if (!isFileFault(error)) throw error;
         return undefined;
       }
     }
@@ -107,7 +141,7 @@ export class Sources implements Disposable {
     this.#seen.add(dir);
     try {
       const placedIn = level === 2 ? home : homeOf(dir);
-      if (level === 2 && this.isWanted?.(basename(dir)) === false && entryAt(join(dir, journalPath(MAIN)))) {
+      if (level === 2 && this.options.isWanted?.(basename(dir)) === false && entryAt(join(dir, journalPath(MAIN)))) {
         this.passedOver.push({ id: basename(dir), workDirKey: basename(dirname(dir)) });
         return;
       }
@@ -119,9 +153,8 @@ export class Sources implements Disposable {
       }
       const entries = listDir(dir);
       const has = (name: string): boolean => entries.some((entry) => entry.name === name);
-      if (has('sessions') && !has(BUNDLE_MANIFEST) && statSync(join(dir, 'sessions')).isDirectory())
-        this.#visitHome(dir);
-      else if (has(BUNDLE_MANIFEST) && (has('sessions') || this.roots.includes(dir))) this.bundles.push(dir);
+      if (this.#isOther({ path: dir, isNamed: this.roots.includes(dir), has })) return;
+      if (has('sessions') && statSync(join(dir, 'sessions')).isDirectory()) this.#visitHome(dir);
       else if (has(INDEX_FILE)) this.homes.push(dir);
       else {
         for (const entry of entries) {
@@ -130,12 +163,20 @@ export class Sources implements Disposable {
             this.#visit(path, home, level + 1);
           else if (entry.isSymbolicLink() && home !== undefined) this.diagnostics.push(notFollowed(path));
           else if (entry.name === JOURNAL) this.#stray(path);
+          else if (entry.isFile()) this.#isOther({ path, isNamed: false });
         }
       }
     } catch (error) {
+      if (!isFileFault(error)) throw error;
       // Kimi may delete a session at any moment.
       if (errorCode(error) !== 'ENOENT') this.diagnostics.push(fromError('unreadable', dir, error));
     }
+  }
+
+  #isOther(visited: Visited): boolean {
+    const format = this.options.formatOf?.(visited);
+    if (format !== undefined) this.others.push({ format, path: visited.path });
+    return format !== undefined;
   }
 
   #visitHome(home: string): void {

@@ -8,9 +8,9 @@ import { newCounts } from '../../base/collections.js';
 import { diagnostic, fromError, UsageError } from '../../base/diagnostics.js';
 import { contains, realPath } from '../../base/paths.js';
 import { checkRunOptions } from '../../base/pool.js';
+import { findKimiInputs } from '../../catalog/inputs.js';
 import { selectContainers } from '../../catalog/select-containers.js';
 import { Selection } from '../../catalog/selection.js';
-import { Sources } from '../../kimi/home/sources.js';
 import { leftOutOf } from '../../kimi/home/without-journal.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { isCustomRule } from '../../redact/rule.js';
@@ -32,14 +32,12 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const redactor = settings.verbatim ? undefined : kimiRedactor(options.redact);
   const selection = new Selection(options);
   const root = realPath(options.output);
-  using sources = await Sources.find(options.sources, options.unassigned === 'all' ? undefined : selection.mayName);
+  using sources = await findKimiInputs(options.sources, options.unassigned === 'all' ? undefined : selection.mayName);
   sources.refuseOutput(root);
   const enclosed = sources.roots.find((source) => contains(root, source));
   if (enclosed) throw new UsageError(`the source ${enclosed} is inside the output ${root}; choose a separate folder`);
 
   const diagnostics = [...sources.diagnostics];
-  for (const bundle of sources.bundles)
-    diagnostics.push(diagnostic('nothing-found', bundle, 'is a bundle, not a Kimi Code home, and is skipped'));
   const factsWanted = options.unassigned === 'all';
   const selected =
     sources.containers.length + sources.passedOver.length > 0

@@ -20,6 +20,7 @@ import {
 import { makeDir, makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
+import { refuseOtherAsr } from '../../catalog/inputs.js';
 import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { earlierVersions, type SupersededOption } from '../../catalog/superseded.js';
@@ -79,6 +80,7 @@ interface Staged {
 export async function restoreBundle(options: RestoreOptions): Promise<RestoreReport> {
   const [root, home] = [realPath(options.bundle), realPath(options.output)];
   if (contains(root, home)) throw new UsageError(`the target ${home} is inside the bundle; choose a Kimi home`);
+  await refuseOtherAsr(root);
   let staging: string | undefined;
   try {
     const staged = await readOneVersion(

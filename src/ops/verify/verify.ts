@@ -6,10 +6,10 @@ import { compare, sum } from '../../base/collections.js';
 import { countSeverity, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { realPath } from '../../base/paths.js';
 import { runAll, type RunOptions } from '../../base/pool.js';
+import { findKimiInputs, refuseOtherAsr } from '../../catalog/inputs.js';
 import { selectContainers } from '../../catalog/select-containers.js';
 import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
-import { Sources } from '../../kimi/home/sources.js';
 import { leftOutOf } from '../../kimi/home/without-journal.js';
 import type { Comparison, default as compareContainer, Status } from './compare.js';
 
@@ -38,17 +38,20 @@ export interface VerifyReport {
 }
 
 /** Compares a bundle with the native files, line by line. */
-export const verifyBundle = (options: VerifyOptions): Promise<VerifyReport> =>
-  readOneVersion(
-    (attempt) => verify(new Snapshot(realPath(options.bundle), attempt), options),
+export async function verifyBundle(options: VerifyOptions): Promise<VerifyReport> {
+  const root = realPath(options.bundle);
+  await refuseOtherAsr(root);
+  return readOneVersion(
+    (attempt) => verify(new Snapshot(root, attempt), options),
     ({ ok }) => ok,
   );
+}
 
 async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyReport> {
   const { root, manifest } = bundle;
   const selection = new Selection(options);
   const selected = selectStored(manifest, selection);
-  using sources = await Sources.find(options.sources);
+  using sources = await findKimiInputs(options.sources);
   const diagnostics = [...sources.diagnostics, ...bundle.checkComplete()];
   const found = selectContainers(sources.containers, new Selection({}), diagnostics);
   const leftOut = selection.isFiltered ? [] : sources.containers.flatMap(leftOutOf);

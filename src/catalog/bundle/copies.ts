@@ -1,0 +1,125 @@
+// Which copy of a session a view reads, among homes and bundles, and when one ID is several sessions.
+import { join } from 'node:path';
+import type { BundleOptions, StoredContainer, StoredStream } from '../../archive/manifest.js';
+import type { Snapshot } from '../../archive/snapshot.js';
+import { Store } from '../../archive/store.js';
+import { groupBy, sum } from '../../base/collections.js';
+import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import { InputFile } from '../../base/input-file.js';
+import { credibleTime } from '../../base/time.js';
+import { describe, journalPath, type Container } from '../../kimi/home/container.js';
+import { laneStartsWith } from '../../kimi/home/copies.js';
+import type { SourceLine } from '../../kimi/lines/journal.js';
+import { beginsWith, valuesOf } from '../same-lines.js';
+import { nativeLines } from '../stored-lane.js';
+
+export interface BundleCopy {
+  bundle: Snapshot;
+  options: BundleOptions;
+  container: StoredContainer;
+}
+
+/** The copies of one session. */
+export interface Copies {
+  live?: Container;
+  stored: BundleCopy[];
+  installation?: string;
+}
+
+const liveHolds = (live: Container, { container }: BundleCopy): boolean =>
+  container.streams.every(({ agentId, journal }) => laneStartsWith(live, agentId, () => journal));
+
+const linesOf = ({ bundle, container, options }: BundleCopy, stream: StoredStream): ReturnType<typeof nativeLines> =>
+  nativeLines(new Store(bundle.rootOf(container.id)), stream, options.profile);
+
+/** Whether one copy has every line of another, in its current streams or, with `anyVersion`, in any. */
+function storedHolds(whole: BundleCopy, part: BundleCopy, anyVersion = false): boolean {
+  const versions = [...whole.container.streams, ...(anyVersion ? whole.container.superseded : [])];
+  return part.container.streams.every((stream) =>
+    versions.some(
+      (version) =>
+        version.agentId === stream.agentId &&
+        (version.journal.sha256 === stream.journal.sha256 ||
+          beginsWith(linesOf(whole, version), linesOf(part, stream))),
+    ),
+  );
+}
+
+function storedHoldsLive(copy: BundleCopy, live: Container): boolean {
+  return live.lanes.every(({ agentId }) =>
+    copy.container.streams.some(
+      (stream) => stream.agentId === agentId && beginsWith(linesOf(copy, stream), journalLines(live, agentId)),
+    ),
+  );
+}
+
+function* journalLines(live: Container, agentId: string): Generator<SourceLine> {
+  using file = new InputFile(join(live.dir, journalPath(agentId)));
+  yield* valuesOf(file);
+}
+
+function areRelated(one: Copies, other: Copies): boolean {
+  const live = one.live ?? other.live;
+  const others = one.live ? other.stored : one.stored;
+  return (
+    one.stored.some((a) => other.stored.some((b) => storedHolds(a, b) || storedHolds(b, a))) ||
+    (live !== undefined && others.some((copy) => liveHolds(live, copy) || storedHoldsLive(copy, live)))
+  );
+}
+
+/** One ID under two installations is two sessions, unless the lines of one extend the other's. */
+export function sessionsAmong(live: Container | undefined, stored: BundleCopy[], homeInstallation?: string): Copies[] {
+  const byName = groupBy(stored, ({ options }) => options.installation ?? homeInstallation);
+  const names = new Set([...byName.keys(), ...(live ? [homeInstallation] : [])]);
+  const sessions: Copies[] = [];
+  for (const installation of names) {
+    const group = {
+      live: installation === homeInstallation ? live : undefined,
+      stored: byName.get(installation) ?? [],
+      installation,
+    };
+    const same = sessions.find((session) => areRelated(session, group));
+    if (!same) sessions.push(group);
+    else Object.assign(same, { live: same.live ?? group.live, stored: [...same.stored, ...group.stored] });
+  }
+  return sessions;
+}
+
+interface Progress {
+  updatedAt: number;
+  bytes: number;
+}
+
+const progressOf = ({ container }: BundleCopy): Progress => ({
+  updatedAt: credibleTime(container.updatedAt) ?? 0,
+  bytes: sum(container.streams, ({ journal }) => journal.size),
+});
+
+const isLater = (one: Progress, other: Progress): boolean =>
+  one.updatedAt === other.updatedAt ? one.bytes > other.bytes : one.updatedAt > other.updatedAt;
+
+function chooseStored(kept: BundleCopy, next: BundleCopy, diagnostics: Diagnostic[]): BundleCopy {
+  const [keptHasAll, nextHasAll] = [storedHolds(kept, next), storedHolds(next, kept)];
+  if (keptHasAll !== nextHasAll) return keptHasAll ? kept : next;
+  const [used, left] = isLater(progressOf(next), progressOf(kept)) ? [next, kept] : [kept, next];
+  if (!keptHasAll && !storedHolds(used, left, true)) {
+    const message = `session ${used.container.id} is also in ${used.bundle.root}, and neither copy extends the other; that later one counts`;
+    diagnostics.push(diagnostic('conflicting-copies', left.bundle.root, message));
+  }
+  return used;
+}
+
+/** The bundle's copy to read, or nothing if it is the home's. */
+export function chooseBundleCopy({ live, stored }: Copies, diagnostics: Diagnostic[]): BundleCopy | undefined {
+  if (stored.length === 0) return undefined;
+  const best = stored.reduce((kept, next) => chooseStored(kept, next, diagnostics));
+  if (!live) return best;
+  if (liveHolds(live, best)) return undefined;
+
+  // The bundle has lines that the home has not: the home is an older copy, or Kimi has rewritten it since.
+  const progress = { updatedAt: describe(live).updatedAt ?? 0, bytes: sum(live.lanes, ({ size }) => size) };
+  if (!isLater(progress, progressOf(best))) return best;
+  const message = `has changed since it was exported to ${best.bundle.root}, and is read in its place`;
+  diagnostics.push(diagnostic('superseded', live.zip ?? live.dir, message));
+  return undefined;
+}

@@ -1,0 +1,45 @@
+// The streams of a bundle's session as records.
+import type { StoredStream } from '../../archive/manifest.js';
+import { Store } from '../../archive/store.js';
+import type { AsrRecord } from '../../asr/model.js';
+import { readStream } from '../../asr/stream.js';
+import { asObject, tryParse } from '../../base/json.js';
+import { inside } from '../../base/paths.js';
+import { convertLane, streamLane, type LaneInput } from '../../kimi/lines/lane.js';
+import type { Redactor } from '../../redact/redactor.js';
+import { mainFirst } from '../../session/summary.js';
+import type { OpenLane, OpenOptions } from '../reader.js';
+import { nativeLines, storedContext } from '../stored-lane.js';
+import { hasPassed, type StoredCopy } from './stored-copy.js';
+
+export function openStored(stored: StoredCopy, { redactor, standalone }: OpenOptions): OpenLane[] {
+  return mainFirst(stored.container.streams).map((stream): OpenLane => {
+    const lane = { agentId: stream.agentId, path: stored.root };
+    if (redactor && !hasPassed(stored, redactor)) {
+      const input = (): LaneInput => cleanedLane(stored, stream, redactor);
+      return { ...lane, records: () => streamLane(input()), fill: (open) => convertLane(input(), open).sink };
+    }
+    const records = (): Iterable<AsrRecord> => readStream(inside(stored.root, stream.path), stored.options.profile);
+    return { ...lane, records: standalone ? () => withParsedLines(records()) : records };
+  });
+}
+
+function* withParsedLines(records: Iterable<AsrRecord>): Generator<AsrRecord> {
+  for (const record of records) {
+    const { native } = record;
+    if (native?.bytes) native.record = asObject(tryParse(native.bytes.toString()));
+    yield record;
+  }
+}
+
+/** A stream is redacted in its native lines and mapped again, so that it reads just as its journal would. */
+function cleanedLane({ root, options, container }: StoredCopy, stream: StoredStream, redactor: Redactor): LaneInput {
+  const store = new Store(root);
+  const context = storedContext(store, container, stream, options);
+  const { cwd, state, spawn } = context;
+  return {
+    context: { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) },
+    lines: () => nativeLines(store, stream, options.profile),
+    clean: redactor.clean,
+  };
+}

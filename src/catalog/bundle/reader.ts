@@ -1,0 +1,26 @@
+// A bundle that `export` wrote.
+import { join } from 'node:path';
+import { pathsOf } from '../../archive/manifest.js';
+import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { nativePath } from '../home/reader.js';
+import type { Reader } from '../reader.js';
+import { openStored } from './lanes.js';
+import { listBundles } from './list.js';
+import { partsOfStored } from './passages.js';
+import { hasPassed, type StoredCopy } from './stored-copy.js';
+
+export const reader: Reader<StoredCopy> = {
+  list: listBundles,
+  open: ({ place }, options) => openStored(place, options),
+  conditionOf: ({ place: { container, damagedStreams } }) => ({
+    superseded: container.superseded.length,
+    repaired: [...new Set(container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],
+    damagedStreams,
+  }),
+  nameOf: ({ id, place }, file, agentId) => `${place.bundle} (${id}/${nativePath(file, agentId)})`,
+  contextStamp: () => '',
+  redactor: kimiRedactor,
+  isRedacted: ({ place }, rules) => hasPassed(place, rules),
+  filesOf: ({ place }) => pathsOf(place.container).map((path) => join(place.root, path)),
+  partsOf: ({ place }) => partsOfStored(place),
+};

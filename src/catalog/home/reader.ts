@@ -1,0 +1,35 @@
+// Kimi's own files: a home, a session's folder or a zip.
+import { join } from 'node:path';
+import { stampOf } from '../../base/cache.js';
+import { repairedLanes } from '../../kimi/home/backup.js';
+import { backupPath, journalPath, outerCwd, relabel, type Container } from '../../kimi/home/container.js';
+import { STATE_FILE, statePaths } from '../../kimi/home/state-file.js';
+import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { inputsOf } from '../inventory.js';
+import type { Reader } from '../reader.js';
+import { openJournals } from './lanes.js';
+import { listContainers } from './list.js';
+import { partsOfContainer } from './passages.js';
+
+export const homeReader: Reader<Container> = {
+  list(sessions, { sources, options, diagnostics }) {
+    if (options.superseded !== undefined) return;
+    for (const [id, listing] of listContainers(sources.containers, diagnostics)) sessions.set(id, listing);
+  },
+  open: ({ place }, options, diagnostics) => openJournals(place, options, diagnostics),
+  conditionOf: ({ place }) => ({ superseded: 0, repaired: repairedLanes(place), damagedStreams: 0 }),
+  nameOf: ({ place }, file, agentId) => join(place.zip ?? place.dir, nativePath(file, agentId)),
+  relabel: ({ place }, diagnostics) => relabel(place, diagnostics),
+  contextStamp({ place }) {
+    // A zip is unpacked anew each time.
+    const stamp = place.zip ? undefined : stampOf(statePaths(place.dir));
+    return stamp && `${stamp}${outerCwd(place) ?? ''}`;
+  },
+  redactor: kimiRedactor,
+  isRedacted: () => false,
+  filesOf: ({ place }) => inputsOf(place, false).map((path) => join(place.dir, path)),
+  partsOf: ({ place }, diagnostics) => partsOfContainer(place, diagnostics),
+};
+
+export const nativePath = (file: 'lane' | 'backup' | 'state', agentId: string): string =>
+  file === 'state' ? STATE_FILE : file === 'lane' ? journalPath(agentId) : backupPath(agentId);

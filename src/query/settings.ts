@@ -1,0 +1,117 @@
+// config.toml: what a person would otherwise repeat on every call.
+import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
+import { userFolder } from '../base/paths.js';
+import { isAbsolutePath } from '../base/recorded-path.js';
+import { compileRule } from '../redact/rule.js';
+import { isPriceEntry, PRICE_ENTRY, type Prices } from './usage/prices.js';
+
+export interface Settings {
+  /** The settings file, which need not exist. */
+  file: string;
+  /** In place of the default home. Paths are absolute. */
+  sources?: string[];
+  /** The bundle that `export` writes, and that the reading commands read beside the sources. */
+  archive?: string;
+  installation?: string;
+  redact?: string[];
+  prices?: Prices;
+  /** From a folder as a journal records it to that folder here. */
+  map?: Record<string, string>;
+  diagnostics: Diagnostic[];
+}
+
+/** Throws `UsageError`, naming the line, for an unknown key or a bad value. */
+export async function readSettings(file = join(userFolder('config'), 'config.toml')): Promise<Settings> {
+  let text: string;
+  try {
+    text = new TextDecoder().decode(readFileSync(file));
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR') return { file, diagnostics: [] };
+    throw new UsageError(`${file}: ${causeOf(error)}`);
+  }
+  const settings = interpret(await parseToml(file, text), file, text);
+  if (settings.redact?.length && process.platform !== 'win32' && statSync(file).mode & 0o044) {
+    const message = 'can be read by other users, and a redact rule may itself be a secret; chmod 600 ends that';
+    settings.diagnostics.push(diagnostic('settings-exposed', file, message));
+  }
+  return settings;
+}
+
+async function parseToml(file: string, text: string): Promise<JsonObject> {
+  const { parse, TomlError } = await import('smol-toml');
+  try {
+    return parse(text) as JsonObject;
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    // The rest of the message quotes the line, which may be a secret.
+    throw new UsageError(`${file}:${error.line}: ${error.message.split('\n', 1)[0]}`);
+  }
+}
+
+const KEYS = 'sources, archive, installation, redact, [prices] and [map]';
+
+function interpret(toml: JsonObject, file: string, text: string): Settings {
+  const refuse = (keys: string[], problem: string): never => {
+    throw new UsageError(`${file}:${lineOf(keys, text)}: ${keys.join('.')} ${problem}`);
+  };
+  const name = (keys: string[], value: Json | undefined): string =>
+    asName(value) ?? refuse(keys, 'must be text in quotes, and not empty');
+  const path = (keys: string[], value: Json | undefined): string =>
+    resolve(dirname(file), name(keys, value).replace(/^~(?=$|[\\/])/, homedir));
+  const list = (key: string): Json[] =>
+    Array.isArray(toml[key]) ? toml[key] : refuse([key], `must be a list, as in ${key} = ["…"]`);
+  const table = <T>(key: string, read: (keys: [string, string], value: Json | undefined) => T): Record<string, T> => {
+    const entries = isObject(toml[key]) ? toml[key] : refuse([key], `must be a table, under a line [${key}]`);
+    return Object.fromEntries(Object.entries(entries).map(([inner, value]) => [inner, read([key, inner], value)]));
+  };
+  const rule = (value: Json, index: number): string => {
+    const pattern = name(['redact'], value);
+    try {
+      compileRule(pattern, index);
+    } catch (error) {
+      refuse(['redact'], causeOf(error).replace('--redact ', ''));
+    }
+    return pattern;
+  };
+  // In TOML, all that follows a table's heading belongs to that table.
+  const refuseMisplaced = (keys: [string, string]): void => {
+    if (['sources', 'archive', 'installation', 'redact'].includes(keys[1]))
+      refuse(keys, `is in the wrong place; move it above the line [${keys[0]}]`);
+  };
+
+  const settings: Settings = { file, diagnostics: [] };
+  for (const key of Object.keys(toml)) {
+    if (key === 'sources') settings.sources = list(key).map((value) => path([key], value));
+    else if (key === 'archive') settings.archive = path([key], toml[key]);
+    else if (key === 'installation') settings.installation = name([key], toml[key]);
+    else if (key === 'redact') settings.redact = list(key).map(rule);
+    else if (key === 'prices')
+      settings.prices = table(key, (keys, value) => {
+        refuseMisplaced(keys);
+        return isPriceEntry(value) ? value : refuse(keys, `must be ${PRICE_ENTRY}`);
+      });
+    else if (key === 'map')
+      settings.map = table(key, (keys, value) => {
+        refuseMisplaced(keys);
+        return isAbsolutePath(keys[1]) ? path(keys, value) : refuse(keys, 'must be named by an absolute path');
+      });
+    else refuse([key], `is not a setting; the settings are ${KEYS}`);
+  }
+  return settings;
+}
+
+/** The parser keeps no positions, so each key is looked for from the line of the one before. */
+function lineOf(keys: readonly string[], text: string): number {
+  const lines = text.split('\n').map((line) => line.replaceAll('\\\\', '\\').replace(/^[\s["']+/, ''));
+  let at = 0;
+  for (const key of keys) {
+    const opens = (line: string): boolean => line.startsWith(key) && /^["']?\s*[=.\]]/.test(line.slice(key.length));
+    const found = lines.findIndex((line, index) => index >= at && opens(line));
+    if (found >= 0) at = found;
+  }
+  return at + 1;
+}

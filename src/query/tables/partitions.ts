@@ -1,0 +1,77 @@
+// The rows of the selected sessions, by installation.
+import { groupBy } from '../../base/collections.js';
+import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { realPath } from '../../base/paths.js';
+import { checkAborted } from '../../base/pool.js';
+import { withCatalog, type Catalog, type ViewOptions } from '../../catalog/catalog.js';
+import { assess } from '../../catalog/damage.js';
+import { readLanes } from '../../catalog/lanes.js';
+import type { SessionSource } from '../../catalog/reader.js';
+import { redactorFor, rulesFor } from '../../catalog/secrets-scan.js';
+import { withSummariser } from '../../session/summariser.js';
+import { cwdOf } from '../../session/summary.js';
+import { listing } from '../list.js';
+import type { Put } from './columns.js';
+import { LaneRows, sessionRow } from './rows.js';
+
+export interface TablesOptions extends ViewOptions {
+  output: string;
+  /** For sessions that come from a home, or from a bundle that has none of its own. `default` by default. */
+  installation?: string;
+}
+
+export interface Partition {
+  installation: string;
+  /** Gives every row to `put`. */
+  read(put: Put): Promise<void>;
+}
+
+/** `use` may run more than once. The list of diagnostics that it is given grows as partitions are read. */
+export async function withPartitions<T>(
+  options: TablesOptions,
+  use: (partitions: Partition[], diagnostics: Diagnostic[]) => Promise<T>,
+): Promise<T> {
+  if (options.installation === '') throw new UsageError('--installation must not be empty');
+  return withCatalog(options, (catalog) => use(partitionsOf(catalog, options), catalog.diagnostics));
+}
+
+function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
+  catalog.refuseOutput(realPath(options.output), 'folder');
+  const sessions = catalog.select();
+  if (sessions.length === 0) throw new UsageError('no session matches the selection', catalog.diagnostics);
+  const installationOf = ({ installation }: SessionSource): string =>
+    installation ?? options.installation ?? options.homeInstallation ?? 'default';
+  const other = sessions.map(installationOf).find((name) => name !== (options.installation ?? name));
+  if (other !== undefined)
+    throw new UsageError(`the bundle was exported with --installation ${JSON.stringify(other)}; leave the flag out`);
+
+  return Array.from(groupBy(sessions, installationOf), ([installation, group]) => ({
+    installation,
+    async read(put) {
+      const sharing = groupBy(group, ({ nativeId }) => nativeId);
+      for (const source of group) {
+        await checkAborted(options.signal);
+        // The partition tells sessions of one ID apart, unless they are both in it.
+        const id = sharing.get(source.nativeId)?.length === 1 ? source.nativeId : source.id;
+        catalog.diagnostics.push(...addSession({ ...source, id }, options.redact, put));
+      }
+    },
+  }));
+}
+
+function addSession(source: SessionSource, redact: readonly string[] | undefined, put: Put): Diagnostic[] {
+  const options = { redactor: redactorFor(source, rulesFor(source, redact)), once: true };
+  let reading: LaneRows | undefined;
+  const { sinks, diagnostics } = readLanes(source, options, (agentId) => {
+    reading?.end();
+    reading = new LaneRows(source.id, agentId, put);
+    return withSummariser(agentId, reading);
+  });
+  reading?.end();
+  const { summary, damage } = assess(
+    source,
+    Array.from(sinks.values(), ({ summariser }) => summariser.end()),
+  );
+  put('sessions', sessionRow(listing(summary, cwdOf(summary))));
+  return [...diagnostics, ...damage];
+}

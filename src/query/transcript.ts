@@ -1,0 +1,87 @@
+// A session's conversations, with each subagent where it ran.
+import { MAIN } from '../asr/reference.js';
+import { sum } from '../base/collections.js';
+import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { realPath } from '../base/paths.js';
+import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
+import { assess } from '../catalog/damage.js';
+import { readLanes } from '../catalog/lanes.js';
+import { redactorFor, rulesFor } from '../catalog/secrets-scan.js';
+import { nestAgents } from '../session/agent-tree.js';
+import { Conversation, findEntry } from '../session/conversation.js';
+import type { Entry } from '../session/entry.js';
+import type { LaneSummary } from '../session/lane-summary.js';
+import { cwdOf, mainFirst } from '../session/summary.js';
+import { listing, type ListedSession } from './list.js';
+
+export interface TranscriptOptions extends ViewOptions {
+  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the selected session that was updated last. */
+  ref: string;
+  /** Include reminders, skill texts and the system prompt. */
+  injected?: boolean;
+  /** The file that the caller means to write. One inside a home or bundle that is read is refused. */
+  output?: string;
+}
+
+export interface Transcript {
+  session: ListedSession;
+  /** The agent whose conversation `entries` is. */
+  agentId: string;
+  /** The record that the reference names. */
+  recordId?: string;
+  entries: Entry[];
+  /** That agent and those below it, parents first. */
+  agents: (LaneSummary & { role?: string })[];
+  /** Injected messages that were left out. */
+  folded: number;
+  diagnostics: Diagnostic[];
+}
+
+/** Reads the journals of that one session only. */
+export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
+  withCatalog(options, (catalog) => transcriptOf(catalog, options));
+
+function transcriptOf(catalog: Catalog, options: TranscriptOptions): Transcript {
+  const [, wanted = '', named, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(options.ref) ?? [];
+  if (options.output !== undefined) catalog.refuseOutput(realPath(options.output), 'file');
+  const source = wanted === 'last' && !catalog.ids.includes(wanted) ? catalog.latest() : catalog.get(wanted);
+  const { sinks, diagnostics } = readLanes(
+    source,
+    { redactor: redactorFor(source, rulesFor(source, options.redact)) },
+    (agentId) =>
+      new Conversation(agentId, (id) => options.injected === true || (id === recordId && agentId === (named ?? MAIN))),
+  );
+  const lanes = mainFirst([...sinks.values()]);
+  const root = named === undefined ? lanes[0] : sinks.get(named);
+  if (!root) {
+    const has = lanes.map(({ agentId }) => agentId).join(', ');
+    throw new UsageError(
+      has
+        ? `session ${source.id} has no readable agent ${JSON.stringify(named)}; it has ${has}`
+        : `session ${source.id} cannot be read`,
+      [...catalog.diagnostics, ...diagnostics],
+    );
+  }
+  if (recordId !== undefined && !findEntry(root, recordId)) {
+    throw new UsageError(
+      `${source.id}/${root.agentId} has no record ${JSON.stringify(recordId)} to show`,
+      catalog.diagnostics,
+    );
+  }
+
+  // With a broken state.json the parents are unknown, but no lane is left out for that.
+  const placed = nestAgents(root, lanes, named === undefined);
+  const { summary, damage } = assess(
+    source,
+    lanes.map((lane) => lane.summary),
+  );
+  return {
+    session: listing(summary, cwdOf(summary)),
+    agentId: root.agentId,
+    recordId: recordId === undefined ? undefined : findEntry(root, recordId)?.records[0].id,
+    entries: root.entries,
+    agents: placed.map((lane) => ({ ...lane.summary, role: lane.role })),
+    folded: sum(placed, ({ folded }) => folded),
+    diagnostics: [...catalog.diagnostics, ...diagnostics, ...damage],
+  };
+}

@@ -1,0 +1,53 @@
+// What a reader of the totals should know.
+import { plural } from '../../base/diagnostics.js';
+import { isIncomplete, shortfallsOf, type Shortfalls } from '../../session/shortfalls.js';
+import type { SessionSummary } from '../../session/summary.js';
+import type { Tokens } from '../../session/tokens.js';
+
+const SHORTFALLS: Record<keyof Shortfalls, { noun: string; rest: string }> = {
+  requestsWithoutUsage: { noun: 'request', rest: 'without recorded usage' },
+  lanesWithUnrecordedSteps: { noun: 'agent', rest: 'with steps whose usage is not recorded' },
+  gaps: { noun: 'damaged line', rest: 'in the journals' },
+  uninterpretedLanes: { noun: 'journal', rest: 'that could not be interpreted' },
+  missingLanes: { noun: 'agent', rest: 'with no journal' },
+  repairedLanes: { noun: 'journal', rest: "that Kimi's repair cut short" },
+  damagedStreams: { noun: 'damaged stream', rest: 'in a bundle' },
+  unscopedTotals: { noun: 'session total', rest: 'that may or may not hold its subagents, which are left out' },
+};
+
+const say = (amount: number, noun: string, rest: string): string[] =>
+  amount > 0 ? [`${plural(amount, noun)} ${rest}`] : [];
+
+/** `found` holds the IDs of all sessions, selected or not, and `errors` counts those met in reading. */
+export function caveatsOf(
+  sessions: SessionSummary[],
+  totals: Tokens,
+  found: ReadonlySet<string>,
+  errors: number,
+): { notes: string[]; incomplete: boolean; mayHoldUnmarkedCopies: boolean } {
+  const lanes = sessions.flatMap((session) => session.lanes);
+  const shortfalls = shortfallsOf(sessions, totals);
+  const missing = isIncomplete(shortfalls)
+    ? Object.entries(SHORTFALLS).flatMap(([name, { noun, rest }]) =>
+        say(shortfalls[name as keyof Shortfalls], noun, rest),
+      )
+    : say(errors, 'error', 'in reading the sources');
+  const unmarked = lanes.filter(({ unmarkedCopies }) => unmarkedCopies).length;
+  const orphans = lanes.filter(
+    ({ forkOf, unmarkedCopies }) => forkOf !== undefined && !unmarkedCopies && !found.has(forkOf),
+  );
+  const notes = [
+    ...(missing.length > 0 ? [`The total is incomplete: ${missing.join('; ')}.`] : []),
+    ...say(
+      unmarked,
+      'session',
+      'forked without a marker, or copied by hand: the total may hold unmarked copies, counted twice.',
+    ),
+    ...say(
+      orphans.length,
+      'fork',
+      'whose source is not here: what was inherited from it is in no total, only shown apart.',
+    ),
+  ];
+  return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: unmarked > 0 };
+}

@@ -1,0 +1,75 @@
+// Cost estimates, from the price library's bundled data and the person's own prices. Nothing is downloaded.
+import { fileURLToPath } from 'node:url';
+import { Cache, stampOf } from '../../base/cache.js';
+import { nameOfModel, type ModelName } from '../../session/lane-summary.js';
+import type { ModelRequest } from '../../session/request.js';
+import type { Price, Prices } from './prices.js';
+
+/** Dollars, or nothing when the model has no price. */
+export type Estimate = (request: ModelRequest) => number | undefined;
+
+const NO_PRICE: Estimate = () => undefined;
+
+/** An estimate for each of the models. The library is slow to load, so what it says of a name is cached. */
+export async function loadEstimates(
+  models: readonly ModelName[],
+  { prices = {}, cache: useCache = true }: { prices?: Prices; cache?: boolean },
+): Promise<(model: ModelName) => Estimate> {
+  const own = new Map<string | undefined, Price | string>(Object.entries(prices));
+  const priceOf = (model: ModelName): Price | string | undefined => {
+    const entry = own.get(model.served) ?? own.get(model.requested) ?? own.get(model.alias) ?? nameOfModel(model);
+    return typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
+  };
+  const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
+  const [cache, stamp] = [useCache ? new Cache<Price | null>('prices', file) : undefined, stampOf([file])];
+  const listed = new Map<string | undefined, Estimate>();
+  for (const name of new Set(models.map(priceOf))) {
+    if (typeof name !== 'string') continue;
+    let price: Price | Estimate | null | undefined = cache?.get(name, stamp);
+    if (price === undefined) {
+      price = await listPrice(name);
+      if (typeof price !== 'function') cache?.set(name, stamp, price);
+    }
+    if (price) listed.set(name, typeof price === 'function' ? price : atPrice(price));
+  }
+  cache?.save(() => true);
+  return (model) => {
+    const price = priceOf(model);
+    return typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);
+  };
+}
+
+/** A flat price, or an estimate where the price depends on a request's size or time. */
+async function listPrice(name: string): Promise<Price | Estimate | null> {
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  // Old releases record only an alias, which is usually `<provider>/<model>`.
+  const model = [name, name.slice(name.lastIndexOf('/') + 1)].find((candidate) => calcPrice({}, candidate));
+  const found = model === undefined ? null : calcPrice({}, model);
+  if (model === undefined || !found || Object.keys(found.model_price).length === 0) return null;
+  const {
+    input_mtok: input,
+    output_mtok: output,
+    cache_read_mtok: cacheRead,
+    cache_write_mtok: cacheWrite,
+  } = found.model_price;
+  const flat =
+    !Array.isArray(found.model.prices) &&
+    [input, output, cacheRead ?? 0, cacheWrite ?? 0].every((rate) => typeof rate === 'number');
+  if (flat && found.total_price === 0) return { input, output, cacheRead, cacheWrite } as Price;
+  return ({ at, inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0 }) =>
+    calcPrice(
+      {
+        input_tokens: inputTokens,
+        cache_read_tokens: cacheReadTokens,
+        cache_write_tokens: cacheWriteTokens,
+        output_tokens: outputTokens,
+      },
+      model,
+      { providerId: found.provider.id, timestamp: at === undefined ? undefined : new Date(at) },
+    )?.total_price;
+}
+
+const atPrice =
+  ({ input, output, cacheRead = input, cacheWrite = input }: Price): Estimate =>
+  ({ inputTokens = 0, cacheReadTokens: read = 0, cacheWriteTokens: written = 0, outputTokens = 0 }) =>
+    ((inputTokens - read - written) * input + read * cacheRead + written * cacheWrite + outputTokens * output) / 1e6;

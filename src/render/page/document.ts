@@ -1,0 +1,102 @@
+// One offline page. Its policy lets only our own style and script run, and lets nothing load.
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { groupBy, sum } from '../../base/collections.js';
+import { groupDigits } from '../../base/diagnostics.js';
+import type { Clock } from '../../base/time.js';
+import { PRODUCER } from '../../base/version.js';
+import type { Transcript } from '../../query/transcript.js';
+import { excerpt, textOf } from '../../session/messages.js';
+import { requestsOf } from '../../session/request.js';
+import { sizeOf } from '../../session/tokens.js';
+import { opensTurn } from '../../session/turns.js';
+import { factsOf, footnotesOf } from '../transcript/wording.js';
+import { chartOf } from './chart.js';
+import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
+import { anchorOf, Markup, markup } from './markup.js';
+
+function asset(name: string): { body: Markup; hash: Markup } {
+  const source = readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r\n', '\n');
+  return {
+    body: new Markup(source),
+    hash: new Markup(`'sha256-${createHash('sha256').update(source).digest('base64')}'`),
+  };
+}
+
+export function* renderHtml(transcript: Transcript, clock: Clock): Generator<string> {
+  const [style, script] = [asset('page.css'), asset('browser/page.js')];
+  const { session, agentId, recordId } = transcript;
+  const title = session.title ?? 'Untitled session';
+  yield markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src ${style.hash}; script-src ${script.hash}; base-uri 'none'; form-action 'none'">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="${PRODUCER}">
+<link rel="icon" href="data:,">
+<title>${excerpt(title)}</title>
+<style>${style.body}</style>
+</head>
+<body data-focus="${recordId !== undefined && anchorOf(agentId, recordId)}">
+<a class="skip" href="#conversation">Skip to the conversation</a>
+<header class="bar">
+<button id="menu" type="button" aria-controls="outline" aria-expanded="false">Outline</button>
+<div role="search"><input id="find" type="search" placeholder="Find  ( / )" aria-label="Find in this session" autocomplete="off"><output id="found" aria-live="polite"></output><button id="previous" type="button" aria-label="Previous match">↑</button><button id="next" type="button" aria-label="Next match">↓</button></div>
+<button id="expand" type="button" aria-pressed="false">Expand</button>
+<button id="theme" type="button" aria-label="Switch between light and dark">◐</button>
+</header>
+<nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
+<main>
+<h1 id="${anchorOfAgent(agentId)}">${excerpt(title, 200)}</h1>
+<dl>${factsOf(transcript, clock).map(([label, value]) => markup`<dt>${label}</dt><dd>${value}</dd>`)}</dl>
+${chartOf(transcript)}
+<section id="conversation" tabindex="-1" aria-label="Conversation">
+`.source;
+  const renderer = new EntryRenderer(clock);
+  for (const entry of transcript.entries) yield renderer.entry(entry).source;
+  const notes = [
+    ...footnotesOf(transcript),
+    'Known secrets are redacted; read the page before you share it.',
+    'Keys: / finds, j and k move between prompts.',
+  ];
+  yield markup`</section>
+<footer>${notes.map((note) => markup`<p>${note}</p>`)}</footer>
+</main>
+<script type="module">${script.body}</script>
+</body>
+</html>
+`.source;
+}
+
+function outlineOf({ entries }: Transcript): Markup[] {
+  return entries.flatMap((entry) => {
+    if (entry.kind !== 'message') return [];
+    const compaction = entry.message.origin === 'compaction';
+    if (!compaction && !opensTurn(entry.message)) return [];
+    const classes = [compaction && 'compaction', entry.undone && 'undone', entry.inherited && 'inherited']
+      .filter(Boolean)
+      .join(' ');
+    const label = compaction ? 'Compaction' : excerpt(textOf(entry.message.content), 90) || '(no text)';
+    return [markup`<li class="${classes}"><a href="#${anchorOfEntry(entry)}">${label}</a></li>`];
+  });
+}
+
+function agentTree({ agents, agentId: rootId }: Transcript): Markup {
+  const [root, ...others] = agents;
+  // Agents come parents first, so a parent that is not yet listed is unknown or part of a cycle.
+  const seen = new Set([rootId]);
+  const children = groupBy(others, ({ agentId, parentId = rootId }) => {
+    const parent = seen.has(parentId) ? parentId : rootId;
+    seen.add(agentId);
+    return parent;
+  });
+  const branch = (lanes: Transcript['agents'] | undefined): Markup | undefined =>
+    lanes &&
+    markup`<ul>${lanes.map(({ agentId, role, requests }) => {
+      const tokens = sum(requestsOf({ requests }), (request) => (request.inherited ? 0 : sizeOf(request)));
+      return markup`<li><a href="#${anchorOfAgent(agentId)}"><span>${agentId}${role !== undefined && ` · ${role}`}</span><span class="muted">${tokens > 0 && groupDigits(tokens)}</span></a>${branch(children.get(agentId))}</li>`;
+    })}</ul>`;
+  return markup`${branch(root && [root])}`;
+}

@@ -1,0 +1,103 @@
+// The conversation's markup.
+import type { ContentPart } from '../../asr/model.js';
+import { plural } from '../../base/diagnostics.js';
+import type { Clock } from '../../base/time.js';
+import type { Entry, MessageEntry, Run, ToolEntry } from '../../session/entry.js';
+import { excerpt, isInjected, textOf } from '../../session/messages.js';
+import { opensTurn } from '../../session/turns.js';
+import {
+  approvalText,
+  commitText,
+  headlineOf,
+  inputOf,
+  marksOf,
+  mediaText,
+  outcomeOf,
+  runTitle,
+  speakerOf,
+  timeOf,
+} from '../transcript/wording.js';
+import { anchorOf, markup, type Markup } from './markup.js';
+import { languageOf, RichText } from './rich-text.js';
+
+export const anchorOfEntry = ({ agentId, records }: Entry): string => anchorOf(agentId, records[0].id);
+export const anchorOfAgent = (agentId: string): string => anchorOf(agentId, 'start');
+
+const marks = (entry: Entry): Markup[] => marksOf(entry).map((mark) => markup` <span class="mark">${mark}</span>`);
+
+/** Also gives each further record of the entry an anchor. */
+const link = (entry: Entry): Markup =>
+  markup`${entry.records.slice(1).map(({ id }) => markup`<i id="${anchorOf(entry.agentId, id)}"></i>`)}<a class="link" href="#${anchorOfEntry(entry)}" aria-label="Link to record ${entry.records[0].id}"></a>`;
+
+function media(part: ContentPart): Markup {
+  const shown =
+    part.type === 'image' && part.data !== undefined && /^image\/(?:png|jpeg|gif|webp)$/.test(part.mimeType);
+  return shown
+    ? markup`<img loading="lazy" alt="${mediaText(part)}" src="data:${part.mimeType};base64,${part.data}">`
+    : markup`<p class="muted">${mediaText(part)}</p>`;
+}
+
+export class EntryRenderer {
+  readonly #rich = new RichText();
+
+  constructor(private readonly clock: Clock) {}
+
+  entry(entry: Entry): Markup {
+    const flavour =
+      entry.kind === 'note' ? entry.topic : entry.kind === 'message' && opensTurn(entry.message) ? 'prompt' : '';
+    const classes = ['entry', entry.kind, flavour, entry.undone && 'undone', entry.inherited && 'inherited']
+      .filter(Boolean)
+      .join(' ');
+    const body =
+      entry.kind === 'message'
+        ? this.#message(entry)
+        : entry.kind === 'tool'
+          ? this.#tool(entry)
+          : markup`<p>${entry.text}${marks(entry)}</p>`;
+    return markup`<article class="${classes}" id="${anchorOfEntry(entry)}">${body}${link(entry)}</article>\n${entry.runs.map((run) => this.#run(run))}`;
+  }
+
+  #run(run: Run): Markup {
+    const calls = run.entries.filter(({ kind }) => kind === 'tool').length;
+    const id = !run.resumed && markup` id="${anchorOfAgent(run.agentId)}"`;
+    return markup`<details class="run"${id}><summary>${runTitle(run)} <span class="muted">${plural(calls, 'tool call')}</span></summary>${run.entries.map((entry) => this.entry(entry))}</details>\n`;
+  }
+
+  #message(entry: MessageEntry): Markup {
+    const { message } = entry;
+    const head = markup`<b>${speakerOf(message)}</b> <time datetime="${message.ts}">${timeOf(entry, this.clock)}</time>${marks(entry)}`;
+    const parts = message.content.map((part) => {
+      if (part.type === 'reasoning' && part.text !== undefined) {
+        return markup`<details class="thinking"><summary>Thinking <span class="preview" data-text="${excerpt(part.text, 90)}"></span></summary>${this.#rich.prose(part.text)}</details>`;
+      }
+      if (part.type !== 'text') return media(part);
+      return message.origin === 'command' || isInjected(message)
+        ? this.#rich.code(part.text)
+        : this.#rich.prose(part.text);
+    });
+    if (!isInjected(message) && message.origin !== 'compaction' && message.origin !== 'notice')
+      return markup`<header>${head}</header>${parts}`;
+    return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(message.content), 90)}"></span></summary>${parts}</details>`;
+  }
+
+  #tool(entry: ToolEntry): Markup {
+    const { name, detail } = headlineOf(entry);
+    const { text, tone } = outcomeOf(entry);
+    const input = inputOf(entry);
+    const read = entry.call?.kind === 'read' ? languageOf(entry.call.locations?.[0]?.path) : undefined;
+    const output = (entry.result?.content ?? []).map((part) =>
+      part.type === 'text' ? this.#rich.output(part.text, read) : media(part),
+    );
+    const argument =
+      input &&
+      (input.form === 'diff'
+        ? this.#rich.diff(input.lines, languageOf(input.path))
+        : this.#rich.code(input.text, input.language ?? languageOf(input.path)));
+    const notes = [...entry.approvals.map(approvalText), ...entry.commits.map(commitText)].map(
+      (note) => markup`<p class="fact">${note}</p>`,
+    );
+    // A short diff that was applied is the point of the call; everything else starts folded.
+    const open = input?.form === 'diff' && input.lines.length <= 24 && tone === 'ok' && markup` open`;
+    return markup`<details${open}><summary><b>${name}</b> <code>${detail}</code>${marks(entry)} <span class="outcome ${tone}">${text}</span></summary>${argument}<div class="output">${output}</div></details>${notes}`;
+  }
+}

@@ -1,0 +1,31 @@
+import { isAbsolute, relative } from 'node:path';
+import { printable } from '../../base/printable.js';
+import type { Paint } from '../../base/style.js';
+
+/** Where text is going. */
+export interface Screen {
+  /** For data, and for messages. */
+  paint: Paint;
+  paintMessage: Paint;
+  /** The width to fit, on a terminal. */
+  columns?: number;
+  timezone?: string;
+}
+
+/** What a command says, as lines without their ends. */
+export interface Printout {
+  data?: Iterable<string>;
+  /** For the person, not for a pipe. They follow the data. */
+  messages?: string[];
+}
+
+export const oneLine = (text: string): string => printable(text).replace(/[\n\t]/g, ' ');
+
+/** Relative where the path is below the working directory. */
+export function shortPath(path: string): string {
+  const short = isAbsolute(path) ? relative('.', path) : path;
+  return oneLine(short === '' || short.startsWith('..') ? path : short);
+}
+
+export const placeOf = (file: string, line: number | null): string =>
+  `${shortPath(file)}${line === null ? '' : `:${line}`}`;

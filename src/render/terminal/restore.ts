@@ -1,0 +1,27 @@
+import { plural } from '../../base/diagnostics.js';
+import type { Paint } from '../../base/style.js';
+import type { RestoredSession, RestoreReport } from '../../query/reports.js';
+import { oneLine, shortPath, type Printout, type Screen } from './printout.js';
+
+export const restoreText = ({ sessions }: RestoreReport, { paint }: Screen): Printout => ({
+  data: sessions.flatMap((session) => sessionLines(session, paint)),
+});
+
+function sessionLines(session: RestoredSession, paint: Paint): string[] {
+  const { id, written, identical, ahead, replacedIn, exact, redactions, leftOut, resume } = session;
+  const files =
+    written === 0 && ahead > 0
+      ? 'left alone, because the home has gone on since the export'
+      : [
+          `${plural(written, 'file')} written`,
+          ...(identical > 0 ? [`${identical} already there`] : []),
+          ...(ahead > 0 ? [`${ahead} left alone as later`] : []),
+          ...(exact ? ['byte for byte'] : []),
+        ].join(', ');
+  const lines = [`${paint('green', '✓')} ${oneLine(id)}: ${files}`];
+  if (replacedIn !== null) lines.push(`  Replaced: the earlier files are in ${shortPath(replacedIn)}`);
+  if (redactions > 0) lines.push(`  Redacted: ${plural(redactions, 'secret')}, now markers`);
+  if (leftOut.length > 0) lines.push(`  Left out: ${leftOut.join('; ')}`);
+  lines.push(`  Resume:   ${oneLine(resume)}`);
+  return lines;
+}

@@ -1,0 +1,21 @@
+import { groupDigits } from '../../base/diagnostics.js';
+
+/** `1.2M`, for columns where the size matters more than the digits. */
+export function roughly(count: number): string {
+  const [size, unit] = (
+    [
+      [1e9, 'B'],
+      [1e6, 'M'],
+      [1e3, 'k'],
+    ] as const
+  ).find(([least]) => count >= least * 0.9995) ?? [1, ''];
+  return unit ? `${(count / size).toFixed(count / size < 99.95 ? 1 : 0)}${unit}` : groupDigits(count);
+}
+
+/** The shortest forms, of eight characters or more, that tell these IDs apart and that every command accepts. */
+export function shortIds(ids: readonly string[]): (id: string) => string {
+  const bare = (id: string): string | undefined => /^(?:session|ses)_([0-9a-f]{8}-.*)/.exec(id)?.[1];
+  const uuids = [...new Set(ids)].flatMap((id) => bare(id) ?? []);
+  const length = [8, 13, 18].find((size) => new Set(uuids.map((uuid) => uuid.slice(0, size))).size === uuids.length);
+  return (id) => (length === undefined ? undefined : bare(id)?.slice(0, length)) ?? id;
+}

@@ -1,0 +1,33 @@
+import { plural } from '../../base/diagnostics.js';
+import type { Paint } from '../../base/style.js';
+import type { FileValidation, ValidationReport } from '../../query/reports.js';
+import { oneLine, placeOf, type Printout, type Screen } from './printout.js';
+
+const MOST_SHOWN = 50;
+
+export function validationText({ files, summary }: ValidationReport, { paint }: Screen): Printout {
+  const { valid, errors, warnings } = summary;
+  const verdict = `${valid ? paint('green', '✓ valid:') : paint('red', '✗ invalid:')} ${plural(summary.files, 'file')}, ${plural(errors, 'error')}, ${plural(warnings, 'warning')}`;
+  return { data: [...files.flatMap((file) => findingLines(file, paint)), verdict] };
+}
+
+function findingLines({ file, diagnostics, errors, warnings }: FileValidation, paint: Paint): string[] {
+  const lines: string[] = [];
+  // Warnings must not crowd out an error.
+  const chosen = new Set(
+    diagnostics
+      .toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
+      .slice(0, MOST_SHOWN),
+  );
+  for (const { severity, requirement, code, line, pointer, message } of diagnostics.filter((finding) =>
+    chosen.has(finding),
+  )) {
+    const label = paint(severity === 'error' ? 'red' : 'yellow', `${severity}:`);
+    lines.push(
+      `${placeOf(file, line)}: ${label} ${oneLine(`${pointer && `${pointer}: `}${message}`)} ${paint('dim', `[${requirement} ${code}]`)}`,
+    );
+  }
+  if (errors + warnings > chosen.size)
+    lines.push(`${placeOf(file, null)}: … and ${errors + warnings - chosen.size} more; --json lists them`);
+  return lines;
+}

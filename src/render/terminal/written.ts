@@ -1,0 +1,17 @@
+// What a command says of the files that it wrote or removed.
+import { plural } from '../../base/diagnostics.js';
+import type { ForgetReport } from '../../query/reports.js';
+import type { TablesReport } from '../parquet/tables.js';
+import { oneLine, shortPath, type Printout } from './printout.js';
+
+export const forgetText = ({ forgotten, streams, blobs }: ForgetReport): Printout => ({
+  messages: [
+    `Forgot ${oneLine(forgotten.join(', '))}: removed ${plural(streams, 'stream')} and ${plural(blobs, 'blob')}.`,
+  ],
+});
+
+export const tablesText = ({ files }: TablesReport): Printout => ({
+  messages: files.map(({ path, rows }) => `${plural(rows, 'row').padStart(14)}  ${shortPath(path)}`),
+});
+
+export const savedText = (path: string): Printout => ({ messages: [`Wrote ${shortPath(path)}`] });

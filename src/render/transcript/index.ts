@@ -1,0 +1,38 @@
+import { UsageError } from '../../base/diagnostics.js';
+import { Clock } from '../../base/time.js';
+import type { Transcript } from '../../query/transcript.js';
+
+export const FORMATS = ['text', 'markdown', 'html', 'jsonl', 'json'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface RenderOptions {
+  /** `text` by default. */
+  format?: Format;
+  timezone?: string;
+  /** For `text`: use terminal colours. */
+  color?: boolean;
+  /** For `text`: shorten each tool's input and output to this many lines. */
+  maxLines?: number;
+}
+
+/** The document, in pieces to be written one after another. */
+export async function renderTranscript(
+  transcript: Transcript,
+  { format = 'text', timezone, ...style }: RenderOptions = {},
+): Promise<Iterable<string>> {
+  const clock = new Clock(timezone);
+  switch (format) {
+    case 'text':
+      return (await import('./text.js')).renderText(transcript, { clock, ...style });
+    case 'markdown':
+      return (await import('./markdown.js')).renderMarkdown(transcript, clock);
+    case 'html':
+      return (await import('../page/document.js')).renderHtml(transcript, clock);
+    case 'jsonl':
+      return (await import('./jsonl.js')).renderJsonl(transcript);
+    case 'json':
+      return (await import('./jsonl.js')).renderJson(transcript);
+    default:
+      throw new UsageError(`unknown format ${JSON.stringify(format)}; use ${FORMATS.join(', ')}`);
+  }
+}

@@ -1,0 +1,104 @@
+// A transcript as Markdown that is safe to render: nothing from the journal becomes HTML or loads an image.
+import MarkdownIt, { type Env } from 'markdown-it';
+import type { ContentPart } from '../../asr/model.js';
+import { printable } from '../../base/printable.js';
+import type { Clock } from '../../base/time.js';
+import type { Transcript } from '../../query/transcript.js';
+import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
+import { opensTurn } from '../../session/turns.js';
+import {
+  approvalText,
+  commitText,
+  factsOf,
+  footnotesOf,
+  headlineOf,
+  inputOf,
+  marksOf,
+  mediaText,
+  outcomeOf,
+  runTitle,
+  speakerOf,
+  timeOf,
+} from './wording.js';
+
+const inline = (text: string): string =>
+  printable(text)
+    .replaceAll('\n', ' ')
+    .replace(/[\\`*[\]<>&!|~]|(?<!\w)_|_(?!\w)/g, '\\$&');
+
+function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${printable(text).replace(/\n$/, '')}\n${fence}`;
+}
+
+const parser = new MarkdownIt({ html: true });
+// Let every link through, so that those with another scheme show up below.
+parser.validateLink = (): boolean => true;
+
+/** A reply keeps its Markdown unless that holds HTML, an image or an odd link, or reaches into what follows. */
+function prose(original: string): string {
+  const text = printable(original).trimEnd();
+  const env: Env = {};
+  const blocks = parser.parse(`${text}\n\n# end`, env);
+  const active = blocks
+    .flatMap((block) => [block, ...(block.children ?? [])])
+    .some(
+      (token) =>
+        /^(?:html|image)/.test(token.type) || /^(?!https?:|mailto:)[^/?#]*:/i.test(String(token.attrGet('href') ?? '')),
+    );
+  return active || env.references || blocks.at(-1)?.type !== 'heading_close' ? fenced(original, 'text') : text;
+}
+
+const quoted = (text: string): string => text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
+
+export function* renderMarkdown(transcript: Transcript, clock: Clock): Generator<string> {
+  yield `# ${inline(transcript.session.title ?? 'Untitled session')}\n\n`;
+  for (const [label, value] of factsOf(transcript, clock)) yield `- **${label}:** ${inline(value)}\n`;
+  for (const entry of entriesInFocus(transcript)) yield `\n${blockOf(entry, clock)}\n`;
+  for (const note of footnotesOf(transcript)) yield `\n_${note}_\n`;
+}
+
+function blockOf(entry: Entry, clock: Clock): string {
+  const marks = marksOf(entry)
+    .map((mark) => ` _(${mark})_`)
+    .join('');
+  const [head = '', ...body] =
+    entry.kind === 'message'
+      ? messageBlocks(entry, clock)
+      : entry.kind === 'tool'
+        ? toolBlocks(entry)
+        : [`**⚠ ${inline(entry.text).trimEnd()}**`];
+  const runs = entry.runs.map((run) =>
+    quoted([`**${inline(runTitle(run))}**`, ...run.entries.map((inner) => blockOf(inner, clock))].join('\n\n')),
+  );
+  return (entry.kind === 'tool' ? [head + marks, ...runs, ...body] : [head + marks, ...body, ...runs]).join('\n\n');
+}
+
+function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
+  const { message } = entry;
+  const head = opensTurn(message)
+    ? `## ${inline(speakerOf(message))} ${timeOf(entry, clock)}`.trimEnd()
+    : `### ${inline(speakerOf(message))}`;
+  const partBlock = (part: ContentPart): string => {
+    if (part.type === 'reasoning' && part.text !== undefined) return quoted(`_Thinking_\n\n${prose(part.text)}`);
+    return part.type === 'text' ? prose(part.text) : inline(mediaText(part));
+  };
+  return [head, ...message.content.map(partBlock)];
+}
+
+function toolBlocks(entry: ToolEntry): string[] {
+  const { name, detail } = headlineOf(entry);
+  const input = inputOf(entry);
+  return [
+    `**⚙ ${inline(name)}** ${inline(detail)} — ${inline(outcomeOf(entry).text)}`,
+    ...entry.approvals.map((approval) => inline(approvalText(approval))),
+    ...(!input
+      ? []
+      : [input.form === 'diff' ? fenced(input.lines.join('\n'), 'diff') : fenced(input.text, input.language)]),
+    ...(entry.result?.content ?? []).map((part) =>
+      part.type === 'text' ? fenced(part.text, 'text') : inline(mediaText(part)),
+    ),
+    ...entry.commits.map((commit) => inline(commitText(commit))),
+  ];
+}

@@ -1,0 +1,40 @@
+// Text from records, as the views need it.
+import type { AsrRecord, ContentPart, Message } from '../asr/model.js';
+
+export const textOf = (content: readonly ContentPart[] = []): string =>
+  content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
+
+/** The parts of a message that are not Kimi's additions to it. */
+export const ownParts = ({ content }: Message): ContentPart[] => content.filter((part) => part.origin !== 'injected');
+
+const NOT_TYPED = new Set<string>([
+  'command',
+  'compaction',
+  'injected',
+  'instructions',
+  'memory',
+  'notice',
+  'subagent_report',
+]);
+
+/** What the person typed. An import records no author, and Kimi takes its user messages for the person's. */
+export function isPrompt(record: AsrRecord): boolean {
+  if (record.type !== 'message' || record.role !== 'user' || record.content.length === 0) return false;
+  const { author, origin, local } = record;
+  if (origin !== undefined && NOT_TYPED.has(origin)) return false;
+  return author === undefined ? local?.source === undefined : author === 'human';
+}
+
+/** Reminders, skill texts and the system prompt: Kimi talking to the model. */
+export const isInjected = ({ origin, role }: Message): boolean =>
+  origin === undefined ? role === 'developer' : ['injected', 'instructions', 'memory'].includes(origin);
+
+/** One line of at most `length` characters. */
+export function excerpt(text: string, length = 160): string {
+  const line = text
+    .trimStart()
+    .slice(0, 8 * length)
+    .replace(/\s+/g, ' ')
+    .trim();
+  return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, '')}…` : line;
+}

@@ -1,0 +1,244 @@
+// Makes a lane's summary from its records.
+import {
+  AGENT_LANE,
+  isCopy,
+  type AsrRecord,
+  type Gap,
+  type Inference,
+  type Loss,
+  type Message,
+  type Session,
+  type SessionInfo,
+} from '../asr/model.js';
+import { agentNameOf, MAIN, parseSessionRef } from '../asr/reference.js';
+import { asObject } from '../base/json.js';
+import { toMillis } from '../base/time.js';
+import type { LaneSummary, ModelName } from './lane-summary.js';
+import { excerpt, isPrompt, ownParts } from './messages.js';
+import { hasUsage, packRequest, requestsOf } from './request.js';
+import { isForeign, type RecordSink } from './sink.js';
+import { noTurns, Turns, type TurnState } from './turns.js';
+
+/** For lanes that are read unredacted, since a summary keeps so little of their text. */
+export interface KeptText {
+  /** The texts of a prompt, of which only the start is kept. */
+  opening(texts: readonly string[]): readonly string[];
+  title(title: string): string;
+  path(cwd: string): string;
+}
+
+/** All that a summariser knows. Plain data, so that it can be saved. */
+export interface SummariserState extends TurnState {
+  summary: LaneSummary;
+  losses: Loss[];
+  isForeign: boolean;
+  hasReplies: boolean;
+  /** The session's totals, as last stated. */
+  total?: Pick<SessionInfo, 'id' | 'usage' | 'cost'> & { at?: number };
+}
+
+function emptyState(agentId: string): SummariserState {
+  const flags = { hasState: false, unmarkedCopies: false, unrecordedSteps: false, newerProtocol: false };
+  const turnState = noTurns();
+  const summary = { agentId, prompts: 0, gaps: [], ...flags, models: [], turns: turnState.turns, requests: [] };
+  return { ...turnState, summary, losses: [], isForeign: false, hasReplies: false };
+}
+
+const MOST_FAULTS = 20;
+
+export class Summariser implements RecordSink {
+  readonly #state: SummariserState;
+  readonly #turns: Turns;
+  #isEnded = false;
+
+  /** `start` is the lane's agent ID, or what an earlier summariser of the lane saved. */
+  constructor(
+    start: string | SummariserState,
+    private readonly redact?: KeptText,
+  ) {
+    this.#state = typeof start === 'string' ? emptyState(start) : start;
+    this.#turns = new Turns(this.#state, (message) => this.#excerptOf(message));
+  }
+
+  /** A copy that later records leave alone. */
+  save(): SummariserState {
+    const { summary, inputs } = this.#state;
+    // Requests and inputs never change once they are made, and are most of a long lane's state.
+    const copy = structuredClone({ ...this.#state, inputs: [], summary: { ...summary, requests: [] } });
+    return { ...copy, inputs: [...inputs], summary: { ...copy.summary, requests: [...summary.requests] } };
+  }
+
+  /** The summary. Ask for it after the last record. */
+  end(): LaneSummary {
+    if (this.#state.isForeign && !this.#isEnded) this.#endForeign();
+    this.#isEnded = true;
+    return this.#state.summary;
+  }
+
+  add(record: AsrRecord): void {
+    const { summary, isForeign } = this.#state;
+    const { local } = record;
+    if (isForeign) this.#time(record.ts);
+    if (record.type === 'inference') this.#request(record);
+    else if (record.type === 'message') this.#message(record);
+    else if (record.type === 'gap') this.#gap(record);
+    else if (record.type === 'session') this.#header(record);
+    else if (record.type === 'session_info') this.#info(record);
+    else if (record.type === AGENT_LANE) this.#tail(record);
+    if (!local) return;
+    summary.newerProtocol ||= local.event?.kind === 'newer-protocol';
+    if (local.event?.kind === 'undo') this.#turns.undo(local.event.from);
+    for (const agentId of local.agents ?? []) this.#turns.calls(agentId);
+    if (local.absentAgents)
+      summary.absentAgents = [...new Set([...(summary.absentAgents ?? []), ...local.absentAgents])];
+  }
+
+  #header(header: Session): void {
+    const { parent, title, cwd, startedAt, missing, local } = header;
+    const state = this.#state;
+    state.isForeign = isForeign(header);
+    if (state.isForeign) {
+      this.#time(header.endedAt);
+      state.losses.push(...missing);
+      state.summary.agentName = agentNameOf(header.agent.name);
+    }
+    const linked = parent?.kind === 'subagent' && !state.isForeign ? parseSessionRef(parent.session) : undefined;
+    Object.assign(state.summary, {
+      parentId: local?.parentId ?? linked?.agentId,
+      title: this.#title(title),
+      cwd: cwd && (this.redact?.path(cwd) ?? cwd),
+      forkOf: local?.forkOf,
+      startedAt: this.#time(startedAt),
+      unmarkedCopies: missing.includes('copies'),
+    });
+  }
+
+  #info(info: SessionInfo): void {
+    const state = this.#state;
+    const { id, title, usage, cost, missing = [] } = info;
+    state.losses.push(...missing);
+    if (title !== undefined) state.summary.title = this.#title(title);
+    const at = this.#time(info.endedAt) ?? toMillis(info.ts);
+    if ((usage ?? cost) && !isCopy(info))
+      state.total = { id, at, usage: usage ?? state.total?.usage, cost: cost ?? state.total?.cost };
+  }
+
+  #gap({ local: { line = 0, fault } = {} }: Gap): void {
+    const { summary } = this.#state;
+    summary.gaps.push(line);
+    if (fault !== undefined && (summary.faults ??= []).length < MOST_FAULTS)
+      summary.faults.push({ line, cause: fault });
+  }
+
+  #tail({ kimi, local }: AsrRecord): void {
+    const { summary, losses } = this.#state;
+    const { sessionId, state } = kimi?.lane ?? {};
+    this.#time(local?.updatedAt);
+    summary.hasState = state !== undefined;
+    summary.unrecordedSteps = losses.includes('usage') && requestsOf(summary).every(hasUsage);
+    if (summary.agentId !== MAIN) return;
+    summary.unmarkedCopies ||= summary.forkOf === undefined && (state?.id ?? sessionId) !== sessionId;
+    const listed = Object.keys(asObject(state?.agents) ?? {});
+    const trimmed = listed.length === 1 && losses.includes('subagents');
+    summary.listedAgents = trimmed ? [...new Set(summary.turns.flatMap(({ agents }) => agents))] : listed;
+  }
+
+  /** A stated total counts only for what the lane's own requests do not say (ASR-038). */
+  #endForeign(): void {
+    const { summary, losses, total, hasReplies } = this.#state;
+    const own = requestsOf(summary).filter(({ inherited }) => !inherited);
+    const usage = own.some((request) => (request.inputTokens ?? request.outputTokens) !== undefined)
+      ? undefined
+      : total?.usage;
+    const cost = own.some((request) => request.cost) ? undefined : total?.cost;
+    if (total && (usage ?? cost)) {
+      const at = total.at ?? summary.lastActivity;
+      const place = { recordId: total.id, at, turn: this.#turns.request(total, at), model: this.#indexOf({}) };
+      const flags = { inherited: false, failed: false, compaction: false, isTotal: true };
+      summary.requests.push(packRequest({ ...usage, ...place, ...flags, cost }));
+    }
+    if (usage && usage.includesSubagents !== false)
+      summary.totalCoversSubagents = usage.includesSubagents ? 'yes' : 'unknown';
+    const lacksRequests = usage !== undefined || losses.includes('usage') || (hasReplies && own.length === 0);
+    summary.unrecordedSteps = losses.includes('excerpt') || (lacksRequests && !hasUsage(usage) && own.every(hasUsage));
+    summary.unmarkedCopies = losses.includes('copies');
+    // Only Kimi has a state file to lose.
+    summary.hasState = true;
+  }
+
+  #message(message: Message): void {
+    const { summary, isForeign } = this.#state;
+    this.#state.hasReplies ||= message.role === 'assistant' && !isCopy(message);
+    if (message.role !== 'user') return;
+    const turn = this.#turns.input(message, this.#time(message.ts));
+    if (!isPrompt(message)) return;
+    const prompt = turn?.prompt ?? this.#excerptOf(message);
+    if (prompt) summary.firstPrompt ??= prompt;
+    // A subagent gets its task in the user's role too.
+    const mayBeTask = isForeign && summary.parentId !== undefined && message.author === undefined;
+    if (!isCopy(message) && !mayBeTask) summary.prompts++;
+  }
+
+  #request(inference: Inference): void {
+    const { id, usage, cost, model, local } = inference;
+    const at = this.#time(inference.ts);
+    this.#state.summary.requests.push(
+      packRequest({
+        recordId: id,
+        at,
+        turn: this.#turns.request(inference, at),
+        model: this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: model?.id }),
+        inherited: isCopy(inference),
+        failed: local?.outcome !== undefined && usage === undefined,
+        compaction: local?.purpose === 'compaction',
+        isTotal: false,
+        inputTokens: usage?.inputTokens,
+        cacheReadTokens: usage?.cacheReadTokens,
+        cacheWriteTokens: usage?.cacheWriteTokens,
+        outputTokens: usage?.outputTokens,
+        cost,
+      }),
+    );
+  }
+
+  #indexOf(model: ModelName): number {
+    const { models } = this.#state.summary;
+    const index = models.findIndex(
+      ({ requested, alias, served }) =>
+        requested === model.requested && alias === model.alias && served === model.served,
+    );
+    return index < 0 ? models.push(model) - 1 : index;
+  }
+
+  #time(ts: string | undefined): number | undefined {
+    const { summary } = this.#state;
+    const at = ts === undefined ? undefined : Date.parse(ts);
+    if (at !== undefined && at > (summary.lastActivity ?? -1)) summary.lastActivity = at;
+    return at;
+  }
+
+  #title(title: string | undefined): string | undefined {
+    return title && (this.redact?.title(title) ?? title);
+  }
+
+  #excerptOf(message: Message): string {
+    const texts = ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : []));
+    return excerpt((this.redact?.opening(texts) ?? texts).join('\n'));
+  }
+}
+
+/** A sink that gives each record to `sink`, and to a summariser as well. */
+export function withSummariser<Sink extends RecordSink>(
+  agentId: string,
+  sink: Sink,
+): RecordSink & { sink: Sink; summariser: Summariser } {
+  const summariser = new Summariser(agentId);
+  return {
+    sink,
+    summariser,
+    add(record) {
+      sink.add(record);
+      summariser.add(record);
+    },
+  };
+}

@@ -1,0 +1,88 @@
+// A session's lane summaries taken together.
+import { MAIN } from '../asr/reference.js';
+import { sortedBy } from '../base/collections.js';
+import type { LaneSummary } from './lane-summary.js';
+import type { TurnSummary } from './turns.js';
+
+/** What is known of a session apart from its records. */
+export interface Condition {
+  /** Earlier streams that the bundle keeps. */
+  superseded: number;
+  /** The agents from whose journal Kimi's repair cut lines. */
+  repaired: string[];
+  /** Streams that fail their digest. */
+  damagedStreams: number;
+}
+
+export interface SessionSummary extends Condition {
+  id: string;
+  /** The program whose session it is, as ASR names it. */
+  agentName: string;
+  /** `main` first. */
+  lanes: LaneSummary[];
+  /** Lanes that could not be read. */
+  unreadable: number;
+  /** Agents that are known of, but have no lane. */
+  missing: string[];
+}
+
+export const mainFirst = <Lane extends { agentId: string }>(lanes: readonly Lane[]): Lane[] =>
+  sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
+
+/** `lanes` are those of the session's that could be read. */
+export function summaryOf(
+  session: { id: string; agentName: string; lanes: readonly { agentId: string }[] },
+  lanes: LaneSummary[],
+  condition: Condition,
+): SessionSummary {
+  const hasTotals = lanes.some(({ totalCoversSubagents }) => totalCoversSubagents);
+  const present = new Set(session.lanes.map(({ agentId }) => agentId));
+  const known = new Set(lanes.flatMap(({ parentId = MAIN, listedAgents = [] }) => [parentId, ...listedAgents]));
+  return {
+    id: session.id,
+    agentName: session.agentName,
+    lanes: mainFirst(
+      lanes.map((lane) =>
+        hasTotals && isInTotalAbove(lane, lanes) ? { ...lane, requests: [], unrecordedSteps: false } : lane,
+      ),
+    ),
+    unreadable: present.size - lanes.length,
+    missing: [...known].filter((agentId) => !present.has(agentId)),
+    ...condition,
+  };
+}
+
+/** A subagent's usage is not added to a total that includes it, or may. */
+function isInTotalAbove(lane: LaneSummary, lanes: readonly LaneSummary[]): boolean {
+  let { parentId } = lane;
+  for (let hops = 0; parentId !== undefined && hops < lanes.length; hops++) {
+    const parent = lanes.find(({ agentId }) => agentId === parentId);
+    if (parent?.totalCoversSubagents) return true;
+    parentId = parent?.parentId;
+  }
+  return false;
+}
+
+export const cwdOf = ({ lanes }: SessionSummary): string | undefined => lanes.find(({ cwd }) => cwd !== undefined)?.cwd;
+
+export const titleOf = ({ lanes: [main] }: SessionSummary): string | undefined => main?.title ?? main?.firstPrompt;
+
+export interface Owner {
+  lane: LaneSummary;
+  turn: TurnSummary;
+}
+
+/** A subagent's turn is charged to the turn that last started or resumed it before that. */
+export function ownerOf(session: SessionSummary, lane: LaneSummary, turn: TurnSummary): Owner {
+  let owner = { lane, turn };
+  for (let hops = 0; hops < session.lanes.length; hops++) {
+    const { lane: child, turn: run } = owner;
+    const parent =
+      child.parentId === undefined ? undefined : session.lanes.find(({ agentId }) => agentId === child.parentId);
+    const callers = parent?.turns.filter(({ agents }) => agents.includes(child.agentId)) ?? [];
+    const caller = callers.findLast(({ at }) => at !== undefined && run.at !== undefined && at <= run.at) ?? callers[0];
+    if (!parent || !caller) break;
+    owner = { lane: parent, turn: caller };
+  }
+  return owner;
+}
