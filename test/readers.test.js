@@ -7,7 +7,7 @@ import { during } from './model/interference.js';
 import { run } from './support/command.js';
 import { edit, linesOf, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
-import { turn } from './support/journal.js';
+import { journal, turn } from './support/journal.js';
 
 describe.each([
   ["cut at a line's end", (all) => all.split('\n').slice(0, 6).join('\n').concat('\n')],
@@ -20,6 +20,8 @@ describe.each([
       await sleep(30);
       expect(run([...command, '--from', bundle]).status).toBe(0);
       edit(streamPath(bundle), damage);
+      // Until then the file is too new for any stamp to be trusted.
+      await sleep(30);
       expect(run([...command, '--from', bundle])).toMatchObject({
         status: 1,
         stderr: expect.stringMatching(/one\/main\.jsonl: does not match its SHA-256 digest/),
@@ -30,6 +32,19 @@ describe.each([
       ]);
     },
   );
+});
+
+test('search says when a session that it reads is damaged, or was cut by a repair', async () => {
+  const cut = {
+    lanes: { main: turn(0, 'Q', 'A') },
+    files: { 'agents/main/wire.jsonl.bak': journal([turn(0, 'Q', 'A'), turn(1, 'Medlar', 'A')]) },
+  };
+  const { home, bundle } = await exported(makeHome({ cut, torn: [turn(0, 'Medlar', 'A'), '{"type":"con\n'] }));
+  for (const source of [home, bundle]) {
+    const { hits, diagnostics } = await library.searchSessions({ from: [source], text: 'Medlar' });
+    expect(hits).toMatchObject([{ sessionId: 'torn' }]);
+    expect(diagnostics).toMatchObject([{ code: 'journal-repaired' }, { code: 'damage', line: 7 }]);
+  }
 });
 
 const PLAN = 'agents/main/plans/a.md';

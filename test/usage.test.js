@@ -1,11 +1,12 @@
 // `list` and `usage`. Totals against the scripted model's own account are in captures.test.js.
-import { existsSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { calcPrice } from '@pydantic/genai-prices';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { GROUPINGS, listSessions, usageReport } from '../dist/index.js';
+import { during } from './model/interference.js';
 import { damagedJournal } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { edit, filesIn, readJson, SAMPLE, scratch, write } from './support/files.js';
@@ -212,6 +213,17 @@ describe('cost', () => {
   });
 });
 
+test('a turn that was undone says so, and still counts', async () => {
+  const one = [
+    turn(0, 'Kept', 'A'),
+    turn(1, 'Taken back', 'A'),
+    native('context.undo', { count: 1 }),
+    turn(2, 'Next', 'A'),
+  ];
+  const { rows, totals } = await usageOf({ one }, { by: 'turn' });
+  expect([rows.map(({ undone }) => undone), totals.requests]).toEqual([[false, true, false], 3]);
+});
+
 describe('the summary cache', () => {
   async function cached() {
     const [home, env] = [
@@ -226,20 +238,53 @@ describe('the summary cache', () => {
     return { home, listed, file: join(env.XDG_CACHE_HOME, filesIn(env.XDG_CACHE_HOME)[0]) };
   }
 
+  test('spares a second run the reading of any journal', async () => {
+    const home = makeHome({ one: turn(0, 'Q', 'A'), two: turn(0, 'Q', 'A') });
+    const journalsRead = async (options) => {
+      await sleep(30);
+      const read = new Set();
+      const note = (call, [path]) =>
+        void (call === 'openSync' && String(path).endsWith('wire.jsonl') && read.add(path));
+      const { sessions } = await during(
+        note,
+        () => undefined,
+        () => listSessions({ from: [home], ...options }),
+      );
+      expect(sessions).toHaveLength(2);
+      return [...read].sort();
+    };
+    const both = [wireOf(home, 'one'), wireOf(home, 'two')];
+    expect(await journalsRead()).toEqual(both);
+    expect(await journalsRead()).toEqual([]);
+    expect(await journalsRead({ cache: false })).toEqual(both);
+    append(home, turn(1, 'Q', 'A'), 'two');
+    expect(await journalsRead()).toEqual([wireOf(home, 'two')]);
+    expect(await journalsRead()).toEqual([]);
+  });
+
   test('is never stale after an append, a rewrite or a new title', async () => {
     const { home, listed } = await cached();
-    const { atime, mtime } = statSync(wireOf(home));
-    edit(wireOf(home), (all) => all.replaceAll('"output":11', '"output":22'));
-    utimesSync(wireOf(home), atime, mtime);
-    expect(listed().tokens.outputTokens).toBe(22);
-    append(home, turn(1, 'Q', 'A'));
-    expect(listed().tokens.outputTokens).toBe(32);
-    edit(join(dirOf(home), 'state.json'), (all) => all.replace('{', '{"title":"Renamed",'));
-    expect(listed().title).toBe('Renamed');
+    // A file that was only just written is not trusted at all, which would hide a stamp that misses the change.
+    const after = async (change) => {
+      change();
+      await sleep(30);
+      return listed();
+    };
+    // A whole second can be set again exactly, so that only the change time tells.
+    await after(() => utimesSync(wireOf(home), 1000, 1000));
+    const rewritten = await after(() => {
+      edit(wireOf(home), (all) => all.replaceAll('"output":11', '"output":22'));
+      utimesSync(wireOf(home), 1000, 1000);
+    });
+    expect(rewritten.tokens.outputTokens).toBe(22);
+    expect((await after(() => append(home, turn(1, 'Q', 'A')))).tokens.outputTokens).toBe(32);
+    const rename = () => edit(join(dirOf(home), 'state.json'), (all) => all.replace('{', '{"title":"Renamed",'));
+    expect((await after(rename)).title).toBe('Renamed');
   });
 
   test('is safe to damage or delete', async () => {
     const { listed, file } = await cached();
+    expect(readFileSync(file, 'utf8')).toContain(',11]');
     edit(file, (all) => all.replace(',11]', ',99]'));
     expect(listed().tokens.outputTokens).toBe(11);
     rmSync(file);

@@ -103,9 +103,11 @@ function complete(record: JsonObject, { repeatedCalls, inputs }: Survey): void {
       Boolean,
     );
     if (texts.length > 0) record.content ??= texts.map((text) => ({ type: 'text', text }));
-  } else if (record.type === 'inference' && record.error !== undefined)
-    Object.assign(record.local as JsonObject, { outcome: 'failed' });
-  else if (record.type === 'gap') record.detail ??= asString(record.reason)?.replaceAll('_', ' ');
+  } else if (record.type === 'inference') {
+    const { id: servedModel, requested } = asObject(record.model) ?? {};
+    Object.assign(record.local as JsonObject, { servedModel, outcome: record.error && 'failed' });
+    if (requested === undefined) record.model = undefined;
+  } else if (record.type === 'gap') record.detail ??= asString(record.reason)?.replaceAll('_', ' ');
   else if (record.type === 'message')
     for (const part of asList(record.content) as JsonObject[])
       if (part.type === 'reasoning' && part.summary) part.text ??= (part.summary as string[]).join('\n');

@@ -111,6 +111,8 @@ export interface Notes {
   /** Kimi's own word for why the step ended. */
   finishReason?: string;
   modelAlias?: string;
+  /** ASR's `model.id`: the model that answered. Other producers record it, and some record no requested model. */
+  servedModel?: string;
   /** Only a `usage.record` states the tokens: of a known request or step, or with neither. */
   usageRecord?: 'joined' | 'alone';
   /** On the last `session_info`: some inference of this stream has `usageRecord`. */
@@ -295,8 +297,7 @@ export interface Vcs extends Envelope {
 
 export interface Inference extends Envelope {
   type: 'inference';
-  /** `id` is the model that served the request, which Kimi does not record. */
-  model?: { requested?: string; id?: string };
+  model?: { requested: string };
   cost?: Cost;
   settings?: { reasoningEffort?: string; maxOutputTokens?: number; temperature?: number };
   usage?: Usage;

@@ -187,7 +187,7 @@ export class Summariser implements RecordSink {
         recordId: id,
         at,
         turn: this.#turns.request(inference, at),
-        model: this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: model?.id }),
+        model: this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: local?.servedModel }),
         inherited: isCopy(inference),
         failed: local?.outcome !== undefined && usage === undefined,
         compaction: local?.purpose === 'compaction',

@@ -77,7 +77,7 @@ export class LaneRows implements RecordSink {
           error: record.error?.message,
           duration_ms: record.durationMs,
           message_id: record.kimi?.messageId,
-          served_model: record.model?.id,
+          served_model: local?.servedModel,
           reported_cost: record.cost?.amount,
           currency: record.cost?.currency,
         });

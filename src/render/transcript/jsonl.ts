@@ -10,7 +10,9 @@ import { excerptHeader, inExcerpt } from './excerpt.js';
 
 function lineOf(record: AsrRecord, { agentId, undone }: Pick<Entry, 'agentId' | 'undone'>): string {
   // Whether a line was redacted on the way in or on the way out is no part of the conversation.
-  const json = spell({ ...record, local: { ...record.local, redacted: undefined } }, '0.1');
+  const { redacted: _redacted, servedModel, ...local } = record.local ?? {};
+  const json = spell({ ...record, local }, '0.1');
+  if (servedModel !== undefined) json.model ??= { id: servedModel };
   const _meta = putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, { agentId, undone: undone || undefined });
   return safeJson(sorted({ ...json, _meta }));
 }
