@@ -8,6 +8,7 @@ import { InputFile } from '../dist/base/input-file.js';
 import { parseObject } from '../dist/base/json-scan.js';
 import { toTimestamp } from '../dist/base/time.js';
 import { listSessions, usageReport } from '../dist/index.js';
+import { readLine } from '../dist/kimi/lines/journal.js';
 import { LineScanner } from '../dist/kimi/lines/line-scanner.js';
 import { skimLines } from '../dist/kimi/lines/skim.js';
 import { assignment } from '../dist/redact/assignments.js';
@@ -17,7 +18,7 @@ import { damagedJournal, nativeRecord, withOddField } from './support/arbitrary.
 import { run } from './support/command.js';
 import { digests, SAMPLE, scratch, write } from './support/files.js';
 import { exported, makeHome } from './support/home.js';
-import { begin, call, journal, mirror, part, result, step, toolStep, turn } from './support/journal.js';
+import { begin, call, journal, mirror, part, result, step, text, toolStep, turn } from './support/journal.js';
 
 const holds = (property, numRuns) => fc.assert(property, { numRuns, seed: 9 });
 const joined = (pieces, maxLength) =>
@@ -242,26 +243,46 @@ test('without WebAssembly, a bundle and the totals are the same', () => {
   expect(slow).toEqual(quick);
 });
 
-test('a vendor record is written as it is spelled', () => {
-  const text = fc.option(fc.oneof(fc.constant('L1'), fc.string({ unit: 'binary' })), { nil: undefined });
-  const local = fc.constantFrom({ line: 7 }, { line: 7, inherited: true });
-  holds(
-    fc.property(
-      text,
-      text,
-      text,
-      local,
-      fc.constantFrom('registry', '0.1'),
-      (ts, turnId, inferenceId, local, profile) => {
-        const native = { record: {}, bytes: Buffer.from('{}') };
-        const record = { type: VENDOR_RECORD, id: 'L7', ts, native, local, turnId, inferenceId };
-        let written = '';
-        writeRecord({ write: (data) => (written += data) }, record, profile);
-        expect(written).toBe(`${JSON.stringify(spell(record, profile, { record: {} }))}\n`);
-      },
-    ),
-    500,
-  );
+describe.each(['registry', '0.1'])('in the profile %s', (profile) => {
+  /** Checks that a record is written as it is spelled, and returns the pieces. */
+  function written(record) {
+    const pieces = [];
+    writeRecord({ write: (data) => pieces.push(data) }, record, profile);
+    const whole = JSON.stringify(spell(record, profile, { record: 'LINE' }));
+    expect(pieces.join('')).toBe(`${whole.replace('"LINE"', () => record.native.bytes)}\n`);
+    return pieces;
+  }
+  const maybe = (values) => fc.option(values, { nil: undefined });
+
+  test('a vendor record is written as it is spelled', () => {
+    const records = fc.record({
+      type: fc.constant(VENDOR_RECORD),
+      id: fc.constant('L7'),
+      ts: maybe(fc.constant(toTimestamp(0))),
+      native: fc.constant({ record: {}, bytes: Buffer.from('{}') }),
+      local: fc.constantFrom({ line: 7 }, { line: 7, inherited: true }),
+      turnId: maybe(fc.string({ unit: 'binary' })),
+      inferenceId: maybe(fc.constant('inf-L2')),
+    });
+    holds(
+      fc.property(records, (record) => void written(record)),
+      500,
+    );
+  });
+
+  test('an output that is copied from its line is written as it is spelled', () => {
+    const texts = joined(['é', '\n', '\r', '"', '\\', '/', '\0', '\ud800', '\u2028', 'abc'], 4);
+    const slashed = (value) => JSON.stringify(value).replaceAll('/', '\\/');
+    const spellings = fc.constantFrom(...SPELLINGS, slashed);
+    let copies = 0;
+    const check = (output, other, callId, spelling) => {
+      const { native } = readLine({ number: 1, bytes: Buffer.from(spelling(result('c', output))) }, undefined, true);
+      const record = { type: 'tool_result', id: 'L1', callId, content: [text(other ?? output)], native };
+      if (written(record).includes(native.output?.json)) copies++;
+    };
+    holds(fc.property(texts, maybe(texts), texts, spellings, check), 1000);
+    expect(copies).toBeGreaterThan(100);
+  });
 });
 
 test('a timestamp is that of a Date', () => {

@@ -55,6 +55,8 @@ const MEMOS = memory.data(MEMO_BYTES << MEMO_BITS, 16);
 
 /** Not zero once a string has had a byte that is not ASCII. */
 let highBits = 0;
+/** Set once a string has had `\u` or `\/`, where another writer might have had none. */
+let oddEscapes = false;
 
 /** Vectors of one byte each. V8 would build a constant one anew in every round of a loop, which is slower than a load. */
 const VECTORS = memory.data(5 * 16, 16);
@@ -86,12 +88,17 @@ export function addField(parent: i32, length: i32): i32 {
 export function scan(offset: usize, levels: i32): i32 {
   for (let field = 1; field < fields; field++) store<u64>(SPANS + field * 8, 0);
   highBits = 0;
+  oddEscapes = false;
   const start = skipSpace(INPUT + offset);
   const after = load<u8>(start) == OPEN_OBJECT ? readObject(start, levels, 0, 0) : REFUSED;
   if (after == REFUSED) return 0;
   const end = skipSpace(after);
   if (load<u8>(end) != LF) return 0;
   return highBits == 0 ? <i32>(end - INPUT) : -(<i32>(end - INPUT));
+}
+
+export function hasOddEscapes(): bool {
+  return oddEscapes;
 }
 
 /** The number of the memo that has this field's string: as it is if it had it before, else inverted. */
@@ -286,7 +293,9 @@ function readEscapedString(at: usize): usize {
 /** After the backslash: one of `/bfr`, or `u` and four hexadecimal digits. */
 function isRareEscape(at: usize): bool {
   const byte = load<u8>(at);
-  if (byte != 0x75) return byte == 0x2f || byte == 0x62 || byte == 0x66 || byte == 0x72;
+  if (byte == 0x62 || byte == 0x66 || byte == 0x72) return true;
+  oddEscapes = true;
+  if (byte != 0x75) return byte == 0x2f;
   for (let digit = at + 1; digit <= at + 4; digit++) {
     const code = <u32>load<u8>(digit);
     if (code - ZERO >= 10 && (code | 0x20) - 0x61 >= 6) return false;

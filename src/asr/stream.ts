@@ -5,58 +5,30 @@ import { asObject, isObject, tryParse, type JsonObject } from '../base/json.js';
 import { objectStart, trimEnd } from '../base/json-scan.js';
 import { MiB } from '../base/limits.js';
 import { getMeta, type Profile } from './meta.js';
-import { KIMI, LOCAL, VENDOR_RECORD, type AsrRecord, type BlobRef, type Native } from './model.js';
+import { KIMI, type AsrRecord, type BlobRef, type Native } from './model.js';
 import { fromAsrJson, spell } from './profile.js';
+import { CLOSING, OPENING, PLACEHOLDER, writeHead, type Output } from './record-head.js';
 
 /** Just under the longest string that V8 can hold. */
 export const STREAM_LINE_BYTES = 511 * MiB;
 
-const OPENING = '"native":{"record":';
-const PLACEHOLDER = 0;
-const CLOSING: Record<Profile, string> = { registry: '}}', '0.1': '}}}}' };
+const LINE_END: Record<Profile, Buffer> = {
+  registry: Buffer.from(`${CLOSING.registry}\n`),
+  '0.1': Buffer.from(`${CLOSING['0.1']}\n`),
+};
 
 export function writeRecord(
-  out: { write(data: string | Uint8Array): void },
+  out: Output,
   record: AsrRecord,
   profile: Profile,
   store: (native: Native) => BlobRef,
 ): void {
   const { native } = record;
   if (native?.record && native.bytes) {
-    out.write(isBareVendorRecord(record) ? vendorHead(record, profile) : head(record, profile));
+    writeHead(out, record, profile);
     out.write(native.bytes);
-    out.write(`${CLOSING[profile]}\n`);
+    out.write(LINE_END[profile]);
   } else out.write(`${JSON.stringify(spell(record, profile, native && { ...store(native) }))}\n`);
-}
-
-/** A record's text up to its native line. */
-const head = (record: AsrRecord, profile: Profile): string =>
-  JSON.stringify(spell(record, profile, { record: PLACEHOLDER })).slice(0, -1 - CLOSING[profile].length);
-
-const BARE_FIELDS = new Set(['type', 'id', 'ts', 'native', 'local', 'turnId', 'inferenceId']);
-
-/** One that says only where its line stands. Most records do. */
-function isBareVendorRecord(record: AsrRecord): boolean {
-  if (record.type !== VENDOR_RECORD || record.local?.line === undefined) return false;
-  for (const name in record) if (!BARE_FIELDS.has(name)) return false;
-  for (const name in record.local) if (name !== 'line') return false;
-  return true;
-}
-
-const NEEDS_NO_ESCAPE = /^[\w.:-]*$/;
-const member = (name: string, value: string | undefined): string =>
-  value === undefined
-    ? ''
-    : NEEDS_NO_ESCAPE.test(value)
-      ? `,"${name}":"${value}"`
-      : `,"${name}":${JSON.stringify(value)}`;
-
-/** The same as `head`, in a fraction of the time. */
-function vendorHead({ id, ts, turnId, inferenceId, local }: AsrRecord, profile: Profile): string {
-  const place = member('id', id) + member('ts', ts) + member('turnId', turnId) + member('inferenceId', inferenceId);
-  const meta =
-    profile === 'registry' ? `"${LOCAL}/line":${local?.line}},` : `"${LOCAL}":{"line":${local?.line}},"${KIMI}":{`;
-  return `{"type":"${VENDOR_RECORD}"${place},"_meta":{${meta}${OPENING}`;
 }
 
 /** Takes secrets out of a record's JSON, or returns nothing. It is not applied to the native line. */

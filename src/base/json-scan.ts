@@ -83,8 +83,9 @@ export type Parsed<T> =
 const failed = (problem: string): Parsed<never> => ({ exact: false, problem });
 
 /** Problems are in our words: the engine's own messages quote the text, which may hold a secret. */
-export function parseJson(bytes: Buffer, text = bytes.toString()): Parsed<Json> {
+export function parseJson(bytes: Buffer): Parsed<Json> {
   if (!isUtf8(bytes)) return failed('not valid UTF-8');
+  const text = bytes.toString();
   const { keys, depth, inexact } = outline(text);
   if (depth > LIMITS.depth) return failed(`nested deeper than the limit of ${LIMITS.depth} levels`);
   const value = tryParse(text);
@@ -95,8 +96,8 @@ export function parseJson(bytes: Buffer, text = bytes.toString()): Parsed<Json> 
   return { value: JSON.parse(pieces.join('"')) as Json, exact: false };
 }
 
-export function parseObject(bytes: Buffer, text?: string): Parsed<JsonObject> {
-  const parsed = parseJson(bytes, text);
+export function parseObject(bytes: Buffer): Parsed<JsonObject> {
+  const parsed = parseJson(bytes);
   return parsed.problem !== undefined || isObject(parsed.value)
     ? (parsed as Parsed<JsonObject>)
     : failed('not a JSON object');

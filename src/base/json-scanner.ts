@@ -9,6 +9,7 @@ interface Exports {
   SPANS: Constant;
   addField: (parent: number, nameLength: number) => number;
   scan: (offset: number, levels: number) => number;
+  hasOddEscapes: () => number;
   memoOf: (field: number) => number;
 }
 
@@ -69,6 +70,13 @@ export class JsonScanner {
     if (!this.#isString(field)) return undefined;
     const start = this.#start(field) + 1;
     return this.#memory.toString('latin1', start, Math.min(this.#end(field) - 1, start + bytes));
+  }
+
+  /** Of the line that `isPlain` was given: a string with its quotes, if it is spelled as `JSON.stringify` would. */
+  literal(field: Field, line: Buffer): Buffer | undefined {
+    if (!this.#isString(field) || this.#wasm?.exports.hasOddEscapes()) return undefined;
+    const origin = this.buffer.byteOffset;
+    return line.subarray(this.#start(field) - origin, this.#end(field) - origin);
   }
 
   number(field: Field): number | undefined {

@@ -1,9 +1,10 @@
 // From the bytes of a line to a native record, or to the reason why it is none.
 import { isUtf8 } from 'node:buffer';
 import type { Redaction } from '../../asr/model.js';
+import type { NativeWithOutput } from '../../asr/record-head.js';
 import type { RawLine } from '../../base/input-file.js';
-import type { JsonObject } from '../../base/json.js';
-import { objectStart, parseObject, trimEnd, valueOf, type Parsed } from '../../base/json-scan.js';
+import { asObject, type JsonObject } from '../../base/json.js';
+import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
 import { LIMITS, MiB } from '../../base/limits.js';
 import { mergeRedactions, type Cleaner } from '../../redact/cleaner.js';
 import type { JournalLine } from '../map/context.js';
@@ -15,8 +16,6 @@ export interface SourceLine extends RawLine {
   redacted?: Redaction;
 }
 
-let scanner: LineScanner | undefined;
-
 /** With `brief`, for readers that use a native line's bytes only, a line that maps to nothing is just its type and time. */
 export function readLine(line: SourceLine, clean?: Cleaner, brief = false): JournalLine | undefined {
   const { number, overflow } = line;
@@ -27,24 +26,43 @@ export function readLine(line: SourceLine, clean?: Cleaner, brief = false): Jour
   const original = valueOf(line);
   if (!original) return undefined;
 
-  const plain = (scanner ??= new LineScanner()).isPlain(original) ? scanner : undefined;
-  const type = brief ? plain?.type : undefined;
-  const stub = isOnlyKept(type) ? { type, time: plain?.time } : undefined;
-  const text = stub ? undefined : original.toString(plain?.encoding);
-  const cleaned = clean?.(original, text);
+  const plain = readPlain(original, brief);
+  const cleaned = clean?.(original, plain?.text);
   const bytes = cleaned?.bytes ?? original;
   const size = bytes.length;
   const redacted = mergeRedactions(line.redacted, cleaned?.redaction);
-  let parsed: Parsed<JsonObject>;
-  if (plain && !cleaned) parsed = { value: stub ?? (JSON.parse(text as string) as JsonObject), exact: true };
-  // Cleaning rewrites the text, which must not make a damaged line look sound.
-  else parsed = cleaned && isUtf8(original) ? parseObject(bytes) : parseObject(original, text);
+  if (plain && !cleaned) {
+    const native: NativeWithOutput = { bytes, record: plain.record, output: plain.output };
+    return { number, size, native, redacted, records: [plain.record] };
+  }
 
-  const { value, exact, problem } = parsed;
+  // Cleaning rewrites the text, which must not make a damaged line look sound.
+  const { value, exact, problem } = parseObject(cleaned && isUtf8(original) ? bytes : original);
   if (problem !== undefined)
     return { number, size, native: { bytes }, redacted, records: salvage(bytes).map(({ record }) => record), problem };
   const record = exact && size <= LIMITS.inlineBytes ? value : undefined;
   return { number, size, native: { bytes, record }, redacted, records: [value] };
+}
+
+interface Plain {
+  record: JsonObject;
+  /** The line, if it had to be decoded. */
+  text?: string;
+  output?: NativeWithOutput['output'];
+}
+
+let scanner: LineScanner | undefined;
+
+/** Nearly every line is plain, and then needs none of the slow checks. */
+function readPlain(bytes: Buffer, brief: boolean): Plain | undefined {
+  scanner ??= new LineScanner();
+  if (bytes.length > LIMITS.inlineBytes || !scanner.isPlain(bytes)) return undefined;
+  const type = brief ? scanner.type : undefined;
+  if (isOnlyKept(type)) return { record: { type, time: scanner.time } };
+  const text = bytes.toString(scanner.encoding);
+  const record = JSON.parse(text) as JsonObject;
+  const json = brief ? scanner.outputIn(bytes) : undefined;
+  return { record, text, output: json && { json, text: asObject(asObject(record.event)?.result)?.output as string } };
 }
 
 interface Salvaged {

@@ -27,6 +27,11 @@ export class LineScanner extends JsonScanner {
     return this.string(this.#stepUuid);
   }
 
+  /** A tool's output within the line, if that is a string and spelled as `JSON.stringify` would. */
+  outputIn(line: Buffer): Buffer | undefined {
+    return this.literal(this.#output, line);
+  }
+
   /** How a tool's output begins, escapes and all. */
   get outputOpening(): string | undefined {
     return this.opening(this.#output, OPENING_BYTES);

@@ -121,9 +121,9 @@ function mcpToolEnded(text: string, lane: LaneState): void {
 
 /** Before 2.1 only the result's text names the child. That is enough to show it in place, and too little for a link. */
 function agentsNamedIn(text: string): string[] {
-  const single = /^(?:task_id: .*\nstatus: .*\n)?agent_id: (\S+)/.exec(text);
-  if (single) return [single[1] as string];
+  const [, single] = /^(?:task_id: .*\nstatus: .*\n)?agent_id: (\S+)/.exec(text) ?? [];
+  if (single !== undefined) return [single];
   return text.startsWith('<')
-    ? Array.from(text.matchAll(/^<subagent [^>\n]*?agent_id="([^"]+)"/gm), (match) => match[1] as string)
+    ? Array.from(text.matchAll(/^<subagent [^>\n]*?agent_id="([^"]+)"/gm), ([, agentId]) => agentId as string)
     : [];
 }
