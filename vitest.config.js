@@ -1,9 +1,9 @@
 import { defineConfig } from 'vitest/config';
 
-const project = (name) => ({
+const project = (name, files = `${name}/**/*.test.js`) => ({
   test: {
     name,
-    include: [`${name}/**/*.test.js`],
+    include: [files],
     setupFiles: ['test/support/setup.js'],
     testTimeout: 120_000,
     hookTimeout: 300_000,
@@ -12,4 +12,6 @@ const project = (name) => ({
   },
 });
 
-export default defineConfig({ test: { projects: [project('test'), project('checks')] } });
+export default defineConfig({
+  test: { projects: [project('test'), project('checks'), project('splits', 'checks/splits.long.js')] },
+});

@@ -52,6 +52,16 @@ test('the reading commands read the archive beside the home, and after it', () =
   expect(kimiAsr(['list', '--json'])).toMatchObject({ status: 0, json: { sessions: { length: 2 } } });
 });
 
+test('an archive that is not there draws a warning', () => {
+  const { archive, kimiAsr } = userWith('archive = "~/archive"\n');
+  expect(kimiAsr(['usage', '--json'])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining(`warning: ${archive}: `),
+  });
+  kimiAsr(['export']);
+  expect(kimiAsr(['usage', '--json']).stderr).not.toContain('warning');
+});
+
 test('sources stand in for the default home', () => {
   const { kimiAsr } = userWith(`sources = ['${makeHome({ far: turn(0, 'Q', 'A') })}']\n`);
   expect(idsIn(kimiAsr(['list', '--json']))).toEqual(['far']);
@@ -70,6 +80,9 @@ test.each([
   ['archive = "a"\nredact = "hunter2"\n', ':2: redact must be a list'],
   ['\nredact = ["ok", "hunter2("]\n', ':2: redact rule 2 is not a valid regular expression'],
   ['\n\nredact = ["hunter2\n', ':3: Invalid TOML'],
+  ['redact = ["\\bhunter2\\b"]\n', ':1: redact rule 1 holds a backspace'],
+  ['redact = ["hunter2\\d"]\n', ':1: Invalid TOML document: unrecognised escape sequence; put text that has'],
+  ['archive = "$HOME/archive"\n', ':1: archive begins with a variable'],
   ['archive = 7\n', ':1: archive must be text'],
   ['[prices]\na = "b"\n"k.1" = { input = nan, output = 1 }\n', ':3: prices.k.1 must be'],
   ['[prices]\nredact = ["hunter2"]\n', ':2: prices.redact is in the wrong place'],

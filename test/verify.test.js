@@ -120,3 +120,12 @@ test('strict fails for whatever the bundle lacks, a forgotten session included',
   write(join(dirOf(home), 'attachments/new.txt'), 'New');
   expect([(await verdict()).ok, (await verifyBundle({ bundle, sources: [home] })).ok]).toEqual([false, true]);
 });
+
+test('only a bundle that has everything gets a tick, and passes --strict', async () => {
+  const { bundle, home } = await exported(makeHome({ one: turn(0, 'Q', 'A'), two: turn(0, 'Q', 'A') }));
+  expect(run(['verify', bundle, home, '--strict']).status).toBe(0);
+  await forgetSessions(bundle, ['two']);
+  const stdout = expect.stringMatching(/^! 1 lane the same, 1 session forgotten\n/);
+  expect(run(['verify', bundle, home])).toMatchObject({ status: 0, stdout });
+  expect(run(['verify', bundle, home, '--strict']).status).toBe(1);
+});

@@ -31,6 +31,8 @@ export interface SessionSource<Place = unknown> {
   format: string;
   /** Whatever else that reader needs to find its files. */
   place: Place;
+  /** What other copies keep of the session and this one has lost. It is not shown, but its secrets and damage count. */
+  remnants?: SessionSource[];
 }
 
 /** The copy of a session that counts, before any of its lanes is read. */
@@ -106,6 +108,8 @@ export interface Reader<Place = unknown> {
   /** The same, ready to be searched for secrets. */
   partsOf(source: SessionSource<Place>, diagnostics: Diagnostic[]): Part[];
 }
+
+export const withRemnants = (source: SessionSource): SessionSource[] => [source, ...(source.remnants ?? [])];
 
 /** Makes a name fit for a reference, which these signs divide. */
 export const referable = (name: string): string => name.replace(/[/#%]/g, percentEncode);

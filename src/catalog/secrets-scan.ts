@@ -4,7 +4,7 @@ import type { KnownSecrets } from '../redact/known.js';
 import type { Redactor } from '../redact/redactor.js';
 import type { LaneCheckpoints, SecretScan } from './lane-checkpoints.js';
 import type { Part, Passage } from './passage.js';
-import type { SessionSource } from './reader.js';
+import { withRemnants, type SessionSource } from './reader.js';
 import { readerOf } from './readers.js';
 
 /** Files that cannot be read are named in `diagnostics`, and left out. */
@@ -19,7 +19,7 @@ function* eachPart(
   read: (part: Part) => Iterable<Passage>,
 ): Generator<Passage> {
   const problems: Diagnostic[] = [];
-  for (const part of readerOf(source).partsOf(source, problems)) {
+  for (const part of withRemnants(source).flatMap((copy) => readerOf(copy).partsOf(copy, problems))) {
     try {
       for (const passage of read(part)) if (passage.markers.size > 0) yield passage;
     } catch (error) {

@@ -1,10 +1,11 @@
 // The files in which a session's secrets can stand.
 import { stampOf } from '../base/cache.js';
 import { sha256 } from '../base/input-file.js';
-import type { SessionSource } from './reader.js';
+import { withRemnants, type SessionSource } from './reader.js';
 import { readerOf } from './readers.js';
 
-export const filesOf = (source: SessionSource): string[] => readerOf(source).filesOf(source);
+export const filesOf = (source: SessionSource): string[] =>
+  withRemnants(source).flatMap((copy) => readerOf(copy).filesOf(copy));
 
 /** Changes when any of them does. Nothing if that cannot be told. */
 export function sessionStamp(source: SessionSource): string | undefined {

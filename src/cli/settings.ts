@@ -24,10 +24,14 @@ export const viewDefaults = (settings: Settings, flags: ViewOptions): ViewOption
   homeInstallation: settings.installation,
 });
 
-/** It is no fault if the archive is yet to be made, or if it has outlived the default home. */
+/** It is no fault if the archive has outlived the default home. */
 function everywhere({ sources = [], archive }: Settings): string[] {
-  if (archive === undefined || !existsSync(join(archive, 'bundle.json'))) return sources;
-  return [...(sources.length > 0 ? sources : [defaultHome()].filter(existsSync)), archive];
+  if (archive === undefined) return sources;
+  if (existsSync(join(archive, 'bundle.json')))
+    return [...(sources.length > 0 ? sources : [defaultHome()].filter(existsSync)), archive];
+  const message = 'is set as the archive but has no bundle.json, so no archived session is read; export makes one';
+  printDiagnostics([{ severity: 'warning', code: 'nothing-found', file: archive, line: null, message }]);
+  return sources;
 }
 
 export function bundleOr(named: string | undefined, { archive, file }: Settings): string {

@@ -10,7 +10,8 @@ export function verifyCommand(program: Command): void {
     .summary('compare a bundle with the native files')
     .description('Compare a bundle with the native files, line by line, and name the first difference in each lane.')
     .argument('[bundle]', 'default: `archive` in the settings')
-    .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)');
+    .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)')
+    .option('--strict', 'fail also if the source has anything that the bundle lacks');
   withSelection(withJobs(withSettings(command))).action(
     async (bundle: string | undefined, named: string[], flags: SelectionFlags) => {
       const sources = named.length > 0 ? named : flags.settings.sources;

@@ -41,6 +41,8 @@ export async function readSettings(file = join(userFolder('config'), 'config.tom
   return settings;
 }
 
+const SINGLE_QUOTES = 'put text that has a backslash in single quotes';
+
 async function parseToml(file: string, text: string): Promise<JsonObject> {
   const { parse, TomlError } = await import('smol-toml');
   try {
@@ -48,7 +50,8 @@ async function parseToml(file: string, text: string): Promise<JsonObject> {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the line, which may be a secret.
-    throw new UsageError(`${file}:${error.line}: ${error.message.split('\n', 1)[0]}`);
+    const [cause = ''] = error.message.split('\n', 1);
+    throw new UsageError(`${file}:${error.line}: ${cause}${cause.includes('escape') ? `; ${SINGLE_QUOTES}` : ''}`);
   }
 }
 
@@ -60,8 +63,11 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
   };
   const name = (keys: string[], value: Json | undefined): string =>
     asName(value) ?? refuse(keys, 'must be text in quotes, and not empty');
-  const path = (keys: string[], value: Json | undefined): string =>
-    resolve(dirname(file), name(keys, value).replace(/^~(?=$|[\\/])/, homedir));
+  const path = (keys: string[], value: Json | undefined): string => {
+    const written = name(keys, value);
+    if (/^[$%]/.test(written)) refuse(keys, 'begins with a variable, and only ~ is expanded');
+    return resolve(dirname(file), written.replace(/^~(?=$|[\\/])/, homedir));
+  };
   const list = (key: string): Json[] =>
     Array.isArray(toml[key]) ? toml[key] : refuse([key], `must be a list, as in ${key} = ["…"]`);
   const table = <T>(key: string, read: (keys: [string, string], value: Json | undefined) => T): Record<string, T> => {
@@ -70,6 +76,12 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
   };
   const rule = (value: Json, index: number): string => {
     const pattern = name(['redact'], value);
+    // Such a rule is valid, and would never match.
+    if (pattern.includes('\b'))
+      refuse(
+        ['redact'],
+        `rule ${index + 1} holds a backspace, which is what \\b means in double quotes; ${SINGLE_QUOTES}`,
+      );
     try {
       compileRule(pattern, index);
     } catch (error) {

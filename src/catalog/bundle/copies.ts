@@ -1,23 +1,17 @@
 // Which copy of a session a view reads, among homes and bundles, and when one ID is several sessions.
 import { join } from 'node:path';
-import type { BundleOptions, StoredContainer, StoredStream } from '../../archive/manifest.js';
-import type { Snapshot } from '../../archive/snapshot.js';
+import type { StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { groupBy, sum } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import { credibleTime } from '../../base/time.js';
 import { describe, journalPath, type Container } from '../../kimi/home/container.js';
-import { laneStartsWith } from '../../kimi/home/copies.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { beginsWith, valuesOf } from '../same-lines.js';
 import { nativeLines } from '../stored-lane.js';
-
-export interface BundleCopy {
-  bundle: Snapshot;
-  options: BundleOptions;
-  container: StoredContainer;
-}
+import type { DigestCheck } from './digest-check.js';
+import type { BundleCopy } from './stored-copy.js';
 
 /** The copies of one session. */
 export interface Copies {
@@ -26,8 +20,8 @@ export interface Copies {
   installation?: string;
 }
 
-const liveHolds = (live: Container, { container }: BundleCopy): boolean =>
-  container.streams.every(({ agentId, journal }) => laneStartsWith(live, agentId, () => journal));
+const liveHolds = (live: Container, { container }: BundleCopy, digests: DigestCheck): boolean =>
+  container.streams.every((stream) => digests.journalHolds(live, stream));
 
 const linesOf = ({ bundle, container, options }: BundleCopy, stream: StoredStream): ReturnType<typeof nativeLines> =>
   nativeLines(new Store(bundle.rootOf(container.id)), stream, options.profile);
@@ -58,17 +52,22 @@ function* journalLines(live: Container, agentId: string): Generator<SourceLine> 
   yield* valuesOf(file);
 }
 
-function areRelated(one: Copies, other: Copies): boolean {
+function areRelated(one: Copies, other: Copies, digests: DigestCheck): boolean {
   const live = one.live ?? other.live;
   const others = one.live ? other.stored : one.stored;
   return (
     one.stored.some((a) => other.stored.some((b) => storedHolds(a, b) || storedHolds(b, a))) ||
-    (live !== undefined && others.some((copy) => liveHolds(live, copy) || storedHoldsLive(copy, live)))
+    (live !== undefined && others.some((copy) => liveHolds(live, copy, digests) || storedHoldsLive(copy, live)))
   );
 }
 
 /** One ID under two installations is two sessions, unless the lines of one extend the other's. */
-export function sessionsAmong(live: Container | undefined, stored: BundleCopy[], homeInstallation?: string): Copies[] {
+export function sessionsAmong(
+  live: Container | undefined,
+  stored: BundleCopy[],
+  digests: DigestCheck,
+  homeInstallation?: string,
+): Copies[] {
   const byName = groupBy(stored, ({ options }) => options.installation ?? homeInstallation);
   const names = new Set([...byName.keys(), ...(live ? [homeInstallation] : [])]);
   const sessions: Copies[] = [];
@@ -78,7 +77,7 @@ export function sessionsAmong(live: Container | undefined, stored: BundleCopy[],
       stored: byName.get(installation) ?? [],
       installation,
     };
-    const same = sessions.find((session) => areRelated(session, group));
+    const same = sessions.find((session) => areRelated(session, group, digests));
     if (!same) sessions.push(group);
     else Object.assign(same, { live: same.live ?? group.live, stored: [...same.stored, ...group.stored] });
   }
@@ -110,11 +109,15 @@ function chooseStored(kept: BundleCopy, next: BundleCopy, diagnostics: Diagnosti
 }
 
 /** The bundle's copy to read, or nothing if it is the home's. */
-export function chooseBundleCopy({ live, stored }: Copies, diagnostics: Diagnostic[]): BundleCopy | undefined {
+export function chooseBundleCopy(
+  { live, stored }: Copies,
+  digests: DigestCheck,
+  diagnostics: Diagnostic[],
+): BundleCopy | undefined {
   if (stored.length === 0) return undefined;
   const best = stored.reduce((kept, next) => chooseStored(kept, next, diagnostics));
   if (!live) return best;
-  if (liveHolds(live, best)) return undefined;
+  if (liveHolds(live, best, digests)) return undefined;
 
   // The bundle has lines that the home has not: the home is an older copy, or Kimi has rewritten it since.
   const progress = { updatedAt: describe(live).updatedAt ?? 0, bytes: sum(live.lanes, ({ size }) => size) };

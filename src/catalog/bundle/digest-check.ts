@@ -1,17 +1,36 @@
-// Whether a bundle's streams are what the manifest says.
+// Whether a bundle's streams, and the journals behind them, are what the manifest says.
 import { join } from 'node:path';
+import type { StoredStream } from '../../archive/manifest.js';
 import type { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
 import { Cache, stampOf } from '../../base/cache.js';
 import { upsert } from '../../base/collections.js';
 import { fromError, type Diagnostic } from '../../base/diagnostics.js';
-import type { BundleCopy } from './copies.js';
+import { journalPath, type Container } from '../../kimi/home/container.js';
+import { laneStartsWith } from '../../kimi/home/copies.js';
+import type { BundleCopy } from './stored-copy.js';
 
-/** A stream is hashed once, and then known by its file's times. */
+/** A file is hashed once, and then known by its file's times. */
 export class DigestCheck {
   readonly #caches = new Map<Snapshot, Cache<string>>();
 
-  constructor(private readonly useCache: boolean) {}
+  #journals?: Cache<string>;
+
+  /** `scope` is what is read. */
+  constructor(
+    private readonly useCache: boolean,
+    private readonly scope: unknown,
+  ) {}
+
+  /** Whether a home's journal begins with the bytes that a stream was made from. */
+  journalHolds(live: Container, { agentId, journal }: StoredStream): boolean {
+    const cache = this.useCache ? (this.#journals ??= new Cache('archived', this.scope)) : undefined;
+    const [key, stamp] = [`${live.id}/${agentId}`, cache && stampOf([join(live.dir, journalPath(agentId))])];
+    if (cache?.get(key, stamp) === journal.sha256) return true;
+    const holds = laneStartsWith(live, agentId, () => journal);
+    if (holds) cache?.set(key, stamp, journal.sha256);
+    return holds;
+  }
 
   /** The errors for a copy's streams that fail their digest. */
   damageTo({ bundle, container }: BundleCopy): Diagnostic[] {
@@ -31,8 +50,10 @@ export class DigestCheck {
     });
   }
 
-  save(): void {
-    for (const [{ manifest }, cache] of this.#caches)
-      cache.save((key) => manifest.containers.has(key.slice(0, key.lastIndexOf('/'))));
+  /** `isArchived` tells the IDs of the bundles' sessions. */
+  save(isArchived: (id: string) => boolean): void {
+    const idOf = (key: string): string => key.slice(0, key.lastIndexOf('/'));
+    for (const [{ manifest }, cache] of this.#caches) cache.save((key) => manifest.containers.has(idOf(key)));
+    this.#journals?.save((key) => isArchived(idOf(key)));
   }
 }

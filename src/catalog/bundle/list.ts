@@ -11,19 +11,20 @@ import { referable, type Candidate, type FindContext, type Listings, type Sessio
 import { asSelectable } from '../select-stored.js';
 import type { Listing } from '../selection.js';
 import { earlierVersions } from '../superseded.js';
-import { chooseBundleCopy, sessionsAmong, type BundleCopy, type Copies } from './copies.js';
+import { chooseBundleCopy, sessionsAmong, type Copies } from './copies.js';
 import { DigestCheck } from './digest-check.js';
-import type { StoredCopy } from './stored-copy.js';
+import { remnantOf } from './remnant.js';
+import type { BundleCopy, StoredCopy } from './stored-copy.js';
 
 export function listBundles(sessions: Listings, context: FindContext): void {
   const { paths, attempt, diagnostics, options } = context;
   const { superseded, homeInstallation } = options;
-  const digests = new DigestCheck(options.cache !== false);
-  context.onClose(() => digests.save());
+  const digests = new DigestCheck(options.cache !== false, context.sources.roots);
   const stored = groupBy(
     paths.flatMap((root) => copiesIn(root, attempt, diagnostics, superseded)),
     ({ container }) => container.id,
   );
+  context.onClose(() => digests.save((id) => stored.has(id)));
 
   for (const [nativeId, inBundles] of stored) {
     const inHomes = sessions.get(nativeId) as Listing<Candidate<Container>> | undefined;
@@ -31,8 +32,8 @@ export function listBundles(sessions: Listings, context: FindContext): void {
     const add = (id: string, copies: () => Copies): void => {
       const choose = (): Candidate => {
         const all = copies();
-        const copy = chooseBundleCopy(all, diagnostics);
-        return copy ? bundleCopy(copy, id, digests, diagnostics) : homeCopy(all.live as Container, id);
+        const copy = chooseBundleCopy(all, digests, diagnostics);
+        return copy ? bundleCopy(copy, id, digests, diagnostics) : liveCopy(all, id, digests);
       };
       sessions.set(id, { nativeId, choose });
     };
@@ -43,11 +44,20 @@ export function listBundles(sessions: Listings, context: FindContext): void {
       add(nativeId, () => ({ live: live(), stored: inBundles }));
       continue;
     }
-    const distinct = sessionsAmong(live(), inBundles, homeInstallation);
+    const distinct = sessionsAmong(live(), inBundles, digests, homeInstallation);
     sessions.delete(nativeId);
     for (const copies of distinct)
       add(distinct.length === 1 ? nativeId : `${nativeId}@${referable(copies.installation ?? '')}`, () => copies);
   }
+}
+
+function liveCopy({ live, stored }: Copies, id: string, digests: DigestCheck): Candidate<Container> {
+  const candidate = homeCopy(live as Container, id);
+  const remnant = (copy: BundleCopy): SessionSource[] => {
+    const container = remnantOf(copy.container, candidate.source.place, digests);
+    return container ? [sourceOf({ ...copy, container }, id, copy.bundle.rootOf(container.id))] : [];
+  };
+  return { ...candidate, check: () => ({ ...candidate.source, remnants: stored.flatMap(remnant) }) };
 }
 
 function bundleCopy(
@@ -56,27 +66,33 @@ function bundleCopy(
   digests: DigestCheck,
   diagnostics: Diagnostic[],
 ): Candidate<StoredCopy> {
-  const { bundle, options, container } = copy;
-  const sourceAt = (root: string, damagedStreams: number): SessionSource<StoredCopy> => ({
-    id,
-    nativeId: container.id,
-    agentName: KIMI,
-    installation: options.installation,
-    lanes: container.streams.map(({ agentId, size, path }) => ({ agentId, size, path: join(root, path) })),
-    format: 'bundle',
-    place: { root, bundle: bundle.root, options, container, damagedStreams },
-  });
+  const { bundle, container } = copy;
   return {
     ...asSelectable(container),
-    source: sourceAt(bundle.root, 0),
+    source: sourceOf(copy, id, bundle.root),
     updatedAt: () => container.updatedAt ?? container.lastWritten ?? 0,
     check() {
       const damage = digests.damageTo(copy);
       diagnostics.push(...damage);
-      return sourceAt(bundle.rootOf(container.id), damage.length);
+      return sourceOf(copy, id, bundle.rootOf(container.id), damage.length);
     },
   };
 }
+
+const sourceOf = (
+  { bundle, options, container }: BundleCopy,
+  id: string,
+  root: string,
+  damagedStreams = 0,
+): SessionSource<StoredCopy> => ({
+  id,
+  nativeId: container.id,
+  agentName: KIMI,
+  installation: options.installation,
+  lanes: container.streams.map(({ agentId, size, path }) => ({ agentId, size, path: join(root, path) })),
+  format: 'bundle',
+  place: { root, bundle: bundle.root, options, container, damagedStreams },
+});
 
 function copiesIn(root: string, attempt: Attempt, diagnostics: Diagnostic[], superseded?: number): BundleCopy[] {
   let bundle: Snapshot;

@@ -1,6 +1,6 @@
 // Where a bundle's copy of a session may have secrets.
 import { join } from 'node:path';
-import { blobPath, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import { blobPath, hexOf, type StoredFile, type StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { AGENT_LANE } from '../../asr/model.js';
 import { readStream } from '../../asr/stream.js';
@@ -29,6 +29,8 @@ export function partsOfStored({ root, container, options }: StoredCopy): Part[] 
           yield { ...origin, ...inJournalLine(bytes, redactor, local?.redacted) };
         }
       }
+      // The catalog has checked the current ones.
+      if (superseded) store.requireWhole(stream);
     },
   });
   const ofFile = ({ path, blob, redacted }: StoredFile, superseded: boolean): Part => ({
@@ -37,6 +39,7 @@ export function partsOfStored({ root, container, options }: StoredCopy): Part[] 
       using file = new InputFile(store.locate(blobPath(blob)));
       const name = path === container.state?.path ? STATE_FILE : path;
       yield { path: name, superseded, ...inFile(path, file, redactor, redacted) };
+      store.requireIntact(blobPath(blob), hexOf(blob));
     },
   });
   // A verbatim bundle has logs and raw journals too.

@@ -1,6 +1,14 @@
 import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
+import type { Snapshot } from '../../archive/snapshot.js';
 import type { Redactor } from '../../redact/redactor.js';
 
+export interface BundleCopy {
+  bundle: Snapshot;
+  options: BundleOptions;
+  container: StoredContainer;
+}
+
+/** The same as plain data, for a worker. */
 export interface StoredCopy {
   /** The folder to read from. */
   root: string;

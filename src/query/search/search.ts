@@ -36,6 +36,8 @@ export interface SearchReport {
   secrets: { marker: string; whole: boolean }[];
   /** The text looks like a secret, or like a part of one. */
   mayBeSecret: boolean;
+  /** Selected sessions with superseded streams, which only the option `superseded` searches. */
+  supersededSessions: number;
   diagnostics: Diagnostic[];
 }
 
@@ -67,7 +69,7 @@ export async function searchSessions(options: SearchOptions): Promise<SearchRepo
 async function searchIn(
   catalog: Catalog,
   query: Query,
-  { redact = [], jobs, signal }: ViewOptions,
+  { redact = [], superseded, jobs, signal }: ViewOptions,
 ): Promise<SearchReport> {
   const { text, file, mayBeSecret } = query;
   const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '', readings: [] })];
@@ -105,10 +107,13 @@ async function searchIn(
   };
   await search(tasks.filter(shows).map((task) => ({ ...task, query: { ...query, hidden } })));
 
+  let supersededSessions = 0;
   // A session that was ruled out unread may have had the text in the lines that a repair cut.
   for (const source of sources) {
     const { summaries = [], diagnostics = [] } = results.get(source) ?? {};
-    catalog.diagnostics.push(...diagnostics, ...assess(source, summaries).damage);
+    const { summary, damage } = assess(source, summaries);
+    catalog.diagnostics.push(...diagnostics, ...damage);
+    if (summary.superseded > 0 && superseded === undefined) supersededSessions++;
   }
   const sessions = [...results.values()].filter(({ hits, touchesFile }) => hits.length > 0 && (!file || touchesFile));
   const hits = withoutCopies(sessions).filter(({ ts }) => catalog.selection.covers(toMillis(ts)));
@@ -118,6 +123,7 @@ async function searchIn(
     hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')),
     secrets,
     mayBeSecret,
+    supersededSessions,
     diagnostics: catalog.diagnostics,
   };
 }

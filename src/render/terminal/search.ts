@@ -19,7 +19,7 @@ export function searchText(report: SearchReport, shown: Hit[], { paint, timezone
 const MOST_SECRETS = 5;
 
 /** A bare "No hits" would tell someone who looks for a leaked key that all is well. */
-function conclusion({ hits, secrets, mayBeSecret }: SearchReport, shown: number): string[] {
+function conclusion({ hits, secrets, mayBeSecret, supersededSessions }: SearchReport, shown: number): string[] {
   const lines = secrets
     .slice(0, MOST_SECRETS)
     .map(({ marker, whole }) =>
@@ -36,7 +36,8 @@ function conclusion({ hits, secrets, mayBeSecret }: SearchReport, shown: number)
   if (secrets.length > 0) return [...lines, '`kimi-asr secrets` says where each secret stands.'];
   const caveat =
     ' If this is part of a secret, search for all of it: a bundle knows only whole ones. `kimi-asr secrets` lists them.';
-  return [`No hits.${mayBeSecret ? caveat : ''}`];
+  const unread = `The superseded streams of ${plural(supersededSessions, 'session')} were not searched; --superseded 1 reads them.`;
+  return [`No hits.${mayBeSecret ? caveat : ''}`, ...(supersededSessions > 0 ? [unread] : [])];
 }
 
 function hitText(

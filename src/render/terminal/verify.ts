@@ -2,7 +2,8 @@ import { groupDigits, plural } from '../../base/diagnostics.js';
 import type { VerifyReport } from '../../query/reports.js';
 import { oneLine, placeOf, type Printout, type Screen } from './printout.js';
 
-export function verifyText({ ok, summary, lanes, files, notExported }: VerifyReport, { paint }: Screen): Printout {
+export function verifyText(report: VerifyReport, { paint }: Screen): Printout {
+  const { ok, complete, summary, lanes, files, notExported, forgotten } = report;
   const data: string[] = [];
   for (const { sessionId, agentId, path, difference } of [...lanes, ...files]) {
     if (!difference) continue;
@@ -21,9 +22,11 @@ export function verifyText({ ok, summary, lanes, files, notExported }: VerifyRep
     ...some(summary.filesDiffering, `${plural(summary.filesDiffering, 'other file')} different`),
     ...some(filesBehind, `${plural(filesBehind, 'other file')} behind`),
     ...some(notExported.length, `${plural(notExported.length, 'session')} not exported`),
+    ...some(forgotten.length, `${plural(forgotten.length, 'session')} forgotten`),
   ];
+  const sign = complete ? paint('green', '✓') : ok ? paint('yellow', '!') : paint('red', '✗');
   data.push(
-    `${ok ? paint('green', '✓') : paint('red', '✗')} ${parts.join(', ')}`,
+    `${sign} ${parts.join(', ')}`,
     `  ${plural(summary.lines - summary.redactedLines, 'line')} identical, ${groupDigits(summary.redactedLines)} the same apart from redactions`,
     ...some(summary.behind + filesBehind + notExported.length, '  Export again to catch up.'),
   );
