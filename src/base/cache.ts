@@ -1,7 +1,7 @@
 // Results kept in the user's cache folder, each valid while the files behind it are untouched.
 import { lstatSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isFileFault } from './diagnostics.js';
+import { isFileFault, unlessFileFault } from './diagnostics.js';
 import { LF, readWhole, sha256 } from './input-file.js';
 import { clearLeftovers, makeDir, replaceFile } from './output-file.js';
 import { entryAt, listDir, userFolder } from './paths.js';
@@ -27,9 +27,14 @@ export function stampOf(paths: Iterable<string>, { ours = false } = {}): string 
   return stamp;
 }
 
+interface Entry<Value> {
+  stamp: string;
+  value: Value;
+}
+
 export class Cache<Value> {
   readonly #path: string;
-  readonly #entries: Map<string, [stamp: string, value: Value]>;
+  readonly #entries: Map<string, Entry<Value>>;
   #changed = false;
 
   /** `scope` tells caches of one kind apart: what was read, and all else that the values depend on. */
@@ -40,12 +45,12 @@ export class Cache<Value> {
 
   get(key: string, stamp: string | undefined): Value | undefined {
     const entry = this.#entries.get(key);
-    return entry && entry[0] === stamp ? entry[1] : undefined;
+    return entry?.stamp === stamp ? entry?.value : undefined;
   }
 
   set(key: string, stamp: string | undefined, value: Value): void {
     if (stamp === undefined) return;
-    this.#entries.set(key, [stamp, value]);
+    this.#entries.set(key, { stamp, value });
     this.#changed = true;
   }
 
@@ -53,12 +58,8 @@ export class Cache<Value> {
   save(wanted: (key: string) => boolean): void {
     const kept = [...this.#entries].filter(([key]) => wanted(key));
     if (!this.#changed && kept.length === this.#entries.size) return;
-    try {
-      store(this.#path, kept);
-    } catch (error) {
-      // A cache that cannot be written costs time, nothing else.
-      if (!isFileFault(error)) throw error;
-    }
+    // A cache that cannot be written costs time, nothing else.
+    unlessFileFault(() => store(this.#path, kept));
   }
 }
 
@@ -98,12 +99,12 @@ function store(path: string, entries: unknown): void {
   replaceFile(path, `${seal(body)}\n${body}`);
 }
 
-function load<Value>(path: string): [key: string, [stamp: string, value: Value]][] {
+function load<Value>(path: string): [key: string, entry: Entry<Value>][] {
   try {
     const bytes = readWhole(path);
     const body = bytes.subarray(bytes.indexOf(LF) + 1);
     const sealed = bytes.toString('latin1', 0, bytes.indexOf(LF)) === seal(body);
-    return sealed ? (JSON.parse(body.toString()) as [string, [string, Value]][]) : [];
+    return sealed ? (JSON.parse(body.toString()) as [string, Entry<Value>][]) : [];
   } catch (error) {
     if (isFileFault(error)) return [];
     throw error;

@@ -89,11 +89,21 @@ export const errorCode = (error: unknown): string | undefined => (error as NodeJ
 export const isFileFault = (error: unknown): boolean =>
   error instanceof FileError || (error as NodeJS.ErrnoException | undefined)?.syscall !== undefined;
 
+/** Nothing if a file cannot be read or written. Any other error is thrown. */
+export function unlessFileFault<T>(use: () => T): T | undefined {
+  try {
+    return use();
+  } catch (error) {
+    if (isFileFault(error)) return undefined;
+    throw error;
+  }
+}
+
 /** The cause in a few words, without the call and path that Node adds to a system error. */
 export function causeOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
-  const known = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0);
-  return known ? `${known[1]} (${known[0]})` : error.message;
+  const [code, meaning] = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0) ?? [];
+  return code ? `${meaning} (${code})` : error.message;
 }
 
 export function fromError(code: DiagnosticCode, file: string, error: unknown): Diagnostic {

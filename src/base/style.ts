@@ -1,14 +1,14 @@
 const CODES = {
-  bold: [1, 22],
-  dim: [2, 22],
-  red: [31, 39],
-  green: [32, 39],
-  yellow: [33, 39],
-  magenta: [35, 39],
-  cyan: [36, 39],
+  bold: { on: 1, off: 22 },
+  dim: { on: 2, off: 22 },
+  red: { on: 31, off: 39 },
+  green: { on: 32, off: 39 },
+  yellow: { on: 33, off: 39 },
+  magenta: { on: 35, off: 39 },
+  cyan: { on: 36, off: 39 },
 } as const;
 
 export type Paint = (style: keyof typeof CODES, text: string) => string;
 
 export const painter = (color: boolean): Paint =>
-  color ? (style, text) => text && `\x1b[${CODES[style][0]}m${text}\x1b[${CODES[style][1]}m` : (_style, text) => text;
+  color ? (style, text) => text && `\x1b[${CODES[style].on}m${text}\x1b[${CODES[style].off}m` : (_style, text) => text;

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { sessionCacheFile } from '../base/cache.js';
 import { upsert } from '../base/collections.js';
-import { isFileFault } from '../base/diagnostics.js';
+import { unlessFileFault } from '../base/diagnostics.js';
 import { readWhole, type InputFile } from '../base/input-file.js';
 import { MiB } from '../base/limits.js';
 import { makeDir, replaceFile } from '../base/output-file.js';
@@ -20,7 +20,7 @@ const KEPT_MS = 14 * 86_400_000;
 const [OFFSET_BYTES, IV_BYTES, TAG_BYTES] = [6, 12, 16];
 const HEADER_BYTES = OFFSET_BYTES + IV_BYTES + TAG_BYTES;
 
-/** One lane's checkpoint, for as long as its journal is open. */
+/** One lane's checkpoint, while its journal is open. One that cannot be read or written costs time, nothing else. */
 export class CheckpointFile<Value> {
   readonly #path: string;
   /** The tags of whole blocks, which the old checkpoint and the new one share. */
@@ -96,14 +96,4 @@ function removeOld(dir: string): void {
     if (Date.now() - (entryAt(join(dir, name))?.mtimeMs ?? Infinity) > KEPT_MS)
       rmSync(join(dir, name), { force: true });
   hasRemovedOld = true;
-}
-
-/** A checkpoint that cannot be read or written costs time, nothing else. */
-function unlessFileFault<T>(use: () => T): T | undefined {
-  try {
-    return use();
-  } catch (error) {
-    if (isFileFault(error)) return undefined;
-    throw error;
-  }
 }

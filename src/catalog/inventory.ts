@@ -1,7 +1,7 @@
 // What an export reads of one container, and a digest that changes when any of it does.
 import { join } from 'node:path';
 import { sortedBy } from '../base/collections.js';
-import type { Diagnostic } from '../base/diagnostics.js';
+import { unlessFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256, type Extent } from '../base/input-file.js';
 import { repairedLanes } from '../kimi/home/backup.js';
 import { backupPath, EXPORT_MANIFEST, journalPath, type Container } from '../kimi/home/container.js';
@@ -38,13 +38,11 @@ export const fingerprintOf = (container: Container, read: ReadonlyMap<string, Ex
 
 /** Nothing if some of the container cannot be read. */
 export function currentFingerprint(container: Container, verbatim: boolean): string | undefined {
-  try {
+  return unlessFileFault(() => {
     const diagnostics: Diagnostic[] = [];
     const read = new Map(
       inputsOf(container, verbatim, diagnostics).map((path) => [path, extentOf(join(container.dir, path))]),
     );
     return diagnostics.some(({ severity }) => severity === 'error') ? undefined : fingerprintOf(container, read);
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -1,5 +1,5 @@
 // The files of a container other than its journals and state.
-import { isFileFault } from '../base/diagnostics.js';
+import { unlessFileFault } from '../base/diagnostics.js';
 
 /**
  * Media, attached files, spilled output, plans, tasks, scheduled prompts and the copies of edited files:
@@ -23,22 +23,13 @@ export interface FileSet {
 /** Nothing is listed until a line names a file, and then only once. */
 export function fileSetOf(list: () => string[], read: (path: string) => Buffer): FileSet {
   let listed: Set<string> | undefined;
-  const paths = (): Set<string> => (listed ??= new Set(unlessUnreadable(list)));
+  const paths = (): Set<string> => (listed ??= new Set(unlessFileFault(list)));
   return {
     has: (path) => paths().has(path),
     startingWith: (prefix) => [...paths()].filter((path) => path.startsWith(prefix)).sort(),
-    read: (path) => (paths().has(path) ? unlessUnreadable(() => read(path)) : undefined),
+    // To the mapper, a file that cannot be read is a declared loss and not a failure.
+    read: (path) => (paths().has(path) ? unlessFileFault(() => read(path)) : undefined),
   };
-}
-
-/** To the mapper, a file that cannot be read is a declared loss and not a failure. */
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (isFileFault(error)) return undefined;
-    throw error;
-  }
 }
 
 const MIME_TYPES = new Map(

@@ -90,9 +90,9 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     return pattern;
   };
   // In TOML, all that follows a table's heading belongs to that table.
-  const refuseMisplaced = (keys: [string, string]): void => {
-    if (['sources', 'archive', 'installation', 'redact'].includes(keys[1]))
-      refuse(keys, `is in the wrong place; move it above the line [${keys[0]}]`);
+  const refuseMisplaced = ([heading, key]: [string, string]): void => {
+    if (['sources', 'archive', 'installation', 'redact'].includes(key))
+      refuse([heading, key], `is in the wrong place; move it above the line [${heading}]`);
   };
 
   const settings: Settings = { file, diagnostics: [] };
@@ -109,7 +109,8 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     else if (key === 'map')
       settings.map = table(key, (keys, value) => {
         refuseMisplaced(keys);
-        return isAbsolutePath(keys[1]) ? path(keys, value) : refuse(keys, 'must be named by an absolute path');
+        const [, recorded] = keys;
+        return isAbsolutePath(recorded) ? path(keys, value) : refuse(keys, 'must be named by an absolute path');
       });
     else refuse([key], `is not a setting; the settings are ${KEYS}`);
   }

@@ -2,7 +2,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Cache, evictFromCaches, stampOf } from '../../base/cache.js';
-import { isFileFault } from '../../base/diagnostics.js';
+import { unlessFileFault } from '../../base/diagnostics.js';
 import { sha256 } from '../../base/input-file.js';
 import { listDir, userFolder } from '../../base/paths.js';
 import { ruleIdsOf } from '../../redact/rule.js';
@@ -87,7 +87,7 @@ export class SummaryCache {
   save(ids: readonly string[]): void {
     const present = new Set(ids);
     // What was cached for other sources may be from before the secret was given away.
-    ifPossible(() => evictFromCaches(this.#exposed));
+    unlessFileFault(() => evictFromCaches(this.#exposed));
     // An entry that is out of date and was not replaced may hold what has since turned out to be a secret.
     this.#cache.save((key) => !this.#pending.has(key) && present.has(key.slice(0, key.lastIndexOf('/'))));
   }
@@ -97,18 +97,9 @@ export class SummaryCache {
 function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
   const kind = `summaries-${sha256(JSON.stringify(ruleIdsOf(redact))).slice(0, 16)}`;
   const dir = userFolder('cache');
-  ifPossible(() => {
+  unlessFileFault(() => {
     for (const { name } of listDir(dir))
       if (name.startsWith('summaries-') && !name.startsWith(kind)) rmSync(join(dir, name), { force: true });
   });
   return new Cache(kind, scope);
-}
-
-/** There may be no cache yet, or one that cannot be written. */
-function ifPossible(change: () => void): void {
-  try {
-    change();
-  } catch (error) {
-    if (!isFileFault(error)) throw error;
-  }
 }

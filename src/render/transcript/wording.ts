@@ -188,7 +188,7 @@ export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock
     ['Size', `${plural(prompts, 'prompt')}, ${plural(subagents, 'subagent')}`],
     ['Tokens', hasRecordedUsage(tokens) ? spent : 'none recorded'],
   ];
-  return facts.filter((fact): fact is [string, string] => fact[1] !== null);
+  return facts.flatMap(([label, value]): [string, string][] => (value === null ? [] : [[label, value]]));
 }
 
 export function footnotesOf({ folded, agents }: Transcript): string[] {
