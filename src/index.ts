@@ -1,5 +1,6 @@
 // The library. Each function loads its code on first use, so that a quick question starts quickly.
 import type { AsrRecord } from './asr/model.js';
+import type { RunOptions } from './base/pool.js';
 import type { ExportOptions } from './ops/export/export.js';
 import type { ExportReport } from './ops/export/report.js';
 import type { ForgetReport } from './ops/forget.js';
@@ -32,7 +33,7 @@ export const forgetSessions = async (bundle: string, ids: readonly string[]): Pr
   (await import('./ops/forget.js')).forgetSessions(bundle, ids);
 
 /** Checks streams, folders of streams and bundles, from any producer. */
-export const validatePaths = async (paths: readonly string[], options?: { jobs?: number }): Promise<ValidationReport> =>
+export const validatePaths = async (paths: readonly string[], options?: RunOptions): Promise<ValidationReport> =>
   (await import('./ops/validate/validate.js')).validatePaths(paths, options);
 
 /** Compares a bundle with the native files, line by line. */
@@ -78,7 +79,7 @@ export const readSettings = async (file?: string): Promise<Settings> =>
   (await import('./query/settings.js')).readSettings(file);
 
 export { defaultHome } from './kimi/home/home-files.js';
-export type { Settings };
+export type { RunOptions, Settings };
 export { PROFILES, type Profile } from './asr/meta.js';
 export { isCopy } from './asr/model.js';
 export { toAsrJson } from './asr/profile.js';

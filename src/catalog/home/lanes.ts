@@ -32,7 +32,8 @@ export function openJournals(container: Container, options: OpenOptions, diagnos
       yield* streamLane(inputOf(agentId, file), (outcome) => reader.finish(agentId, outcome));
     },
     fill(open, resumption) {
-      const kept = resumption?.checkpoints.of(agentId);
+      // A zip is unpacked to a new place each time, where no checkpoint would be found again.
+      const kept = container.zip ? undefined : resumption?.checkpoints.of(agentId);
       if (resumption && kept) return resume(inputOf(agentId, kept.file), kept, open, resumption);
       using file = reader.open(agentId);
       const { sink, outcome } = convertLane(inputOf(agentId, file), open);

@@ -32,7 +32,7 @@ export function partsOfContainer(container: Container, diagnostics: Diagnostic[]
         if (agentId !== undefined) yield* lines(redactor, input, 0);
         else yield { path: path === state ? STATE_FILE : path, ...inFile(path, input, redactor) };
       },
-      growing: agentId === undefined || superseded ? undefined : { agentId, read: lines },
+      growing: agentId === undefined || superseded || container.zip ? undefined : { agentId, read: lines },
     };
   });
 }
