@@ -37,8 +37,8 @@ export function checkLine({ number, bytes, overflow }: RawLine): CheckedLine {
   if (typeof json.type !== 'string' || typeof json.id !== 'string')
     return { number, json, fault: 'has no type or no ID' };
   // A reader ignores what it does not know, whatever its shape (ASR-016).
-  const known = isCoreType(json.type) ? json : { type: 'com.example/other', id: json.id };
-  const { _meta, ...fields } = known as JsonObject;
+  const known: JsonObject = isCoreType(json.type) ? json : { type: 'com.example/other', id: json.id };
+  const { _meta, ...fields } = known;
   return { number, json, fault: faultIn(publishedRecord, fields) };
 }
 

@@ -17,7 +17,8 @@ export function isStreamInput(visited: Visited): boolean {
   if (visited.has) return isBundleFolder(visited);
   const name = basename(visited.path);
   if (name === JOURNAL || /\.annotations\.jsonl(?:\.gz)?$/.test(name)) return false;
-  if (!visited.isNamed && !/\.jsonl(?:\.gz)?$/.test(name)) return false;
+  const isJsonLines = /\.jsonl(?:\.gz)?$/.test(name);
+  if (!visited.isNamed && !isJsonLines) return false;
   try {
     using file = openLines(visited.path);
     const start = withoutBom(file.read(0, Math.min(file.size, SNIFFED_BYTES))).toString();
@@ -25,7 +26,7 @@ export function isStreamInput(visited: Visited): boolean {
   } catch (error) {
     if (!isFileFault(error)) throw error;
     // Its reader says what is wrong with it.
-    return true;
+    return isJsonLines;
   }
 }
 

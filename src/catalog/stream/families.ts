@@ -88,7 +88,8 @@ function linkedFamilies(files: StreamFile[], childrenOf: (file: StreamFile) => s
           taken.add(agentId);
           members.push({ agentId, file, parentId });
         }
-      const { agent, namespace, sessionId }: Identity = root.header;
+      const identity: Identity = root.header;
+      const { agent, namespace, sessionId } = identity;
       const agentName = agentNameOf(agent.name);
       const qualifier = namespace === undefined ? agentName : `${agentName}:${namespace}`;
       return { nativeId: referable(sessionId), agentName, qualifier, members };
