@@ -22,9 +22,14 @@ const jobsAsChunks = {
   },
 };
 
-/** What every command needs, and what every command on a bundle needs. The rest is split by what loads it. */
+/** What every command needs, every reading command, and every command on a bundle. The rest is split by its users. */
 const GROUPS = [
-  { name: 'core', priority: 2, test: /dist[\\/](?:base[\\/](?!worker|digest-thread)|kimi[\\/]|redact[\\/])/ },
+  {
+    name: 'core',
+    priority: 2,
+    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread)|kimi[\\/]|redact[\\/])/,
+  },
+  { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];
 

@@ -1,6 +1,9 @@
 // The library. Each function loads its code on first use, so that a quick question starts quickly.
 import type { AsrRecord } from './asr/model.js';
 import type { RunOptions } from './base/pool.js';
+import type { ViewOptions } from './catalog/catalog.js';
+import type { LaneOptions } from './catalog/read-lane.js';
+import type { SummaryOptions } from './catalog/summaries/summaries.js';
 import type { ExportOptions } from './ops/export/export.js';
 import type { ExportReport } from './ops/export/report.js';
 import type { ForgetReport } from './ops/forget.js';
@@ -8,17 +11,14 @@ import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
 import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
 import type { SessionList } from './query/list.js';
-import type { Prices } from './query/usage/prices.js';
-import type { LaneOptions } from './catalog/read-lane.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
-import type { ViewOptions } from './catalog/catalog.js';
-import type { Transcript, TranscriptOptions } from './query/transcript.js';
-import type { SummaryOptions } from './catalog/summaries/summaries.js';
 import type { TablesOptions } from './query/tables/partitions.js';
-import type { TablesReport } from './render/parquet/tables.js';
+import type { Transcript, TranscriptOptions } from './query/transcript.js';
+import type { Prices } from './query/usage/prices.js';
 import type { UsageOptions, UsageReport } from './query/usage/usage.js';
+import type { TablesReport } from './render/parquet/tables.js';
 
 /** Writes or updates a bundle. Throws `UsageError` for a wrong call; other problems are in the report. */
 export const exportBundle = async (options: ExportOptions): Promise<ExportReport> =>

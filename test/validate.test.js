@@ -265,7 +265,7 @@ describe('a bundle', () => {
   const inManifest = (from, to) => (bundle) => edit(join(bundle, 'bundle.json'), (all) => all.replace(from, to));
   test.each([
     ['digest-mismatch', (bundle) => edit(streamPath(bundle), (all) => all.replace('"Q"', '"q"'))],
-    ['count-mismatch', inManifest(/"recordCount": /, '$&1')],
+    ['count-mismatch', inManifest(/"recordCount": ?/, '$&1')],
     ['unreadable', (bundle) => rmSync(streamPath(bundle))],
     ['blob-missing', (bundle) => rmSync(blobIn(bundle))],
     ['blob-damaged', (bundle) => write(blobIn(bundle), 'x')],

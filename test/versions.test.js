@@ -212,6 +212,18 @@ describe('an older bundle.json that is put back', () => {
     ]);
   });
 
+  test('keeps a lane that was superseded as a whole since', async () => {
+    const child = [prompt('Only in the first copy')];
+    const { bundle } = await exported(makeHome({ one: { lanes: { main: [COMMON, turn(1, 'Here', 'B')], a: child } } }));
+    const old = readFileSync(join(bundle, 'bundle.json'));
+    const other = copyWith(turn(2, 'There', 'C'), { updatedAt: T0 + 86_400_000 });
+    await exported(other, { output: bundle });
+    expect(filesIn(join(bundle, 'sessions'))).toEqual(['one/main.jsonl']);
+    write(join(bundle, 'bundle.json'), old);
+    await exported(other, { output: bundle });
+    expect(shown(bundle, '--superseded', '1')).toContain('Only in the first copy');
+  });
+
   test('two bundles that were copied together become one', async () => {
     const [{ bundle }, other] = [await exported(makeHome({ one: COMMON })), await exported(makeHome({ two: COMMON }))];
     cpSync(other.bundle, bundle, { recursive: true });

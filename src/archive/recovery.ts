@@ -121,20 +121,23 @@ function mergeEntries(first: StoredContainer, second: StoredContainer, store: St
 
   const found = (stream: StoredStream): StoredStream | undefined =>
     [stream, { ...stream, path: supersededPlace(lead.id, stream) }].find((place) => store.hasStream(place));
-  const streams = uniqueBy(
-    [
-      ...[...lead.streams, ...other.streams].filter((stream) => store.hasStream(stream)),
-      ...lead.streams,
-      ...other.streams,
-    ],
+  const current = [...lead.streams, ...other.streams];
+  const intact = uniqueBy(
+    current.filter((stream) => store.hasStream(stream)),
     ({ agentId }) => agentId,
   );
   const superseded = uniqueBy(
     [...lead.superseded, ...other.superseded, ...other.streams, ...lead.streams]
-      .filter(({ sha256 }) => !streams.some((current) => current.sha256 === sha256))
+      .filter(({ sha256 }) => !intact.some((stream) => stream.sha256 === sha256))
       .flatMap((stream) => found(stream) ?? (isKeptDamaged(stream, lead, other, store) ? stream : [])),
     ({ sha256 }) => sha256,
   );
+  // A lane that only one of them has as current, and whose place is empty, was superseded as a whole in between.
+  const hasMoved = ({ agentId, path }: StoredStream): boolean =>
+    current.filter((stream) => stream.agentId === agentId).length === 1 &&
+    superseded.some((stream) => stream.agentId === agentId) &&
+    entryAt(store.locate(path)) === undefined;
+  const streams = uniqueBy([...intact, ...current.filter((stream) => !hasMoved(stream))], ({ agentId }) => agentId);
 
   const isThere = ({ blob }: StoredFile): boolean => entryAt(store.locate(blobPath(blob))) !== undefined;
   const stays = (file: StoredFile): boolean => inOther.has(file.blob) || isThere(file);

@@ -1,9 +1,9 @@
 // One lane's records for a program, with nothing written.
 import type { Attempt } from '../archive/one-version.js';
 import type { AsrRecord } from '../asr/model.js';
+import { MAIN } from '../asr/reference.js';
 import { UsageError } from '../base/diagnostics.js';
 import { checkAborted } from '../base/pool.js';
-import { MAIN } from '../kimi/state.js';
 import { Catalog } from './catalog.js';
 import { readerOf } from './readers.js';
 import { redactorFor, rulesFor } from './secrets-scan.js';

@@ -3,8 +3,6 @@ import { asName, asObject, type JsonObject } from '../base/json.js';
 import { asAbsolutePath } from '../base/recorded-path.js';
 import { toMillis } from '../base/time.js';
 
-export const MAIN = 'main';
-
 export const stateCwd = (state: JsonObject | undefined): string | undefined =>
   asAbsolutePath(state?.cwd) ?? asAbsolutePath(state?.workDir) ?? asAbsolutePath(asObject(state?.custom)?.cwd);
 

@@ -1,5 +1,6 @@
 // A container: one session's folder.
 import { basename, dirname, join } from 'node:path';
+import { MAIN } from '../../asr/reference.js';
 import { sortedBy } from '../../base/collections.js';
 import { diagnostic, errorCode, fromError, isFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, readWhole, sha256, withoutBom } from '../../base/input-file.js';
@@ -8,7 +9,7 @@ import { KiB } from '../../base/limits.js';
 import { entryAt, listDir } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
-import { MAIN, stateCwd, stateUpdatedAt } from '../state.js';
+import { stateCwd, stateUpdatedAt } from '../state.js';
 import { findState, readState } from './state-file.js';
 
 export const JOURNAL = 'wire.jsonl';

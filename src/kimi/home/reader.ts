@@ -1,13 +1,14 @@
 // What the lanes of one container share while they are read.
 import { join } from 'node:path';
 import type { BlobRef } from '../../asr/model.js';
+import { MAIN } from '../../asr/reference.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import { cleanText, type Cleaner } from '../../redact/cleaner.js';
 import type { LaneInput } from '../lines/lane.js';
 import type { LaneContext, LaneOutcome, Spawn } from '../map/context.js';
 import type { FileSet } from '../side-files.js';
-import { agentEntry, listedAgents, MAIN, stateCwd } from '../state.js';
+import { agentEntry, listedAgents, stateCwd } from '../state.js';
 import { journalPath, outerCwd, type Container } from './container.js';
 import { filesOnDisk } from './file-listing.js';
 import { readState, stateForLane, type StateFile } from './state-file.js';

@@ -1,6 +1,7 @@
 // Finds containers by their structure, under whatever a person names as a source.
 import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { MAIN } from '../../asr/reference.js';
 import { groupBy, upsert } from '../../base/collections.js';
 import {
   causeOf,
@@ -13,7 +14,6 @@ import {
 } from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
-import { MAIN } from '../state.js';
 import {
   containerAt,
   homeOf,

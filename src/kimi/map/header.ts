@@ -1,10 +1,10 @@
 // The first record of a stream.
 import { FORMAT_VERSION, KIMI, NATIVE_FORMAT, type Loss, type Session } from '../../asr/model.js';
-import { namespaceOf, sessionRef } from '../../asr/reference.js';
+import { MAIN, namespaceOf, sessionRef } from '../../asr/reference.js';
 import { asName } from '../../base/json.js';
 import { toMillis, toTimestamp } from '../../base/time.js';
 import { PRODUCER, VERSION } from '../../base/version.js';
-import { agentEntry, MAIN, stateTitle } from '../state.js';
+import { agentEntry, stateTitle } from '../state.js';
 import type { LaneContext, LaterFacts } from './context.js';
 
 export function header(context: LaneContext, known: LaterFacts): Session {

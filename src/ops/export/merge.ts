@@ -8,6 +8,7 @@ import {
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { MAIN } from '../../asr/reference.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { fileStartsWith } from '../../base/input-file.js';
@@ -15,7 +16,6 @@ import { entryAt } from '../../base/paths.js';
 import { beginsWith } from '../../catalog/same-lines.js';
 import { nativeLines } from '../../catalog/stored-lane.js';
 import { journalPath, mainFirst, type Container } from '../../kimi/home/container.js';
-import { MAIN } from '../../kimi/state.js';
 import type { Conversion } from './convert.js';
 import { rescueLines } from './damaged-stream.js';
 import type { Standing } from './standing.js';
