@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { allText, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
+import { allText, copyOf, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
 import {
   append,
   codesOf,
@@ -222,6 +222,20 @@ describe.each(['registry', '0.1'])('a new rule or version, in %s', (profile) => 
     append(home, [prompt('More plums')]);
     expect(codesOf(await again({ redact: [] }))).toEqual(['redaction-rule-missing']);
     expect(allText(bundle)).not.toContain('plums');
+  });
+
+  test('a second copy that cannot be taken in without the rule is named', async () => {
+    const { home, again } = await archive({ profile, redact: ['plums'] });
+    const other = copyOf(home);
+    write(join(dirOf(other), 'agents/main/plans/plan.md'), 'Only here');
+    expect(codesOf(await again({ sources: [home, other], redact: [] }))).toContain('redaction-rule-missing');
+  });
+
+  test('a forgotten session stays so when it cannot be taken back in', async () => {
+    const { bundle, again } = await archive({ profile, redact: ['plums'] });
+    await forgetSessions(bundle, ['one']);
+    await again({ sessions: ['one'], redact: [] });
+    expect(codesOf(await again())).toContain('forgotten');
   });
 
   test("a mistyped rule in place of the bundle's changes nothing", async () => {

@@ -68,7 +68,6 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     throw new UsageError(
       `${root} was redacted with a --redact rule that this run lacks; to add a rule, give the earlier ones too`,
     );
-  const forgottenBefore = new Set(manifest.forgotten);
   const wanted = withoutForgotten(selected, manifest, options, diagnostics);
   const known = options.cache === false ? undefined : new KnownUnchanged(root, settings.verbatim);
   const secrets = newCounts();
@@ -93,14 +92,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
       redact: options.redact ?? [],
       lacksRule,
     }));
-    const current = await work(
-      writer,
-      tasks,
-      options,
-      run,
-      () => (held = new Map(manifest.containers)),
-      forgottenBefore,
-    );
+    const current = await work(writer, tasks, options, run, () => (held = new Map(manifest.containers)));
 
     const target = { store: new Store(root), profile: settings.profile, redactor };
     const begin = writer.begin.bind(writer);

@@ -26,18 +26,15 @@ export function withoutForgotten(
   { sessions = [], recall = true }: ExportOptions,
   diagnostics: Diagnostic[],
 ): Container[] {
-  if (manifest.forgotten.length === 0) return selected;
+  if (manifest.forgotten.length === 0 || (sessions.length > 0 && recall)) return selected;
   const forgotten = new Set(manifest.forgotten);
-  const wanted = selected.filter(({ id, dir, zip }) => {
-    if (sessions.length > 0 && recall) forgotten.delete(forgottenKey(id));
+  return selected.filter(({ id, dir, zip }) => {
     if (!forgotten.has(forgottenKey(id))) return true;
     diagnostics.push(
       diagnostic('forgotten', zip ?? dir, 'was forgotten in this bundle; name it with --session to export it again'),
     );
     return false;
   });
-  manifest.forgotten = [...forgotten];
-  return wanted;
 }
 
 type Pairing = Pick<UpdateTask, 'container' | 'earlier'>;

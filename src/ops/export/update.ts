@@ -74,7 +74,7 @@ function update(task: UpdateTask, target: Target): Update {
     if (stale || !unchanged) diagnostics.push(diagnostic(code, container?.zip ?? container?.dir ?? root, message));
     return { current: unchanged && !stale, diagnostics };
   }
-  if (container && !unchanged && lacksRule) {
+  if (container && lacksRule && (!unchanged || container.otherCopies)) {
     const message =
       'is not exported: the bundle was redacted with a --redact rule that this run lacks. Give it again, or export to a new folder';
     diagnostics.push(diagnostic('redaction-rule-missing', container.zip ?? container.dir, message));

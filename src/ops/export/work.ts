@@ -18,13 +18,13 @@ export async function work(
   { jobs, signal, onProgress }: ExportOptions,
   run: RunFacts,
   onCommit: () => void,
-  onceForgotten: ReadonlySet<string>,
 ): Promise<StoredContainer[]> {
   const bytes = ({ container, earlier }: UpdateTask): number =>
     sum(container?.lanes ?? earlier?.streams ?? [], ({ size }) => size);
   const progress = { bytesDone: 0, bytesTotal: sum(tasks, bytes) };
   const current: StoredContainer[] = [];
   const withNewSecrets: string[] = [];
+  const forgotten = new Set(writer.manifest.forgotten);
   let nextCommit = performance.now() + COMMIT_MS;
   if (tasks.length > 0) {
     writer.begin();
@@ -40,7 +40,11 @@ export async function work(
       for (const entry of update.diagnostics) run.diagnostics.push(entry);
       if (update.stored) {
         const { id, markers = [] } = update.stored;
-        if (onceForgotten.size > 0 && onceForgotten.has(forgottenKey(id))) update.stored.recalled = true;
+        // Only now, or an older manifest could bring back an entry whose files are gone.
+        if (forgotten.size > 0 && forgotten.delete(forgottenKey(id))) {
+          update.stored.recalled = true;
+          writer.manifest.forgotten = [...forgotten];
+        }
         if (markers.some((marker) => !task.earlier?.markers?.includes(marker))) withNewSecrets.push(id);
         writer.manifest.containers.set(id, update.stored);
       }
