@@ -3,7 +3,7 @@ import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { restoreBundle, validatePaths, verifyBundle } from '../dist/index.js';
+import { exportBundle, restoreBundle, validatePaths, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { digests, filesIn, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, manifestOf, streamPath, wireOf } from './support/home.js';
@@ -87,4 +87,30 @@ test("another tool's gzip of a stream validates", async () => {
   const { bundle } = await exported(makeHome({ one: long(0) }), { profile: '0.1' });
   const path = write(scratch('one.jsonl.gz'), gzipSync(readFileSync(streamPath(bundle))));
   expect((await validatePaths([join(path, '..')])).summary).toMatchObject({ valid: true, files: 1, warnings: 0 });
+});
+
+test('what is left of a compressed stream that was cut is read', async () => {
+  const main = [turn(0, 'At the start', 'A'), long(1)];
+  const { bundle } = await exported(makeHome({ one: { lanes: { main, a: turn(0, 'Child', 'B') } } }), {
+    compress: true,
+  });
+  const path = `${streamPath(bundle)}.gz`;
+  truncateSync(path, readFileSync(path).length - 20);
+  for (const command of [
+    ['search', 'At the start'],
+    ['show', 'one'],
+  ])
+    expect(run([...command, '--from', bundle])).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('At the start'),
+    });
+  expect(run(['usage', '--json', '--from', bundle]).json.totals.incomplete).toBe(true);
+  const { refreshed } = await exportBundle({
+    sources: [makeHome({ two: turn(0, 'Q', 'A') })],
+    output: bundle,
+    compress: false,
+  });
+  expect(refreshed).toBe(1);
+  truncateSync(path, 10);
+  expect(run(['show', 'one', '--from', bundle]).stderr).toContain('no readable agent "main"');
 });

@@ -1,5 +1,5 @@
 // The reading commands on ASR from other producers, and on our own streams without their bundle.
-import { readFileSync, utimesSync } from 'node:fs';
+import { readFileSync, symlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
@@ -430,4 +430,42 @@ describe('our own streams without their bundle', () => {
     for (const path of [verbatim.bundle, streamPath(verbatim.bundle)])
       expect(JSON.stringify(await spelled(path))).not.toContain(PASSWORD);
   });
+});
+
+describe('no stream of a folder is passed over in silence', () => {
+  const idsIn = async (path) => (await sessionsIn(path)).map(({ id }) => id).sort();
+  const stream = (id) => [header(id), asked('p', 'Q')];
+
+  test('beside a folder named sessions', async () => {
+    const dir = folderOf({ 'sessions/a': stream('a'), 'archived/b': stream('b'), c: stream('c') });
+    expect(await idsIn(dir)).toEqual(['a', 'b', 'c']);
+  });
+
+  test('with a long header that states its version last', async () => {
+    const long = { title: 'x'.repeat(70_000), ...header('b') };
+    expect(await idsIn(folderOf({ a: stream('a'), b: [long] }))).toEqual(['a', 'b']);
+  });
+
+  test("under the name of Kimi's journal, if it is named", async () => {
+    expect(await idsIn(join(folderOf({ wire: stream('a') }), 'wire.jsonl'))).toEqual(['a']);
+  });
+
+  test("beside another program's bundle.json", async () => {
+    const dir = folderOf({ a: stream('a') });
+    write(join(dir, 'bundle.json'), '{"name":"webpack"}');
+    expect(await idsIn(dir)).toEqual(['a']);
+  });
+
+  test('behind a symbolic link', async () => {
+    const dir = folderOf({ a: stream('a') });
+    symlinkSync(join(folderOf({ b: stream('b') }), 'b.jsonl'), join(dir, 'b.jsonl'));
+    expect(codesOf(await listSessions({ from: [dir] }))).toEqual(['not-followed']);
+  });
+});
+
+test('more cached tokens than input cost what the cached ones do', async () => {
+  const usage = { inputTokens: 10, cacheReadTokens: 1_000_000, outputTokens: 0 };
+  const prices = { 'wren-1': { input: 5, cacheRead: 1, output: 9 } };
+  const { totals } = await usageOf({ a: [header('a'), inference('i', 0, 0, { usage })] }, { prices });
+  expect(totals.cost).toBe(1);
 });

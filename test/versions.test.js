@@ -224,6 +224,19 @@ describe('an older bundle.json that is put back', () => {
     expect(shown(bundle, '--superseded', '1')).toContain('Only in the first copy');
   });
 
+  test('does not make the raw journal of an earlier version current again', async () => {
+    const home = copyWith([turn(1, 'Cut later', 'B'), '{"torn']);
+    const { bundle } = await exported(home, { verbatim: true });
+    const old = readFileSync(join(bundle, 'bundle.json'));
+    write(wireOf(home), journal([COMMON]));
+    await exported(home, { output: bundle, verbatim: true });
+    write(join(bundle, 'bundle.json'), old);
+    await exported(home, { output: bundle, verbatim: true });
+    const output = scratch();
+    await restoreBundle({ bundle, output });
+    expect(readFileSync(wireOf(output), 'utf8')).toBe(journal([COMMON]));
+  });
+
   test('two bundles that were copied together become one', async () => {
     const [{ bundle }, other] = [await exported(makeHome({ one: COMMON })), await exported(makeHome({ two: COMMON }))];
     cpSync(other.bundle, bundle, { recursive: true });

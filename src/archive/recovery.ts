@@ -141,7 +141,17 @@ function mergeEntries(first: StoredContainer, second: StoredContainer, store: St
 
   const isThere = ({ blob }: StoredFile): boolean => entryAt(store.locate(blobPath(blob))) !== undefined;
   const stays = (file: StoredFile): boolean => inOther.has(file.blob) || isThere(file);
-  const files = uniqueBy([...lead.files.filter(stays), ...other.files.filter(isThere)], ({ path }) => path);
+  // A file that one of them has superseded with no successor, as a raw journal can be, is not made current again.
+  const isRetired = ({ path, blob }: StoredFile): boolean =>
+    [lead, other].some(
+      (entry) =>
+        entry.files.every((file) => file.path !== path) &&
+        entry.supersededFiles.some((file) => file.path === path && file.blob === blob),
+    );
+  const files = uniqueBy(
+    [...lead.files.filter(stays), ...other.files.filter(isThere)].filter((file) => !isRetired(file)),
+    ({ path }) => path,
+  );
   const supersededFiles = uniqueBy(
     [...files, ...lead.supersededFiles.filter(stays), ...[...other.supersededFiles, ...other.files].filter(isThere)],
     ({ path, blob }) => path + blob,
@@ -157,7 +167,9 @@ function mergeEntries(first: StoredContainer, second: StoredContainer, store: St
     supersededFiles,
   };
   // A mixture is no picture of one source, and is not known to have passed every rule.
-  return lacksSomeOf(lead, merged) ? { ...merged, fingerprint: undefined, rules: [] } : merged;
+  return lacksSomeOf(lead, merged) || lead.files.some(isRetired)
+    ? { ...merged, fingerprint: undefined, rules: [] }
+    : merged;
 }
 
 /** A superseded stream that fails its digest is still the only copy of what is left of it. */

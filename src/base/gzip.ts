@@ -1,8 +1,8 @@
 // Gzip in members of a fixed plain size. Each states its own length, so a file can be read from any place,
 // and can grow without being compressed again. Any gzip tool reads such a file as one.
-import { crc32, deflateRawSync, gunzipSync } from 'node:zlib';
+import { constants, crc32, deflateRawSync, gunzipSync } from 'node:zlib';
 import { FileError } from './diagnostics.js';
-import { InputFile } from './input-file.js';
+import { InputFile, type LineOptions, type RawLine } from './input-file.js';
 import { MiB } from './limits.js';
 
 export const MEMBER_BYTES = MiB / 2;
@@ -30,9 +30,10 @@ interface Member {
   end: number;
   plainStart: number;
   plainEnd: number;
+  isCut?: boolean;
 }
 
-/** A gzip file as the text that it holds. Reading a damaged member throws `FileError`. */
+/** A gzip file as the text that it holds. Reading a damaged member throws `FileError`, as does reading to a cut end. */
 class GzipFile extends InputFile {
   declare size: number;
   readonly #members: Member[] = [];
@@ -69,21 +70,39 @@ class GzipFile extends InputFile {
     return into.subarray(0, end - start);
   }
 
+  override *chunks(start?: number, end = this.size, overlap?: number): Generator<Buffer> {
+    yield* super.chunks(start, end, overlap);
+    if (end === this.size) this.#refuseCutEnd();
+  }
+
+  override *lines(options?: LineOptions): Generator<RawLine> {
+    yield* super.lines(options);
+    this.#refuseCutEnd();
+  }
+
+  #refuseCutEnd(): void {
+    if (this.#members.at(-1)?.isCut) throw new FileError(this.path, 'cannot be unpacked to its end: it is cut short');
+  }
+
   /** Another tool's gzip has to be unpacked whole. One that is damaged gets a size, so that reading it fails. */
   #measure(member: Member): number {
     try {
       return this.#plainOf(member).length;
     } catch (error) {
-      if (error instanceof FileError) return 1;
-      throw error;
+      if (!(error instanceof FileError)) throw error;
+      if (member.isCut) return 1;
+      // Without the demand that it ends properly, a member that was only cut gives all that it has left.
+      member.isCut = true;
+      return this.#measure(member);
     }
   }
 
   #plainOf(member: Member): Buffer {
     if (this.#last?.member === member) return this.#last.plain;
     const packed = super.read(member.start, member.end);
+    const finishFlush = member.isCut ? constants.Z_SYNC_FLUSH : constants.Z_FINISH;
     try {
-      this.#last = { member, plain: gunzipSync(packed, { chunkSize: MEMBER_BYTES + 1 }) };
+      this.#last = { member, plain: gunzipSync(packed, { chunkSize: MEMBER_BYTES + 1, finishFlush }) };
     } catch (error) {
       throw new FileError(this.path, `cannot be unpacked from byte ${member.start} on: ${(error as Error).message}`);
     }

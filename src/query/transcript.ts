@@ -52,12 +52,13 @@ function transcriptOf(catalog: Catalog, options: TranscriptOptions): Transcript 
       new Conversation(agentId, (id) => options.injected === true || (id === recordId && agentId === (named ?? MAIN))),
   );
   const lanes = mainFirst([...sinks.values()]);
-  const root = named === undefined ? lanes[0] : sinks.get(named);
+  const rootId = named ?? mainFirst(source.lanes)[0]?.agentId ?? MAIN;
+  const root = sinks.get(rootId);
   if (!root) {
     const has = lanes.map(({ agentId }) => agentId).join(', ');
     throw new UsageError(
       has
-        ? `session ${source.id} has no readable agent ${JSON.stringify(named)}; it has ${has}`
+        ? `session ${source.id} has no readable agent ${JSON.stringify(rootId)}; it has ${has}`
         : `session ${source.id} cannot be read`,
       [...catalog.diagnostics, ...diagnostics],
     );

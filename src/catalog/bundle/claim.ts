@@ -18,6 +18,8 @@ export function isOurBundle(visited: Visited): boolean {
     const start = file.read(0, Math.min(file.size, 200)).toString();
     if (/"producer":\s*\{\s*"name":\s*"([^"]*)"/.exec(start)?.[1] === PRODUCER) return true;
     const manifest = asObject(tryParse(withoutBom(readWhole(file.path)).toString()));
+    // Other programs have a file of this name too.
+    if (manifest && !manifest.sessions && !manifest.formatVersion && Object.keys(manifest).length > 0) return false;
     return (asString(asObject(manifest?.producer)?.name) ?? PRODUCER) === PRODUCER;
   } catch (error) {
     if (isFileFault(error)) return true;

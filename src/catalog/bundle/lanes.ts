@@ -3,6 +3,7 @@ import type { StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import type { AsrRecord } from '../../asr/model.js';
 import { readStream } from '../../asr/stream.js';
+import { FileError, fromError, type Diagnostic } from '../../base/diagnostics.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { inside } from '../../base/paths.js';
 import { convertLane, streamLane, type LaneInput } from '../../kimi/lines/lane.js';
@@ -12,16 +13,35 @@ import type { OpenLane, OpenOptions } from '../reader.js';
 import { nativeLines, storedContext } from '../stored-lane.js';
 import { hasPassed, type StoredCopy } from './stored-copy.js';
 
-export function openStored(stored: StoredCopy, { redactor, standalone }: OpenOptions): OpenLane[] {
+export function openStored(
+  stored: StoredCopy,
+  { redactor, standalone }: OpenOptions,
+  diagnostics: Diagnostic[],
+): OpenLane[] {
   return mainFirst(stored.container.streams).map((stream): OpenLane => {
     const lane = { agentId: stream.agentId, path: stored.root };
     if (redactor && !hasPassed(stored, redactor)) {
       const input = (): LaneInput => cleanedLane(stored, stream, redactor);
       return { ...lane, records: () => streamLane(input()), fill: (open) => convertLane(input(), open).sink };
     }
-    const records = (): Iterable<AsrRecord> => readStream(inside(stored.root, stream.path), stored.options.profile);
+    const all = (): Iterable<AsrRecord> => readStream(inside(stored.root, stream.path), stored.options.profile);
+    // The session is marked incomplete already, and this may be the only copy of it.
+    const records = stored.damagedStreams > 0 ? (): Iterable<AsrRecord> => upToDamage(all(), diagnostics) : all;
     return { ...lane, records: standalone ? () => withParsedLines(records()) : records };
   });
+}
+
+function* upToDamage(records: Iterable<AsrRecord>, diagnostics: Diagnostic[]): Generator<AsrRecord> {
+  let hasRecord = false;
+  try {
+    for (const record of records) {
+      hasRecord = true;
+      yield record;
+    }
+  } catch (error) {
+    if (!hasRecord || !(error instanceof FileError)) throw error;
+    diagnostics.push(fromError('unreadable', error.path, error));
+  }
 }
 
 function* withParsedLines(records: Iterable<AsrRecord>): Generator<AsrRecord> {

@@ -11,7 +11,7 @@ import { hasPassed, type StoredCopy } from './stored-copy.js';
 
 export const reader: Reader<StoredCopy> = {
   list: listBundles,
-  open: ({ place }, options) => openStored(place, options),
+  open: ({ place }, options, diagnostics) => openStored(place, options, diagnostics),
   conditionOf: ({ place: { container, damagedStreams } }) => ({
     superseded: container.superseded.length,
     repaired: [...new Set(container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],

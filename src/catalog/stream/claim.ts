@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { STREAM_LINE_BYTES } from '../../asr/stream.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
-import { withoutBom } from '../../base/input-file.js';
+import { LF, withoutBom } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { KiB } from '../../base/limits.js';
 import { JOURNAL } from '../../kimi/home/container.js';
@@ -16,12 +17,15 @@ const SIGNS = /^[^\n]*(?<!\\)"formatVersion"\s*:|(?<!\\)"type"\s*:\s*"(?:tool_ca
 export function isStreamInput(visited: Visited): boolean {
   if (visited.has) return isBundleFolder(visited);
   const name = basename(visited.path);
-  if (name === JOURNAL || /\.annotations\.jsonl(?:\.gz)?$/.test(name)) return false;
+  if ((name === JOURNAL && !visited.isNamed) || /\.annotations\.jsonl(?:\.gz)?$/.test(name)) return false;
   const isJsonLines = /\.jsonl(?:\.gz)?$/.test(name);
   if (!visited.isNamed && !isJsonLines) return false;
   try {
     using file = openLines(visited.path);
-    const start = withoutBom(file.read(0, Math.min(file.size, SNIFFED_BYTES))).toString();
+    const opening = file.read(0, Math.min(file.size, SNIFFED_BYTES));
+    // A header may be long, and have its keys in any order.
+    const [header] = isJsonLines && !opening.includes(LF) ? file.lines({ limit: STREAM_LINE_BYTES }) : [];
+    const start = withoutBom(header?.bytes ?? opening).toString();
     return SIGNS.test(start) && start.split('\n').some((line, index) => looksLikeRecord(line, index));
   } catch (error) {
     if (!isFileFault(error)) throw error;

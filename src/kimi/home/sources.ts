@@ -154,14 +154,20 @@ export class Sources implements Disposable {
       const entries = listDir(dir);
       const has = (name: string): boolean => entries.some((entry) => entry.name === name);
       if (this.#isOther({ path: dir, isNamed: this.roots.includes(dir), has })) return;
-      if (has('sessions') && statSync(join(dir, 'sessions')).isDirectory()) this.#visitHome(dir);
-      else if (has(INDEX_FILE)) this.homes.push(dir);
+      if (has('sessions') && statSync(join(dir, 'sessions')).isDirectory()) {
+        const [ours, others] = [this.containers.length, this.others.length];
+        this.#visitHome(dir);
+        // Another agent's `sessions` makes no home of the folder, which may have more of its files.
+        if (has(INDEX_FILE) || this.containers.length > ours || this.others.length === others) return;
+      }
+      if (has(INDEX_FILE)) this.homes.push(dir);
       else {
         for (const entry of entries) {
           const path = join(dir, entry.name);
           if (entry.isDirectory() && !/^(?:\.git|node_modules|\.index-.*|__MACOSX)$/.test(entry.name))
             this.#visit(path, home, level + 1);
-          else if (entry.isSymbolicLink() && home !== undefined) this.diagnostics.push(notFollowed(path));
+          else if (entry.isSymbolicLink() && (home !== undefined || /\.jsonl(?:\.gz)?$/.test(entry.name)))
+            this.diagnostics.push(notFollowed(path));
           else if (entry.name === JOURNAL) this.#stray(path);
           else if (entry.isFile()) this.#isOther({ path, isNamed: false });
         }

@@ -1,5 +1,5 @@
 // Runs the containers' jobs, and takes their results into the manifest.
-import { forgottenKey, streamsOf, type StoredContainer } from '../../archive/manifest.js';
+import { forgottenKey, streamsOf, type StoredContainer, type StoredStream } from '../../archive/manifest.js';
 import { BundleWriter } from '../../archive/writer.js';
 import { evictFromCaches } from '../../base/cache.js';
 import { sum } from '../../base/collections.js';
@@ -48,7 +48,10 @@ export async function work(
         if (markers.some((marker) => !task.earlier?.markers?.includes(marker))) withNewSecrets.push(id);
         writer.manifest.containers.set(id, update.stored);
       }
-      if (update.stored && !task.container) run.refreshed += streamsOf(update.stored).length;
+      // A damaged stream stays packed or plain as it was.
+      const isAsAsked = ({ compressed }: StoredStream): boolean =>
+        Boolean(compressed) === Boolean(task.options.compress);
+      if (update.stored && !task.container) run.refreshed += streamsOf(update.stored).filter(isAsAsked).length;
       run.resumed += update.resumed ?? 0;
       if (stored && update.current) current.push(stored);
       if (stored && update.current && !update.stored) run.unchanged += stored.streams.length;

@@ -35,8 +35,15 @@ export async function loadEstimates(
   cache?.save(() => true);
   return (model) => {
     const price = priceOf(model);
-    return typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);
+    const estimate = typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);
+    return (request) => estimate(withWholeInput(request));
   };
+}
+
+/** Cached tokens are part of the input. A stream that states less input than that must not get a negative cost. */
+function withWholeInput(request: ModelRequest): ModelRequest {
+  const cached = (request.cacheReadTokens ?? 0) + (request.cacheWriteTokens ?? 0);
+  return cached > (request.inputTokens ?? 0) ? { ...request, inputTokens: cached } : request;
 }
 
 /** A flat price, or an estimate where the price depends on a request's size or time. */

@@ -55,7 +55,7 @@ export async function usageText({ by, rows, totals, notes }: UsageReport, screen
       : [
           reportedCost
             ? 'The Cost column has reported dollars where there are any, else an estimate at list prices.'
-            : 'Cost is an estimate from the requested model, at list prices.',
+            : 'Cost is an estimate at list prices, for the requested model unless the one that answered is recorded.',
         ]),
     ...(unpricedModels.length > 0
       ? [`Cost unknown for ${oneLine(unpricedModels.join(', '))}: no price. --prices can give one.`]
