@@ -234,7 +234,7 @@ describe('an older bundle.json that is put back', () => {
     await exported(home, { output: bundle, verbatim: true });
     const output = scratch();
     await restoreBundle({ bundle, output });
-    expect(readFileSync(wireOf(output), 'utf8')).toBe(journal([COMMON]));
+    expect(readFileSync(wireOf(output))).toEqual(journal([COMMON]));
   });
 
   test('two bundles that were copied together become one', async () => {
