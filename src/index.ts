@@ -33,8 +33,10 @@ export const forgetSessions = async (bundle: string, ids: readonly string[]): Pr
   (await import('./ops/forget.js')).forgetSessions(bundle, ids);
 
 /** Checks streams, folders of streams and bundles, from any producer. */
-export const validatePaths = async (paths: readonly string[], options?: RunOptions): Promise<ValidationReport> =>
-  (await import('./ops/validate/validate.js')).validatePaths(paths, options);
+export const validatePaths = async (
+  paths: readonly string[],
+  options?: Pick<RunOptions, 'jobs' | 'signal'>,
+): Promise<ValidationReport> => (await import('./ops/validate/validate.js')).validatePaths(paths, options);
 
 /** Compares a bundle with the native files, line by line. */
 export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport> =>
