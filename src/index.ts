@@ -80,6 +80,7 @@ export const writeTables = async (options: TablesOptions): Promise<TablesReport>
 export const readSettings = async (file?: string): Promise<Settings> =>
   (await import('./query/settings.js')).readSettings(file);
 
+export * from './carry-on.js';
 export { defaultHome } from './kimi/home/home-files.js';
 export type { RunOptions, Settings };
 export { PROFILES, type Profile } from './asr/meta.js';

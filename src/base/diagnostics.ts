@@ -30,6 +30,7 @@ const SEVERITIES = {
   'journal-repaired': 'warning',
   'settings-exposed': 'warning',
   damage: 'warning',
+  repository: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',
   'unknown-type': 'notice',

@@ -1,0 +1,2 @@
+// The library's functions for going on with a session.
+export {};

@@ -1,0 +1,3 @@
+import type { Command } from 'commander';
+
+export const CARRY_ON_COMMANDS: ((program: Command) => void)[] = [];
