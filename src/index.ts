@@ -100,6 +100,7 @@ export type { Progress } from './ops/export/export.js';
 export type { NothingToExport, UnassignedPolicy } from './ops/export/report.js';
 export type { RestoredSession } from './ops/restore/restore.js';
 export type { FileValidation } from './ops/validate/validate-file.js';
+export type { PathMap } from './base/path-map.js';
 export type { SelectionOptions } from './catalog/selection.js';
 export type { ListedSession } from './query/list.js';
 export type { Price } from './query/usage/prices.js';
