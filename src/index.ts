@@ -10,7 +10,7 @@ import type { ForgetReport } from './ops/forget.js';
 import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
 import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
-import type { SessionList } from './query/list.js';
+import type { ListOptions, SessionList } from './query/list.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
@@ -51,7 +51,7 @@ export async function* readLane(source: string, options?: LaneOptions): AsyncGen
   yield* (await import('./catalog/read-lane.js')).readLane(source, options);
 }
 
-export const listSessions = async (options?: SummaryOptions): Promise<SessionList> =>
+export const listSessions = async (options?: SummaryOptions | ListOptions): Promise<SessionList> =>
   (await import('./query/list.js')).listSessions(options);
 
 export const usageReport = async (options?: UsageOptions): Promise<UsageReport> =>
@@ -108,9 +108,10 @@ export type { Tokens } from './session/tokens.js';
 export type { Hit } from './query/search/finder.js';
 export type { SecretFile, SecretFinding, SecretsReport } from './query/secrets/secrets.js';
 export type { ViewOptions } from './catalog/catalog.js';
-export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from './session/entry.js';
+export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry, Verdict } from './session/entry.js';
+export type { Status as EntryStatus } from './session/status.js';
 export type { Figures } from './query/usage/figures.js';
 export type { UsageRow } from './query/usage/usage.js';
 export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
-export type { SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
+export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
 export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };

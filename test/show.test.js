@@ -163,6 +163,8 @@ test("show opens no other session's journal", () => {
     require('module').syncBuiltinESMExports();`,
   );
   for (const ref of ['one', 'last']) {
+    // Which one is last, only the summaries of all can tell. Then they are cached.
+    if (ref === 'last') run(['list', '--from', home]);
     const { stderr } = run(['show', ref, '--from', home], { node: ['-r', spy] });
     expect([stderr.includes(wireOf(home)), stderr.includes(wireOf(home, 'two'))]).toEqual([true, false]);
   }

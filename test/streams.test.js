@@ -305,7 +305,7 @@ test('unknown records, parts and values are passed over, and what is known is sh
     'real one  (outcome unknown)',
     'Printed',
     'denied by policy',
-    '(denied)',
+    '(rejected)',
     'ID z repeats',
     'push (failed)',
     'delete /srv/a.txt',

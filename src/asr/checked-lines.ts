@@ -68,7 +68,12 @@ const NOTES = object({
   updatedAt: timestamp,
   usage,
   subagent: object({ session: string }),
-  event: object({ kind: string, from: string, message: string, count }, required('kind')),
+  event: object({ kind: string, from: string, reason: string, message: string, path: string, count }, required('kind')),
+  answers: object({ record: string, exitCode: integer() }),
+  callOutcome: string,
+  endings: list(object({ agentId: string, callId: string, outcome: string }, required('outcome'))),
+  compaction: object({ summary: string, trigger: string, instruction: string, messages: count, tokensBefore: count, tokensAfter: count }),
+  undelivered: object({ line: count, text: string }, required('line', 'text')),
   taskExit: object({ exitCode: integer() }),
   redacted: object({ secrets: object({}), kinds: object({}) }, required('secrets')),
 });

@@ -16,6 +16,10 @@ export const AGENT_LANE = `${KIMI}/agent_lane`;
 export const VENDOR_PART = `${KIMI}/part`;
 export const LOCAL_INFERENCE = `${LOCAL}/inference`;
 export const SALVAGED = `${LOCAL}/salvaged`;
+export const UNDELIVERED = `${LOCAL}/undelivered`;
+
+/** The `source` of a compaction's summary in a session that was imported. */
+export const IMPORTED_SUMMARY = 'imported_summary';
 
 export type Loss =
   | 'request_projection'
@@ -69,12 +73,39 @@ export interface Redaction {
   kinds?: Record<string, string>;
 }
 
-/** What a vendor record means to a reader of the conversation. */
+/** What became of a turn, a call or a subagent's run. */
+export type Outcome = 'completed' | 'failed' | 'cancelled' | 'rejected' | 'blocked' | 'unfinished' | 'unknown';
+
+/** How a subagent's run or a background task ended, as its caller was told. */
+export interface Ending {
+  agentId?: string;
+  /** The call that left it running. */
+  callId?: string;
+  outcome: Outcome;
+}
+
+/** What Kimi records of a compaction besides the text that the model got. The token counts are its estimates. */
+export interface Compaction {
+  /** The model's own words, where Kimi wrapped them in more. */
+  summary?: string;
+  trigger?: string;
+  instruction?: string;
+  messages?: number;
+  tokensBefore?: number;
+  tokensAfter?: number;
+}
+
+/** What a record means to a reader of the conversation. */
 export type LaneEvent =
   /** Everything from the record `from` up to this one was taken back. */
   | { kind: 'undo'; count?: number; from?: string }
-  | { kind: 'turn-ended'; reason: string; message?: string }
-  | { kind: 'step-failed'; message?: string }
+  | { kind: 'turn-completed' }
+  /** In any other way. */
+  | { kind: 'turn-ended'; reason: string; message?: string; code?: Json }
+  /** A request to stop, which may find no turn running. */
+  | { kind: 'turn-cancel' }
+  | { kind: 'step-failed'; message?: string; code?: Json }
+  | { kind: 'plan-missing'; path: string }
   | { kind: 'context-cleared' }
   | { kind: 'forked' }
   | { kind: 'newer-protocol'; version: string };
@@ -99,9 +130,21 @@ export interface Notes {
   event?: LaneEvent;
   /** Agents that this record names as started or resumed, also where that is too weak for a link. */
   agents?: string[];
+  /** On a record that starts a subagent: the ID of the call that it names. */
+  callId?: string;
+  /** On a result that ASR cannot join, because its ID repeats: the record of the call that it certainly answers. */
+  answers?: { record: string; exitCode?: number };
+  /** On a result: what Kimi's wording shows, where the status says less. */
+  callOutcome?: Outcome;
+  endings?: Ending[];
+  compaction?: Compaction;
+  /** On an input that joined a running turn, where its origin does not say so. */
+  steers?: true;
+  /** Input that Kimi accepted on this line of the journal, and that never reached the model. */
+  undelivered?: { line: number; text: string };
   /** The native origin of a message that is not a prompt, such as `injection:plan_mode`. */
   source?: string;
-  /** On the result of a command that goes on in the background. */
+  /** On the result of a command or subagent that goes on in the background. */
   taskId?: string;
   /** On the record that states a background command's exit code. */
   taskExit?: TaskExit;
@@ -314,7 +357,7 @@ export interface Gap extends Envelope {
 }
 
 export interface VendorRecord extends Envelope {
-  type: typeof VENDOR_RECORD | typeof AGENT_LANE | typeof SALVAGED;
+  type: typeof VENDOR_RECORD | typeof AGENT_LANE | typeof SALVAGED | typeof UNDELIVERED;
 }
 
 export type AsrRecord =

@@ -1,9 +1,13 @@
+import { sortedBy } from '../base/collections.js';
 import { asList, tryParse } from '../base/json.js';
 import { percentEncode } from '../base/paths.js';
 import { KIMI, KIMI_ALIAS } from './model.js';
 
 /** The agent ID of the lane that a session starts in. */
 export const MAIN = 'main';
+
+export const mainFirst = <Lane extends { agentId: string }>(lanes: readonly Lane[]): Lane[] =>
+  sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
 
 export const isKimi = (agentName: unknown): boolean => agentName === KIMI || agentName === KIMI_ALIAS;
 

@@ -35,7 +35,7 @@ export class Clock {
   readonly #format?: Intl.DateTimeFormat;
   readonly #offsets = new Map<number, number>();
 
-  constructor(timeZone?: string) {
+  constructor(private readonly timeZone?: string) {
     try {
       if (timeZone !== undefined)
         this.#format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
@@ -50,9 +50,22 @@ export class Clock {
     return new Date(millis + this.#offset(millis)).toISOString().slice(0, 16).replace('T', ' ');
   }
 
-  /** The instant at which the clock shows what a UTC clock shows at `reading`. */
+  /** Such as `Asia/Shanghai, UTC+08:00`. */
+  zoneAt(millis: number): string {
+    const name = this.timeZone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+    const minutes = this.#offset(millis) / 60_000;
+    const offset = `UTC${minutes < 0 ? '-' : '+'}${twoDigits(Math.abs(minutes) / 60)}:${twoDigits(Math.abs(minutes) % 60)}`;
+    return name === 'UTC' ? name : `${name}, ${offset}`;
+  }
+
+  /**
+   * The instant at which the clock shows what a UTC clock shows at `reading`. If it shows that twice, the first;
+   * if it skips it, as much later as it skips.
+   */
   instant(reading: number): number {
-    return reading - this.#offset(reading - this.#offset(reading));
+    const [before, after] = [reading - this.#offset(reading - DAY), reading - this.#offset(reading + DAY)];
+    const shows = (millis: number): boolean => millis + this.#offset(millis) === reading;
+    return shows(after) && !shows(before) ? after : before;
   }
 
   #offset(millis: number): number {
@@ -68,24 +81,38 @@ export class Clock {
   }
 }
 
-const UNITS: Record<string, number> = { h: DAY / 24, d: DAY, w: 7 * DAY };
+const UNITS: Record<string, number> = { m: 60_000, h: DAY / 24, d: DAY, w: 7 * DAY };
+const DAYS_AGO: Record<string, number | undefined> = { today: 0, yesterday: 1 };
 
-/** Reads `--since` or `--until`. A bare date takes in its whole day. */
+/** A day or a month, from its first reading to the next one's. */
+function periodOf(text: string, clock: Clock): { start: number; next: number } | undefined {
+  const ago = Object.hasOwn(DAYS_AGO, text) ? DAYS_AGO[text] : undefined;
+  const isMonth = /^\d{4}-\d\d$/.test(text);
+  const date = ago !== undefined ? clock.reading(Date.now()).slice(0, 10) : isMonth ? `${text}-01` : text;
+  if (!isDate(date)) return undefined;
+  const start = Date.parse(date) - (ago ?? 0) * DAY;
+  return { start, next: isMonth ? new Date(start).setUTCMonth(new Date(start).getUTCMonth() + 1) : start + DAY };
+}
+
+/** `Date.parse` takes 30 February for a day in March. */
+const isDate = (text: string): boolean =>
+  /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && new Date(text).toISOString().startsWith(text);
+
+/** Reads `--since` or `--until`. A day or a month is taken in whole. */
 export function parseBound(bound: 'since' | 'until', text: string, clock: Clock): number {
-  const [, count, unit = ''] = /^(\d+)([hdw])$/.exec(text) ?? [];
+  const [, count, unit = ''] = /^(\d+)([mhdw])$/.exec(text) ?? [];
   if (count) return Date.now() - Number(count) * (UNITS[unit] as number);
+  const period = periodOf(text, clock);
+  if (period) return bound === 'since' ? clock.instant(period.start) : clock.instant(period.next) - 1;
 
-  const [, date, time, zone] =
-    /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?)?$/.exec(text) ?? [];
-  const millis = Date.parse(`${date}T${time ?? '00:00'}${zone ?? 'Z'}`);
-  // `Date.parse` takes 30 February for a day in March.
-  if (!date || Number.isNaN(millis) || !new Date(date).toISOString().startsWith(date)) {
+  const [, date = '', time, zone] = /^(.{10})[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?$/.exec(text) ?? [];
+  const millis = Date.parse(`${date}T${time}${zone ?? 'Z'}`);
+  if (!isDate(date) || Number.isNaN(millis)) {
     throw new UsageError(
-      `--${bound} ${JSON.stringify(text)} is not a time; use 2026-03-31, 2026-03-31T14:00, or an age such as 7d`,
+      `--${bound} ${JSON.stringify(text)} is not a time; use today, yesterday, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m, 5h, 7d or 2w`,
     );
   }
-  if (zone) return millis;
-  return bound === 'until' && !time ? clock.instant(millis + DAY) - 1 : clock.instant(millis);
+  return zone ? millis : clock.instant(millis);
 }
 
 /** A wrong time zone does not put a clock further ahead than this. */

@@ -76,14 +76,6 @@ export class Catalog implements Disposable {
     return checked((this.#sessions.get(requireId(this.ids, wanted)) as Listing<Candidate>).choose());
   }
 
-  /** The selected session that was updated last. */
-  latest(): SessionSource {
-    const dated = this.selection.pick(this.#sessions).map((copy) => ({ copy, time: copy.updatedAt() }));
-    const [first] = dated.sort((a, b) => b.time - a.time);
-    if (!first) throw new UsageError('no session matches the selection');
-    return checked(first.copy);
-  }
-
   /** Throws `UsageError` for an output that lies in what is read. */
   refuseOutput(path: string, kind: 'folder' | 'file'): void {
     this.sources.refuseOutput(path, kind);

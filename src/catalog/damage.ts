@@ -3,6 +3,8 @@ import { isKimi, MAIN } from '../asr/reference.js';
 import { sum, uniqueBy } from '../base/collections.js';
 import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
 import { repairWarning } from '../kimi/home/backup.js';
+import { tailNotice } from '../kimi/home/tail-notice.js';
+import { isAppJob } from '../kimi/state.js';
 import type { LaneSummary } from '../session/lane-summary.js';
 import { summaryOf, type SessionSummary } from '../session/summary.js';
 import { withRemnants, type SessionSource } from './reader.js';
@@ -16,7 +18,7 @@ export function assess(source: SessionSource, lanes: LaneSummary[]): { summary: 
     copies.flatMap(({ copy, repaired }) => repaired.map((agentId) => ({ copy, agentId }))),
     ({ agentId }) => agentId,
   );
-  const summary = summaryOf(source, lanes, {
+  const summary = summaryOf({ ...source, appJob: isKimi(source.agentName) && isAppJob(source.nativeId) }, lanes, {
     superseded,
     repaired: repairs.map(({ agentId }) => agentId),
     damagedStreams: sum(copies, ({ damagedStreams }) => damagedStreams),
@@ -31,11 +33,12 @@ export function assess(source: SessionSource, lanes: LaneSummary[]): { summary: 
 function damageOf(source: SessionSource, { lanes, missing }: SessionSummary): Diagnostic[] {
   const nameOf = (file: 'lane' | 'state', agentId = MAIN): string => readerOf(source).nameOf(source, file, agentId);
   const found = missing.map((agentId) => diagnostic('journal-missing', nameOf('lane', agentId), 'is missing'));
-  for (const { agentId, gaps: all, faults = [], newerProtocol } of lanes) {
+  for (const { agentId, gaps: all, faults = [], newerProtocol, uncommittedBytes } of lanes) {
     const lane = (): string => nameOf('lane', agentId);
     for (const { line, cause } of faults) found.push(diagnostic('gap', lane(), `${cause}; the line is skipped`, line));
     const gaps = all.filter((gap) => !faults.some(({ line }) => line === gap));
     if (gaps.length > 0) found.push(diagnostic('damage', lane(), gapMessage(source, gaps.length - 1), gaps[0]));
+    if (uncommittedBytes) found.push(tailNotice(lane(), uncommittedBytes));
     if (newerProtocol)
       found.push(
         diagnostic('newer-protocol', lane(), 'demands a newer protocol, and is not interpreted; update kimi-asr'),

@@ -1,6 +1,7 @@
 // A session's lanes as records of the ASR model, wherever the session comes from.
 import type { AsrRecord } from '../asr/model.js';
 import { errorCode, fromError, isFileFault, isWriteFailure, type Diagnostic } from '../base/diagnostics.js';
+import type { LaneSummary } from '../session/lane-summary.js';
 import type { RecordSink } from '../session/sink.js';
 import type { OpenOptions, Resumption, SessionSource } from './reader.js';
 import { readerOf } from './readers.js';
@@ -42,6 +43,12 @@ export function readLanes<Sink extends RecordSink, Saved>(
   }
   const diagnostics = [...ofLanes, ...ofSession];
   return { sinks, diagnostics: reader.relabel?.(source, diagnostics) ?? diagnostics };
+}
+
+/** A lane's summary, with what its file shows and its records do not. */
+export function withFileFacts(source: SessionSource, summary: LaneSummary): LaneSummary {
+  const uncommittedBytes = readerOf(source).uncommittedBytes?.(source, summary.agentId);
+  return uncommittedBytes ? { ...summary, uncommittedBytes } : summary;
 }
 
 /** A file that cannot be read, or text too long or too deep for the engine. A sink's failure to write is neither. */

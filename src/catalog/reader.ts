@@ -38,8 +38,6 @@ export interface SessionSource<Place = unknown> {
 /** The copy of a session that counts, before any of its lanes is read. */
 export interface Candidate<Place = unknown> extends Selectable {
   source: SessionSource<Place>;
-  /** For telling which session is the latest. */
-  updatedAt(): number;
   /** Holds the files to their digests, where there are any, and gives the source to read. */
   check?(): SessionSource<Place>;
 }
@@ -92,6 +90,8 @@ export interface Reader<Place = unknown> {
   /** Parents before children. What is wrong with the session as a whole goes into `diagnostics`. */
   open(source: SessionSource<Place>, options: OpenOptions, diagnostics: Diagnostic[]): OpenLane[];
   conditionOf(source: SessionSource<Place>): Condition;
+  /** How many bytes follow the last whole line of a lane's journal. */
+  uncommittedBytes?(source: SessionSource<Place>, agentId: string): number | undefined;
   /** A lane's file, the backup of it, or the session's state, as a message names it. */
   nameOf(source: SessionSource<Place>, file: 'lane' | 'backup' | 'state', agentId: string): string;
   /** Gives messages the names under which the person knows the files. */

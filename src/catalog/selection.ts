@@ -2,16 +2,16 @@ import { resolve } from 'node:path';
 import { sortedBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
-import { isAbsolutePath, isAtOrBelow } from '../base/recorded-path.js';
+import { isAbsolutePath, isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { Clock, parseBound } from '../base/time.js';
 import type { Description } from '../kimi/home/container.js';
 
 export interface SelectionOptions {
   /** Session IDs or unique prefixes; the leading `session_` may be left out. */
   sessions?: readonly string[];
-  /** Sessions whose working directory is this folder or lies below it. */
+  /** Sessions whose working directory is this folder or lies below it. A bare name also means any folder of that name. */
   project?: string;
-  /** A date, a date and time, or an age such as `7d`. */
+  /** `today`, `yesterday`, a month, a date, a date and time, or an age such as `30m` or `7d`. */
   since?: string;
   until?: string;
   /** For dates without a zone. The system's by default. */
@@ -56,12 +56,14 @@ export class Selection {
   readonly until?: number;
   readonly #sessions: readonly string[];
   readonly #projects: string[];
+  readonly #projectName?: string;
 
   constructor({ sessions = [], project, since, until, timezone }: SelectionOptions) {
     this.clock = new Clock(timezone);
     this.#sessions = sessions;
     this.#projects =
       project === undefined ? [] : [isAbsolutePath(project) ? project : resolve(project), realPath(project)];
+    if (project !== undefined && !/[/\\]|^\.{0,2}$/.test(project)) this.#projectName = project;
     if (since !== undefined) this.since = parseBound('since', since, this.clock);
     if (until !== undefined) this.until = parseBound('until', until, this.clock);
     if ((this.since ?? 0) > (this.until ?? Infinity)) throw new UsageError('--since is later than --until');
@@ -93,15 +95,21 @@ export class Selection {
     return [...sessions].filter(([id, { nativeId }]) => named.has(id) || named.has(nativeId));
   }
 
-  /** Whether a session is in the project and was active in the period. */
+  /** Whether a session is in the project, and was written to in the period. */
   #accepts(session: Selectable): boolean {
     if (this.#projects.length === 0 && !this.#hasPeriod) return true;
     const { cwd, createdAt, updatedAt } = session.describe();
-    if (this.#projects.length > 0 && !this.#projects.some((project) => cwd !== undefined && isAtOrBelow(cwd, project)))
-      return false;
+    if (this.#projects.length > 0 && (cwd === undefined || !this.#isInProject(cwd))) return false;
     const { since, until } = this;
     if (until !== undefined && (createdAt ?? updatedAt ?? session.lastWritten() ?? Infinity) > until) return false;
     return since === undefined || (updatedAt ?? -1) >= since || (session.lastWritten() ?? -1) >= since;
+  }
+
+  #isInProject(cwd: string): boolean {
+    const name = this.#projectName?.normalize();
+    const key = pathKey(cwd);
+    const isNamed = name !== undefined && key.split('/').includes(cwd.startsWith('/') ? name : name.toLowerCase());
+    return isNamed || this.#projects.some((project) => isAtOrBelow(cwd, project));
   }
 
   /** Whether one event lies in the period. One without a time goes with its session. */

@@ -1,20 +1,13 @@
 // A lane read back from its stream.
-import {
-  blobPath,
-  hexOf,
-  type BundleOptions,
-  type StoredContainer,
-  type StoredFile,
-  type StoredStream,
-} from '../archive/manifest.js';
+import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../archive/manifest.js';
 import type { Store } from '../archive/store.js';
 import type { Profile } from '../asr/meta.js';
 import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';
+import { mainFirst } from '../asr/reference.js';
 import { readStream } from '../asr/stream.js';
 import { FileError, isFileFault } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
-import { mainFirst } from '../kimi/home/container.js';
 import { parseState, STATE_FILE, type StateFile } from '../kimi/home/state-file.js';
 import type { SourceLine } from '../kimi/lines/journal.js';
 import type { LaneContext } from '../kimi/map/context.js';

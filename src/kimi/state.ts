@@ -3,8 +3,13 @@ import { asName, asObject, type JsonObject } from '../base/json.js';
 import { asAbsolutePath } from '../base/recorded-path.js';
 import { toMillis } from '../base/time.js';
 
-export const stateCwd = (state: JsonObject | undefined): string | undefined =>
-  asAbsolutePath(state?.cwd) ?? asAbsolutePath(state?.workDir) ?? asAbsolutePath(asObject(state?.custom)?.cwd);
+export function stateCwd(state: JsonObject | undefined): string | undefined {
+  const { cwd, workspacePath } = asObject(state?.custom) ?? {};
+  return [state?.cwd, state?.workDir, cwd, workspacePath].map(asAbsolutePath).find(Boolean);
+}
+
+/** Kimi Work, the desktop app, keeps sessions for jobs of its own, such as writing a title. */
+export const isAppJob = (sessionId: string): boolean => /^(?:ctitle|sklsum|dvlt)-/.test(sessionId);
 
 export function stateTitle(state: JsonObject | undefined): string | undefined {
   const title = asName(state?.customTitle) ?? asName(state?.title);

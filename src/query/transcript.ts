@@ -1,21 +1,21 @@
 // A session's conversations, with each subagent where it ran.
-import { MAIN } from '../asr/reference.js';
+import { MAIN, mainFirst } from '../asr/reference.js';
 import { sum } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
 import { assess } from '../catalog/damage.js';
-import { readLanes } from '../catalog/lanes.js';
+import { readLanes, withFileFacts } from '../catalog/lanes.js';
 import { redactorFor, rulesFor } from '../catalog/secrets-scan.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
 import type { LaneSummary } from '../session/lane-summary.js';
-import { cwdOf, mainFirst } from '../session/summary.js';
-import { listing, type ListedSession } from './list.js';
+import { cwdOf } from '../session/summary.js';
+import { findSession, listing, type ListedSession } from './list.js';
 
 export interface TranscriptOptions extends ViewOptions {
-  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the selected session that was updated last. */
+  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the top row of `list`. */
   ref: string;
   /** Include reminders, skill texts and the system prompt. */
   injected?: boolean;
@@ -37,14 +37,14 @@ export interface Transcript {
   diagnostics: Diagnostic[];
 }
 
-/** Reads the journals of that one session only. */
+/** Reads the journals of that one session only, though `last` needs the summaries of all. */
 export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
   withCatalog(options, (catalog) => transcriptOf(catalog, options));
 
-function transcriptOf(catalog: Catalog, options: TranscriptOptions): Transcript {
+async function transcriptOf(catalog: Catalog, options: TranscriptOptions): Promise<Transcript> {
   const [, wanted = '', named, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(options.ref) ?? [];
   if (options.output !== undefined) catalog.refuseOutput(realPath(options.output), 'file');
-  const source = wanted === 'last' && !catalog.ids.includes(wanted) ? catalog.latest() : catalog.get(wanted);
+  const source = await findSession(catalog, wanted, options);
   const { sinks, diagnostics } = readLanes(
     source,
     { redactor: redactorFor(source, rulesFor(source, options.redact)) },
@@ -74,7 +74,7 @@ function transcriptOf(catalog: Catalog, options: TranscriptOptions): Transcript 
   const placed = nestAgents(root, lanes, named === undefined);
   const { summary, damage } = assess(
     source,
-    lanes.map((lane) => lane.summary),
+    lanes.map((lane) => withFileFacts(source, lane.summary)),
   );
   return {
     session: listing(summary, cwdOf(summary)),

@@ -1,10 +1,13 @@
 // Puts each subagent's conversation where it ran in its parent's.
 import type { Conversation } from './conversation.js';
-import type { Entry, Run } from './entry.js';
+import { isRemark, markUndone, remark, type Entry, type MessageEntry } from './entry.js';
+import { unlinkedText } from './notes.js';
+import { verdictOf } from './settle.js';
 import { opensTurn } from './turns.js';
 
 /** Returns the root and the lanes now below it, parents first. With `adoptStrays`, that is every lane. */
 export function nestAgents(root: Conversation, lanes: readonly Conversation[], adoptStrays: boolean): Conversation[] {
+  for (const lane of lanes) lane.end();
   const placed = new Set([root]);
   nest(root, lanes, placed);
   for (const stray of adoptStrays ? lanes : []) if (!placed.has(stray)) adopt(root, stray, lanes, placed);
@@ -20,7 +23,10 @@ function nest(parent: Conversation, lanes: readonly Conversation[], placed: Set<
   }
 }
 
-/** Gives each stretch of a child's lane to the parent's last call before it. */
+const timeOf = (entry: Entry | undefined): string => entry?.records[0].ts ?? '';
+const isNoLater = (entry: Entry, than: Entry | undefined): boolean => timeOf(entry) !== '' && timeOf(entry) <= timeOf(than);
+
+/** Gives each stretch of a child's lane to the last of the calls that name it before then. */
 function adopt(
   parent: Conversation,
   child: Conversation,
@@ -29,43 +35,32 @@ function adopt(
 ): void {
   placed.add(child);
   nest(child, lanes, placed);
-  const timeOf = (entry: Entry | undefined): string => entry?.records[0].ts ?? '';
   const callers = parent.callers.get(child.agentId) ?? [];
-  const start = child.entries.find(({ inherited }) => !inherited) ?? child.entries[0];
-  // A side question has no call; it goes where it was asked.
-  const first =
-    callers[0] ??
-    parent.entries.findLast((entry) => timeOf(entry) !== '' && timeOf(entry) <= timeOf(start)) ??
-    parent.entries.at(-1) ??
-    placeholder(parent, child);
-
-  let [owner, run]: [Entry, Run] = [first, { agentId: child.agentId, role: child.role, resumed: false, entries: [] }];
-  first.runs.push(run);
+  const stretches = [{ caller: callers[0] ?? standIn(parent, child), entries: [] as Entry[] }];
   for (const entry of child.entries) {
+    const last = stretches.at(-1);
     const caller =
-      run.entries.length > 0 && opensTurn(entry.records[0])
-        ? callers.findLast((call) => timeOf(call) !== '' && timeOf(call) <= timeOf(entry))
-        : undefined;
-    if (caller && caller !== owner) {
-      [owner, run] = [caller, { ...run, resumed: true, entries: [] }];
-      caller.runs.push(run);
-    }
-    run.entries.push(entry);
+      last?.entries.length && opensTurn(entry.records[0]) ? callers.findLast((call) => isNoLater(call, entry)) : undefined;
+    if (caller && caller !== last?.caller) stretches.push({ caller, entries: [entry] });
+    else last?.entries.push(entry);
+  }
+  const { agentId, role } = child;
+  for (const [index, { caller, entries }] of stretches.entries()) {
+    // What the caller was told counts first: a child that ran out of time knows only that it was stopped.
+    const own = entries.findLast((entry): entry is MessageEntry => entry.kind === 'message' && !entry.inherited && !!entry.turn);
+    const outcome = parent.reports.get(caller)?.get(agentId) ?? own?.turn?.outcome ?? 'unknown';
+    const unlinked = caller.kind !== 'tool';
+    caller.runs.push({ agentId, role, resumed: index > 0, unlinked, ...verdictOf(outcome, false), entries });
+    if (caller.undone) markUndone(caller);
   }
 }
 
-function placeholder(parent: Conversation, child: Conversation): Entry {
-  const record = { type: 'session_info', id: `start-of-${child.agentId}` } as const;
-  const entry: Entry = {
-    kind: 'note',
-    topic: 'agent',
-    text: `Subagent ${child.agentId} runs`,
-    agentId: parent.agentId,
-    records: [record],
-    undone: false,
-    inherited: false,
-    runs: [],
-  };
-  parent.entries.push(entry);
+/** A child that no record of its parent's names, such as a side question, stands by itself at the time it began. */
+function standIn(parent: Conversation, { agentId, entries }: Conversation): Entry {
+  const start = entries.find(({ inherited }) => !inherited) ?? entries[0];
+  const before = parent.entries.findLastIndex((entry) => isNoLater(entry, start));
+  const entry = remark(parent.agentId, `start-of-${agentId}`, 'agent', unlinkedText(agentId));
+  const next = before < 0 ? -1 : parent.entries.findIndex((other, index) => index > before && !isRemark(other));
+  parent.entries.splice(next < 0 ? parent.entries.length : next, 0, entry);
   return entry;
 }

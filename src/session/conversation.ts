@@ -1,25 +1,13 @@
 // One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
-import {
-  isCopy,
-  VENDOR_RECORD,
-  type Approval,
-  type AsrRecord,
-  type FileChange,
-  type Inference,
-  type LaneEvent,
-  type Message,
-  type Session,
-  type TaskExit,
-  type ToolCall,
-  type ToolResult,
-  type Vcs,
-} from '../asr/model.js';
+import { isCopy, VENDOR_RECORD, type Approval, type AsrRecord, type Ending, type FileChange, type Inference, type LaneEvent, type Message, type Outcome, type Session, type TaskExit, type ToolCall, type ToolResult, type Vcs } from '../asr/model.js';
 import { parseSessionRef } from '../asr/reference.js';
-import { plural } from '../base/diagnostics.js';
-import type { Entry, EntryBase, Frame, NoteEntry, ToolEntry } from './entry.js';
+import { upsert } from '../base/collections.js';
+import { markUndone, type Entry, type EntryBase, type Frame, type NoteEntry, type ToolEntry } from './entry.js';
 import type { LaneSummary } from './lane-summary.js';
 import { isInjected, ownParts } from './messages.js';
+import { noteOnEvent, noteOnRequest, unlinkedText } from './notes.js';
 import { requestsOf } from './request.js';
+import { settle } from './settle.js';
 import { isForeign, type RecordSink } from './sink.js';
 import { Summariser } from './summariser.js';
 import { takenBack } from './turns.js';
@@ -29,11 +17,15 @@ export class Conversation implements RecordSink {
 
   /** The entries that start or resume each child. */
   readonly callers = new Map<string, Entry[]>();
+  /** How each child's run ended, by the entry that started it. */
+  readonly reports = new Map<Entry, Map<string, Outcome>>();
   role?: string;
   /** Injected messages that were left out. */
   folded = 0;
   readonly #summariser: Summariser;
   readonly #calls = new Map<string | undefined, ToolEntry>();
+  /** Calls that still waited when their ID came again, by their record's ID. */
+  readonly #repeated = new Map<string | undefined, ToolEntry>();
   readonly #approvals = new Map<string | undefined, NoteEntry>();
   readonly #frame: Frame = { repos: [], missing: [] };
 
@@ -48,6 +40,11 @@ export class Conversation implements RecordSink {
   /** Ask for it after the last record. */
   get summary(): LaneSummary {
     return this.#summariser.end();
+  }
+
+  /** Gives each turn and call its status, after the last record. */
+  end(): void {
+    settle(this.entries, this.summary.turns);
   }
 
   get #isForeign(): boolean {
@@ -92,7 +89,9 @@ export class Conversation implements RecordSink {
       default:
         if (record.local?.event) this.#event(record, record.local.event);
         for (const child of record.local?.agents ?? []) this.#spawned(record, child);
+        if (record.local?.undelivered) this.#undelivered(record, record.local.undelivered);
     }
+    for (const ending of record.local?.endings ?? []) this.#ended(ending);
   }
 
   #base(record: AsrRecord): EntryBase {
@@ -119,6 +118,20 @@ export class Conversation implements RecordSink {
     if (record.type === VENDOR_RECORD) (entry.related ??= []).push(record);
   }
 
+  #ended({ agentId = '', callId, outcome }: Ending): void {
+    const call = this.#calls.get(callId);
+    if (call) call.ending = outcome;
+    const caller = call ?? this.callers.get(agentId)?.at(-1);
+    if (caller) upsert(this.reports, caller, () => new Map<string, Outcome>()).set(agentId, outcome);
+  }
+
+  /** Its record comes at the end of the lane, and it is shown where Kimi accepted it. */
+  #undelivered(record: AsrRecord, { line, text }: { line: number; text: string }): void {
+    const next = this.entries.findIndex(({ records: [{ local }] }) => (local?.line ?? local?.undelivered?.line ?? 0) > line);
+    const note: NoteEntry = { ...this.#base(record), kind: 'note', topic: 'undelivered', text };
+    this.entries.splice(next < 0 ? this.entries.length : next, 0, note);
+  }
+
   #note(record: AsrRecord, topic: NoteEntry['topic'], text: string): NoteEntry {
     const entry: NoteEntry = { ...this.#base(record), kind: 'note', topic, text };
     this.entries.push(entry);
@@ -129,6 +142,8 @@ export class Conversation implements RecordSink {
     const entry: ToolEntry = {
       ...this.#base(record),
       kind: 'tool',
+      status: 'unknown',
+      outcome: 'unknown',
       ambiguous: false,
       approvals: [],
       changes: [],
@@ -141,7 +156,9 @@ export class Conversation implements RecordSink {
   #message(full: Message): void {
     const shown = this.showInjected(full.id);
     const message = shown ? full : { ...full, content: ownParts(full) };
-    if (isInjected(message) && !shown) this.folded++;
+    // A hook's refusal is injected too, but says why the turn ended.
+    if (isInjected(message) && !shown && message.local?.event) this.#event(message, message.local.event);
+    else if (isInjected(message) && !shown) this.folded++;
     else if (message.content.length > 0 || message.role !== 'assistant')
       this.entries.push({ ...this.#base(message), kind: 'message', message });
   }
@@ -153,8 +170,12 @@ export class Conversation implements RecordSink {
     if (approval) this.entries.splice(this.entries.lastIndexOf(approval), 1);
     this.#approvals.delete(call.callId);
 
-    const entry = Object.assign(this.#tool(call), { call, ambiguous: earlier !== undefined });
-    if (earlier) earlier.ambiguous = true;
+    const entry = Object.assign(this.#tool(call), { call });
+    // Kimi answers a step's calls before the next step begins.
+    if (earlier && !earlier.result && (this.#isForeign || earlier.call?.inferenceId === call.inferenceId)) {
+      earlier.ambiguous = entry.ambiguous = true;
+      this.#repeated.set(earlier.call?.id, earlier);
+    } else if (earlier && this.#isForeign) earlier.ambiguous = entry.ambiguous = true;
     this.#calls.set(call.callId, entry);
     if (approval) attach(entry, approval.records[0] as Approval);
     const linked = parseSessionRef(call.subagent?.session ?? '')?.agentId;
@@ -163,8 +184,11 @@ export class Conversation implements RecordSink {
 
   #result(result: ToolResult): void {
     const called = this.#calls.get(result.callId ?? result.nativeCallId);
-    const joined = result.callId === undefined ? undefined : called;
-    if (called && !joined) called.ambiguous = true;
+    const answered = result.local?.answers?.record;
+    const isLatest = result.callId !== undefined || (answered !== undefined && called?.call?.id === answered);
+    const joined = isLatest ? called : this.#repeated.get(answered);
+    if (joined) joined.ambiguous &&= this.#isForeign;
+    else if (called && !called.result) called.ambiguous = true;
     joined?.records.push(result);
     const entry = Object.assign(joined ?? this.#tool(result), { result });
     for (const child of result.local?.agents ?? []) this.#calledBy(child, entry);
@@ -198,15 +222,8 @@ export class Conversation implements RecordSink {
   }
 
   #inference(inference: Inference): void {
-    const { local: { outcome, finishReason, purpose } = {}, usage, error } = inference;
-    const what = purpose === 'compaction' ? 'Compaction attempt' : 'Attempt';
-    if (outcome === 'failed')
-      this.#note(inference, 'failed', `${what} failed${error?.message ? `: ${error.message}` : ''}`);
-    else if (!usage && outcome)
-      this.#note(inference, 'failed', `${what} failed or was interrupted before its reply was complete`);
-    else if (!usage && !finishReason && !this.#isForeign)
-      this.#note(inference, 'failed', `${what} with no recorded end`);
-    else if (finishReason === 'max_tokens') this.#note(inference, 'info', 'The reply reached the output limit');
+    const note = noteOnRequest(inference, this.#isForeign);
+    if (note) this.#note(inference, note.topic, note.text);
     else {
       // A request's record follows all that it produced. One that produced no entry goes with the entry before it.
       const entry = this.entries.at(-1);
@@ -215,34 +232,20 @@ export class Conversation implements RecordSink {
   }
 
   #event(record: AsrRecord, event: LaneEvent): void {
-    const because = 'message' in event && event.message ? `: ${event.message}` : '';
-    if (event.kind === 'undo') {
+    if (event.kind === 'undo')
       for (const entry of takenBack(this.entries, ({ records: [first] }) => first.id, event.from))
-        entry.undone ||= entry.kind !== 'note' || entry.topic !== 'undo';
-      this.#note(record, 'undo', `Undo${event.count === undefined ? '' : ` of ${plural(event.count, 'prompt')}`}`);
-    } else if (event.kind === 'forked') this.#note(record, 'fork', 'Forked here: what precedes is inherited');
-    else if (event.kind === 'context-cleared') this.#note(record, 'info', 'The context was cleared');
-    else if (event.kind === 'newer-protocol')
-      this.#note(record, 'gap', `This journal demands protocol ${event.version}, and cannot be shown`);
-    else
-      this.#note(
-        record,
-        'failed',
-        `${event.kind === 'step-failed' ? 'Attempt failed' : `Turn ${event.reason}`}${because}`,
-      );
+        if (entry.kind !== 'note' || entry.topic !== 'undo') markUndone(entry);
+    const note = noteOnEvent(event);
+    if (note) this.#note(record, note.topic, note.text);
   }
 
-  /** A spawn record falls between a call and its result. One with no call, as for `/init`, gets a note. */
+  /** A spawn record names its call. One that names none of the lane's, as for `/init`, gets a note. */
   #spawned(record: AsrRecord, child: string): void {
-    const waiting = this.entries
-      .slice(-200)
-      .filter(
-        (entry): entry is ToolEntry => entry.kind === 'tool' && !entry.result && entry.call?.subagent !== undefined,
-      );
+    const named = this.#calls.get(record.local?.callId);
     const last = this.callers.get(child)?.at(-1);
-    if (last && (waiting.includes(last as ToolEntry) || last === this.entries.at(-1))) return;
-    const swarm = waiting.findLast(({ call }) => call?.subagent?.session === undefined);
-    this.#calledBy(child, swarm ?? this.#note(record, 'agent', `Subagent ${child} runs`));
+    if (named && !named.ambiguous) this.#calledBy(child, named);
+    else if (!last || (last.kind === 'tool' ? last.result !== undefined : last !== this.entries.at(-1)))
+      this.#calledBy(child, this.#note(record, 'agent', unlinkedText(child)));
   }
 
   #calledBy(child: string, entry: Entry): void {

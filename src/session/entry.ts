@@ -1,16 +1,6 @@
 // The parts of a conversation as a person reads it.
-import type {
-  Approval,
-  AsrRecord,
-  FileChange,
-  Loss,
-  Message,
-  Repo,
-  Session,
-  ToolCall,
-  ToolResult,
-  Vcs,
-} from '../asr/model.js';
+import type { Approval, AsrRecord, FileChange, Loss, Message, Outcome, Repo, Session, ToolCall, ToolResult, Vcs } from '../asr/model.js';
+import type { Status } from './status.js';
 import { opensTurn } from './turns.js';
 
 export interface EntryBase {
@@ -33,39 +23,76 @@ export interface Frame {
   missing: Loss[];
 }
 
+export interface Verdict {
+  status: Status;
+  /** The same, but for an undo. */
+  outcome: Outcome;
+}
+
 export interface MessageEntry extends EntryBase {
   kind: 'message';
   message: Message;
+  /** On the message that opens a turn: what became of that turn. */
+  turn?: Verdict;
 }
 
-export interface ToolEntry extends EntryBase {
+export interface ToolEntry extends EntryBase, Verdict {
   kind: 'tool';
   /** Absent for a result that joins no single call. */
   call?: ToolCall;
   result?: ToolResult;
-  /** Several calls or results have its ID, so which belong together is unknown. */
+  /** Several calls or results have its ID, and which belong together is unknown. */
   ambiguous: boolean;
   approvals: Approval[];
   changes: FileChange[];
   commits: Vcs[];
   /** Of a command that went on in the background. */
   exitCode?: number;
+  /** How a task that it left in the background ended, where no exit code says. */
+  ending?: Outcome;
 }
 
 export interface NoteEntry extends EntryBase {
   kind: 'note';
-  topic: 'failed' | 'gap' | 'undo' | 'fork' | 'approval' | 'agent' | 'info';
+  topic: 'failed' | 'gap' | 'undo' | 'fork' | 'approval' | 'agent' | 'info' | 'stopped' | 'undelivered';
   text: string;
 }
 
 export type Entry = MessageEntry | ToolEntry | NoteEntry;
 
 /** A stretch of a subagent's lane: from its start, or from a resumption, to the next. */
-export interface Run {
+export interface Run extends Verdict {
   agentId: string;
   role?: string;
   resumed: boolean;
+  /** No call is known to have started it, so it stands by its time. */
+  unlinked: boolean;
   entries: Entry[];
+}
+
+/** A note of ours, for which the lane has no record. */
+export const remark = (agentId: string, id: string, topic: NoteEntry['topic'], text: string): NoteEntry => ({
+  kind: 'note',
+  topic,
+  text,
+  agentId,
+  records: [{ type: 'session_info', id }],
+  undone: false,
+  inherited: false,
+  runs: [],
+});
+
+export const isRemark = ({ records: [{ type }] }: Entry): boolean => type === 'session_info';
+
+/** Marks an entry as taken back, with all that its subagents did. */
+export function markUndone(entry: Entry): void {
+  entry.undone = true;
+  if (entry.kind === 'tool') entry.status = 'undone';
+  else if (entry.kind === 'message' && entry.turn) entry.turn.status = 'undone';
+  for (const run of entry.runs) {
+    run.status = 'undone';
+    run.entries.forEach(markUndone);
+  }
 }
 
 /** The turn that holds the named record, or everything. */

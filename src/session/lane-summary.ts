@@ -1,4 +1,5 @@
 // What `list` and `usage` need of a lane. It is small enough to cache.
+import type { LimitHit } from './limits.js';
 import type { RequestSummary } from './request.js';
 import type { TurnSummary } from './turns.js';
 
@@ -20,6 +21,7 @@ export interface LaneSummary {
   cwd?: string;
   forkOf?: string;
   startedAt?: number;
+  /** The last prompt or request. Only where no record has a time, when the state was written. */
   lastActivity?: number;
   /** Without copies. */
   prompts: number;
@@ -32,6 +34,10 @@ export interface LaneSummary {
   absentAgents?: string[];
   /** Its tokens are a total that the stream states, which does, or may, hold those of its subagents. */
   totalCoversSubagents?: 'yes' | 'unknown';
+  /** Bytes after the journal's last line end, which are no record yet. */
+  uncommittedBytes?: number;
+  /** Without copies. */
+  limitHits?: LimitHit[];
   hasState: boolean;
   /** On `main`: the agents that the state lists, or, of a trimmed state, those that this lane names. */
   listedAgents?: string[];

@@ -1,5 +1,5 @@
 // Text from records, as the views need it.
-import type { AsrRecord, ContentPart, Message } from '../asr/model.js';
+import { IMPORTED_SUMMARY, type AsrRecord, type ContentPart, type Message } from '../asr/model.js';
 
 export const textOf = (content: readonly ContentPart[] = []): string =>
   content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
@@ -25,9 +25,19 @@ export function isPrompt(record: AsrRecord): boolean {
   return author === undefined ? local?.source === undefined : author === 'human';
 }
 
+/** A prompt that joined a running turn. */
+export const isSteer = ({ origin, local }: Message): boolean => origin === 'queued' || local?.steers === true;
+
+/** What a compaction left in the place of the conversation. */
+export const isSummary = ({ origin, local }: Message): boolean =>
+  origin === 'compaction' || local?.source === IMPORTED_SUMMARY;
+
 /** Reminders, skill texts and the system prompt: Kimi talking to the model. */
 export const isInjected = ({ origin, role }: Message): boolean =>
   origin === undefined ? role === 'developer' : ['injected', 'instructions', 'memory'].includes(origin);
+
+/** Kimi Work opens each prompt with a tag, which a title may have cut short. */
+export const withoutLeadingTag = (text: string): string => text.replace(/^\s*<meta\s[^<>]*(?:\/>\s*|$)/, '');
 
 /** One line of at most `length` characters. */
 export function excerpt(text: string, length = 160): string {

@@ -1,20 +1,11 @@
 // Makes a lane's summary from its records.
-import {
-  AGENT_LANE,
-  isCopy,
-  type AsrRecord,
-  type Gap,
-  type Inference,
-  type Loss,
-  type Message,
-  type Session,
-  type SessionInfo,
-} from '../asr/model.js';
+import { AGENT_LANE, isCopy, type AsrRecord, type Gap, type Inference, type LaneEvent, type Loss, type Message, type Session, type SessionInfo } from '../asr/model.js';
 import { agentNameOf, MAIN, parseSessionRef } from '../asr/reference.js';
 import { asObject } from '../base/json.js';
 import { toMillis } from '../base/time.js';
 import type { LaneSummary, ModelName } from './lane-summary.js';
-import { excerpt, isPrompt, ownParts } from './messages.js';
+import { isLimit } from './limits.js';
+import { excerpt, isPrompt, ownParts, withoutLeadingTag } from './messages.js';
 import { hasUsage, packRequest, requestsOf } from './request.js';
 import { isForeign, type RecordSink } from './sink.js';
 import { noTurns, Turns, type TurnState } from './turns.js';
@@ -31,8 +22,9 @@ export interface KeptText {
 export interface SummariserState extends TurnState {
   summary: LaneSummary;
   losses: Loss[];
-  isForeign: boolean;
   hasReplies: boolean;
+  /** The last request was refused for a limit, which the end of its turn then says again. */
+  lastWasLimit?: boolean;
   /** The session's totals, as last stated. */
   total?: Pick<SessionInfo, 'id' | 'usage' | 'cost'> & { at?: number };
 }
@@ -41,7 +33,7 @@ function emptyState(agentId: string): SummariserState {
   const flags = { hasState: false, unmarkedCopies: false, unrecordedSteps: false, newerProtocol: false };
   const turnState = noTurns();
   const summary = { agentId, prompts: 0, gaps: [], ...flags, models: [], turns: turnState.turns, requests: [] };
-  return { ...turnState, summary, losses: [], isForeign: false, hasReplies: false };
+  return { ...turnState, summary, losses: [], hasReplies: false };
 }
 
 const MOST_FAULTS = 20;
@@ -87,10 +79,26 @@ export class Summariser implements RecordSink {
     else if (record.type === AGENT_LANE) this.#tail(record);
     if (!local) return;
     summary.newerProtocol ||= local.event?.kind === 'newer-protocol';
-    if (local.event?.kind === 'undo') this.#turns.undo(local.event.from);
+    if (local.event) this.#event(record, local.event);
     for (const agentId of local.agents ?? []) this.#turns.calls(agentId);
     if (local.absentAgents)
       summary.absentAgents = [...new Set([...(summary.absentAgents ?? []), ...local.absentAgents])];
+  }
+
+  #event(record: AsrRecord, event: LaneEvent): void {
+    this.#turns.event(event);
+    const isNew = event.kind === 'step-failed' || (event.kind === 'turn-ended' && event.reason === 'failed' && !this.#state.lastWasLimit);
+    if (isNew) this.#failure(record, event, () => this.#indexOf({}));
+    if (event.kind === 'turn-ended' || event.kind === 'turn-completed') this.#state.lastWasLimit = false;
+  }
+
+  #failure(record: AsrRecord, error: Inference['error'], model: () => number): void {
+    const { summary } = this.#state;
+    this.#state.lastWasLimit = error !== undefined && isLimit(error);
+    if (!this.#state.lastWasLimit || isCopy(record)) return;
+    const at = this.#time(record.ts);
+    const [turn, message] = [this.#turns.request({ id: record.id }, at), this.#excerptOfTexts([error?.message ?? ''])];
+    (summary.limitHits ??= []).push({ recordId: record.id, at, turn, model: model(), message });
   }
 
   #header(header: Session): void {
@@ -126,6 +134,7 @@ export class Summariser implements RecordSink {
   #gap({ local: { line = 0, fault } = {} }: Gap): void {
     const { summary } = this.#state;
     summary.gaps.push(line);
+    this.#turns.gap();
     if (fault !== undefined && (summary.faults ??= []).length < MOST_FAULTS)
       summary.faults.push({ line, cause: fault });
   }
@@ -133,7 +142,8 @@ export class Summariser implements RecordSink {
   #tail({ kimi, local }: AsrRecord): void {
     const { summary, losses } = this.#state;
     const { sessionId, state } = kimi?.lane ?? {};
-    this.#time(local?.updatedAt);
+    // Kimi also writes the state when a session is opened, renamed or archived.
+    if (summary.agentId === MAIN && summary.turns.every(({ at }) => at === undefined)) this.#time(local?.updatedAt);
     summary.hasState = state !== undefined;
     summary.unrecordedSteps = losses.includes('usage') && requestsOf(summary).every(hasUsage);
     if (summary.agentId !== MAIN) return;
@@ -169,6 +179,7 @@ export class Summariser implements RecordSink {
   #message(message: Message): void {
     const { summary, isForeign } = this.#state;
     this.#state.hasReplies ||= message.role === 'assistant' && !isCopy(message);
+    if (isForeign && message.role === 'assistant') this.#turns.foreignReply(message);
     if (message.role !== 'user') return;
     const turn = this.#turns.input(message, this.#time(message.ts));
     if (!isPrompt(message)) return;
@@ -182,12 +193,13 @@ export class Summariser implements RecordSink {
   #request(inference: Inference): void {
     const { id, usage, cost, model, local } = inference;
     const at = this.#time(inference.ts);
+    const modelIndex = this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: local?.servedModel });
     this.#state.summary.requests.push(
       packRequest({
         recordId: id,
         at,
         turn: this.#turns.request(inference, at),
-        model: this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: local?.servedModel }),
+        model: modelIndex,
         inherited: isCopy(inference),
         failed: local?.outcome !== undefined && usage === undefined,
         compaction: local?.purpose === 'compaction',
@@ -199,6 +211,8 @@ export class Summariser implements RecordSink {
         cost,
       }),
     );
+    this.#turns.replied(inference);
+    this.#failure(inference, inference.error, () => modelIndex);
   }
 
   #indexOf(model: ModelName): number {
@@ -218,12 +232,16 @@ export class Summariser implements RecordSink {
   }
 
   #title(title: string | undefined): string | undefined {
-    return title && (this.redact?.title(title) ?? title);
+    return (title && withoutLeadingTag(this.redact?.title(title) ?? title)) || undefined;
   }
 
   #excerptOf(message: Message): string {
-    const texts = ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : []));
-    return excerpt((this.redact?.opening(texts) ?? texts).join('\n'));
+    return this.#excerptOfTexts(ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : [])));
+  }
+
+  #excerptOfTexts(texts: string[]): string {
+    const text = (this.redact?.opening(texts) ?? texts).join('\n');
+    return excerpt(withoutLeadingTag(text) || text);
   }
 }
 

@@ -1,7 +1,8 @@
 // A session's lane summaries taken together.
-import { MAIN } from '../asr/reference.js';
-import { sortedBy } from '../base/collections.js';
+import { MAIN, mainFirst } from '../asr/reference.js';
 import type { LaneSummary } from './lane-summary.js';
+import { requestsOf } from './request.js';
+import { statusOf, type Status } from './status.js';
 import type { TurnSummary } from './turns.js';
 
 /** What is known of a session apart from its records. */
@@ -18,6 +19,11 @@ export interface SessionSummary extends Condition {
   id: string;
   /** The program whose session it is, as ASR names it. */
   agentName: string;
+  /** A job of the Kimi Work app's own, and no conversation. */
+  appJob: boolean;
+  installation?: string;
+  /** The ID that its program knows it by. */
+  nativeId: string;
   /** `main` first. */
   lanes: LaneSummary[];
   /** Lanes that could not be read. */
@@ -26,12 +32,9 @@ export interface SessionSummary extends Condition {
   missing: string[];
 }
 
-export const mainFirst = <Lane extends { agentId: string }>(lanes: readonly Lane[]): Lane[] =>
-  sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
-
 /** `lanes` are those of the session's that could be read. */
 export function summaryOf(
-  session: { id: string; agentName: string; lanes: readonly { agentId: string }[] },
+  session: Pick<SessionSummary, 'id' | 'nativeId' | 'agentName' | 'appJob' | 'installation'> & { lanes: readonly { agentId: string }[] },
   lanes: LaneSummary[],
   condition: Condition,
 ): SessionSummary {
@@ -40,7 +43,10 @@ export function summaryOf(
   const known = new Set(lanes.flatMap(({ parentId = MAIN, listedAgents = [] }) => [parentId, ...listedAgents]));
   return {
     id: session.id,
+    nativeId: session.nativeId,
     agentName: session.agentName,
+    appJob: session.appJob,
+    installation: session.installation,
     lanes: mainFirst(
       lanes.map((lane) =>
         hasTotals && isInTotalAbove(lane, lanes) ? { ...lane, requests: [], unrecordedSteps: false } : lane,
@@ -86,3 +92,19 @@ export function ownerOf(session: SessionSummary, lane: LaneSummary, turn: TurnSu
   }
   return owner;
 }
+
+/** A subagent's turn is undone with the turn that it is charged to. */
+export const turnStatus = (session: SessionSummary, lane: LaneSummary, turn: TurnSummary): Status =>
+  statusOf({ outcome: turn.outcome, undone: turn.undone ?? ownerOf(session, lane, turn).turn.undone });
+
+export function lastActivityOf({ lanes }: SessionSummary): number | undefined {
+  const last = lanes.reduce((latest, { lastActivity = -1 }) => Math.max(latest, lastActivity), -1);
+  return last < 0 ? undefined : last;
+}
+
+/** Whether the session began, or had a prompt or request, at a time that `covers` takes. */
+export const wasActive = (session: SessionSummary, covers: (at: number | undefined) => boolean): boolean =>
+  covers(lastActivityOf(session)) ||
+  session.lanes.some((lane) =>
+    [lane.startedAt, ...[...lane.turns, ...requestsOf(lane)].map(({ at }) => at)].some((at) => at !== undefined && covers(at)),
+  );

@@ -1,6 +1,6 @@
-// Where a lane's turns begin, and which of them were undone.
-import type { AsrRecord, Message } from '../asr/model.js';
-import { isInjected, isPrompt } from './messages.js';
+// Where a lane's turns begin, and what became of each.
+import { isCopy, type AsrRecord, type Inference, type LaneEvent, type Message, type Outcome } from '../asr/model.js';
+import { isInjected, isPrompt, isSteer, isSummary } from './messages.js';
 
 export interface TurnSummary {
   /** The record that opened it. */
@@ -8,6 +8,7 @@ export interface TurnSummary {
   turnId?: string;
   at?: number;
   prompt?: string;
+  outcome: Outcome;
   compactions: number;
   /** The agents that it started or resumed. */
   agents: string[];
@@ -20,7 +21,7 @@ export function opensTurn(record: AsrRecord): boolean {
   if (record.type !== 'message' || record.role !== 'user') return false;
   const { author, origin } = record;
   return isPrompt(record)
-    ? origin !== 'queued'
+    ? !isSteer(record)
     : origin === 'prompt' ||
         (origin === undefined && author === 'agent') ||
         origin === 'scheduled' ||
@@ -43,11 +44,18 @@ export interface TurnState {
   /** The messages to which an undo can go back, each with the number of turns that began before it. */
   inputs: { recordId: string; turnsBefore: number }[];
   lastHasRequests: boolean;
+  /** A record has said how the last turn ended. */
+  lastIsEnded: boolean;
+  isForeign: boolean;
   /** What the agent told the model since the last request, which may turn out to have started a turn. */
   notice?: Message;
 }
 
-export const noTurns = (): TurnState => ({ turns: [], inputs: [], lastHasRequests: false });
+export const noTurns = (): TurnState => ({ turns: [], inputs: [], lastHasRequests: false, lastIsEnded: false, isForeign: false });
+
+/** A reply that ends for one of these reasons leaves its turn open. */
+const GOES_ON = /^(?:tool_use|tool_calls|function_call|error|interrupted|paused?|pause_turn)$/;
+const ENDINGS = new Set<string>(['failed', 'cancelled', 'blocked']);
 
 export class Turns {
   constructor(
@@ -59,11 +67,51 @@ export class Turns {
   input(message: Message, at: number | undefined): TurnSummary | undefined {
     const { state } = this;
     const { id: recordId, origin, turnId, local } = message;
-    if (origin === 'compaction') this.#current(recordId, at).compactions++;
+    if (isSummary(message)) this.#current(recordId, at).compactions++;
     if (origin === 'notice' || local?.source?.startsWith('system_trigger'))
       state.notice ??= { ...message, native: undefined };
     if (!isInjected(message)) state.inputs.push({ recordId, turnsBefore: state.turns.length });
-    return opensTurn(message) ? this.#open({ recordId, turnId, at, prompt: this.excerptOf(message) }) : undefined;
+    if (!opensTurn(message)) return undefined;
+    const turn = this.#open({ recordId, turnId, at, prompt: this.excerptOf(message) });
+    // Of imported and copied history, only the messages may be here.
+    if (message.origin === undefined || isCopy(message)) turn.outcome = 'unknown';
+    return turn;
+  }
+
+  /** Takes the end of a request, after `request`. Without a record of the turn's end, its last reply decides. */
+  replied({ local: { purpose, finishReason, outcome } = {}, stopReason }: Inference): void {
+    const { isForeign, lastIsEnded, turns } = this.state;
+    const turn = turns.at(-1);
+    if (!turn || purpose !== undefined || lastIsEnded) return;
+    const reason = isForeign ? stopReason : finishReason;
+    if (reason !== undefined && !outcome && !GOES_ON.test(reason)) turn.outcome = 'completed';
+    else if (isForeign) turn.outcome = outcome ? 'failed' : 'unknown';
+    else if (turn.outcome !== 'cancelled') turn.outcome = 'unfinished';
+  }
+
+  /** Takes a reply of another producer's, which may say how it ended. */
+  foreignReply({ status, phase }: Message & { phase?: string }): void {
+    const turn = this.state.turns.at(-1);
+    const outcome = status === 'error' ? 'failed' : status === 'interrupted' ? 'cancelled' : undefined;
+    if (turn) turn.outcome = outcome ?? (phase === 'final' ? 'completed' : turn.outcome);
+  }
+
+  event(event: LaneEvent): void {
+    const { state } = this;
+    const turn = state.turns.at(-1);
+    if (event.kind === 'undo') this.#undo(event.from);
+    if (!turn || state.lastIsEnded) return;
+    if (event.kind === 'turn-cancel' && turn.outcome !== 'completed') turn.outcome = 'cancelled';
+    else if (event.kind === 'turn-ended') turn.outcome = ENDINGS.has(event.reason) ? (event.reason as Outcome) : 'unknown';
+    // Kimi's importer calls every turn completed.
+    else if (event.kind === 'turn-completed' && (state.lastHasRequests || turn.outcome !== 'unknown')) turn.outcome = 'completed';
+    state.lastIsEnded = event.kind === 'turn-ended' || event.kind === 'turn-completed';
+  }
+
+  /** A damaged line may have been the turn's end. */
+  gap(): void {
+    const turn = this.state.turns.at(-1);
+    if (turn?.outcome === 'unfinished') turn.outcome = 'unknown';
   }
 
   /** Takes a request, or a session's total. Returns the index of its turn. */
@@ -87,14 +135,15 @@ export class Turns {
     if (agents && !agents.includes(agentId)) agents.push(agentId);
   }
 
-  undo(from: string | undefined): void {
+  #undo(from: string | undefined): void {
     const [first] = takenBack(this.state.inputs, ({ recordId }) => recordId, from);
     for (const turn of first ? this.state.turns.slice(first.turnsBefore) : []) turn.undone = true;
   }
 
-  #open(start: Omit<TurnSummary, 'compactions' | 'agents'>): TurnSummary {
-    const turn = { ...start, compactions: 0, agents: [] };
-    this.state.lastHasRequests = false;
+  #open(start: Omit<TurnSummary, 'outcome' | 'compactions' | 'agents'>): TurnSummary {
+    const outcome = this.state.isForeign ? 'unknown' : 'unfinished';
+    const turn: TurnSummary = { ...start, outcome, compactions: 0, agents: [] };
+    this.state.lastHasRequests = this.state.lastIsEnded = false;
     this.state.turns.push(turn);
     return turn;
   }
@@ -102,4 +151,16 @@ export class Turns {
   #current(recordId: string, at: number | undefined): TurnSummary {
     return this.state.turns.at(-1) ?? this.#open({ recordId, at });
   }
+}
+
+/** Tells the turn of each of a lane's records, which it must be given in order. Some may be left out. */
+export function turnFinder(turns: readonly TurnSummary[]): (record: AsrRecord) => TurnSummary | undefined {
+  const byOpener = new Map(turns.map(({ recordId }, index) => [recordId, index]));
+  let at = -1;
+  return ({ id, inferenceId, turnId }) => {
+    // The record that opened a turn of the agent's own may be one of those left out.
+    const isNext = turnId !== undefined && turnId === turns[at + 1]?.turnId && turnId !== turns[at]?.turnId;
+    at = Math.max(at, byOpener.get(id) ?? byOpener.get(inferenceId ?? '') ?? (isNext ? at + 1 : at));
+    return turns[at];
+  };
 }

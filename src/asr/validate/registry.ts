@@ -2,17 +2,7 @@
 import { asCount, asList, asObject, asString, isObject, type JsonObject } from '../../base/json.js';
 import { PRODUCER } from '../../base/version.js';
 import { getMeta, type Profile } from '../meta.js';
-import {
-  AGENT_LANE,
-  EXCERPT_SUFFIX,
-  KIMI,
-  LOCAL,
-  LOCAL_INFERENCE,
-  NATIVE_FORMAT,
-  SALVAGED,
-  VENDOR_RECORD,
-  type BlobRef,
-} from '../model.js';
+import { AGENT_LANE, EXCERPT_SUFFIX, KIMI, LOCAL, LOCAL_INFERENCE, NATIVE_FORMAT, SALVAGED, UNDELIVERED, VENDOR_RECORD, type BlobRef } from '../model.js';
 import { isKimi, namesContainer, parseSessionRef } from '../reference.js';
 import { nativeOf } from '../stream.js';
 import type { Findings } from './findings.js';
@@ -21,7 +11,7 @@ import { inference } from './records.js';
 import { check, matches, object, required, rule, string, text } from './shape.js';
 import { content, count, usage } from './values.js';
 
-const OWN_TYPES = new Set([VENDOR_RECORD, AGENT_LANE, LOCAL_INFERENCE, SALVAGED]);
+const OWN_TYPES = new Set([VENDOR_RECORD, AGENT_LANE, LOCAL_INFERENCE, SALVAGED, UNDELIVERED]);
 const KIMI_FIELDS: Record<Profile, string[]> = {
   registry: ['lane', 'partCount'],
   '0.1': ['lane', 'partCount', 'native', 'nativeCallId', 'messageId'],

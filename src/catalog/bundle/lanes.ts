@@ -2,13 +2,14 @@
 import type { StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import type { AsrRecord } from '../../asr/model.js';
+import { mainFirst } from '../../asr/reference.js';
 import { readStream } from '../../asr/stream.js';
 import { FileError, fromError, type Diagnostic } from '../../base/diagnostics.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { inside } from '../../base/paths.js';
+import { isNewerVersion, STREAM_BUILD } from '../../base/version.js';
 import { convertLane, streamLane, type LaneInput } from '../../kimi/lines/lane.js';
 import type { Redactor } from '../../redact/redactor.js';
-import { mainFirst } from '../../session/summary.js';
 import type { OpenLane, OpenOptions } from '../reader.js';
 import { nativeLines, storedContext } from '../stored-lane.js';
 import { hasPassed, type StoredCopy } from './stored-copy.js';
@@ -20,7 +21,7 @@ export function openStored(
 ): OpenLane[] {
   return mainFirst(stored.container.streams).map((stream): OpenLane => {
     const lane = { agentId: stream.agentId, path: stored.root };
-    if (redactor && !hasPassed(stored, redactor)) {
+    if ((redactor && !hasPassed(stored, redactor)) || lacksNotes(stored)) {
       const input = (): LaneInput => cleanedLane(stored, stream, redactor);
       return { ...lane, records: () => streamLane(input()), fill: (open) => convertLane(input(), open).sink };
     }
@@ -30,6 +31,10 @@ export function openStored(
     return { ...lane, records: standalone ? () => withParsedLines(records()) : records };
   });
 }
+
+/** Views rest on our notes, of which an earlier build wrote fewer. A damaged stream cannot be mapped again. */
+const lacksNotes = ({ container: { build, writtenBy }, damagedStreams }: StoredCopy): boolean =>
+  build !== STREAM_BUILD && damagedStreams === 0 && !isNewerVersion(writtenBy);
 
 function* upToDamage(records: Iterable<AsrRecord>, diagnostics: Diagnostic[]): Generator<AsrRecord> {
   let hasRecord = false;
@@ -53,13 +58,13 @@ function* withParsedLines(records: Iterable<AsrRecord>): Generator<AsrRecord> {
 }
 
 /** A stream is redacted in its native lines and mapped again, so that it reads just as its journal would. */
-function cleanedLane({ root, options, container }: StoredCopy, stream: StoredStream, redactor: Redactor): LaneInput {
+function cleanedLane({ root, options, container }: StoredCopy, stream: StoredStream, redactor: Redactor | undefined): LaneInput {
   const store = new Store(root);
   const context = storedContext(store, container, stream, options);
   const { cwd, state, spawn } = context;
   return {
-    context: { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) },
+    context: redactor ? { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) } : context,
     lines: () => nativeLines(store, stream, options.profile),
-    clean: redactor.clean,
+    clean: redactor?.clean,
   };
 }

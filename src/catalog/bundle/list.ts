@@ -70,7 +70,6 @@ function bundleCopy(
   return {
     ...asSelectable(container),
     source: sourceOf(copy, id, bundle.root),
-    updatedAt: () => container.updatedAt ?? container.lastWritten ?? 0,
     check() {
       const damage = digests.damageTo(copy);
       diagnostics.push(...damage);

@@ -17,6 +17,7 @@ export const reader: Reader<StoredCopy> = {
     repaired: [...new Set(container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],
     damagedStreams,
   }),
+  uncommittedBytes: ({ place }, agentId) => place.container.streams.find((stream) => stream.agentId === agentId)?.uncommittedBytes,
   nameOf: ({ id, place }, file, agentId) => `${place.bundle} (${id}/${nativePath(file, agentId)})`,
   contextStamp: () => '',
   redactor: kimiRedactor,

@@ -1,10 +1,8 @@
 // The sessions of Kimi's homes and zips.
 import { join } from 'node:path';
 import { KIMI } from '../../asr/model.js';
-import { MAIN } from '../../asr/reference.js';
 import { groupBy } from '../../base/collections.js';
 import type { Diagnostic } from '../../base/diagnostics.js';
-import { entryAt } from '../../base/paths.js';
 import { describe, journalPath, lastWritten, type Container } from '../../kimi/home/container.js';
 import { chooseCopy } from '../../kimi/home/copies.js';
 import type { Candidate } from '../reader.js';
@@ -16,7 +14,6 @@ export function homeCopy(container: Container, id = container.id): Candidate<Con
     source: { id, nativeId: container.id, agentName: KIMI, lanes, format: 'home', place: container },
     describe: () => describe(container),
     lastWritten: () => lastWritten(container),
-    updatedAt: () => describe(container).updatedAt ?? entryAt(join(container.dir, journalPath(MAIN)))?.mtimeMs ?? 0,
   };
 }
 

@@ -1,6 +1,8 @@
 // Kimi's own files: a home, a session's folder or a zip.
 import { join } from 'node:path';
 import { stampOf } from '../../base/cache.js';
+import { unlessFileFault } from '../../base/diagnostics.js';
+import { InputFile } from '../../base/input-file.js';
 import { repairedLanes } from '../../kimi/home/backup.js';
 import { backupPath, journalPath, outerCwd, relabel, type Container } from '../../kimi/home/container.js';
 import { STATE_FILE, statePaths } from '../../kimi/home/state-file.js';
@@ -18,6 +20,11 @@ export const homeReader: Reader<Container> = {
   },
   open: ({ place }, options, diagnostics) => openJournals(place, options, diagnostics),
   conditionOf: ({ place }) => ({ superseded: 0, repaired: repairedLanes(place), damagedStreams: 0 }),
+  uncommittedBytes: ({ place }, agentId) =>
+    unlessFileFault(() => {
+      using journal = new InputFile(join(place.dir, journalPath(agentId)));
+      return journal.size - journal.committedSize();
+    }),
   nameOf: ({ place }, file, agentId) => join(place.zip ?? place.dir, nativePath(file, agentId)),
   relabel: ({ place }, diagnostics) => relabel(place, diagnostics),
   contextStamp({ place }) {

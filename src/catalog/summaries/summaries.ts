@@ -3,7 +3,7 @@ import { sum } from '../../base/collections.js';
 import type { Diagnostic } from '../../base/diagnostics.js';
 import { runAll } from '../../base/pool.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
-import type { SessionSummary } from '../../session/summary.js';
+import { wasActive, type SessionSummary } from '../../session/summary.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog.js';
 import { assess } from '../damage.js';
 import type { SessionSource } from '../reader.js';
@@ -27,7 +27,7 @@ export interface Summaries {
 export const loadSummaries = (options: SummaryOptions): Promise<Summaries> =>
   withCatalog(options, (catalog) => summariesIn(catalog, options));
 
-async function summariesIn(catalog: Catalog, options: SummaryOptions): Promise<Summaries> {
+export async function summariesIn(catalog: Catalog, options: SummaryOptions): Promise<Summaries> {
   const { redact = [], jobs, signal } = options;
   const { diagnostics } = catalog;
   const cache = options.cache === false ? undefined : new SummaryCache(redact, [catalog.roots, options.superseded]);
@@ -55,5 +55,8 @@ async function summariesIn(catalog: Catalog, options: SummaryOptions): Promise<S
     diagnostics.push(...damage);
     return summary;
   });
-  return { sessions, allIds: catalog.ids, selection: catalog.selection, diagnostics };
+  const { selection } = catalog;
+  // The selection goes by the state, which Kimi also writes when nothing was done.
+  const active = sessions.filter((session) => wasActive(session, (at) => selection.covers(at)));
+  return { sessions: active, allIds: catalog.ids, selection, diagnostics };
 }

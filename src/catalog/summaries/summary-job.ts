@@ -3,7 +3,7 @@ import type { Diagnostic } from '../../base/diagnostics.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
 import { Summariser, type SummariserState } from '../../session/summariser.js';
 import { LaneCheckpoints } from '../lane-checkpoints.js';
-import { readLanes } from '../lanes.js';
+import { readLanes, withFileFacts } from '../lanes.js';
 import type { Resumption, SessionSource } from '../reader.js';
 import { loadReaders } from '../readers.js';
 import { isRedacted, rulesFor } from '../secrets-scan.js';
@@ -45,7 +45,7 @@ export default function summarise({ source, agentIds, redact, changed }: Summary
     { only: agentIds, skim: true, resumption },
     (agentId) => new Summariser(agentId, excerpts),
   );
-  const summaries = Array.from(sinks.values(), (summariser) => summariser.end());
+  const summaries = Array.from(sinks.values(), (summariser) => withFileFacts(source, summariser.end()));
   return {
     lanes: summaries.map((summary) => ({ ...summary, models: excerpts?.models(summary.models) ?? summary.models })),
     session: excerpts?.consulted,

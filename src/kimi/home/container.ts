@@ -1,7 +1,5 @@
 // A container: one session's folder.
 import { basename, dirname, join } from 'node:path';
-import { MAIN } from '../../asr/reference.js';
-import { sortedBy } from '../../base/collections.js';
 import { diagnostic, errorCode, fromError, isFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, readWhole, sha256, withoutBom } from '../../base/input-file.js';
 import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js';
@@ -35,9 +33,6 @@ export interface Container {
 
 export const journalPath = (agentId: string): string => `agents/${agentId}/${JOURNAL}`;
 export const backupPath = (agentId: string): string => `${journalPath(agentId)}.bak`;
-
-export const mainFirst = <L extends { agentId: string }>(lanes: readonly L[]): L[] =>
-  sortedBy(lanes, ({ agentId }) => (agentId === MAIN ? '' : agentId));
 
 /** The home of a folder that stands where Kimi puts sessions. */
 export const homeOf = (dir: string): string | undefined =>

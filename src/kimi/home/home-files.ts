@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, LF, readWhole, withoutBom } from '../../base/input-file.js';
 import { asName, asObject, tryParse } from '../../base/json.js';
-import { parseObject, valueOf } from '../../base/json-scan.js';
+import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
 import { entryAt } from '../../base/paths.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
@@ -35,9 +35,25 @@ export function readIndex(home: string, diagnostics: Diagnostic[]): Fact[] {
     if (!bytes) continue;
     const { value, problem } = parseObject(bytes);
     if (problem !== undefined) diagnostics.push(damaged(path, `this row is ${problem}`, number));
-    facts.push({ source: INDEX_FILE, bytes, sessionId: asName(value?.sessionId) });
+    const rows = value ? [{ bytes, sessionId: asName(value.sessionId) }] : gluedRows(bytes);
+    facts.push(...rows.map((row) => ({ source: INDEX_FILE, ...row })));
   }
   return facts;
+}
+
+/** Kimi appends a row even where the last one lacks its line end. What is torn stays, as a fact about no session. */
+function gluedRows(line: Buffer): Pick<Fact, 'bytes' | 'sessionId'>[] {
+  const rows: Pick<Fact, 'bytes' | 'sessionId'>[] = [];
+  let end = trimEnd(line);
+  while (end > 0) {
+    const start = objectStart(line, end);
+    const bytes = line.subarray(start, end);
+    const sessionId = start < 0 ? undefined : asName(parseObject(bytes).value?.sessionId);
+    if (sessionId === undefined) break;
+    rows.unshift({ bytes, sessionId });
+    end = trimEnd(line, start);
+  }
+  return end > 0 ? [{ bytes: line.subarray(0, rows.length > 0 ? end : undefined) }, ...rows] : rows;
 }
 
 export function readWorkspaces(home: string, diagnostics: Diagnostic[]): Fact[] {

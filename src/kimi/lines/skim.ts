@@ -13,6 +13,9 @@ const LOOP_EVENT = 'context.append_loop_event';
 const UNCOUNTED = new Set<unknown>([
   'llm.tools_snapshot',
   'task.terminated',
+  'subagent.completed',
+  'subagent.failed',
+  'subagent.cancelled',
   'plan.revision',
   'file_history.tracked',
   'file_history.checkpoint',

@@ -1,9 +1,10 @@
 // What a joined `Bash` call did, at once or as a background task.
 import type { TaskExit, ToolResult } from '../../asr/model.js';
-import { asCount, asName, asObject, asString } from '../../base/json.js';
+import { asCount, asName, asObject, asString, type JsonObject } from '../../base/json.js';
 import { deriveCommits, noteRepos } from './commits.js';
 import { isCutShort } from './file-changes.js';
 import { gitRunsIn } from './git-runs.js';
+import { taskOutcomeOf } from './outcomes.js';
 import { fieldIn, isSpilled, taskReportIn } from './output.js';
 import type { OpenCall } from './pending.js';
 import type { Slot } from './slot.js';
@@ -15,18 +16,30 @@ export const commandOf = ({ name, args }: OpenCall): string | undefined =>
 const NEVER_RAN =
   /^(?:Tool "Bash" was (?:not run|denied)|Invalid args for tool|Aborted before command started|Command cannot be empty)/;
 
+const isDetached = (call: OpenCall, status: ToolResult['status'], text: string): boolean =>
+  status === 'completed' && (call.args.run_in_background === true || opensWithTask(text));
+
+/** A command's exit code, if it is known by now. Of one that goes on in the background, it notes the task. */
+export function exitOf(call: OpenCall, status: ToolResult['status'], text: string, slot: Slot, lane: LaneState): number | undefined {
+  if (commandOf(call) === undefined) return undefined;
+  if (!isDetached(call, status, text)) return exitCodeOf(status, text);
+  const taskId = fieldIn(text.slice(0, 4000), 'task_id');
+  if (taskId === undefined) return undefined;
+  slot.notes.taskId = taskId;
+  // A short command can end before its start is reported.
+  return lane.tasks.get(taskId)?.exitCode;
+}
+
 /** Completes the result's record, and derives the commits. */
 export function commandEnded(call: OpenCall, result: ToolResult, text: string, slot: Slot, lane: LaneState): void {
   const command = commandOf(call);
   if (command === undefined) return;
   const { status, truncated = false } = result;
-  const detached = status === 'completed' && (call.args.run_in_background === true || opensWithTask(text));
-  const taskId = detached ? fieldIn(text.slice(0, 4000), 'task_id') : undefined;
-  // A short command can end before its start is reported.
+  const detached = isDetached(call, status, text);
+  const exitCode = exitOf(call, status, text, slot, lane);
+  const { taskId } = slot.notes;
   const early = taskId === undefined ? undefined : lane.tasks.get(taskId);
-  const exitCode = detached ? early?.exitCode : exitCodeOf(status, text);
   result.exec = { command, cwd: call.cwd, exitCode };
-  if (taskId !== undefined) slot.notes.taskId = taskId;
   if (status === 'failed' && NEVER_RAN.test(text)) return;
 
   // Kimi does not watch what a command does to files.
@@ -74,8 +87,10 @@ function exitCodeOf(status: ToolResult['status'], text: string): number | undefi
 export const taskTerminated: Handler = (record, slot, lane) => {
   const info = asObject(record.info);
   const taskId = asName(info?.taskId);
-  if (info?.kind !== 'process' || taskId === undefined) return;
+  if (!info || taskId === undefined) return;
   const exitCode = asCount(info.exitCode);
+  if (exitCode === undefined) noteTaskEnd(info, slot, lane);
+  if (info.kind !== 'process') return;
   const task = lane.tasks.get(taskId);
   if (task?.callId !== undefined) {
     const text = asString(record.outputTail) ?? '';
@@ -86,10 +101,18 @@ export const taskTerminated: Handler = (record, slot, lane) => {
   if (exitCode !== undefined) slot.notes.taskExit = { taskId, callId: task?.callId, exitCode };
 };
 
+/** For a task that has no exit code to tell how it ended: a subagent, or a command that was killed or lost. */
+export function noteTaskEnd(info: JsonObject, slot: Slot, lane: LaneState): void {
+  const task = lane.tasks.get(asName(info.taskId) ?? '');
+  const callId = task?.callId ?? asName(info.parentToolCallId);
+  const [agentId, outcome] = [task?.agentId ?? asName(info.agentId), taskOutcomeOf(info.status)];
+  if (outcome && (callId ?? agentId) !== undefined) slot.notes.endings = [{ agentId, callId, outcome }];
+}
+
 /** The first engine has no record of a task's end. It tells the model, in a notice or in a tool's result. */
 export function taskExitOf(taskId: string | undefined, exitCode: number, lane: LaneState): TaskExit | undefined {
-  const callId = lane.tasks.get(taskId ?? '')?.callId;
-  return taskId === undefined || callId === undefined ? undefined : { taskId, callId, exitCode };
+  const { callId, agentId } = lane.tasks.get(taskId ?? '') ?? {};
+  return taskId === undefined || callId === undefined || agentId !== undefined ? undefined : { taskId, callId, exitCode };
 }
 
 /** The result of `TaskOutput` or `WaitFor`. */
@@ -101,4 +124,5 @@ export function taskReported(text: string, slot: Slot, lane: LaneState): void {
   const code = field('exit_code') ?? '';
   const exit = /^\d{1,10}$/.test(code) ? taskExitOf(field('task_id'), Number(code), lane) : undefined;
   if (exit) slot.notes.taskExit = exit;
+  else noteTaskEnd({ taskId: field('task_id'), status: field('status') }, slot, lane);
 }

@@ -1,4 +1,4 @@
-import { asObject, asString } from '../../base/json.js';
+import { asCount, asName, asObject, asString } from '../../base/json.js';
 import { contentOf } from './content.js';
 import type { Handler } from './state.js';
 
@@ -13,14 +13,24 @@ export const applyCompaction: Handler = (record, slot, lane) => {
     origin: 'compaction',
     content: contentOf(summary, slot, lane),
   });
+  slot.notes.compaction = {
+    summary: record.summary === summary ? undefined : asName(record.summary),
+    ...lane.compactionAsked,
+    messages: asCount(record.compactedCount ?? record.count),
+    tokensBefore: asCount(record.tokensBefore),
+    tokensAfter: asCount(record.tokensAfter),
+  };
+  lane.compactionAsked = undefined;
   lane.losses.add('compaction_extent');
   lane.undoable = [];
 };
 
-export const compactionBegin: Handler = (_record, _slot, lane) => {
+export const compactionBegin: Handler = (record, _slot, lane) => {
+  lane.compactionAsked = { trigger: asName(record.source), instruction: asName(record.instruction) };
   lane.stepMemory.compacting = true;
 };
 
-export const compactionEnd: Handler = (_record, _slot, lane) => {
+export const compactionEnd: Handler = (record, _slot, lane) => {
+  if (record.type === 'full_compaction.cancel') lane.compactionAsked = undefined;
   lane.stepMemory.compacting = false;
 };

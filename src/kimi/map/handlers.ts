@@ -2,6 +2,7 @@
 import { approvalResult } from './approval.js';
 import { taskTerminated } from './commands.js';
 import { applyCompaction, compactionBegin, compactionEnd } from './compaction.js';
+import { accept } from './delivery.js';
 import { fileCheckpoint, fileTracked } from './file-changes.js';
 import { forked } from './fork.js';
 import { loopEvent } from './loop-event.js';
@@ -11,8 +12,8 @@ import { planRevision } from './plan.js';
 import { llmRequest, usageRecord } from './request.js';
 import { configUpdate, environmentBinding, permissionMode, planEnter, planExit, toolsSnapshot } from './settings.js';
 import type { Handler } from './state.js';
-import { subagentSpawned, taskStarted } from './subagent.js';
-import { stepFailed, turnEnded, turnPrompt, turnSteer } from './turn.js';
+import { subagentEnded, subagentSpawned, taskStarted } from './subagent.js';
+import { promptBlocked, stepFailed, turnCancel, turnEnded, turnPrompt, turnSteer } from './turn.js';
 import { contextClear, contextUndo } from './undo.js';
 
 const MAPPED: Record<string, Handler> = {
@@ -31,7 +32,10 @@ const MAPPED: Record<string, Handler> = {
   'usage.record': usageRecord,
   'turn.prompt': turnPrompt,
   'turn.steer': turnSteer,
+  'prompt.steered': accept,
+  'turn.cancel': turnCancel,
   'turn.ended': turnEnded,
+  'context.mark_last_user_prompt_blocked': promptBlocked,
   'turn.step.retrying': stepFailed,
   'turn.step.interrupted': stepFailed,
   'config.update': configUpdate,
@@ -43,6 +47,9 @@ const MAPPED: Record<string, Handler> = {
   'plan_mode.exit': planExit,
   'plan_mode.cancel': planExit,
   'subagent.spawned': subagentSpawned,
+  'subagent.completed': subagentEnded,
+  'subagent.failed': subagentEnded,
+  'subagent.cancelled': subagentEnded,
   'task.started': taskStarted,
   'task.terminated': taskTerminated,
   'plan.revision': planRevision,
@@ -53,15 +60,14 @@ const MAPPED: Record<string, Handler> = {
 /** Second copies of what other records say. */
 const REPEATS = `agent.message.appended agent.turn.started agent.turn.ended agent.switched context.undone
   human.message.appended human.turn.started human.turn.ended interaction.request interaction.resolved
-  prompt.accepted prompt.completed prompt.aborted prompt.steered
-  subagent.started subagent.completed subagent.failed subagent.cancelled`;
+  prompt.accepted prompt.completed prompt.aborted subagent.started`;
 
 /** The size of the context, which is not spending. */
 const MEASURES = `token_counting.measured token_counting.rebased token_counting.truncated token_counting.turn_recorded
   context.update_token_count micro_compaction.apply`;
 
 /** Facts that have no core record. */
-const OTHERS = `turn.cancel context.mark_last_user_prompt_blocked task.waitDelivered background.stop
+const OTHERS = `task.waitDelivered background.stop
   tools.set_active_tools tools.reset_active_tools tools.register_user_tool tools.unregister_user_tool tools.update_store
   tool_select.initialized tool_select.tools_changed mcp.tools_discovered mcp.server_failed mcp.server_failure_resolved
   goal.create goal.update goal.clear goal.account_usage goal.continuation

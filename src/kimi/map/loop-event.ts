@@ -13,6 +13,7 @@ export const loopEvent: Handler = (record, slot, lane) => {
   switch (event?.type) {
     case 'step.begin':
       lane.inOpening = false;
+      lane.turnPhase = 'running';
       slot.step = steps.begin(event, slot, lane.modelAlias);
       break;
     case 'content.part': {
@@ -28,12 +29,13 @@ export const loopEvent: Handler = (record, slot, lane) => {
       const result = asObject(event.result);
       // A result names no step of its own.
       slot.step = steps.callerOf(event.toolCallId);
-      toolResult(result ?? {}, asString(event.toolCallId), result ? 'completed' : 'unknown', slot, lane);
+      toolResult(result ?? {}, event, result ? 'completed' : 'unknown', slot, lane);
       break;
     }
     case 'step.end': {
       const step = (slot.step = steps.stepOf(event.uuid, event, slot, lane.modelAlias));
       step.end = { event, slot };
+      if (event.finishReason !== 'tool_use') lane.turnPhase = undefined;
       break;
     }
     default:

@@ -1,8 +1,8 @@
 // All that the mapper carries from one settled step to the next. It is plain data, so that it can be saved.
-import type { Loss, SessionInfo } from '../../asr/model.js';
+import type { Compaction, Loss, SessionInfo } from '../../asr/model.js';
 import { noCalls } from './calls.js';
 import { noLaterFacts, type Problem } from './context.js';
-import type { Baseline, Task } from './pending.js';
+import type { Accepted, Baseline, Task } from './pending.js';
 import type { StepMemory } from './steps.js';
 
 export class LaneMemory {
@@ -40,6 +40,13 @@ export class LaneMemory {
   /** The turn that the last `turn.prompt` ties its input to. */
   announced?: { messageId: string; turnId: string };
   lastMessageId?: string;
+  accepted: Accepted[] = [];
+  /** `announced` from `turn.prompt` to the first step, then `running` while another step is due. */
+  turnPhase?: 'announced' | 'running';
+  /** What a hook said of the prompt that follows. */
+  blockedBecause?: string;
+  /** From the start of a compaction until it is applied. */
+  compactionAsked?: Pick<Compaction, 'trigger' | 'instruction'>;
   /** The record IDs of the inputs that an undo can take back. */
   undoable: string[] = [];
 }

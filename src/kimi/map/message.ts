@@ -1,10 +1,11 @@
 // `context.append_message`: an input, or a whole assistant or tool turn of an import or an agent-level fork.
-import type { Message } from '../../asr/model.js';
-import { asList, asName, asObject, asString, type JsonObject } from '../../base/json.js';
+import { IMPORTED_SUMMARY, type ContentPart, type Message } from '../../asr/model.js';
+import { asList, asName, asObject, type JsonObject } from '../../base/json.js';
 import { parseJson } from '../../base/json-scan.js';
 import { authorship, isUndoable, sourceOf } from './authorship.js';
-import { commandUnseen, taskExitOf } from './commands.js';
+import { commandUnseen, noteTaskEnd, taskExitOf } from './commands.js';
 import { contentOf, textOf } from './content.js';
+import { deliver } from './delivery.js';
 import { noteOpening } from './fork.js';
 import { creditPrompt } from './prompt-parts.js';
 import type { Slot } from './slot.js';
@@ -18,7 +19,7 @@ export const appendMessage: Handler = (record, slot, lane) => {
   const origin = asObject(message.origin);
   noteOpening(origin, slot, lane);
   if (role === 'tool') {
-    toolResult({ ...message, output: message.content }, asString(message.toolCallId), 'unknown', slot, lane);
+    toolResult({ ...message, output: message.content }, message, 'unknown', slot, lane);
     return;
   }
 
@@ -27,7 +28,7 @@ export const appendMessage: Handler = (record, slot, lane) => {
   const { content } = credited;
   // Late releases start turns of their own with an empty input that claims to be the person's.
   const who = content.length === 0 && credited.who.author === 'human' ? {} : credited.who;
-  const source = sourceOf(origin);
+  const source = origin ? sourceOf(origin) : importedSource(content);
   const status = message.partial === true ? 'interrupted' : undefined;
   const projected: Message = slot.project({
     type: 'message',
@@ -41,6 +42,7 @@ export const appendMessage: Handler = (record, slot, lane) => {
   if (origin) readNotice(origin, projected, slot, lane);
   // An import has replies without steps.
   else if (role === 'assistant' && !slot.copiedFrom && lane.toolsHash === undefined) lane.losses.add('tools');
+  if (role === 'user') noteDelivery(message, origin, slot, lane);
   if (role === 'user' && isUndoable(origin)) lane.undoable.push(projected.id);
   if (who.origin === 'compaction') {
     lane.losses.add('compaction_extent');
@@ -66,7 +68,27 @@ function readNotice(origin: JsonObject, message: Message, slot: Slot, lane: Lane
     // A command counts as completed only with exit code 0.
     const exit = status === 'completed' ? taskExitOf(asName(taskId), 0, lane) : undefined;
     if (exit) slot.notes.taskExit = exit;
+    else noteTaskEnd(origin, slot, lane);
+  } else if (kind === 'hook_result' && origin.blocked === true) {
+    const because = textOf(message.content).replace(/^<hook_result[^>]*>\s*|\s*<\/hook_result>$/g, '');
+    // The first engine asks the hook after it has taken the prompt, and the second before.
+    if (lane.turnPhase === 'announced') slot.notes.event = { kind: 'turn-ended', reason: 'blocked', message: because };
+    else lane.blockedBecause = because;
+    lane.turnPhase = undefined;
   }
+}
+
+/** An import keeps the Python kimi-cli's summary as a message of the user's, with no origin. */
+const importedSource = ([first]: ContentPart[]): string | undefined =>
+  first?.type === 'text' && first.text.startsWith('<system>Previous context has been compacted.') ? IMPORTED_SUMMARY : undefined;
+
+function noteDelivery(message: JsonObject, origin: JsonObject | undefined, slot: Slot, lane: LaneState): void {
+  if (origin?.kind === 'injection') return;
+  const isSteer = deliver(message, lane).some(({ type }) => type !== 'turn.prompt');
+  if (isSteer && lane.turnPhase === 'running' && origin?.kind === 'user' && origin.inTurn !== true) slot.notes.steers = true;
+  if (lane.blockedBecause === undefined) return;
+  slot.notes.event = { kind: 'turn-ended', reason: 'blocked', message: lane.blockedBecause };
+  lane.blockedBecause = undefined;
 }
 
 function tieToTurn(messageId: string | undefined, slot: Slot, lane: LaneState): void {

@@ -14,11 +14,14 @@ export class NamedFiles {
   ) {}
 
   /** A path outside the container is never followed, so that file is lost too. */
-  expect(recordedPath: string | undefined, loss: Loss): void {
-    const { files, losses } = this;
-    if (!files || recordedPath === undefined || losses.has(loss)) return;
+  lacks(recordedPath: string): boolean {
+    if (!this.files) return false;
     const [, folder, name] = IN_CONTAINER.exec(`/${recordedPath.slice(-PATH_END).replaceAll('\\', '/')}`) ?? [];
-    if (!folder || !files.has(`${folder}/${name}`)) losses.add(loss);
+    return !folder || !this.files.has(`${folder}/${name}`);
+  }
+
+  expect(recordedPath: string | undefined, loss: Loss): void {
+    if (recordedPath !== undefined && !this.losses.has(loss) && this.lacks(recordedPath)) this.losses.add(loss);
   }
 
   /** The note about a shrunk image says where its original is. */

@@ -48,6 +48,9 @@ export interface Attempt {
 /** A call that waits for its result. */
 export interface OpenCall {
   id: string;
+  /** What its result's `parentUuid` repeats. */
+  uuid?: string;
+  isAnswered?: boolean;
   name?: string;
   args: JsonObject;
   path?: string;
@@ -67,10 +70,20 @@ export interface Baseline {
   sha256?: string;
 }
 
-/** A background command of which only the start, or only the end, has been met. */
+/** A background command or subagent of which only the start, or only the end, has been met. */
 export interface Task {
   callId?: string;
+  agentId?: string;
   /** The runs of Git that no output has confirmed yet. */
   commits: CommitRun[];
   exitCode?: number;
+}
+
+/** An input that Kimi took, and that no message has delivered yet. */
+export interface Accepted {
+  /** Of the last record that told of it. */
+  type: string;
+  ids: string[];
+  texts: string[];
+  place: Pick<Slot, 'id' | 'line' | 'ts' | 'copiedFrom' | 'shared'>;
 }

@@ -29,8 +29,9 @@ const ADDITIONS: Wording[] = [
 const isWorded = (part: ContentPart, { opens, closes }: Wording): boolean =>
   part.type === 'text' && part.text.startsWith(opens) && part.text.endsWith(closes);
 
-/** The VS Code extension puts this before or after the typed text, in the same part. */
-const EDITOR_CONTEXT = /\n?<system>Editor context \(use only if relevant to user's query\): .{1,1024}<\/system>\n/;
+/** The VS Code extension puts the first before or after the typed text, and Kimi Work the second before it. */
+const CLIENT_CONTEXT =
+  /\n?<system>Editor context \(use only if relevant to user's query\): .{1,1024}<\/system>\n|^<meta [^<>]{0,200}?\b(?:awareness|timestamp)="[^<>]{0,200}\/>\s*/;
 
 export interface Prompt {
   who: Authorship;
@@ -45,7 +46,7 @@ export function creditPrompt(message: JsonObject, { who, content }: Prompt, lane
     const source = asObject(asObject(natives[index])?.meta)?.source;
     if (source === 'user prompt submit hook') return [{ ...part, ...FROM_HOOK }];
     if (skills-- > 0 || isAddition(part, lane)) return [{ ...part, ...INJECTED }];
-    return apartFromEditorContext(part);
+    return apartFromClientContext(part);
   });
   if (parts.every(({ author }) => author === undefined)) return { who, content };
   // An import adds to the context, and asks nothing.
@@ -64,8 +65,8 @@ function isAddition(part: ContentPart, lane: LaneState): boolean {
   return attached !== undefined || wording !== undefined;
 }
 
-function apartFromEditorContext(part: ContentPart): ContentPart[] {
-  const match = part.type === 'text' ? EDITOR_CONTEXT.exec(part.text) : null;
+function apartFromClientContext(part: ContentPart): ContentPart[] {
+  const match = part.type === 'text' ? CLIENT_CONTEXT.exec(part.text) : null;
   if (!match) return [part];
   const [before, after] = [match.input.slice(0, match.index), match.input.slice(match.index + match[0].length)];
   if (before !== '' && after !== '') return [part];

@@ -3,7 +3,7 @@
 import type { Loss, Usage } from '../../asr/model.js';
 import { asName, asString, type JsonObject } from '../../base/json.js';
 import { inferenceOf, sameUsage, usageOf } from './attempt.js';
-import type { Attempt, Failure, Step } from './pending.js';
+import type { Attempt, Failure, OpenCall, Step } from './pending.js';
 import type { Slot } from './slot.js';
 import { failureOf, fold, turnIdOf, turnStepOf } from './step.js';
 
@@ -85,6 +85,15 @@ export class Steps {
 
   callerOf(callId: unknown): Step | undefined {
     return this.current?.calls.some((call) => call.id === callId) ? this.current : undefined;
+  }
+
+  /** The call of the open step that a result answers, where that is certain although the ID repeats in the lane. */
+  callAnswered(callId: string | undefined, parentUuid: unknown): OpenCall | undefined {
+    const waiting = this.current?.calls.filter(({ id, isAnswered }) => id === callId && !isAnswered) ?? [];
+    const named = waiting.filter(({ uuid }) => uuid === undefined || parentUuid === undefined || uuid === parentUuid);
+    const [call] = named.length === 1 ? named : [];
+    if (call) call.isAnswered = true;
+    return call;
   }
 
   request(request: JsonObject, slot: Slot): void {

@@ -1,10 +1,16 @@
-// The parent's side of a subagent. Both records stay vendor records, and add the link to the call.
+// The parent's side of a subagent. Its records stay vendor records, and add the link to the call and how the run ended.
 import { asName, asObject, type JsonObject } from '../../base/json.js';
+import { taskOutcomeOf } from './outcomes.js';
 import type { Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 
 export const subagentSpawned: Handler = (record, slot, lane) => {
   link(record, asName(record.subagentId), asName(record.subagentName), slot, lane);
+};
+
+export const subagentEnded: Handler = (record, slot) => {
+  const [agentId, outcome] = [asName(record.subagentId), taskOutcomeOf((record.type as string).split('.')[1])];
+  if (agentId !== undefined && outcome) slot.notes.endings = [{ agentId, outcome }];
 };
 
 export const taskStarted: Handler = (record, slot, lane) => {
@@ -22,6 +28,7 @@ function link(
   if (agentId === undefined) return;
   slot.notes.agents = [agentId];
   const callId = asName(run.parentToolCallId) ?? '';
+  if (callId !== '') slot.notes.callId = callId;
   const call = lane.calls.unique(callId) ?? lane.steps.callerOf(callId)?.calls.find(({ id }) => id === callId);
   const unique = lane.calls.isUniqueCall(callId);
   // Before 2.1 only background runs are recorded, so the first one that we see may be a resumption.

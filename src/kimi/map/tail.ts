@@ -1,9 +1,10 @@
-// The records that end a stream: its losses, and its snapshot of the state.
+// The records that end a stream: what was never delivered, its losses, and its snapshot of the state.
 import { AGENT_LANE, type AsrRecord, type Loss, type Redaction } from '../../asr/model.js';
 import { total } from '../../base/collections.js';
 import { unlessEmpty } from '../../base/json.js';
 import { toTimestamp } from '../../base/time.js';
 import { stateUpdatedAt } from '../state.js';
+import { undelivered } from './delivery.js';
 import type { LaneState } from './state.js';
 
 export function declareRedaction(redaction: Redaction | undefined, losses: Set<Loss>): void {
@@ -13,6 +14,7 @@ export function declareRedaction(redaction: Redaction | undefined, losses: Set<L
 
 export function* tail(lane: LaneState): Generator<AsrRecord> {
   const { context, losses, calls, stepMemory } = lane;
+  yield* undelivered(lane);
   declareRedaction(context.stateRedacted, losses);
   // Kimi records nothing for a call that a mode or rule let through.
   if (calls.someUndecided()) losses.add('approvals');

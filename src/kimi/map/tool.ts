@@ -3,9 +3,10 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ToolKind, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
 import { asAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
-import { commandEnded, commandOf, commandUnseen, taskReported } from './commands.js';
+import { commandEnded, commandOf, commandUnseen, exitOf, taskReported } from './commands.js';
 import { contentOf, textOf } from './content.js';
 import { fileChangeOf, isEdit, takeBaseline } from './file-changes.js';
+import { agentReportsIn, callOutcomeOf } from './outcomes.js';
 import { isCut, isMcpTool, savedOutputOf, withoutReminder } from './output.js';
 import type { OpenCall, Step } from './pending.js';
 import type { Slot } from './slot.js';
@@ -53,7 +54,7 @@ export function toolCall(native: JsonObject, slot: Slot, lane: LaneState, step?:
   const cwd = asAbsolutePath(stated === undefined ? lane.cwd : resolve(stated));
   const twin =
     step?.calls.slice(-32).some((other) => other.name === name && isDeepStrictEqual(other.args, args)) ?? false;
-  const call: OpenCall = { id: record.callId, name, args, path, cwd, step, twin, record };
+  const call: OpenCall = { id: record.callId, uuid: asString(native.uuid), name, args, path, cwd, step, twin, record };
   call.baseline = takeBaseline(call, lane);
   step?.calls.push(call);
   lane.calls.add(call);
@@ -76,12 +77,14 @@ export function declareUnfinished(lane: LaneState): void {
 /** `unflagged` is the status of a result without `isError`: only loop events leave the flag out on success. */
 export function toolResult(
   result: JsonObject,
-  nativeCallId: string | undefined,
+  { toolCallId, parentUuid }: JsonObject,
   unflagged: ToolResult['status'],
   slot: Slot,
   lane: LaneState,
 ): void {
+  const nativeCallId = asString(toolCallId);
   const call = nativeCallId === undefined ? undefined : lane.calls.answer(nativeCallId);
+  const paired = call ?? lane.steps.callAnswered(nativeCallId, parentUuid);
   slot.step ??= call?.step;
   const { isError } = result;
   const status =
@@ -90,8 +93,9 @@ export function toolResult(
   const text = withoutReminder(textOf(content ?? []));
   const note = asString(result.note);
   const duration = asNumber(result.durationMs);
-  const agents = agentsNamedIn(text);
-  if (agents.length > 0) slot.notes.agents = agents;
+  const outcome = callOutcomeOf(paired?.name, status, text);
+  if (outcome) slot.notes.callOutcome = outcome;
+  noteAgents(text, paired, slot, lane);
 
   const record: ToolResult = slot.project({
     type: 'tool_result',
@@ -103,7 +107,10 @@ export function toolResult(
     durationMs: duration !== undefined && duration >= 0 ? duration : undefined,
   });
   if (record.truncated) lane.named.expect(savedOutputOf(text), 'tool_output');
-  if (!call) return;
+  if (!call) {
+    if (paired?.record) slot.notes.answers = { record: paired.record.id, exitCode: exitOf(paired, status, text, slot, lane) };
+    return;
+  }
   if (call.name === 'TaskOutput' || call.name === 'WaitFor') taskReported(text, slot, lane);
   else if (isMcpTool(call.name)) mcpToolEnded(`${text}\n${note ?? ''}`, lane);
   commandEnded(call, record, text, slot, lane);
@@ -119,11 +126,18 @@ function mcpToolEnded(text: string, lane: LaneState): void {
     lane.named.expect(path, 'attachments');
 }
 
-/** Before 2.1 only the result's text names the child. That is enough to show it in place, and too little for a link. */
-function agentsNamedIn(text: string): string[] {
-  const [, single] = /^(?:task_id: .*\nstatus: .*\n)?agent_id: (\S+)/.exec(text) ?? [];
-  if (single !== undefined) return [single];
-  return text.startsWith('<')
-    ? Array.from(text.matchAll(/^<subagent [^>\n]*?agent_id="([^"]+)"/gm), ([, agentId]) => agentId as string)
-    : [];
+/** A child that only the result's text names is shown in place, but that is too little for a link. */
+function noteAgents(text: string, call: OpenCall | undefined, slot: Slot, lane: LaneState): void {
+  const reports = agentReportsIn(text);
+  if (reports.length === 0) return;
+  slot.notes.agents = reports.map(({ agentId }) => agentId);
+  // The same words from another tool are just output.
+  if (call && call.name !== 'Agent' && call.name !== 'AgentSwarm') return;
+  for (const { agentId, taskId, outcome } of reports) {
+    if (outcome) (slot.notes.endings ??= []).push({ agentId, outcome });
+    else if (taskId !== undefined) {
+      slot.notes.taskId = taskId;
+      lane.tasks.set(taskId, { callId: call?.id, agentId, commits: [] });
+    }
+  }
 }

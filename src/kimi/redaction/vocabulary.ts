@@ -129,7 +129,7 @@ const KIMI_CHOICES = `type kind role status mode scope decision phase trigger va
   mimeType mediaType keys`;
 const ASR_CHOICES = `ts session namespace method missing author origin visibility requested requestedBy op evidence by
   commit commitPrefix blob data original stopReason reasoningEffort approval purpose usageRecord forkOf from agents
-  profile nativeType state record objectIdType`;
+  callOutcome profile nativeType state record objectIdType`;
 /** Keys whose value is one of the format's choices, a model's name or a reference. */
 const FIXED_KEYS = { kimi: setOf(KIMI_CHOICES), asr: setOf(`${KIMI_CHOICES} ${ASR_CHOICES}`) };
 

@@ -2,13 +2,7 @@
 // A stream says what it is, so each one that is whole and agrees with its own lines is listed again.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import {
-  forgottenKey,
-  streamsOf,
-  type Manifest,
-  type StoredContainer,
-  type StoredStream,
-} from '../../archive/manifest.js';
+import { forgottenKey, streamsOf, type Manifest, type StoredContainer, type StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { ownedFilesIn, sessionOfStream } from '../../archive/strays.js';
 import { AGENT_LANE, BUNDLE_MANIFEST, type AsrRecord, type Session } from '../../asr/model.js';

@@ -1,15 +1,8 @@
 // One container, from its folder into the staging folder.
 import { join } from 'node:path';
-import {
-  originalOf,
-  streamsOf,
-  type BundleOptions,
-  type StoredContainer,
-  type StoredFile,
-  type StoredStream,
-} from '../../archive/manifest.js';
+import { originalOf, streamsOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
 import { sortedBy } from '../../base/collections.js';
-import { diagnostic, errorCode, fromError, isWriteFailure, plural, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, errorCode, fromError, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { digestsAside } from '../../base/digests-aside.js';
 import { ChangedError, InputFile, sha256, type Extent } from '../../base/input-file.js';
 import { MiB } from '../../base/limits.js';
@@ -17,16 +10,10 @@ import { STREAM_BUILD, VERSION } from '../../base/version.js';
 import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
 import { basisOf, storedFiles, storedState } from '../../catalog/stored-lane.js';
 import { repairedLanes, repairWarning } from '../../kimi/home/backup.js';
-import {
-  backupPath,
-  describe,
-  journalPath,
-  lastWritten,
-  workDirKeyOf,
-  type Container,
-} from '../../kimi/home/container.js';
+import { backupPath, describe, journalPath, lastWritten, workDirKeyOf, type Container } from '../../kimi/home/container.js';
 import { ContainerReader } from '../../kimi/home/reader.js';
 import { readState, type StateFile } from '../../kimi/home/state-file.js';
+import { tailNotice } from '../../kimi/home/tail-notice.js';
 import { convertFrom } from '../../kimi/lines/resume.js';
 import type { LaneContext } from '../../kimi/map/context.js';
 import { agentEntry, listedAgents } from '../../kimi/state.js';
@@ -214,10 +201,7 @@ class Converter {
     const path = journalPath(agentId);
     const { stream, context, raw } = this.#convertLines(reader, agentId, file, path);
     if (raw) this.#files.set(path, raw);
-    if (stream.uncommittedBytes > 0) {
-      const message = `ends in ${plural(stream.uncommittedBytes, 'byte')} without a line feed, which Kimi has not committed`;
-      this.#diagnostics.push(diagnostic('uncommitted-tail', file.path, message));
-    }
+    if (stream.uncommittedBytes > 0) this.#diagnostics.push(tailNotice(file.path, stream.uncommittedBytes));
     const isChild = agentEntry(reader.state.value, agentId).parentId !== undefined;
     if (isChild && (this.options.profile === 'registry' || !context.spawn)) {
       const why = context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';

@@ -1,21 +1,14 @@
 // Joins a converted copy of a container to what the bundle holds. A stream or file goes only if another has all of it.
 import { join } from 'node:path';
-import {
-  blobPath,
-  hexOf,
-  originalOf,
-  type StoredContainer,
-  type StoredFile,
-  type StoredStream,
-} from '../../archive/manifest.js';
-import { MAIN } from '../../asr/reference.js';
+import { blobPath, hexOf, originalOf, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import { MAIN, mainFirst } from '../../asr/reference.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { fileStartsWith } from '../../base/input-file.js';
 import { entryAt } from '../../base/paths.js';
 import { beginsWith } from '../../catalog/same-lines.js';
 import { nativeLines } from '../../catalog/stored-lane.js';
-import { journalPath, mainFirst, type Container } from '../../kimi/home/container.js';
+import { journalPath, type Container } from '../../kimi/home/container.js';
 import type { Conversion } from './convert.js';
 import { rescueLines } from './damaged-stream.js';
 import type { Standing } from './standing.js';

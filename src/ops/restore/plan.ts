@@ -1,13 +1,6 @@
 // What a restore has to write for one container, given what the home already has of it. The files are staged here.
 import { join } from 'node:path';
-import {
-  blobPath,
-  hexOf,
-  originalOf,
-  type BundleOptions,
-  type StoredContainer,
-  type StoredStream,
-} from '../../archive/manifest.js';
+import { blobPath, hexOf, originalOf, type BundleOptions, type StoredContainer, type StoredStream } from '../../archive/manifest.js';
 import type { Store } from '../../archive/store.js';
 import { FileError } from '../../base/diagnostics.js';
 import { extentOf, fileStartsWith, InputFile, type Extent } from '../../base/input-file.js';

@@ -6,17 +6,7 @@ import { readOneVersion } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
 import { sum } from '../../base/collections.js';
-import {
-  causeOf,
-  countSeverity,
-  diagnostic,
-  FileError,
-  fromError,
-  isWriteFailure,
-  plural,
-  UsageError,
-  type Diagnostic,
-} from '../../base/diagnostics.js';
+import { causeOf, countSeverity, diagnostic, FileError, fromError, isWriteFailure, plural, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';

@@ -10,7 +10,7 @@ import { excerpt, textOf } from '../../session/messages.js';
 import { requestsOf } from '../../session/request.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
-import { factsOf, footnotesOf } from '../transcript/wording.js';
+import { factsOf, footnotesOf } from '../transcript/head.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
 import { anchorOf, Markup, markup } from './markup.js';
@@ -50,7 +50,7 @@ export function* renderHtml(transcript: Transcript, clock: Clock): Generator<str
 <nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
 <main>
 <h1 id="${anchorOfAgent(agentId)}">${excerpt(title, 200)}</h1>
-<dl>${factsOf(transcript, clock).map(([label, value]) => markup`<dt>${label}</dt><dd>${value}</dd>`)}</dl>
+<dl>${factsOf(transcript, clock).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}</dl>
 ${chartOf(transcript)}
 <section id="conversation" tabindex="-1" aria-label="Conversation">
 `.source;

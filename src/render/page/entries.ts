@@ -2,21 +2,10 @@
 import type { ContentPart } from '../../asr/model.js';
 import { plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
-import type { Entry, MessageEntry, Run, ToolEntry } from '../../session/entry.js';
-import { excerpt, isInjected, textOf } from '../../session/messages.js';
+import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
+import { excerpt, isInjected, isSummary, textOf } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
-import {
-  approvalText,
-  commitText,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  outcomeOf,
-  runTitle,
-  speakerOf,
-  timeOf,
-} from '../transcript/wording.js';
+import { approvalText, commitText, compactionFacts, headlineOf, inputOf, isTyped, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf, toneOf } from '../transcript/wording.js';
 import { anchorOf, markup, type Markup } from './markup.js';
 import { languageOf, RichText } from './rich-text.js';
 
@@ -28,6 +17,8 @@ const marks = (entry: Entry): Markup[] => marksOf(entry).map((mark) => markup` <
 /** Also gives each further record of the entry an anchor. */
 const link = (entry: Entry): Markup =>
   markup`${entry.records.slice(1).map(({ id }) => markup`<i id="${anchorOf(entry.agentId, id)}"></i>`)}<a class="link" href="#${anchorOfEntry(entry)}" aria-label="Link to record ${entry.records[0].id}"></a>`;
+
+const fact = (text: string): Markup => markup`<p class="fact">${text}</p>`;
 
 function media(part: ContentPart): Markup {
   const shown =
@@ -53,31 +44,35 @@ export class EntryRenderer {
         ? this.#message(entry)
         : entry.kind === 'tool'
           ? this.#tool(entry)
-          : markup`<p>${entry.text}${marks(entry)}</p>`;
+          : this.#note(entry);
     return markup`<article class="${classes}" id="${anchorOfEntry(entry)}">${body}${link(entry)}</article>\n${entry.runs.map((run) => this.#run(run))}`;
+  }
+
+  #note(entry: NoteEntry): Markup {
+    const { head, quoted } = noteText(entry);
+    return markup`<p>${head}${marks(entry)}</p>${quoted !== undefined && this.#rich.typed(quoted)}`;
   }
 
   #run(run: Run): Markup {
     const calls = run.entries.filter(({ kind }) => kind === 'tool').length;
     const id = !run.resumed && markup` id="${anchorOfAgent(run.agentId)}"`;
-    return markup`<details class="run"${id}><summary>${runTitle(run)} <span class="muted">${plural(calls, 'tool call')}</span></summary>${run.entries.map((entry) => this.entry(entry))}</details>\n`;
+    return markup`<details class="run ${toneOf(run.outcome)}"${id}><summary>${runTitle(run)} <span class="muted">${plural(calls, 'tool call')}</span></summary>${run.entries.map((entry) => this.entry(entry))}</details>\n`;
   }
 
   #message(entry: MessageEntry): Markup {
     const { message } = entry;
     const head = markup`<b>${speakerOf(message)}</b> <time datetime="${message.ts}">${timeOf(entry, this.clock)}</time>${marks(entry)}`;
-    const parts = message.content.map((part) => {
+    const parts = shownParts(message).map((part) => {
       if (part.type === 'reasoning' && part.text !== undefined) {
         return markup`<details class="thinking"><summary>Thinking <span class="preview" data-text="${excerpt(part.text, 90)}"></span></summary>${this.#rich.prose(part.text)}</details>`;
       }
       if (part.type !== 'text') return media(part);
-      return message.origin === 'command' || isInjected(message)
-        ? this.#rich.code(part.text)
-        : this.#rich.prose(part.text);
+      if (message.origin === 'command' || isInjected(message)) return this.#rich.code(part.text);
+      return isTyped(message) ? this.#rich.typed(part.text) : this.#rich.prose(part.text);
     });
-    if (!isInjected(message) && message.origin !== 'compaction' && message.origin !== 'notice')
+    if (!isInjected(message) && !isSummary(message) && message.origin !== 'notice')
       return markup`<header>${head}</header>${parts}`;
-    return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(message.content), 90)}"></span></summary>${parts}</details>`;
+    return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(shownParts(message)), 90)}"></span></summary>${parts}</details>${compactionFacts(message).map(fact)}`;
   }
 
   #tool(entry: ToolEntry): Markup {
@@ -93,9 +88,7 @@ export class EntryRenderer {
       (input.form === 'diff'
         ? this.#rich.diff(input.lines, languageOf(input.path))
         : this.#rich.code(input.text, input.language ?? languageOf(input.path)));
-    const notes = [...entry.approvals.map(approvalText), ...entry.commits.map(commitText)].map(
-      (note) => markup`<p class="fact">${note}</p>`,
-    );
+    const notes = [...entry.approvals.map(approvalText), ...entry.commits.map(commitText)].map(fact);
     // A short diff that was applied is the point of the call; everything else starts folded.
     const open = input?.form === 'diff' && input.lines.length <= 24 && tone === 'ok' && markup` open`;
     return markup`<details${open}><summary><b>${name}</b> <code>${detail}</code>${marks(entry)} <span class="outcome ${tone}">${text}</span></summary>${argument}<div class="output">${output}</div></details>${notes}`;

@@ -7,6 +7,8 @@ import { escapeHtml, Markup, markup } from './markup.js';
 /** Highlighting multiplies the number of elements, so a page gets only so many characters of it. */
 const PAGE_BUDGET = 1_500_000;
 const BLOCK_BUDGET = 30_000;
+/** Some grammars take time by the square or cube of a line's length. */
+const LONG_LINE = /^(.{1000,})$/m;
 
 export const languageOf = (path: string | undefined): string | undefined =>
   /\.(\w+)$/.exec(path ?? '')?.[1]?.toLowerCase();
@@ -34,6 +36,10 @@ export class RichText {
 
   prose(text: string): Markup {
     return markup`<div class="prose">${new Markup(this.#markdown.render(printable(text)))}</div>`;
+  }
+
+  typed(text: string): Markup {
+    return markup`<div class="typed">${text}</div>`;
   }
 
   code(text: string, language?: string): Markup {
@@ -65,6 +71,10 @@ export class RichText {
     )
       return escapeHtml(code);
     this.#budget -= code.length;
-    return hljs.highlight(printable(code), { language, ignoreIllegals: true }).value;
+    // Splitting puts the long lines at the odd places.
+    return printable(code)
+      .split(LONG_LINE)
+      .map((piece, index) => (index % 2 ? escapeHtml(piece) : hljs.highlight(piece, { language, ignoreIllegals: true }).value))
+      .join('');
   }
 }

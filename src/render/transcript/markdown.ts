@@ -4,22 +4,10 @@ import type { ContentPart } from '../../asr/model.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
-import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
+import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
-import {
-  approvalText,
-  commitText,
-  factsOf,
-  footnotesOf,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  outcomeOf,
-  runTitle,
-  speakerOf,
-  timeOf,
-} from './wording.js';
+import { factsOf, footnotesOf } from './head.js';
+import { approvalText, commitText, compactionFacts, headlineOf, inputOf, isTyped, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf } from './wording.js';
 
 const inline = (text: string): string =>
   printable(text)
@@ -50,11 +38,17 @@ function prose(original: string): string {
   return active || env.references || blocks.at(-1)?.type !== 'heading_close' ? fenced(original, 'text') : text;
 }
 
+/** A line that Markdown would leave alone stays prose. Anything else is fenced, and so keeps every character. */
+function asTyped(text: string): string {
+  const isPlain = /^[\p{L}\p{N}]/u.test(text) && !/^\d+[.)]/.test(text) && inline(text) === text;
+  return isPlain ? text : fenced(text, 'text');
+}
+
 const quoted = (text: string): string => text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
 
 export function* renderMarkdown(transcript: Transcript, clock: Clock): Generator<string> {
   yield `# ${inline(transcript.session.title ?? 'Untitled session')}\n\n`;
-  for (const [label, value] of factsOf(transcript, clock)) yield `- **${label}:** ${inline(value)}\n`;
+  for (const { label, value } of factsOf(transcript, clock)) yield `- **${label}:** ${inline(value)}\n`;
   for (const entry of entriesInFocus(transcript)) yield `\n${blockOf(entry, clock)}\n`;
   for (const note of footnotesOf(transcript)) yield `\n_${note}_\n`;
 }
@@ -68,11 +62,16 @@ function blockOf(entry: Entry, clock: Clock): string {
       ? messageBlocks(entry, clock)
       : entry.kind === 'tool'
         ? toolBlocks(entry)
-        : [`**⚠ ${inline(entry.text).trimEnd()}**`];
+        : noteBlocks(entry);
   const runs = entry.runs.map((run) =>
     quoted([`**${inline(runTitle(run))}**`, ...run.entries.map((inner) => blockOf(inner, clock))].join('\n\n')),
   );
   return (entry.kind === 'tool' ? [head + marks, ...runs, ...body] : [head + marks, ...body, ...runs]).join('\n\n');
+}
+
+function noteBlocks(entry: NoteEntry): string[] {
+  const { head, quoted: text } = noteText(entry);
+  return [`**⚠ ${inline(head).trimEnd()}**`, ...(text === undefined ? [] : [fenced(text, 'text')])];
 }
 
 function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
@@ -82,9 +81,10 @@ function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
     : `### ${inline(speakerOf(message))}`;
   const partBlock = (part: ContentPart): string => {
     if (part.type === 'reasoning' && part.text !== undefined) return quoted(`_Thinking_\n\n${prose(part.text)}`);
-    return part.type === 'text' ? prose(part.text) : inline(mediaText(part));
+    if (part.type !== 'text') return inline(mediaText(part));
+    return isTyped(message) ? asTyped(part.text) : prose(part.text);
   };
-  return [head, ...message.content.map(partBlock)];
+  return [head, ...compactionFacts(message).map(inline), ...shownParts(message).map(partBlock)];
 }
 
 function toolBlocks(entry: ToolEntry): string[] {

@@ -5,22 +5,10 @@ import { printable } from '../../base/printable.js';
 import { painter, type Paint } from '../../base/style.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
-import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
+import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
-import {
-  approvalText,
-  commitText,
-  factsOf,
-  footnotesOf,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  outcomeOf,
-  runTitle,
-  speakerOf,
-  timeOf,
-} from './wording.js';
+import { factsOf, footnotesOf } from './head.js';
+import { approvalText, commitText, compactionFacts, headlineOf, inputOf, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf } from './wording.js';
 
 export interface TextStyle {
   clock: Clock;
@@ -41,7 +29,7 @@ const oneLine = (text: string): string => printable(text).replaceAll('\n', ' ');
 export function* renderText(transcript: Transcript, style: TextStyle): Generator<string> {
   const page = { ...style, paint: painter(style.color === true), focus: transcript.recordId };
   yield `${page.paint('bold', oneLine(transcript.session.title ?? 'Untitled session'))}\n`;
-  for (const [label, value] of factsOf(transcript, style.clock))
+  for (const { label, value } of factsOf(transcript, style.clock))
     yield `${page.paint('dim', label.padEnd(8))} ${oneLine(value)}\n`;
   for (const entry of entriesInFocus(transcript))
     yield entryLines(entry, page)
@@ -60,7 +48,7 @@ function entryLines(entry: Entry, page: Page): string[] {
       ? messageLines(entry, page)
       : entry.kind === 'tool'
         ? toolLines(entry, page)
-        : [paint(entry.topic === 'gap' || entry.topic === 'failed' ? 'red' : 'yellow', `! ${oneLine(entry.text)}`)];
+        : noteLines(entry, page);
   const bar = (line: string): string => `  ${paint('magenta', '│')}${line && ` ${line}`}`;
   const runs = entry.runs.flatMap((run) => [
     `  ${paint('magenta', `┌ ${oneLine(runTitle(run))}`)}`,
@@ -74,16 +62,23 @@ function entryLines(entry: Entry, page: Page): string[] {
   return entry.kind === 'tool' ? ['', head + marks, ...runs, ...body] : ['', head + marks, ...body, ...runs];
 }
 
+function noteLines(entry: NoteEntry, { paint }: Page): string[] {
+  const { head, quoted } = noteText(entry);
+  const color = entry.topic === 'gap' || entry.topic === 'failed' ? 'red' : 'yellow';
+  return [paint(color, `! ${oneLine(head)}`), ...(quoted === undefined ? [] : linesOf(quoted).map((line) => `  ${line}`))];
+}
+
 function messageLines(entry: MessageEntry, { paint, clock }: Page): string[] {
   const { message } = entry;
   const opens = opensTurn(message);
   const head = `${paint(opens ? 'cyan' : 'green', paint('bold', `${opens ? '❯' : '●'} ${oneLine(speakerOf(message))}`))}${opens ? `  ${paint('dim', timeOf(entry, clock))}` : ''}`;
-  const body = message.content.flatMap((part) =>
+  const facts = compactionFacts(message).map((fact) => paint('dim', oneLine(fact)));
+  const body = shownParts(message).flatMap((part) =>
     part.type === 'reasoning' && part.text !== undefined
       ? linesOf(`(thinking) ${part.text}`).map((line) => paint('dim', line))
       : partLines(part),
   );
-  return [head.trimEnd(), ...body.map((line) => line && `  ${line}`)];
+  return [head.trimEnd(), ...[...facts, ...body].map((line) => line && `  ${line}`)];
 }
 
 const partLines = (part: ContentPart): string[] => linesOf(part.type === 'text' ? part.text : mediaText(part));

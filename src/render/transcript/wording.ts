@@ -1,15 +1,13 @@
 // The words that all formats use for an entry.
 import { diffLines } from 'diff';
-import type { ContentPart, Message, Vcs } from '../../asr/model.js';
-import { isKimi, MAIN } from '../../asr/reference.js';
+import type { ContentPart, Message, Outcome, Vcs } from '../../asr/model.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { asObject, asString, stringsIn } from '../../base/json.js';
 import type { Clock } from '../../base/time.js';
-import type { Transcript } from '../../query/transcript.js';
 import { isCommit } from '../../session/commits.js';
-import type { Entry, Run, ToolEntry } from '../../session/entry.js';
-import { excerpt, isPrompt } from '../../session/messages.js';
-import { hasRecordedUsage } from '../../session/tokens.js';
+import type { Entry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
+import { excerpt, isPrompt, isSteer, isSummary } from '../../session/messages.js';
+import { exitCodeOf, isOfOwnAgent } from '../../session/status.js';
 
 const ORIGINS = new Map<string | undefined, string>([
   ['command', 'Command'],
@@ -25,8 +23,8 @@ export function speakerOf(message: Message): string {
   const { role, author, origin, local } = message;
   // A prompt that was only an attached file has no text of the person's.
   const onlyAttached = author === undefined && (origin === 'prompt' || origin === 'queued');
-  if (isPrompt(message) || onlyAttached) return origin === 'queued' ? 'User, steering' : 'User';
-  if (origin === 'compaction') return 'Compaction summary';
+  if (isPrompt(message) || onlyAttached) return isSteer(message) ? 'User, steering' : 'User';
+  if (isSummary(message)) return 'Compaction summary';
   if (origin === 'instructions') return 'System prompt';
   if (author === 'agent' && role === 'user' && (origin as string) !== 'subagent_report')
     return 'Task from the parent agent';
@@ -37,11 +35,17 @@ export function speakerOf(message: Message): string {
   return local?.source === undefined ? what : `${what} (${local.source})`;
 }
 
+/** Only a model writes Markdown. In any other text, `*` and `_` are just characters. */
+export const isTyped = (message: Message): boolean => message.role !== 'assistant' && !isSummary(message);
+
 export function marksOf(entry: Entry): string[] {
   const status = entry.kind === 'message' ? entry.message.status : undefined;
+  const turn = entry.kind === 'message' ? entry.turn?.outcome : undefined;
+  const stays = entry.kind === 'tool' && entry.call?.kind === 'edit' && entry.outcome === 'completed';
   return [
     entry.inherited && 'inherited',
-    entry.undone && 'undone',
+    entry.undone && (stays ? 'undone, but the edit stays in the file' : 'undone'),
+    turn !== 'completed' && turn !== 'unknown' && turn,
     status === 'error' && 'failed attempt',
     status === 'interrupted' && 'interrupted',
     entry.records[0].local?.salvaged && 'salvaged',
@@ -59,34 +63,28 @@ export function headlineOf({ call, result }: ToolEntry): { name: string; detail:
   return { name: call.name ?? 'Tool', detail: excerpt(main ?? call.inputText ?? stringsIn(input).join(', '), 120) };
 }
 
-export function outcomeOf({ call, result, ambiguous, approvals, exitCode }: ToolEntry): {
-  text: string;
-  tone: 'ok' | 'bad' | 'unknown';
-} {
-  if (!result)
-    return {
-      text: ambiguous ? `ID ${call?.callId} repeats: no result joined` : 'unanswered: no result recorded',
-      tone: 'unknown',
-    };
-  const code = result.exec?.exitCode ?? exitCode;
-  // That a task started is no success.
+export type Tone = 'ok' | 'bad' | 'unknown';
+
+/** Being stopped is neither success nor failure. */
+export const toneOf = (outcome: Outcome): Tone =>
+  outcome === 'completed' ? 'ok' : ['failed', 'rejected', 'blocked'].includes(outcome) ? 'bad' : 'unknown';
+
+export const outcomeOf = (entry: ToolEntry): { text: string; tone: Tone } => ({
+  text: outcomeText(entry),
+  tone: toneOf(entry.outcome),
+});
+
+function outcomeText(entry: ToolEntry): string {
+  const { call, result, ambiguous, outcome } = entry;
+  if (!result) return ambiguous ? `ID ${call?.callId} repeats: no result joined` : `${outcome === 'unknown' ? 'unanswered' : outcome}: no result recorded`;
+  const code = exitCodeOf(entry);
+  const word = outcome === 'completed' ? 'ok' : outcome === 'unknown' ? 'outcome unknown' : outcome;
   if (result.local?.taskId !== undefined)
-    return code === undefined
-      ? { text: 'in the background, exit code unknown', tone: 'unknown' }
-      : { text: `in the background, exit ${code}`, tone: code === 0 ? 'ok' : 'bad' };
-  const status: string = result.status;
-  if (status === 'denied' || status === 'cancelled' || status === 'interrupted') return { text: status, tone: 'bad' };
-  // A status of a later version of the format is neither success nor failure.
-  if (status !== 'completed' && status !== 'failed') return { text: 'outcome unknown', tone: 'unknown' };
-  if (status === 'completed') return code ? { text: `exit ${code}`, tone: 'bad' } : { text: 'ok', tone: 'ok' };
-  return {
-    text: approvals.some(({ decision }) => decision === 'denied')
-      ? 'denied'
-      : code === undefined
-        ? 'failed'
-        : `failed, exit ${code}`,
-    tone: 'bad',
-  };
+    return `in the background, ${code === undefined ? word : `${code ? 'failed, ' : ''}exit ${code}`}`;
+  const members = result.local?.endings?.filter(isOfOwnAgent) ?? [];
+  const alike = members.filter((member) => member.outcome === outcome).length;
+  if (alike > 0 && alike < members.length) return `${alike} of ${members.length} subagents ${outcome}`;
+  return outcome === 'failed' && code ? `failed, exit ${code}` : word;
 }
 
 export type Input =
@@ -101,7 +99,7 @@ export function inputOf(entry: ToolEntry): Input | undefined {
   const path = asString(input.path);
   if (call?.kind === 'edit' && typeof before === 'string' && typeof after === 'string')
     return { form: 'diff', lines: diffOf(before, after), path };
-  if (call?.kind === 'edit' && typeof content === 'string') return { form: 'code', text: content, path };
+  if (call?.kind === 'edit' && typeof content === 'string') return { form: 'diff', lines: diffOf('', content), path };
   const values = Object.values(input);
   // A subagent's own lane shows the task that it was given.
   if (entry.runs.length > 0 && call?.name === 'Agent') return undefined;
@@ -143,8 +141,31 @@ export function commitText(record: Partial<Vcs> & { action: string; status: stri
   return `${what}${branch ? ` on ${branch}` : ''}${subject === undefined ? '' : `: ${subject}`}`;
 }
 
-export const runTitle = ({ agentId, role, resumed }: Run): string =>
-  `Subagent ${agentId}${role ? ` (${role})` : ''}${resumed ? ', resumed' : ''}`;
+export function runTitle({ agentId, role, resumed, unlinked, status, outcome }: Run): string {
+  const marks = [resumed && 'resumed', unlinked && 'unlinked', outcome === 'unknown' ? 'outcome unknown' : outcome, status === 'undone' && status];
+  return `Subagent ${agentId}${role ? ` (${role})` : ''}, ${marks.filter(Boolean).join(', ')}`;
+}
+
+/** A note's first line, and the text that it quotes. */
+export const noteText = ({ topic, text }: NoteEntry): { head: string; quoted?: string } =>
+  topic === 'undelivered' ? { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text } : { head: text };
+
+/** A message's parts. Of a summary, only the model's own words, without Kimi's instructions around them. */
+export function shownParts({ content, local }: Message): ContentPart[] {
+  const summary = local?.compaction?.summary;
+  return summary === undefined ? content : [{ type: 'text', text: summary }];
+}
+
+/** How a compaction came about, and what it saved. */
+export function compactionFacts({ local }: Message): string[] {
+  const { trigger, instruction, messages, tokensBefore, tokensAfter } = local?.compaction ?? {};
+  const facts = [
+    trigger === 'auto' ? 'automatic' : trigger,
+    messages !== undefined && `${plural(messages, 'message')} compacted`,
+    tokensBefore !== undefined && tokensAfter !== undefined && `from about ${groupDigits(tokensBefore)} tokens to ${groupDigits(tokensAfter)}`,
+  ].filter(Boolean);
+  return [...(facts.length > 0 ? [`Compaction: ${facts.join(', ')}`] : []), ...(instruction === undefined ? [] : [`Instruction: ${instruction}`])];
+}
 
 const size = (base64: string): string => plural(Buffer.byteLength(base64, 'base64'), 'byte');
 
@@ -174,28 +195,3 @@ export function timeOf({ records: [{ ts }] }: Entry, clock: Clock): string {
   return Number.isNaN(millis) ? '' : clock.reading(millis);
 }
 
-/** What heads a transcript, as label and value. */
-export function factsOf({ session, agentId, recordId }: Transcript, clock: Clock): [string, string][] {
-  const { id, project, startedAt, forkedFrom, prompts, subagents, tokens } = session;
-  const unknown = tokens.requestsWithoutUsage > 0 ? ` (${groupDigits(tokens.requestsWithoutUsage)} without usage)` : '';
-  const spent = `${session.incomplete ? 'at least ' : ''}${groupDigits(tokens.inputTokens)} in, ${groupDigits(tokens.outputTokens)} out${tokens.requests > 0 ? `, over ${plural(tokens.requests, 'request')}` : ''}${unknown}`;
-  const facts: [string, string | null][] = [
-    ['Session', `${id}${agentId === MAIN && !recordId ? '' : `/${agentId}`}${recordId ? `#${recordId}` : ''}`],
-    ['Agent', isKimi(session.agentName) ? null : session.agentName],
-    ['Project', project],
-    ['Started', startedAt && clock.reading(Date.parse(startedAt))],
-    ['Fork of', forkedFrom],
-    ['Size', `${plural(prompts, 'prompt')}, ${plural(subagents, 'subagent')}`],
-    ['Tokens', hasRecordedUsage(tokens) ? spent : 'none recorded'],
-  ];
-  return facts.flatMap(([label, value]): [string, string][] => (value === null ? [] : [[label, value]]));
-}
-
-export function footnotesOf({ folded, agents }: Transcript): string[] {
-  return [
-    ...(agents.some(({ unmarkedCopies }) => unmarkedCopies)
-      ? ['This fork or copy has no marker, so its inherited history cannot be told from its own.']
-      : []),
-    ...(folded > 0 ? [`${plural(folded, 'injected message')} folded away; --injected shows them.`] : []),
-  ];
-}

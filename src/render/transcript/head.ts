@@ -1,0 +1,75 @@
+// What all formats say before and after a conversation.
+import type { Loss } from '../../asr/model.js';
+import { isKimi, MAIN } from '../../asr/reference.js';
+import { groupDigits, plural } from '../../base/diagnostics.js';
+import { toMillis, type Clock } from '../../base/time.js';
+import type { Transcript } from '../../query/transcript.js';
+import { allEntries } from '../../session/entry.js';
+import { nameOfModel } from '../../session/lane-summary.js';
+import { requestsOf } from '../../session/request.js';
+import { addRequest, hasRecordedUsage, noTokens, type Tokens } from '../../session/tokens.js';
+import { resumeCommand } from '../resume-command.js';
+
+export interface Fact {
+  label: string;
+  value: string;
+}
+
+function spentText(tokens: Tokens, incomplete: boolean): string {
+  if (!hasRecordedUsage(tokens)) return 'none recorded';
+  const { inputTokens, outputTokens, requests, requestsWithoutUsage } = tokens;
+  const over = requests > 0 ? `, over ${plural(requests, 'request')}` : '';
+  const unknown = requestsWithoutUsage > 0 ? ` (${groupDigits(requestsWithoutUsage)} without usage)` : '';
+  return `${incomplete ? 'at least ' : ''}${groupDigits(inputTokens)} in, ${groupDigits(outputTokens)} out${over}${unknown}`;
+}
+
+/** A subagent's transcript counts that agent and those below it. */
+function sizeOf({ session, agentId, agents }: Transcript): { size: string; spent: string; startedAt?: number } {
+  if (agentId === MAIN) {
+    const size = `${plural(session.prompts, 'prompt')}, ${plural(session.subagents, 'subagent')}`;
+    return { size, spent: spentText(session.tokens, session.incomplete), startedAt: toMillis(session.startedAt) };
+  }
+  const tokens = noTokens();
+  for (const request of agents.flatMap(requestsOf)) if (!request.inherited) addRequest(tokens, request);
+  const isShort = tokens.requestsWithoutUsage > 0 || agents.some((lane) => lane.unrecordedSteps || lane.gaps.length > 0);
+  const size = `${plural(agents[0]?.turns.length ?? 0, 'turn')}, ${plural(agents.length - 1, 'subagent')}`;
+  return { size, spent: spentText(tokens, isShort), startedAt: agents[0]?.startedAt };
+}
+
+export function factsOf(transcript: Transcript, clock: Clock): Fact[] {
+  const { session, agentId, recordId, agents } = transcript;
+  const { size, spent, startedAt } = sizeOf(transcript);
+  const models = new Set(agents.flatMap((lane) => lane.models.flatMap((model) => nameOfModel(model) ?? [])));
+  const facts: Record<string, string | null | undefined> = {
+    Session: `${session.id}${agentId === MAIN && !recordId ? '' : `/${agentId}`}${recordId ? `#${recordId}` : ''}`,
+    Agent: isKimi(session.agentName) ? null : session.agentName,
+    Kind: session.appJob ? "a job of the Kimi Work app's own" : null,
+    Project: session.project,
+    Started: startedAt === undefined ? null : `${clock.reading(startedAt)} (times are in ${clock.zoneAt(startedAt)})`,
+    'Fork of': session.forkedFrom,
+    Models: [...models].join(', '),
+    Size: size,
+    Tokens: spent,
+    Resume: resumeCommand(session),
+  };
+  return Object.entries(facts).flatMap(([label, value]) => (value ? [{ label, value }] : []));
+}
+
+const MISSING_FILES: Partial<Record<Loss, string>> = {
+  tool_output: 'The whole text of some output that was cut is not with the session.',
+  attachments: 'Some attached file is not with the session.',
+};
+
+export function footnotesOf({ session, folded, agents, entries }: Transcript): string[] {
+  const { uncommittedBytes, damage, agentName } = session;
+  const frames = new Set(Array.from(allEntries(entries), ({ frame }) => frame));
+  const losses = new Set(isKimi(agentName) ? [...frames].flatMap((frame) => frame?.missing ?? []) : []);
+  return [
+    agents.some(({ unmarkedCopies }) => unmarkedCopies) &&
+      'This fork or copy has no marker, so its inherited history cannot be told from its own.',
+    uncommittedBytes > 0 && `The journal ends in ${plural(uncommittedBytes, 'byte')} with no line end, not shown: Kimi has not finished that line.`,
+    damage.repairedLanes > 0 && "Kimi's repair cut lines from a journal. They are in its wire.jsonl.bak, and are not shown.",
+    ...[...losses].map((loss) => MISSING_FILES[loss]),
+    folded > 0 && `${plural(folded, 'injected message')} folded away; --injected shows them.`,
+  ].filter((note) => typeof note === 'string');
+}
