@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
-import { FORMATS, readTranscript, renderTranscript, terminal, type Format } from '../index.js';
+import { FORMATS, readTranscript, renderTranscript, terminal, UsageError, type Format } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
 import { finish, hasColor, printAll } from './output.js';
 
@@ -18,14 +18,26 @@ const BY_EXTENSION: Record<string, Format> = {
   '.jsonl': 'jsonl',
   '.json': 'json',
 };
+/** Text under such a name would be a file that its own program cannot open. */
+const NOT_WRITTEN =
+  /^\.(?:pdf|docx?|odt|rtf|pages|epub|tex|ps|xps|xlsx?|ods|csv|tsv|parquet|pptx?|odp|png|jpe?g|gif|webp|svg|xml|ya?ml|toml|ipynb|mht(?:ml)?|zip|t?gz|tar|db|sqlite3?)$/;
 const TERMINAL_LINES = 20;
+
+function formatOf({ json, format, output = '' }: Flags): Format | undefined {
+  const ending = extname(output).toLowerCase();
+  if (NOT_WRITTEN.test(ending)) {
+    const page = `${output.slice(0, -ending.length)}.html`;
+    throw new UsageError(`show writes no ${ending} files; write the page with -o ${page} and print it from a browser`);
+  }
+  return json ? 'json' : (format ?? BY_EXTENSION[ending]);
+}
 
 export function showCommand(program: Command): void {
   const command = program
     .command('show')
     .summary('print a conversation, or write it as a page')
     .description('Show a conversation as it happened, with each subagent where it was started.')
-    .argument('<ref>', '<id or prefix>[/<agent>][#<record>], or `last`; with a record, its turn')
+    .argument('[ref]', '<id or prefix>[/<agent>][#<record>], or `last`; with a record, its turn', 'last')
     .addOption(
       new Option('-f, --format <format>', "default: by the output's extension, else text")
         .choices(FORMATS)
@@ -36,7 +48,7 @@ export function showCommand(program: Command): void {
     .option('--full', 'do not shorten tool output on a terminal');
   asView(command).action(async (ref: string, flags: Flags) => {
     const { output, full, timezone } = flags;
-    const format = flags.json ? 'json' : (flags.format ?? BY_EXTENSION[extname(output ?? '').toLowerCase()]);
+    const format = formatOf(flags);
     const toTerminal = output === undefined && process.stdout.isTTY;
     await finish(await readTranscript({ ...optionsOf(flags), ref }), {}, async (transcript) => {
       const style = {
