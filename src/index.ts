@@ -90,7 +90,8 @@ export { UsageError, type Diagnostic, type DiagnosticCode, type Severity } from 
 export { VERSION } from './base/version.js';
 export * as terminal from './render/terminal/index.js';
 export { usageCsv } from './render/csv.js';
-export { GROUPINGS, HIT_KINDS, type Grouping, type HitKind } from './query/choices.js';
+export { GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from './query/choices.js';
+export type { Grouping, HitKind, HitOrder, UsageOrder } from './query/choices.js';
 export { FORMATS, renderTranscript, type Format, type RenderOptions } from './render/transcript/index.js';
 
 export type * from './asr/model.js';
@@ -111,6 +112,7 @@ export type { ViewOptions } from './catalog/catalog.js';
 export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry, Verdict } from './session/entry.js';
 export type { Status as EntryStatus } from './session/status.js';
 export type { Figures } from './query/usage/figures.js';
+export type { Limit } from './query/usage/limits.js';
 export type { UsageRow } from './query/usage/usage.js';
 export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
 export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };

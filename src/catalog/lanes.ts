@@ -3,6 +3,7 @@ import type { AsrRecord } from '../asr/model.js';
 import { errorCode, fromError, isFileFault, isWriteFailure, type Diagnostic } from '../base/diagnostics.js';
 import type { LaneSummary } from '../session/lane-summary.js';
 import type { RecordSink } from '../session/sink.js';
+import { Summariser } from '../session/summariser.js';
 import type { OpenOptions, Resumption, SessionSource } from './reader.js';
 import { readerOf } from './readers.js';
 
@@ -43,6 +44,12 @@ export function readLanes<Sink extends RecordSink, Saved>(
   }
   const diagnostics = [...ofLanes, ...ofSession];
   return { sinks, diagnostics: reader.relabel?.(source, diagnostics) ?? diagnostics };
+}
+
+/** Summaries for their turns' outcomes and links only: their text is not redacted. */
+export function skimLanes(source: SessionSource, only?: readonly string[]): LaneSummary[] {
+  const { sinks } = readLanes(source, { skim: true, only }, (agentId) => new Summariser(agentId));
+  return Array.from(sinks.values(), (summariser) => summariser.end());
 }
 
 /** A lane's summary, with what its file shows and its records do not. */

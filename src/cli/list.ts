@@ -7,13 +7,16 @@ export function listCommand(program: Command): void {
   const command = program
     .command('list')
     .description('list sessions, newest first')
-    .option('-n, --limit <count>', 'only the newest ones', wholeNumber(1))
+    .option('-n, --limit <count>', 'only the newest ones', wholeNumber(0))
+    .option('--all', "also the Kimi Work app's own jobs")
     .option('--no-cache', 'neither read nor write the summary cache');
-  asView(withJobs(command)).action(async (flags: ViewFlags & { cache: boolean; limit?: number }) => {
-    const { sessions, diagnostics } = await listSessions(optionsOf(flags));
+  asView(withJobs(command)).action(async (flags: ViewFlags & { cache: boolean; limit?: number; all?: boolean }) => {
+    const { sessions, appJobs, diagnostics } = await listSessions(optionsOf(flags));
 
-    await finish({ sessions: sessions.slice(0, flags.limit), diagnostics }, flags, (shown, screen) =>
-      terminal.listText(shown.sessions, sessions, screen),
+    await finish(
+      { sessions: sessions.slice(0, flags.limit || undefined), appJobs, diagnostics },
+      flags,
+      (shown, screen) => terminal.listText(shown.sessions, sessions, screen, appJobs),
     );
   });
 }

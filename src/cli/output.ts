@@ -8,7 +8,7 @@ export const hasColor = (stream: NodeJS.WriteStream): boolean =>
 export const screen: terminal.Screen = {
   paint: terminal.painter(hasColor(process.stdout)),
   paintMessage: terminal.painter(hasColor(process.stderr)),
-  columns: process.stdout.isTTY ? process.stdout.columns : undefined,
+  columns: (process.stdout.isTTY && process.stdout.columns) || Number(process.env.COLUMNS) || 80,
 };
 
 export function tell(...messages: string[]): void {

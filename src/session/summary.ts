@@ -1,9 +1,10 @@
 // A session's lane summaries taken together.
 import { MAIN, mainFirst } from '../asr/reference.js';
+import type { Verdict } from './entry.js';
 import type { LaneSummary } from './lane-summary.js';
 import { requestsOf } from './request.js';
 import { statusOf, type Status } from './status.js';
-import type { TurnSummary } from './turns.js';
+import { turnFinder, type TurnMember, type TurnSummary } from './turns.js';
 
 /** What is known of a session apart from its records. */
 export interface Condition {
@@ -34,7 +35,9 @@ export interface SessionSummary extends Condition {
 
 /** `lanes` are those of the session's that could be read. */
 export function summaryOf(
-  session: Pick<SessionSummary, 'id' | 'nativeId' | 'agentName' | 'appJob' | 'installation'> & { lanes: readonly { agentId: string }[] },
+  session: Pick<SessionSummary, 'id' | 'nativeId' | 'agentName' | 'appJob' | 'installation'> & {
+    lanes: readonly { agentId: string }[];
+  },
   lanes: LaneSummary[],
   condition: Condition,
 ): SessionSummary {
@@ -106,5 +109,29 @@ export function lastActivityOf({ lanes }: SessionSummary): number | undefined {
 export const wasActive = (session: SessionSummary, covers: (at: number | undefined) => boolean): boolean =>
   covers(lastActivityOf(session)) ||
   session.lanes.some((lane) =>
-    [lane.startedAt, ...[...lane.turns, ...requestsOf(lane)].map(({ at }) => at)].some((at) => at !== undefined && covers(at)),
+    [lane.startedAt, ...[...lane.turns, ...requestsOf(lane)].map(({ at }) => at)].some(
+      (at) => at !== undefined && covers(at),
+    ),
   );
+
+/** Tells what became of the turn of each of a lane's records, which it must be given in order. */
+export function verdictFinder(
+  session: SessionSummary,
+  agentId: string,
+): (record: TurnMember) => TurnVerdict | undefined {
+  const lane = session.lanes.find((each) => each.agentId === agentId);
+  if (!lane) return () => undefined;
+  const verdicts = new Map(
+    lane.turns.map((turn) => [
+      turn,
+      { recordId: turn.recordId, outcome: turn.outcome, status: turnStatus(session, lane, turn) },
+    ]),
+  );
+  const turnOf = turnFinder(lane.turns);
+  return (record) => verdicts.get(turnOf(record) as TurnSummary);
+}
+
+export interface TurnVerdict extends Verdict {
+  /** The record that opened the turn. */
+  recordId: string;
+}

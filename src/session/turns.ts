@@ -51,7 +51,13 @@ export interface TurnState {
   notice?: Message;
 }
 
-export const noTurns = (): TurnState => ({ turns: [], inputs: [], lastHasRequests: false, lastIsEnded: false, isForeign: false });
+export const noTurns = (): TurnState => ({
+  turns: [],
+  inputs: [],
+  lastHasRequests: false,
+  lastIsEnded: false,
+  isForeign: false,
+});
 
 /** A reply that ends for one of these reasons leaves its turn open. */
 const GOES_ON = /^(?:tool_use|tool_calls|function_call|error|interrupted|paused?|pause_turn)$/;
@@ -102,9 +108,11 @@ export class Turns {
     if (event.kind === 'undo') this.#undo(event.from);
     if (!turn || state.lastIsEnded) return;
     if (event.kind === 'turn-cancel' && turn.outcome !== 'completed') turn.outcome = 'cancelled';
-    else if (event.kind === 'turn-ended') turn.outcome = ENDINGS.has(event.reason) ? (event.reason as Outcome) : 'unknown';
+    else if (event.kind === 'turn-ended')
+      turn.outcome = ENDINGS.has(event.reason) ? (event.reason as Outcome) : 'unknown';
     // Kimi's importer calls every turn completed.
-    else if (event.kind === 'turn-completed' && (state.lastHasRequests || turn.outcome !== 'unknown')) turn.outcome = 'completed';
+    else if (event.kind === 'turn-completed' && (state.lastHasRequests || turn.outcome !== 'unknown'))
+      turn.outcome = 'completed';
     state.lastIsEnded = event.kind === 'turn-ended' || event.kind === 'turn-completed';
   }
 
@@ -153,8 +161,10 @@ export class Turns {
   }
 }
 
+export type TurnMember = Pick<AsrRecord, 'id' | 'inferenceId' | 'turnId'>;
+
 /** Tells the turn of each of a lane's records, which it must be given in order. Some may be left out. */
-export function turnFinder(turns: readonly TurnSummary[]): (record: AsrRecord) => TurnSummary | undefined {
+export function turnFinder(turns: readonly TurnSummary[]): (record: TurnMember) => TurnSummary | undefined {
   const byOpener = new Map(turns.map(({ recordId }, index) => [recordId, index]));
   let at = -1;
   return ({ id, inferenceId, turnId }) => {

@@ -35,6 +35,8 @@ export const TABLES = {
     is_damaged: 'BOOLEAN',
     is_incomplete: 'BOOLEAN',
     agent_name: 'STRING',
+    status: 'STRING',
+    is_app_job: 'BOOLEAN',
   },
   messages: {
     ...COMMON,
@@ -47,6 +49,7 @@ export const TABLES = {
     text: 'STRING',
     thinking: 'STRING',
     media_parts: 'INT64',
+    turn_status: 'STRING',
   },
   tool_calls: {
     ...COMMON,
@@ -61,6 +64,7 @@ export const TABLES = {
     truncated: 'BOOLEAN',
     exit_code: 'INT64',
     duration_ms: 'DOUBLE',
+    status: 'STRING',
   },
   inferences: {
     ...COMMON,
@@ -77,6 +81,7 @@ export const TABLES = {
     served_model: 'STRING',
     reported_cost: 'DOUBLE',
     currency: 'STRING',
+    is_limit_hit: 'BOOLEAN',
   },
   file_changes: {
     ...COMMON,

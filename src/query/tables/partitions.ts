@@ -5,11 +5,11 @@ import { realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../../catalog/catalog.js';
 import { assess } from '../../catalog/damage.js';
-import { readLanes } from '../../catalog/lanes.js';
+import { readLanes, skimLanes, withFileFacts } from '../../catalog/lanes.js';
 import type { SessionSource } from '../../catalog/reader.js';
 import { redactorFor, rulesFor } from '../../catalog/secrets-scan.js';
 import { withSummariser } from '../../session/summariser.js';
-import { cwdOf } from '../../session/summary.js';
+import { cwdOf, verdictFinder } from '../../session/summary.js';
 import { listing } from '../list.js';
 import type { Put } from './columns.js';
 import { LaneRows, sessionRow } from './rows.js';
@@ -61,16 +61,18 @@ function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
 
 function addSession(source: SessionSource, redact: readonly string[] | undefined, put: Put): Diagnostic[] {
   const options = { redactor: redactorFor(source, rulesFor(source, redact)), once: true };
+  // A row cannot be changed once it is written, so a quick first reading finds out what became of each turn.
+  const { summary: ahead } = assess(source, skimLanes(source));
   let reading: LaneRows | undefined;
   const { sinks, diagnostics } = readLanes(source, options, (agentId) => {
     reading?.end();
-    reading = new LaneRows(source.id, agentId, put);
+    reading = new LaneRows(source.id, agentId, verdictFinder(ahead, agentId), put);
     return withSummariser(agentId, reading);
   });
   reading?.end();
   const { summary, damage } = assess(
     source,
-    Array.from(sinks.values(), ({ summariser }) => summariser.end()),
+    Array.from(sinks.values(), ({ summariser }) => withFileFacts(source, summariser.end())),
   );
   put('sessions', sessionRow(listing(summary, cwdOf(summary))));
   return [...diagnostics, ...damage];

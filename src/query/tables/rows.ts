@@ -1,9 +1,13 @@
 // The rows that a lane's records give.
-import { isCopy, type AsrRecord, type Message, type ToolCall, type ToolResult, type Usage } from '../../asr/model.js';
+import { isCopy, type AsrRecord, type Message, type Usage } from '../../asr/model.js';
 import { isCommit } from '../../session/commits.js';
+import type { Verdict } from '../../session/entry.js';
+import { isLimit } from '../../session/limits.js';
 import { isPrompt, ownParts, textOf } from '../../session/messages.js';
 import { hasUsage } from '../../session/request.js';
 import type { RecordSink } from '../../session/sink.js';
+import { callOutcome, exitCodeOf, statusOf } from '../../session/status.js';
+import { WaitingCalls, type KnownCall } from '../../session/waiting-calls.js';
 import type { ListedSession } from '../list.js';
 import type { Cell, COMMON, Put, Row, TOKENS } from './columns.js';
 
@@ -26,6 +30,8 @@ export function sessionRow(session: ListedSession): Row<'sessions'> {
     is_damaged: session.damaged,
     is_incomplete: session.incomplete,
     agent_name: session.agentName,
+    status: session.status,
+    is_app_job: session.appJob,
   };
 }
 
@@ -37,31 +43,26 @@ const tokenCells = (usage: Usage = {}): Record<keyof typeof TOKENS, Cell> => ({
 });
 
 export class LaneRows implements RecordSink {
-  /** Calls that wait for their result. */
-  readonly #open = new Map<string, ToolCall>();
-  /** Background commands that wait for their exit code, by call. */
-  readonly #running = new Map<string | undefined, { call: ToolCall; result: ToolResult }>();
+  readonly #calls = new WaitingCalls<Verdict | undefined>((known) => this.#call(known));
 
+  /** `turnOf` is given every record, and says what became of its turn. */
   constructor(
     private readonly sessionId: string,
     private readonly agentId: string,
+    private readonly turnOf: (record: AsrRecord) => Verdict | undefined,
     private readonly put: Put,
   ) {}
 
   add(record: AsrRecord): void {
     const common = (): Record<keyof typeof COMMON, Cell> => this.#common(record);
-    if (record.local?.taskExit) this.#taskEnded(record.local.taskExit.callId, record.local.taskExit.exitCode);
+    const turn = this.turnOf(record);
+    this.#calls.add(record);
     switch (record.type) {
       case 'message':
-        this.#message(record);
+        this.#message(record, turn);
         break;
       case 'tool_call':
-        // A repeated ID joins nothing, so the earlier call need not wait.
-        this.#call(this.#open.get(record.callId));
-        this.#open.set(record.callId, { ...record, native: undefined });
-        break;
-      case 'tool_result':
-        if (record.callId !== undefined) this.#result(this.#open.get(record.callId), record);
+        this.#calls.open(record, turn);
         break;
       case 'inference': {
         const { usage, local } = record;
@@ -80,6 +81,7 @@ export class LaneRows implements RecordSink {
           served_model: local?.servedModel,
           reported_cost: record.cost?.amount,
           currency: record.cost?.currency,
+          is_limit_hit: isLimit(record.error),
         });
         break;
       }
@@ -125,8 +127,7 @@ export class LaneRows implements RecordSink {
 
   /** After the last record: what is still open was never answered. */
   end(): void {
-    for (const callId of this.#running.keys()) this.#taskEnded(callId, undefined);
-    for (const call of this.#open.values()) this.#call(call);
+    this.#calls.end();
   }
 
   #common(record: AsrRecord): Record<keyof typeof COMMON, Cell> {
@@ -140,7 +141,7 @@ export class LaneRows implements RecordSink {
     };
   }
 
-  #message(message: Message): void {
+  #message(message: Message, turn: Verdict | undefined): void {
     const { inferenceId, role, author, origin, status, content } = message;
     const thinking = content.flatMap((part) => (part.type === 'reasoning' && part.text ? [part.text] : [])).join('\n');
     this.put('messages', {
@@ -155,24 +156,12 @@ export class LaneRows implements RecordSink {
       text: textOf(isPrompt(message) ? ownParts(message) : content),
       thinking: thinking || null,
       media_parts: content.filter(({ type }) => type !== 'text' && type !== 'reasoning').length,
+      turn_status: turn?.status,
     });
   }
 
-  #result(call: ToolCall | undefined, result: ToolResult): void {
-    if (call && result.local?.taskId !== undefined && result.exec?.exitCode === undefined)
-      this.#running.set(call.callId, { call, result: { ...result, native: undefined } });
-    else this.#call(call, result);
-  }
-
-  #taskEnded(callId: string | undefined, exitCode: number | undefined): void {
-    const task = this.#running.get(callId);
-    this.#running.delete(callId);
-    if (task) this.#call(task.call, task.result, exitCode);
-  }
-
-  #call(call: ToolCall | undefined, result?: ToolResult, exitCode = result?.exec?.exitCode): void {
-    if (!call) return;
-    this.#open.delete(call.callId);
+  #call(known: KnownCall<Verdict | undefined>): void {
+    const { call, result, extra: turn } = known;
     const { inferenceId, callId, name, kind, input, inputText, locations } = call;
     this.put('tool_calls', {
       ...this.#common(call),
@@ -185,8 +174,9 @@ export class LaneRows implements RecordSink {
       outcome: result?.status ?? 'unknown',
       output: result?.content && textOf(result.content),
       truncated: result && (result.truncated ?? false),
-      exit_code: exitCode,
+      exit_code: exitCodeOf(known),
       duration_ms: result?.durationMs,
+      status: statusOf({ outcome: callOutcome(known, turn?.outcome), undone: turn?.status === 'undone' }),
     });
   }
 }

@@ -1,5 +1,6 @@
 // What a reader of the totals should know.
 import { plural } from '../../base/diagnostics.js';
+import { requestsOf, type ModelRequest } from '../../session/request.js';
 import { isIncomplete, shortfallsOf, type Shortfalls } from '../../session/shortfalls.js';
 import type { SessionSummary } from '../../session/summary.js';
 import type { Tokens } from '../../session/tokens.js';
@@ -17,6 +18,9 @@ const SHORTFALLS: Record<keyof Shortfalls, { noun: string; rest: string }> = {
 
 const say = (amount: number, noun: string, rest: string): string[] =>
   amount > 0 ? [`${plural(amount, noun)} ${rest}`] : [];
+
+const isOverCached = ({ inputTokens = Infinity, cacheReadTokens = 0, cacheWriteTokens = 0 }: ModelRequest): boolean =>
+  cacheReadTokens + cacheWriteTokens > inputTokens;
 
 /** `found` holds the IDs of all sessions, selected or not, and `errors` counts those met in reading. */
 export function caveatsOf(
@@ -47,6 +51,21 @@ export function caveatsOf(
       orphans.length,
       'fork',
       'whose source is not here: what was inherited from it is in no total, only shown apart.',
+    ),
+    ...say(
+      lanes.filter(({ uncommittedBytes }) => uncommittedBytes).length,
+      'journal',
+      'with an unfinished last line, which is not counted.',
+    ),
+    ...say(
+      lanes.filter((lane) => lane.agentName !== undefined && requestsOf(lane).some(isOverCached)).length,
+      'stream',
+      'with more cached tokens than input in a request, which ASR forbids: the input may be too low.',
+    ),
+    ...say(
+      sessions.filter(({ appJob }) => appJob).length,
+      'job',
+      "of the Kimi Work app's own, counted here and left out of `list`.",
     ),
   ];
   return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: unmarked > 0 };

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { Cache, stampOf } from '../../base/cache.js';
 import { nameOfModel, type ModelName } from '../../session/lane-summary.js';
 import type { ModelRequest } from '../../session/request.js';
+import { isNameOf, listedName, withoutProvider } from './model-names.js';
 import type { Price, Prices } from './prices.js';
 
 /** Dollars, or nothing when the model has no price. */
@@ -18,7 +19,8 @@ export async function loadEstimates(
   const own = new Map<string | undefined, Price | string>(Object.entries(prices));
   const priceOf = (model: ModelName): Price | string | undefined => {
     const entry = own.get(model.served) ?? own.get(model.requested) ?? own.get(model.alias) ?? nameOfModel(model);
-    return typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
+    const price = typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
+    return typeof price === 'string' ? (own.get(listedName(price)) ?? listedName(price)) : price;
   };
   const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
   const [cache, stamp] = [useCache ? new Cache<Price | null>('prices', file) : undefined, stampOf([file])];
@@ -49,8 +51,10 @@ function withWholeInput(request: ModelRequest): ModelRequest {
 /** A flat price, or an estimate where the price depends on a request's size or time. */
 async function listPrice(name: string): Promise<Price | Estimate | null> {
   const { calcPrice } = await import('@pydantic/genai-prices');
-  // Old releases record only an alias, which is usually `<provider>/<model>`.
-  const model = [name, name.slice(name.lastIndexOf('/') + 1)].find((candidate) => calcPrice({}, candidate));
+  const model = [name, withoutProvider(name)].find((candidate) => {
+    const listed = calcPrice({}, candidate)?.model;
+    return listed && isNameOf(candidate, listed);
+  });
   const found = model === undefined ? null : calcPrice({}, model);
   if (model === undefined || !found || Object.keys(found.model_price).length === 0) return null;
   const {

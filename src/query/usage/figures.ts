@@ -7,6 +7,8 @@ export interface Figures extends Tokens {
   cacheShare: number | null;
   /** Attempts that failed or were cut off before any usage was reported. */
   retries: number;
+  /** Requests that failed for a rate or quota limit. */
+  limitHits: number;
   /** Requests after an agent's first that read less than half of their input from the cache. */
   cacheMisses: number;
   /** In US dollars: as the producer reported it, else an estimate; null unless every request with usage has a price. */
@@ -29,6 +31,7 @@ export const noFigures = (): Figures => ({
   pricedCost: null,
   unpricedRequests: 0,
   inherited: noTokens(),
+  limitHits: 0,
 });
 
 /** `dollars` is the request's cost, if it is known, and `missed` tells a cache miss. */

@@ -2,15 +2,19 @@
 import { toTimestamp, type Clock } from '../../base/time.js';
 import { nameOfModel, type LaneSummary } from '../../session/lane-summary.js';
 import type { ModelRequest } from '../../session/request.js';
-import { ownerOf, titleOf, type Owner, type SessionSummary } from '../../session/summary.js';
+import type { Status } from '../../session/status.js';
+import { ownerOf, titleOf, turnStatus, type Owner, type SessionSummary } from '../../session/summary.js';
 import type { Grouping } from '../choices.js';
+import { WINDOW_MS, type WindowFinder } from './windows.js';
 
 export const UNKNOWN = '(unknown)';
 
 /** What a row says besides its figures; which fields are set depends on the grouping. */
 export interface RowLabel {
-  /** For a session, agent, turn or request, a reference that `show` accepts. */
+  /** For a session, agent, turn or request, a reference that `show` accepts. Several groupings' are joined by ` | `. */
   key: string;
+  /** The key of each grouping. */
+  keys: Partial<Record<Grouping, string>>;
   sessionId?: string;
   agentId?: string;
   /** The program whose session it is, in a row that belongs to one session or program. */
@@ -18,6 +22,12 @@ export interface RowLabel {
   title?: string | null;
   project?: string | null;
   at?: string | null;
+  /** When a window opened and closed. */
+  window?: { start: string; end: string };
+  /** A job of the Kimi Work app's own, in a row that belongs to one session. */
+  appJob?: boolean;
+  /** What became of the turn. */
+  status?: Status;
   turnId?: string | null;
   prompt?: string | null;
   compactions?: number;
@@ -33,35 +43,82 @@ export interface RowLabel {
 export interface Place {
   session: SessionSummary;
   project: string | undefined;
+  installation: string;
   lane: LaneSummary;
 }
 
+export interface Calendar {
+  clock: Clock;
+  windowAt?: WindowFinder;
+}
+
+/** A request, or a limit that was hit where no request is recorded. */
+export type Counted = Pick<ModelRequest, 'recordId' | 'at' | 'turn' | 'model'> & Partial<ModelRequest>;
+
 /** The key is needed for every request, the rest of the label once per row. */
 export interface Grouper {
-  key(request: ModelRequest): string;
-  label?(request: ModelRequest): Omit<RowLabel, 'key'>;
+  key: (request: Counted) => string;
+  label?: (request: Counted) => Omit<RowLabel, 'key' | 'keys'>;
 }
 
 const QUARTER_HOUR = 900_000;
 
-export function grouperFor(by: Grouping, { session, project, lane }: Place, clock: Clock): Grouper {
+const DAY = 86_400_000;
+
+/** From a clock's reading to a period's name. A week goes by its Monday. */
+const PERIODS = {
+  hour: (reading: string) => `${reading.slice(0, 13)}:00`,
+  day: (reading: string) => reading.slice(0, 10),
+  month: (reading: string) => reading.slice(0, 7),
+  week(reading: string): string {
+    const day = new Date(reading.slice(0, 10));
+    return new Date(day.getTime() - ((day.getUTCDay() + 6) % 7) * DAY).toISOString().slice(0, 10);
+  },
+};
+
+export const isPeriod = (by: Grouping): boolean => by === 'window' || Object.hasOwn(PERIODS, by);
+
+export function grouperFor(
+  by: Grouping,
+  { session, project, installation, lane }: Place,
+  { clock, windowAt }: Calendar,
+): Grouper {
   const { agentName = session.agentName } = lane;
-  const ids = { sessionId: session.id, agentId: lane.agentId, agentName };
-  const modelOf = (request: ModelRequest): string | undefined => nameOfModel(lane.models[request.model]);
+  const ids = { sessionId: session.id, agentId: lane.agentId, agentName, appJob: session.appJob };
+  const modelOf = (request: Counted): string | undefined => nameOfModel(lane.models[request.model]);
   switch (by) {
+    case 'hour':
     case 'day':
+    case 'week':
     case 'month': {
-      // No time zone changes its date within a quarter of an hour.
+      // No time zone changes its hour within a quarter of an hour.
       let [quarter, key] = [NaN, UNKNOWN];
       return {
         key({ at }) {
           if (at === undefined) return UNKNOWN;
           if (Math.floor(at / QUARTER_HOUR) !== quarter)
-            [quarter, key] = [Math.floor(at / QUARTER_HOUR), clock.reading(at).slice(0, by === 'day' ? 10 : 7)];
+            [quarter, key] = [Math.floor(at / QUARTER_HOUR), PERIODS[by](clock.reading(at))];
           return key;
         },
       };
     }
+    case 'window': {
+      const startOf = ({ at }: Counted): number | undefined =>
+        at === undefined ? undefined : windowAt?.(session.agentName, at);
+      const instant = (millis: number): string => new Date(millis).toISOString();
+      return {
+        key(request) {
+          const start = startOf(request);
+          return start === undefined ? UNKNOWN : clock.reading(start);
+        },
+        label(request) {
+          const start = startOf(request);
+          return start === undefined ? {} : { window: { start: instant(start), end: instant(start + WINDOW_MS) } };
+        },
+      };
+    }
+    case 'installation':
+      return { key: () => installation };
     case 'project':
       return { key: () => project ?? UNKNOWN };
     case 'agent-name':
@@ -74,6 +131,7 @@ export function grouperFor(by: Grouping, { session, project, lane }: Place, cloc
         label: () => ({
           sessionId: session.id,
           agentName: session.agentName,
+          appJob: session.appJob,
           title: titleOf(session) ?? null,
           project: project ?? null,
         }),
@@ -92,12 +150,12 @@ export function grouperFor(by: Grouping, { session, project, lane }: Place, cloc
           turnId: lane.turns[request.turn]?.turnId ?? null,
           model: modelOf(request) ?? null,
           purpose: request.isTotal ? 'session-total' : request.compaction ? 'compaction' : 'step',
-          failed: request.failed,
+          failed: request.failed ?? true,
         }),
       };
     case 'turn': {
       const owners = lane.turns.map((turn) => ownerOf(session, lane, turn));
-      const owner = (request: ModelRequest): Owner => owners[request.turn] as Owner;
+      const owner = (request: Counted): Owner => owners[request.turn] as Owner;
       return {
         key: (request) => `${session.id}/${owner(request).lane.agentId}#${owner(request).turn.recordId}`,
         label(request) {
@@ -112,6 +170,7 @@ export function grouperFor(by: Grouping, { session, project, lane }: Place, cloc
             prompt,
             compactions,
             undone: turn.undone === true,
+            status: turnStatus(session, top, turn),
             subagents: [],
           };
         },

@@ -1,93 +1,137 @@
-import { compare, upsert } from '../../base/collections.js';
+import { compare } from '../../base/collections.js';
 import { countSeverity, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { loadSummaries, type SummaryOptions } from '../../catalog/summaries/summaries.js';
-import { nameOfModel } from '../../session/lane-summary.js';
-import { hasUsage, requestsOf } from '../../session/request.js';
-import { GROUPINGS, type Grouping } from '../choices.js';
+import { nameOfModel, type LaneSummary, type ModelName } from '../../session/lane-summary.js';
+import { hasUsage, requestsOf, type ModelRequest } from '../../session/request.js';
+import type { SessionSummary } from '../../session/summary.js';
+import { checkLimit, GROUPINGS, USAGE_ORDERS, type Grouping, type UsageOrder } from '../choices.js';
 import { projectNames } from '../projects.js';
 import { caveatsOf } from './caveats.js';
-import { loadEstimates } from './estimates.js';
+import { loadEstimates, type Estimate } from './estimates.js';
 import { countRequest, finishFigures, noFigures, type Figures } from './figures.js';
-import { grouperFor, UNKNOWN, type RowLabel } from './groups.js';
+import { UNKNOWN } from './groups.js';
+import { limitOf, type Limit } from './limits.js';
 import { checkPrices, type Prices } from './prices.js';
+import { UsageRows, type UsageRow } from './rows.js';
+import { windowsOf } from './windows.js';
 
 export interface UsageOptions extends SummaryOptions {
-  /** `day` by default. */
-  by?: Grouping;
+  /** `day` by default. With several, there is a row for each combination. */
+  by?: Grouping | readonly Grouping[];
+  /** Largest first. By default, rows that have a time go by that, and the others by tokens. */
+  sort?: UsageOrder;
+  /** Only so many rows: the first, or the latest where they go by time. 0 is all. The totals are of all. */
+  limit?: number;
   prices?: Prices;
 }
 
-export type UsageRow = RowLabel & Figures;
+export type { UsageRow };
 
 export interface UsageReport {
+  /** The first of `groupings`. */
   by: Grouping;
+  groupings: Grouping[];
   rows: UsageRow[];
+  /** How many rows `limit` left out. */
+  moreRows: number;
   totals: Figures & {
     /** Some spending is known not to be in the counts. Even without, they are what Kimi recorded: a lower bound. */
     incomplete: boolean;
     mayHoldUnmarkedCopies: boolean;
     unpricedModels: string[];
   };
+  /** Each of `limitHits`, oldest first. */
+  limits: Limit[];
   /** The caveats, in words. */
   notes: string[];
   diagnostics: Diagnostic[];
 }
 
+function checkOptions({ by = 'day', sort, limit = 0, prices }: UsageOptions): [Grouping, ...Grouping[]] {
+  const [first = 'day', ...others] = new Set([by].flat());
+  for (const grouping of [first, ...others])
+    if (!GROUPINGS.includes(grouping))
+      throw new UsageError(`cannot group by ${JSON.stringify(grouping)}; use ${GROUPINGS.join(', ')}`);
+  if (sort !== undefined && !USAGE_ORDERS.includes(sort))
+    throw new UsageError(`cannot sort by ${JSON.stringify(sort)}; use ${USAGE_ORDERS.join(', ')}`);
+  checkLimit(limit);
+  if (prices !== undefined) checkPrices(prices, 'prices');
+  return [first, ...others];
+}
+
 /** With `since` or `until`, only the requests of that period count. */
 export async function usageReport(options: UsageOptions = {}): Promise<UsageReport> {
-  const { by = 'day' } = options;
-  if (!GROUPINGS.includes(by))
-    throw new UsageError(`cannot group by ${JSON.stringify(by)}; use ${GROUPINGS.join(', ')}`);
-  if (options.prices !== undefined) checkPrices(options.prices, 'prices');
+  const groupings = checkOptions(options);
   const { sessions, allIds, selection, diagnostics } = await loadSummaries(options);
   const models = sessions.flatMap(({ lanes }) => lanes.flatMap((lane) => lane.models));
   const estimateFor = await loadEstimates(models, options);
   const projectOf = projectNames(sessions);
-  const rows = new Map<string, UsageRow>();
+  // A quota is the account's, so requests outside the selection open windows too.
+  const everySession = async (): Promise<SessionSummary[]> =>
+    selection.isFiltered ? (await loadSummaries({ ...options, ...UNFILTERED })).sessions : sessions;
+  const windowAt = groupings.includes('window') ? windowsOf(await everySession()) : undefined;
+  const table = new UsageRows(groupings, { clock: selection.clock, windowAt });
+  // A copied turn or request has its row in the session that made it.
+  const hasCopies = !groupings.includes('turn') && !groupings.includes('request');
   const totals = noFigures();
   const unpriced = new Set<string>();
+  const limits: Limit[] = [];
 
   for (const session of sessions) {
+    const installation = session.installation ?? options.homeInstallation ?? 'default';
     for (const lane of session.lanes) {
-      const grouper = grouperFor(by, { session, project: projectOf(session), lane }, selection.clock);
-      const estimates = lane.models.map(estimateFor);
-      const requests = requestsOf(lane);
-      const hasOwnUsage = requests.some((request) => !request.isTotal && !request.inherited && hasUsage(request));
-      let warm = false;
-      for (const request of requests) {
-        const { inherited, inputTokens = 0, cacheReadTokens = Infinity } = request;
-        const known = hasUsage(request);
-        const missed = warm && known && !request.compaction && !request.isTotal && cacheReadTokens * 2 < inputTokens;
-        warm ||= known;
+      const place = { session, project: projectOf(session), installation, lane };
+      const rowOf = table.finderFor(place);
+      for (const { request, cost, missed } of pricedRequests(lane, estimateFor)) {
         if (!selection.covers(request.at)) continue;
-        // A stated total is not added to the estimates for the requests that it covers.
-        const reported =
-          request.cost?.currency === 'USD' && !(request.isTotal && hasOwnUsage) ? request.cost.amount : undefined;
-        const cost = inherited ? undefined : (reported ?? (known ? estimates[request.model]?.(request) : undefined));
-        if (known && cost === undefined && !inherited) unpriced.add(nameOfModel(lane.models[request.model]) ?? UNKNOWN);
+        if (hasUsage(request) && cost === undefined && !request.inherited)
+          unpriced.add(nameOfModel(lane.models[request.model]) ?? UNKNOWN);
         countRequest(totals, request, cost, missed);
-        // A copied turn or request has its row in the session that made it.
-        if (inherited && (by === 'turn' || by === 'request')) continue;
-        const key = grouper.key(request);
-        const row = upsert(rows, key, (): UsageRow => ({ key, ...grouper.label?.(request), ...noFigures() }));
+        if (request.inherited && !hasCopies) continue;
+        const row = rowOf(request);
         countRequest(row, request, cost, missed);
         if (row.subagents && row.agentId !== lane.agentId && !row.subagents.includes(lane.agentId))
           row.subagents.push(lane.agentId);
+      }
+      for (const hit of lane.limitHits?.filter(({ at }) => selection.covers(at)) ?? []) {
+        totals.limitHits++;
+        rowOf(hit).limitHits++;
+        limits.push(limitOf(hit, place));
       }
     }
   }
   const { notes, ...flags } = caveatsOf(sessions, totals, new Set(allIds), countSeverity(diagnostics, 'error'));
   return {
-    by,
-    rows: [...rows.values()].map(finishFigures).sort(orderFor(by)),
+    by: groupings[0],
+    groupings,
+    ...table.finish(options.sort, options.limit ?? 0),
     totals: { ...finishFigures(totals), ...flags, unpricedModels: [...unpriced].sort() },
+    limits: limits.sort((a, b) => compare(a.at ?? '', b.at ?? '')),
     notes,
     diagnostics,
   };
 }
 
-function orderFor(by: Grouping): (a: UsageRow, b: UsageRow) => number {
-  if (by === 'day' || by === 'month') return (a, b) => compare(a.key, b.key);
-  if (by === 'turn' || by === 'request') return (a, b) => compare(a.at ?? '', b.at ?? '');
-  return (a, b) => b.inputTokens + b.outputTokens - (a.inputTokens + a.outputTokens) || compare(a.key, b.key);
+const UNFILTERED = { sessions: undefined, project: undefined, since: undefined, until: undefined };
+
+/** Each request with its cost in dollars, if that is known, and whether it missed the cache. */
+function pricedRequests(
+  lane: LaneSummary,
+  estimateFor: (model: ModelName) => Estimate,
+): { request: ModelRequest; cost?: number; missed: boolean }[] {
+  const estimates = lane.models.map(estimateFor);
+  const requests = requestsOf(lane);
+  const hasOwnUsage = requests.some((request) => !request.isTotal && !request.inherited && hasUsage(request));
+  let warm = false;
+  return requests.map((request) => {
+    const { inherited, inputTokens = 0, cacheReadTokens = Infinity } = request;
+    const known = hasUsage(request);
+    const missed = warm && known && !request.compaction && !request.isTotal && cacheReadTokens * 2 < inputTokens;
+    warm ||= known;
+    // A stated total is not added to the estimates for the requests that it covers.
+    const reported =
+      request.cost?.currency === 'USD' && !(request.isTotal && hasOwnUsage) ? request.cost.amount : undefined;
+    const cost = inherited ? undefined : (reported ?? (known ? estimates[request.model]?.(request) : undefined));
+    return { request, cost, missed };
+  });
 }

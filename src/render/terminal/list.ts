@@ -3,17 +3,39 @@ import { plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { ListedSession } from '../../query/list.js';
 import { hasRecordedUsage, sizeOf } from '../../session/tokens.js';
-import type { Printout, Screen } from './printout.js';
-import { roughly, shortIds } from './short-forms.js';
+import { resumeCommand } from '../resume-command.js';
+import { oneLine, type Printout, type Screen } from './printout.js';
+import { lastName, roughly, shortIds } from './short-forms.js';
 import { tableLines, type Column } from './table.js';
 
+const STOPPED = new Set<string>(['failed', 'blocked', 'unfinished']);
+
 /** `all` are the sessions that the short IDs must tell apart. */
-export async function listText(sessions: ListedSession[], all: ListedSession[], screen: Screen): Promise<Printout> {
-  if (sessions.length === 0) return { messages: ['No session matches the selection.'] };
+export async function listText(
+  sessions: ListedSession[],
+  all: ListedSession[],
+  screen: Screen,
+  appJobs = 0,
+): Promise<Printout> {
+  const hidden =
+    appJobs > 0 ? [`Not listed: ${plural(appJobs, 'job')} of the Kimi Work app's own; --all lists them.`] : [];
+  const [top] = sessions;
+  if (!top) return { messages: ['No session matches the selection.', ...hidden] };
   const [short, clock] = [shortIds(all.map(({ id }) => id)), new Clock(screen.timezone)];
   const agent: Column<ListedSession> = { title: 'Agent', cell: ({ agentName }) => agentName, cut: 'start' };
-  const notes = ({ forkedFrom, forks, mayHoldUnmarkedCopies, damage, superseded }: ListedSession): string =>
+  const notes = ({
+    status,
+    appJob,
+    forkedFrom,
+    forks,
+    mayHoldUnmarkedCopies,
+    damage,
+    uncommittedBytes,
+    superseded,
+  }: ListedSession): string =>
     [
+      appJob && "the app's own job",
+      status !== null && STOPPED.has(status) && `last turn ${status}`,
       forkedFrom !== null && `fork of ${short(forkedFrom)}`,
       forks.length > 0 && plural(forks.length, 'fork'),
       mayHoldUnmarkedCopies && 'counts may include copies',
@@ -23,6 +45,7 @@ export async function listText(sessions: ListedSession[], all: ListedSession[], 
       damage.missingLanes > 0 && plural(damage.missingLanes, 'missing lane'),
       damage.streams > 0 && `damaged: ${plural(damage.streams, 'stream')}`,
       damage.repairedLanes > 0 && 'cut by a repair',
+      uncommittedBytes > 0 && 'unfinished last line',
       damage.newerProtocol && 'newer protocol',
       superseded > 0 && plural(superseded, 'superseded stream'),
     ]
@@ -35,18 +58,25 @@ export async function listText(sessions: ListedSession[], all: ListedSession[], 
       { title: 'ID', cell: ({ id }) => short(id) },
       ...(sessions.every(({ agentName }) => isKimi(agentName)) ? [] : [agent]),
       { title: 'Title', cell: ({ title }) => title ?? '—', cut: 'end' },
-      { title: 'Project', cell: ({ project }) => project ?? '—', cut: 'start' },
+      {
+        title: 'Project',
+        cell: ({ project }) => project ?? '—',
+        brief: ({ project }) => lastName(project ?? '—'),
+        cut: 'start',
+      },
       {
         title: 'Last activity',
         cell: ({ lastActivity }) => (lastActivity === null ? '—' : clock.reading(Date.parse(lastActivity))),
       },
       { title: 'Prompts', cell: ({ prompts }) => String(prompts), right: true },
-      { title: 'Subagents', cell: ({ subagents }) => String(subagents), right: true },
+      { title: 'Subagents', cell: ({ subagents }) => String(subagents), right: true, spare: 1 },
       { title: 'Tokens', cell: spent, right: true },
-      ...(sessions.some(notes) ? [{ title: 'Notes', cell: notes }] : []),
+      ...(sessions.some(notes) ? [{ title: 'Notes', cell: notes, below: true }] : []),
     ],
     sessions,
     screen,
   );
-  return { data };
+  const resume = resumeCommand(top);
+  const footer = [...hidden, ...(resume === undefined ? [] : ['To resume the first:', `  ${oneLine(resume)}`])];
+  return { data: footer.length > 0 ? [...data, '', ...footer.map((line) => screen.paint('dim', line))] : data };
 }

@@ -7,7 +7,7 @@ export interface Screen {
   /** For data, and for messages. */
   paint: Paint;
   paintMessage: Paint;
-  /** The width to fit, on a terminal. */
+  /** The width that tables must fit. */
   columns?: number;
   timezone?: string;
 }

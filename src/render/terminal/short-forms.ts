@@ -19,3 +19,6 @@ export function shortIds(ids: readonly string[]): (id: string) => string {
   const length = [8, 13, 18].find((size) => new Set(uuids.map((uuid) => uuid.slice(0, size))).size === uuids.length);
   return (id) => (length === undefined ? undefined : bare(id)?.slice(0, length)) ?? id;
 }
+
+/** A folder's own name. */
+export const lastName = (path: string): string => /([^/\\]+)[/\\]*$/.exec(path)?.[1] ?? path;

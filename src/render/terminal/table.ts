@@ -1,3 +1,4 @@
+import { sum } from '../../base/collections.js';
 import { oneLine, type Screen } from './printout.js';
 
 export interface Column<Row> {
@@ -6,59 +7,108 @@ export interface Column<Row> {
   right?: boolean;
   /** May be shortened to fit: at its end, or for a path at its start. */
   cut?: 'end' | 'start';
+  /** Stands in for `cell` in a table that is too wide. */
+  brief?: (row: Row) => string;
+  /** If that is not enough, it is left out: the lowest number first. */
+  spare?: number;
+  /** In a table that is too wide, it goes on a line of its own under its row. */
+  below?: boolean;
 }
 
 const GAP = '  ';
 const WIDEST = 60;
-const NARROWEST = 12;
+/** Other things give way before a text is cut shorter than this. */
+const READABLE = 28;
+const NARROWEST = 8;
+
+type Measure = (text: string) => number;
+
+interface Filled<Row> extends Column<Row> {
+  /** The title, then a text for each row. */
+  texts: string[];
+  width: number;
+}
+
+const isNarrow = (text: string): boolean => !/[^\x20-\x7e…—█░]/.test(text);
 
 /** Aligns CJK text and emoji too. With `footer`, the last row is set off as a total. */
 export async function tableLines<Row>(
   columns: Column<Row>[],
   rows: readonly Row[],
-  screen: Screen,
+  { columns: room = Infinity, paint }: Screen,
   { footer = false } = {},
 ): Promise<string[]> {
-  const cells = [
-    columns.map(({ title }) => title),
-    ...rows.map((row) => columns.map(({ cell }) => oneLine(cell(row)))),
+  const textsOf = ({ title }: Column<Row>, cell: Column<Row>['cell']): string[] => [
+    title,
+    ...rows.map((row) => oneLine(cell(row))),
   ];
-  const narrow = (text: string): boolean => !/[^\x20-\x7e…—█░]/.test(text);
-  const wide = cells.every((line) => line.every(narrow)) ? undefined : (await import('string-width')).default;
-  const widthOf = (text: string): number => (wide && !narrow(text) ? wide(text) : text.length);
-
-  const widths = columns.map(({ cut }, index) =>
-    Math.min(
-      cut ? WIDEST : Infinity,
-      cells.reduce((most, line) => Math.max(most, widthOf(line[index] ?? '')), 0),
-    ),
-  );
-  let excess =
-    screen.columns !== undefined
-      ? widths.reduce((total, width) => total + width + GAP.length, -GAP.length) - screen.columns
-      : 0;
-  for (; excess > 0; excess--) {
-    const flexible = widths.map((width, index) => (columns[index]?.cut ? width : 0));
-    const widest = Math.max(...flexible);
-    if (widest <= NARROWEST) break;
-    widths[flexible.indexOf(widest)] = widest - 1;
-  }
-
-  const fit = (text: string, { right, cut }: Column<Row>, width: number): string => {
-    let shown = text;
-    if (widthOf(text) > width) {
-      const kept = cut === 'start' ? Array.from(text).slice(-width) : Array.from(text).slice(0, width);
-      while (widthOf(kept.join('')) >= width) kept.splice(cut === 'start' ? 0 : -1, 1);
-      shown = cut === 'start' ? `…${kept.join('')}` : `${kept.join('')}…`;
-    }
-    const padding = ' '.repeat(Math.max(0, width - widthOf(shown)));
-    return right ? padding + shown : shown + padding;
+  const full = columns.map((column) => ({ column, texts: textsOf(column, column.cell) }));
+  const wide = full.every(({ texts }) => texts.every(isNarrow)) ? undefined : (await import('string-width')).default;
+  const widthOf: Measure = (text) => (wide && !isNarrow(text) ? wide(text) : text.length);
+  const fill = (column: Column<Row>, texts: string[]): Filled<Row> => {
+    const width = texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
+    return { ...column, texts, width: column.cut ? Math.min(WIDEST, width) : width };
   };
-  return cells.map((line, at) => {
-    const text = columns
-      .map((column, index) => fit(line[index] ?? '', column, widths[index] ?? 0))
+
+  let shown = full.map(({ column, texts }) => fill(column, texts));
+  const isCramped = (): boolean => totalWidth(shown, READABLE) > room;
+  const under = isCramped() ? shown.filter(({ below }) => below) : [];
+  shown = shown.filter((column) => !under.includes(column));
+  for (const spare of shown.filter((column) => column.spare === 0))
+    if (isCramped()) shown.splice(shown.indexOf(spare), 1);
+  if (isCramped()) shown = shown.map((column) => (column.brief ? fill(column, textsOf(column, column.brief)) : column));
+  for (const spare of shown.filter((column) => column.spare).sort((a, b) => (a.spare ?? 0) - (b.spare ?? 0)))
+    if (isCramped()) shown.splice(shown.indexOf(spare), 1);
+  shrink(shown, room);
+
+  return Array.from({ length: rows.length + 1 }, (_, at) => {
+    const line = shown
+      .map((column) => fit(column.texts[at] ?? '', column, widthOf))
       .join(GAP)
       .trimEnd();
-    return at === 0 || (footer && at === rows.length) ? screen.paint('bold', text) : text;
-  });
+    const notes = under.flatMap(({ texts }) => (at > 0 && texts[at] ? wrapped(texts[at], room, GAP) : []));
+    return [
+      at === 0 || (footer && at === rows.length) ? paint('bold', line) : line,
+      ...notes.map((note) => paint('dim', note)),
+    ];
+  }).flat();
+}
+
+/** With the texts that may be cut no wider than `most`. */
+const totalWidth = <Row>(columns: Filled<Row>[], most = Infinity): number =>
+  sum(columns, ({ width, cut }) => (cut ? Math.min(most, width) : width) + GAP.length) - GAP.length;
+
+function shrink<Row>(columns: Filled<Row>[], room: number): void {
+  const flexible = columns.filter(({ cut }) => cut);
+  for (let excess = totalWidth(columns) - room; excess > 0; excess--) {
+    const [widest] = flexible.sort((a, b) => b.width - a.width);
+    if (!widest || widest.width <= NARROWEST) return;
+    widest.width--;
+  }
+}
+
+function fit(
+  text: string,
+  { right, cut, width }: Pick<Filled<never>, 'right' | 'cut' | 'width'>,
+  widthOf: Measure,
+): string {
+  let shown = text;
+  if (widthOf(text) > width) {
+    const kept = cut === 'start' ? Array.from(text).slice(-width) : Array.from(text).slice(0, width);
+    while (widthOf(kept.join('')) >= width) kept.splice(cut === 'start' ? 0 : -1, 1);
+    shown = cut === 'start' ? `…${kept.join('')}` : `${kept.join('')}…`;
+  }
+  const padding = ' '.repeat(Math.max(0, width - widthOf(shown)));
+  return right ? padding + shown : shown + padding;
+}
+
+/** Breaks a sentence at its spaces. */
+export function wrapped(text: string, room = Infinity, indent = ''): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < room) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(indent + word);
+  }
+  return lines;
 }

@@ -1,99 +1,68 @@
+import { groupBy } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
-import type { Grouping } from '../../query/choices.js';
-import type { UsageReport, UsageRow } from '../../query/usage/usage.js';
-import { isUsageUnknown, sizeOf } from '../../session/tokens.js';
+import type { Limit } from '../../query/usage/limits.js';
+import type { UsageReport } from '../../query/usage/usage.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 import { shortIds } from './short-forms.js';
-import { tableLines, type Column } from './table.js';
+import { tableLines, wrapped, type Column } from './table.js';
+import { usageTable } from './usage-table.js';
 
-const BAR_WIDTH = 10;
+export async function usageText(report: UsageReport, screen: Screen): Promise<Printout> {
+  const { paint, columns } = screen;
+  const sentences = (all: string[]): string[] => all.flatMap((sentence) => wrapped(sentence, columns));
+  const after = [
+    ...sentences(report.notes).map((line) => paint('yellow', line)),
+    ...sentences(remarksOn(report)).map((line) => paint('dim', line)),
+  ];
+  const blocks = [await usageTable(report, screen), await limitLines(report.limits, screen), after];
+  return {
+    data: blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block)),
+  };
+}
 
-export async function usageText({ by, rows, totals, notes }: UsageReport, screen: Screen): Promise<Printout> {
-  const [{ paint }, clock] = [screen, new Clock(screen.timezone)];
-  const total: UsageRow = { key: 'Total', ...totals };
-  const largest = rows.reduce((most, row) => Math.max(most, sizeOf(row)), 1);
-  const known = (row: UsageRow, count: number): string => (isUsageUnknown(row) ? '?' : groupDigits(count));
-  const dollars = ({ cost, pricedCost }: UsageRow): string =>
-    pricedCost === null ? '?' : `$${pricedCost.toFixed(pricedCost < 1 ? 3 : 2)}${cost === null ? '+' : ''}`;
-  const figure = (title: string, cell: (row: UsageRow) => string, shown = true): Column<UsageRow>[] =>
-    shown ? [{ title, cell, right: true }] : [];
-  const data = await tableLines<UsageRow>(
-    [
-      ...labelColumns(by, rows, total, clock),
-      ...figure('Requests', ({ requests }) => groupDigits(requests), by !== 'request'),
-      ...figure('Input', (row) => known(row, row.inputTokens)),
-      ...figure('Cached', ({ cacheShare }) => (cacheShare === null ? '—' : `${Math.round(cacheShare * 100)}%`)),
-      ...figure('Output', (row) => known(row, row.outputTokens)),
-      ...figure('Cost', dollars, totals.pricedCost !== null),
-      ...figure(
-        'Inherited',
-        ({ inherited }) => groupDigits(sizeOf(inherited)),
-        totals.inherited.requests > 0 && (by === 'session' || by === 'agent'),
-      ),
-      { title: '', cell: (row) => (row === total ? '' : '█'.repeat(Math.ceil((sizeOf(row) / largest) * BAR_WIDTH))) },
-      ...(by === 'turn' || by === 'request'
-        ? [{ title: 'Why', cell: (row: UsageRow) => (row === total ? '' : reasons(row)) }]
-        : []),
-    ],
-    [...rows, total],
-    screen,
-    { footer: true },
-  );
-
+function remarksOn({ moreRows, totals }: UsageReport): string[] {
   const { inherited, unpricedModels, pricedCost, reportedCost } = totals;
   const reported = Object.entries(reportedCost ?? {}).map(([currency, amount]) => `${amount} ${oneLine(currency)}`);
-  const remarks = [
-    ...(inherited.requests > 0
-      ? [
-          `Inherited by forks, not counted again: ${groupDigits(inherited.inputTokens)} input and ${groupDigits(inherited.outputTokens)} output tokens.`,
-        ]
-      : []),
-    ...(reportedCost ? [`Cost as the agents reported it: ${reported.join(' and ')}.`] : []),
-    ...(pricedCost === null
-      ? []
-      : [
-          reportedCost
-            ? 'The Cost column has reported dollars where there are any, else an estimate at list prices.'
-            : 'Cost is an estimate at list prices, for the requested model unless the one that answered is recorded.',
-        ]),
-    ...(unpricedModels.length > 0
-      ? [`Cost unknown for ${oneLine(unpricedModels.join(', '))}: no price. --prices can give one.`]
-      : []),
-  ];
-  if (notes.length + remarks.length > 0)
-    data.push('', ...notes.map((note) => paint('yellow', note)), ...remarks.map((remark) => paint('dim', remark)));
-  return { data };
-}
-
-function labelColumns(by: Grouping, rows: UsageRow[], total: UsageRow, clock: Clock): Column<UsageRow>[] {
-  const short = shortIds(rows.flatMap(({ sessionId }) => sessionId ?? []));
-  const text = (title: string, cell: (row: UsageRow) => string | null | undefined, cut?: 'end'): Column<UsageRow> => ({
-    title,
-    cut,
-    cell: (row) => (row === total ? '' : (cell(row) ?? '—')),
-  });
-  const key: Column<UsageRow> = {
-    title: by.charAt(0).toUpperCase() + by.slice(1).replace('-', ' '),
-    cell: (row) => (row.sessionId === undefined ? row.key : short(row.sessionId) + row.key.slice(row.sessionId.length)),
-    cut: by === 'project' ? 'start' : undefined,
-  };
-  const when = text('When', ({ at }) => at && clock.reading(Date.parse(at)).slice(5));
-  if (by === 'session') return [key, text('Title', ({ title }) => title, 'end')];
-  if (by === 'agent') return [key, text('Last prompt', ({ prompt }) => prompt, 'end')];
-  if (by === 'turn') return [key, when, text('Prompt', ({ prompt }) => prompt, 'end')];
-  return by === 'request' ? [key, when, text('Model', ({ model }) => model, 'end')] : [key];
-}
-
-function reasons({ retries, cacheMisses, compactions = 0, subagents = [], purpose }: UsageRow): string {
-  const some = (count: number, noun: string, nouns?: string): string[] =>
-    count > 0 ? [plural(count, noun, nouns)] : [];
   return [
-    ...some(retries, 'failed attempt'),
-    ...some(cacheMisses, 'cache miss', 'cache misses'),
-    ...some(compactions, 'compaction'),
-    ...some(subagents.length, 'subagent'),
-    ...(purpose === 'session-total' ? ['total of the session'] : []),
-    ...(purpose === 'compaction' ? [purpose] : []),
-  ].join(', ');
+    moreRows > 0 && `The total includes ${plural(moreRows, 'more row')}, which --limit left out.`,
+    inherited.requests > 0 &&
+      `Inherited by forks, not counted again: ${groupDigits(inherited.inputTokens)} input and ${groupDigits(inherited.outputTokens)} output tokens.`,
+    reportedCost && `Cost as the agents reported it: ${reported.join(' and ')}.`,
+    pricedCost !== null &&
+      (reportedCost
+        ? 'The Cost column has reported dollars where there are any, else an estimate at list prices.'
+        : 'Cost is an estimate at list prices, for the requested model unless the one that answered is recorded.'),
+    unpricedModels.length > 0 &&
+      `Cost unknown for ${oneLine(unpricedModels.join(', '))}: no price. --prices can give one.`,
+  ].filter((remark) => typeof remark === 'string');
+}
+
+const MOST_TURNS = 10;
+
+/** A row for each turn that hit a limit, since retries hit it again and again. */
+async function limitLines(limits: Limit[], screen: Screen): Promise<string[]> {
+  if (limits.length === 0) return [];
+  const [clock, short] = [new Clock(screen.timezone), shortIds(limits.map(({ sessionId }) => sessionId))];
+  const turns = [...groupBy(limits, ({ turn, ref }) => turn ?? ref)].map(([ref, hits]) => ({
+    ...(hits[0] as Limit),
+    ref,
+    hits: hits.length,
+  }));
+  const columns: Column<(typeof turns)[number]>[] = [
+    { title: 'When', cell: ({ at }) => (at === null ? '—' : clock.reading(Date.parse(at))) },
+    { title: 'Hits', cell: ({ hits }) => String(hits), right: true },
+    { title: 'Turn', cell: ({ ref, sessionId }) => short(sessionId) + ref.slice(sessionId.length), cut: 'start' },
+    { title: 'Prompt', cell: ({ prompt, title }) => prompt ?? title ?? '—', cut: 'end' },
+    {
+      title: 'Model and error',
+      cell: ({ model, message }) => [model, message].filter(Boolean).join(': '),
+      below: true,
+    },
+  ];
+  const part = turns.length > MOST_TURNS ? `, in ${groupDigits(turns.length)} turns. The latest (--json has all)` : '';
+  return [
+    screen.paint('yellow', `${plural(limits.length, 'request')} hit a rate or quota limit${part}:`),
+    ...(await tableLines(columns, turns.slice(-MOST_TURNS), screen)),
+  ];
 }
