@@ -14,7 +14,7 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '5' } },
 });
 const [BUNDLE, CACHE] = [join(WORK, 'bundle'), join(WORK, 'cache')];
-const RARE = 'quetzalcoatl';
+const [RARE, COMMON] = ['quetzalcoatl', 'cart'];
 
 function row(what, { seconds, megabytes }, measure = '', value, target) {
   const verdict = value === undefined ? '' : `${value.toFixed(value < 100 ? 2 : 0)}${measure}`;
@@ -81,6 +81,8 @@ function speed() {
       grep: withNeedle(() => time('grep', ['-r', RARE, dir])),
       search: withNeedle(() => view('search', RARE)),
       searchAnyCase: withNeedle(() => view('search', '-i', RARE)),
+      grepCommon: () => time('grep', ['-r', COMMON, dir]),
+      searchCommon: () => view('search', COMMON, '--sort', 'best', '--limit', '20'),
     },
     Number(values.rounds),
   );
@@ -108,6 +110,9 @@ function speed() {
   row('grep -r', all.grep);
   against('search', all.search, 'grep', 4);
   against('search -i', all.searchAnyCase, 'grep');
+  assert.equal(JSON.parse(all.searchCommon.stdout).hits.length, 20);
+  row('grep -r, a common word', all.grepCommon);
+  against('search, a common word, 20 hits', all.searchCommon, 'grep', 4);
 }
 
 function growth() {

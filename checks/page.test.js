@@ -4,7 +4,7 @@ import { run } from '../test/support/command.js';
 import { fixture, readJson, SAMPLE, scratch } from '../test/support/files.js';
 import { makeHome } from '../test/support/home.js';
 import { hostileSession } from '../test/support/hostile.js';
-import { part, prompt, step } from '../test/support/journal.js';
+import { part, prompt, step, toolStep } from '../test/support/journal.js';
 import { largeSession } from '../test/support/large.js';
 import { launch } from './browser.js';
 import { CAPTURES } from './shared.js';
@@ -113,6 +113,58 @@ describe('content', () => {
     expect(await page.textContent('#conversation')).toContain('<script>alert(1)</script>');
   });
 
+  test('a prompt is shown as typed, a long command wraps, and Write is a diff', async () => {
+    const typed = 'Fix __init__.py, *.log and *.tmp in C:\\new\\_old\n\n    if x:\n\t- y';
+    const command = `echo ${'word '.repeat(22)}end`;
+    const steps = [
+      toolStep('a', 'Bash', { command }, ''),
+      toolStep('b', 'Write', { path: 'a.txt', content: 'one\n' }, 'Wrote'),
+    ];
+    const page = await open(makeHome({ one: [prompt(typed), ...steps] }), 'one', PHONE);
+    expect(await page.innerText('.prompt .typed')).toBe(typed);
+    const headline = page.locator('.tool summary code').first();
+    expect(await headline.evaluate((code) => [code.innerText, code.scrollWidth <= code.clientWidth])).toEqual([
+      command,
+      true,
+    ]);
+    expect(await page.locator('.diff ins').allTextContents()).toEqual(['+one\n']);
+  });
+
+  test('the chart is in the order of the requests, and a subagent has its own totals', async () => {
+    const requests = truth.requests.filter(({ session }) => session === 'fix');
+    const bars = await (await sample()).locator('.chart title').allTextContents();
+    expect(bars.map((title) => /^[\w-]+/.exec(title)[0] === 'main')).toEqual(
+      requests.map(({ agent }) => agent === 'main'),
+    );
+    await context.close();
+    const page = await open(SAMPLE, `${truth.sessions.fix}/agent-0`);
+    expect(await page.innerText('dl')).toContain(
+      `over ${requests.filter(({ agent }) => agent !== 'main').length} requests`,
+    );
+  });
+
+  test('the head names the model, the time zone and the changed files, which lead to their edits', async () => {
+    const page = await sample();
+    for (const fact of [truth.requests[0].requestModel, 'UTC']) expect(await page.innerText('dl')).toContain(fact);
+    await page.click('.changed a:has-text("src/cart.js")');
+    await expectInView(page.locator('.current .diff'));
+    expect(await page.innerText('.current summary')).toContain('src/cart.js');
+  });
+
+  test('print is dark on white, with the folds open', async () => {
+    const page = await sample({ colorScheme: 'dark' });
+    await page.click('#theme');
+    await page.click('#theme');
+    await page.emulateMedia({ media: 'print' });
+    const colors = await page.evaluate(() =>
+      ['backgroundColor', 'color'].map((name) => getComputedStyle(document.body)[name]),
+    );
+    expect(colors.map((color) => /\d+/.exec(color)[0] > 128)).toEqual([true, false]);
+    expect(
+      await page.locator('.run .output pre').evaluateAll((all) => all.map((output) => output.checkVisibility())),
+    ).toEqual([true]);
+  });
+
   test('it reads without scripts', async () => {
     const page = await sample({ javaScriptEnabled: false });
     expect(await page.locator('.prompt').first().isVisible()).toBe(true);
@@ -164,6 +216,54 @@ describe('getting about', () => {
     await expectInView(prompts[1]);
     await page.keyboard.press('k');
     await expectInView(prompts[0]);
+  });
+
+  describe('in a long session', () => {
+    const long = () => {
+      const turns = Array.from({ length: 6 }, (_, number) => [
+        prompt(`Question ${number}`),
+        ...step(`s${number}`, [part(`s${number}`, 'filler\n\n'.repeat(80))]),
+      ]);
+      return open(makeHome({ one: turns }), 'one');
+    };
+    const topOf = (locator) => locator.evaluate((element) => Math.round(element.getBoundingClientRect().top));
+    const expectMarked = (page, text) => expect.poll(() => page.textContent('nav [aria-current]')).toBe(text);
+
+    test('Back returns to where the reader was', async () => {
+      const page = await long();
+      const second = page.locator('.prompt').nth(1);
+      await page.click('nav li:nth-child(2) a');
+      await page.waitForTimeout(200);
+      await page.mouse.move(700, 400);
+      await page.mouse.wheel(0, 700);
+      await expect.poll(() => topOf(second)).toBeLessThan(-600);
+      const left = await topOf(second);
+      await page.click('nav li:nth-child(5) a');
+      await expectInView(page.locator('.prompt').nth(4));
+      await page.goBack();
+      await expect.poll(() => topOf(second)).toBe(left);
+    });
+
+    test('the outline follows a jump, and scrolling back into a turn', async () => {
+      const page = await long();
+      await page.click('nav li:nth-child(4) a');
+      await expectMarked(page, 'Question 3');
+      await page.waitForTimeout(200);
+      await page.evaluate(() => scrollBy(0, -1000));
+      await expectMarked(page, 'Question 2');
+    });
+
+    test('the keyboard goes on from what was found, and the skip link shows only with the focus', async () => {
+      const page = await long();
+      expect(await page.locator('.skip').boundingBox()).toMatchObject({ width: 1, height: 1 });
+      await page.keyboard.press('Tab');
+      expect((await page.locator('.skip').boundingBox()).width).toBeGreaterThan(100);
+      await page.fill('#find', 'Question 4');
+      await expectFound(page, '1 of 1');
+      await page.keyboard.press('Escape');
+      await page.keyboard.press('Tab');
+      expect(await page.evaluate(() => document.activeElement.closest('.entry').textContent)).toContain('Question 4');
+    });
   });
 
   test.each(['light', 'dark'])('it follows a %s system, and the button switches', async (colorScheme) => {

@@ -106,7 +106,7 @@ export type { SelectionOptions } from './catalog/selection.js';
 export type { ListedSession } from './query/list.js';
 export type { Price } from './query/usage/prices.js';
 export type { Tokens } from './session/tokens.js';
-export type { Hit } from './query/search/finder.js';
+export type { FileUse, Hit } from './query/search/hit.js';
 export type { SecretFile, SecretFinding, SecretsReport } from './query/secrets/secrets.js';
 export type { ViewOptions } from './catalog/catalog.js';
 export type { Entry, MessageEntry, NoteEntry, Run, ToolEntry, Verdict } from './session/entry.js';

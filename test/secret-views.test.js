@@ -111,7 +111,7 @@ describe('the summary cache', () => {
     async (from, ...flags) => {
       // The cache does not trust a file that was only just written.
       await sleep(30);
-      return run(['list', '--from', from, ...flags], { env: { XDG_CACHE_HOME: cache } }).stdout;
+      return run(['list', '--from', from, ...flags], { env: { XDG_CACHE_HOME: cache, COLUMNS: '200' } }).stdout;
     };
 
   test.each([

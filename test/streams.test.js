@@ -13,6 +13,7 @@ import { at, journal, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { AGENT, asked, folderOf, header, inference, info, ref, said, toolCall, toolResult } from './support/streams.js';
 
+const WIDE = { env: { COLUMNS: '200' } };
 const { FORMATS, listSessions, searchSessions, usageReport } = library;
 const sessionsIn = async (...from) => (await listSessions({ from })).sessions;
 const usageOf = (streams, options) => usageReport({ from: [folderOf(streams)], ...options });
@@ -106,7 +107,7 @@ test('streams mix with a home, and every view names the agent', async () => {
     [KIMI, 1],
     [AGENT, 1],
   ]);
-  expect(run(['list', ...from.flatMap((path) => ['--from', path])]).stdout).toContain(`  ${AGENT}  `);
+  expect(run(['list', ...from.flatMap((path) => ['--from', path])], WIDE).stdout).toContain(`  ${AGENT}  `);
   for (const selection of [{ project: '/srv/orchard' }, { since: '2026-05-01' }])
     expect((await listSessions({ from, ...selection })).sessions).toMatchObject([{ agentName: AGENT }]);
   const output = scratch();
@@ -389,7 +390,7 @@ test("secrets are redacted in every view, and a person's rule leaves the structu
     ['show', 's'],
     ['show', 's', '--json'],
   ]) {
-    const { stdout } = run([...args, '--from', path]);
+    const { stdout } = run([...args, '--from', path], WIDE);
     expect(stdout).toContain(markerOf(PASSWORD));
     expect(stdout).not.toContain(PASSWORD);
   }

@@ -36,7 +36,7 @@ describe('list', () => {
       '--from',
       makeHome({ one: { lanes: { main }, state: { title: 'New Session' } } }),
     ]);
-    expect(stdout).toMatch(/one +The real question .* damaged: 1 gap/);
+    expect(stdout).toMatch(/one +The real question .*\s+damaged: 1 gap/);
     expect(stderr).toMatch(/wire\.jsonl:3: this line cannot be read/);
   });
 
@@ -94,7 +94,7 @@ describe('usage', () => {
       one: { lanes: { main: turn(0, 'Q', 'A', { usage: tokens(0, 0) }) }, state: { forkedFrom: 'x' } },
     });
     expect(run(['usage', '--from', home]).stdout).toMatch(
-      /Total +1 +\? [^]*incomplete: 1 request without[^]*may hold unmarked copies/,
+      /Total +1 +\? [^]*incomplete: 1 request without[^]*may hold\sunmarked copies/,
     );
   });
 
@@ -152,7 +152,7 @@ describe('doubt shows in every view', () => {
     rmSync(wireOf(home, 'one', agent));
     await expectInAll(home, { incomplete: true });
     expect(run(['list', '--from', home])).toMatchObject({
-      stdout: expect.stringMatching(/110\+ +1 missing lane/),
+      stdout: expect.stringMatching(/110\+\s+1 missing lane/),
       stderr: expect.stringContaining(`${agent}/wire.jsonl: is missing`),
     });
   });

@@ -136,6 +136,8 @@ export interface Notes {
   answers?: { record: string; exitCode?: number };
   /** On a result: what Kimi's wording shows, where the status says less. */
   callOutcome?: Outcome;
+  /** On a result that was cut: the file of the session that has all of it. */
+  savedOutput?: string;
   endings?: Ending[];
   compaction?: Compaction;
   /** On an input that joined a running turn, where its origin does not say so. */

@@ -70,8 +70,8 @@ class GzipFile extends InputFile {
     return into.subarray(0, end - start);
   }
 
-  override *chunks(start?: number, end = this.size, overlap?: number): Generator<Buffer> {
-    yield* super.chunks(start, end, overlap);
+  override *chunks(start?: number, end = this.size, overlap?: number, into?: Buffer): Generator<Buffer> {
+    yield* super.chunks(start, end, overlap, into);
     if (end === this.size) this.#refuseCutEnd();
   }
 

@@ -100,9 +100,9 @@ export class InputFile implements Disposable {
   }
 
   /** Chunks share one buffer: each is valid until the next read of any file. */
-  *chunks(start = 0, end = this.size, overlap = 0): Generator<Buffer> {
+  *chunks(start = 0, end = this.size, overlap = 0, into: Buffer = scratch): Generator<Buffer> {
     for (let at = start; at < end; at += CHUNK_BYTES - overlap) {
-      yield this.read(at, Math.min(at + CHUNK_BYTES, end), scratch);
+      yield this.read(at, Math.min(at + CHUNK_BYTES, end), into);
     }
   }
 

@@ -32,6 +32,7 @@ export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) 
 export class Catalog implements Disposable {
   readonly diagnostics: Diagnostic[];
   readonly #sessions: Listings = new Map();
+  readonly #selected = new Map<string, Candidate>();
   readonly #closing: (() => void)[] = [];
 
   private constructor(
@@ -68,7 +69,17 @@ export class Catalog implements Disposable {
 
   /** One copy of each selected session, in the order of their IDs. */
   select(): SessionSource[] {
-    return this.selection.pick(this.#sessions).map(checked);
+    return this.selection.pick(this.#sessions).map((copy) => {
+      this.#selected.set(copy.source.id, copy);
+      return checked(copy);
+    });
+  }
+
+  /** No record of a selected session is later than this. It reads the state and the end of each journal. */
+  lastWritten({ id }: SessionSource): number | undefined {
+    const copy = this.#selected.get(id);
+    const times = [copy?.describe().updatedAt, copy?.lastWritten()].filter((at) => at !== undefined);
+    return times.length > 0 ? Math.max(...times) : undefined;
   }
 
   /** The session that an ID or unique prefix means, selected or not. */

@@ -84,6 +84,14 @@ export interface OpenLane {
   fill?<Sink extends RecordSink, Saved>(open: () => Sink, resumption?: Resumption<Saved, Sink>): Sink;
 }
 
+export interface SavedOutput {
+  /** Within the session, as a result's note names it. */
+  path: string;
+  file: string;
+  /** Throws if the file fails its digest. */
+  check?(): void;
+}
+
 export interface Reader<Place = unknown> {
   /** Adds its sessions to those of the readers before it. Where one is there already, it decides which copy counts. */
   list(sessions: Listings, context: FindContext): void;
@@ -92,6 +100,7 @@ export interface Reader<Place = unknown> {
   conditionOf(source: SessionSource<Place>): Condition;
   /** How many bytes follow the last whole line of a lane's journal. */
   uncommittedBytes?(source: SessionSource<Place>, agentId: string): number | undefined;
+  savedOutputs?(source: SessionSource<Place>): SavedOutput[];
   /** A lane's file, the backup of it, or the session's state, as a message names it. */
   nameOf(source: SessionSource<Place>, file: 'lane' | 'backup' | 'state', agentId: string): string;
   /** Gives messages the names under which the person knows the files. */

@@ -1,6 +1,6 @@
-import { InvalidArgumentError, type Command } from 'commander';
-import { HIT_KINDS, searchSessions, terminal, type HitKind } from '../index.js';
-import { asView, optionsOf, wholeNumber, withJobs, type ViewFlags } from './options.js';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { HIT_KINDS, HIT_ORDERS, searchSessions, terminal, type HitKind, type HitOrder } from '../index.js';
+import { asView, optionsOf, repeatable, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 
 interface Flags extends ViewFlags {
@@ -9,7 +9,11 @@ interface Flags extends ViewFlags {
   in?: HitKind[];
   file?: string;
   limit?: number;
+  sort?: HitOrder;
+  excludeSession?: string[];
 }
+
+const SHOWN = 20;
 
 function kinds(value: string, earlier: HitKind[] = []): HitKind[] {
   const named = value.split(',').flatMap((word) => {
@@ -26,22 +30,37 @@ export function searchCommand(program: Command): void {
     .command('search')
     .summary('find text in every session')
     .description(
-      'Find text in prompts, replies, thinking, and tool input and output. Each hit has a reference that `show` accepts.',
+      'Find text in prompts, replies, thinking, errors, and tool input and output. Each hit has a reference that `show` accepts.',
     )
-    .argument('[text]', 'a literal; it may be left out with --file')
+    .argument(
+      '[text...]',
+      'one literal text, or several words that must all be in one turn; none is needed with --file or --in error',
+    )
     .option('-e, --regex', 'read the text as a regular expression')
-    .option('-i, --ignore-case', 'ignore case')
+    .option('-i, --ignore-case', 'ignore case; of several words, one without capitals does so anyway')
     .option(
       '--in <kind>',
       `only in ${HIT_KINDS.join(', ')}, tool or all (repeatable; default: all but injected)`,
       kinds,
     )
-    .option('--file <path>', 'only sessions that read or changed this file')
-    .option('-n, --limit <count>', 'only the newest hits', wholeNumber(1));
-  asView(withJobs(command)).action(async (text: string | undefined, flags: Flags) => {
-    const report = await searchSessions({ ...optionsOf(flags), text, kinds: flags.in });
-    await finish({ ...report, hits: report.hits.slice(0, flags.limit) }, flags, ({ hits }, screen) =>
-      terminal.searchText(report, hits, screen),
+    .option('--file <path>', 'only sessions that read or changed this file; with no text, each use of it')
+    .option('--exclude-session <id>', 'leave out this session (repeatable)', repeatable)
+    .addOption(
+      new Option(
+        '--sort <order>',
+        'best turns first (the default), or newest hits first (with --json and one text)',
+      ).choices(HIT_ORDERS),
+    )
+    .option(
+      '-n, --limit <count>',
+      `at most so many hits; 0 gives all (default: ${SHOWN}, and all with --json)`,
+      wholeNumber(0),
+    );
+  asView(withJobs(command)).action(async (words: string[], flags: Flags) => {
+    const { json, sort = json ? undefined : 'best', limit = json ? 0 : SHOWN } = flags;
+    const options = { words, kinds: flags.in, excludeSessions: flags.excludeSession, sort, limit };
+    await finish(await searchSessions({ ...optionsOf(flags), ...options }), flags, (report, screen) =>
+      terminal.searchText(report, report.hits, screen),
     );
   });
 }

@@ -13,6 +13,9 @@ export const isHistoryFile = (path: string): boolean =>
 export const isMediaFile = (path: string): boolean =>
   /^(?:media|media-originals|attachments|agents\/[^/]+\/(?:blobs|file-history))\//.test(path);
 
+/** Where Kimi puts an output that is too long for the model. */
+export const isOutputFile = (path: string): boolean => /^agents\/[^/]+\/(?:tool-results\/|tasks\/.*\.log$)/.test(path);
+
 /** A container's files, by their `/`-separated paths within it. One that cannot be read is as good as absent. */
 export interface FileSet {
   has(path: string): boolean;

@@ -1,7 +1,9 @@
 // A bundle that `export` wrote.
 import { join } from 'node:path';
-import { pathsOf } from '../../archive/manifest.js';
+import { blobPath, hexOf, pathsOf } from '../../archive/manifest.js';
+import { Store } from '../../archive/store.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { isOutputFile } from '../../kimi/side-files.js';
 import { nativePath } from '../home/reader.js';
 import type { Reader } from '../reader.js';
 import { openStored } from './lanes.js';
@@ -17,7 +19,16 @@ export const reader: Reader<StoredCopy> = {
     repaired: [...new Set(container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],
     damagedStreams,
   }),
-  uncommittedBytes: ({ place }, agentId) => place.container.streams.find((stream) => stream.agentId === agentId)?.uncommittedBytes,
+  uncommittedBytes: ({ place }, agentId) =>
+    place.container.streams.find((stream) => stream.agentId === agentId)?.uncommittedBytes,
+  savedOutputs: ({ place: { root, container } }) =>
+    container.files
+      .filter(({ path }) => isOutputFile(path))
+      .map(({ path, blob }) => ({
+        path,
+        file: join(root, blobPath(blob)),
+        check: () => new Store(root).requireIntact(blobPath(blob), hexOf(blob)),
+      })),
   nameOf: ({ id, place }, file, agentId) => `${place.bundle} (${id}/${nativePath(file, agentId)})`,
   contextStamp: () => '',
   redactor: kimiRedactor,

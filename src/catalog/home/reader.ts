@@ -12,6 +12,8 @@ import type { Reader } from '../reader.js';
 import { openJournals } from './lanes.js';
 import { listContainers } from './list.js';
 import { partsOfContainer } from './passages.js';
+import { mayHoldOutput, sideFilesIn } from '../../kimi/home/file-listing.js';
+import { isOutputFile } from '../../kimi/side-files.js';
 
 export const homeReader: Reader<Container> = {
   list(sessions, { sources, options, diagnostics }) {
@@ -25,6 +27,8 @@ export const homeReader: Reader<Container> = {
       using journal = new InputFile(join(place.dir, journalPath(agentId)));
       return journal.size - journal.committedSize();
     }),
+  savedOutputs: ({ place: { dir } }) =>
+    sideFilesIn(dir, isOutputFile, mayHoldOutput, []).map((path) => ({ path, file: join(dir, path) })),
   nameOf: ({ place }, file, agentId) => join(place.zip ?? place.dir, nativePath(file, agentId)),
   relabel: ({ place }, diagnostics) => relabel(place, diagnostics),
   contextStamp({ place }) {

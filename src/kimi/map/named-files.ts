@@ -7,6 +7,11 @@ const IN_CONTAINER =
   /\/(attachments|media-originals|media|agents\/[^/]+\/(?:tool-results|tasks|plan|file-history))\/((?:[^/]+\/)?[^/]+)$/;
 const PATH_END = 1024;
 
+export function pathInContainer(recordedPath: string): string | undefined {
+  const [, folder, name] = IN_CONTAINER.exec(`/${recordedPath.slice(-PATH_END).replaceAll('\\', '/')}`) ?? [];
+  return folder && `${folder}/${name}`;
+}
+
 export class NamedFiles {
   constructor(
     private readonly files: FileSet | undefined,
@@ -16,8 +21,8 @@ export class NamedFiles {
   /** A path outside the container is never followed, so that file is lost too. */
   lacks(recordedPath: string): boolean {
     if (!this.files) return false;
-    const [, folder, name] = IN_CONTAINER.exec(`/${recordedPath.slice(-PATH_END).replaceAll('\\', '/')}`) ?? [];
-    return !folder || !this.files.has(`${folder}/${name}`);
+    const path = pathInContainer(recordedPath);
+    return path === undefined || !this.files.has(path);
   }
 
   expect(recordedPath: string | undefined, loss: Loss): void {

@@ -6,6 +6,7 @@ import { asAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
 import { commandEnded, commandOf, commandUnseen, exitOf, taskReported } from './commands.js';
 import { contentOf, textOf } from './content.js';
 import { fileChangeOf, isEdit, takeBaseline } from './file-changes.js';
+import { pathInContainer } from './named-files.js';
 import { agentReportsIn, callOutcomeOf } from './outcomes.js';
 import { isCut, isMcpTool, savedOutputOf, withoutReminder } from './output.js';
 import type { OpenCall, Step } from './pending.js';
@@ -106,9 +107,13 @@ export function toolResult(
     exec: undefined,
     durationMs: duration !== undefined && duration >= 0 ? duration : undefined,
   });
-  if (record.truncated) lane.named.expect(savedOutputOf(text), 'tool_output');
+  const saved = record.truncated ? savedOutputOf(text) : undefined;
+  lane.named.expect(saved, 'tool_output');
+  const savedOutput = saved && pathInContainer(saved);
+  if (savedOutput) slot.notes.savedOutput = savedOutput;
   if (!call) {
-    if (paired?.record) slot.notes.answers = { record: paired.record.id, exitCode: exitOf(paired, status, text, slot, lane) };
+    if (paired?.record)
+      slot.notes.answers = { record: paired.record.id, exitCode: exitOf(paired, status, text, slot, lane) };
     return;
   }
   if (call.name === 'TaskOutput' || call.name === 'WaitFor') taskReported(text, slot, lane);

@@ -1,6 +1,13 @@
 // One container, from its folder into the staging folder.
 import { join } from 'node:path';
-import { originalOf, streamsOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import {
+  originalOf,
+  streamsOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import { sortedBy } from '../../base/collections.js';
 import { diagnostic, errorCode, fromError, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { digestsAside } from '../../base/digests-aside.js';
@@ -10,7 +17,14 @@ import { STREAM_BUILD, VERSION } from '../../base/version.js';
 import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
 import { basisOf, storedFiles, storedState } from '../../catalog/stored-lane.js';
 import { repairedLanes, repairWarning } from '../../kimi/home/backup.js';
-import { backupPath, describe, journalPath, lastWritten, workDirKeyOf, type Container } from '../../kimi/home/container.js';
+import {
+  backupPath,
+  describe,
+  journalPath,
+  lastWritten,
+  workDirKeyOf,
+  type Container,
+} from '../../kimi/home/container.js';
 import { ContainerReader } from '../../kimi/home/reader.js';
 import { readState, type StateFile } from '../../kimi/home/state-file.js';
 import { tailNotice } from '../../kimi/home/tail-notice.js';
@@ -204,7 +218,9 @@ class Converter {
     if (stream.uncommittedBytes > 0) this.#diagnostics.push(tailNotice(file.path, stream.uncommittedBytes));
     const isChild = agentEntry(reader.state.value, agentId).parentId !== undefined;
     if (isChild && (this.options.profile === 'registry' || !context.spawn)) {
-      const why = context.spawn ? 'is only in _meta; --profile 0.1 links it' : 'is not recorded';
+      const why = context.spawn
+        ? "is kept outside ASR's standard fields; --profile 0.1 puts it in them"
+        : 'is not recorded';
       const message = `the call that started this subagent ${why}`;
       this.#diagnostics.push(diagnostic('spawn-call-unidentified', file.path, message));
     }

@@ -8,9 +8,12 @@ import { causeOf } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import { extentOf } from '../../base/input-file.js';
 import { asObject } from '../../base/json.js';
+import { isNativeFile } from '../../kimi/home/native-file.js';
 
 export interface FileValidation extends Validation {
   file: string;
+  /** It is one of Kimi's own files, and was not checked further. */
+  native?: true;
 }
 
 export interface ValidateTask {
@@ -26,6 +29,8 @@ export interface FileResult {
   facts?: StreamFacts;
 }
 
+const NATIVE = "is Kimi's own file, not ASR; run `kimi-asr export` first, and validate its output";
+
 export default function validateFile({ file: path, name = path, entry }: ValidateTask): FileResult {
   const findings = new Findings();
   const mismatch = (code: string, message: string): void => {
@@ -34,6 +39,10 @@ export default function validateFile({ file: path, name = path, entry }: Validat
   let facts: StreamFacts | undefined;
   try {
     using file = openLines(path);
+    if (!entry && isNativeFile(file)) {
+      findings.error('ASR-002', 'missing-header', 1, '/type', NATIVE);
+      return { validation: { file: name, native: true, ...findings.result() } };
+    }
     const { lines, header, facts: found } = checkFile(file, findings);
     facts = entry && found;
     if (entry && extentOf(path).sha256 !== entry.digest.value)

@@ -1,50 +1,63 @@
 // A test on raw bytes that rules out most lanes without mapping them.
+import { ByteSearch } from '../../base/byte-search.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import { markersIn } from '../../redact/known.js';
 import { MARKER_START } from '../../redact/marker.js';
-import { escapeRegExp, type Query } from './pattern.js';
+import type { Term } from './pattern.js';
 
 const MOST_NEEDLE = 64;
 const OVERLAP = 8 * MOST_NEEDLE;
-
-type ChunkTest = (chunk: Buffer) => boolean;
-
 const MARKER_WORD = Buffer.from(MARKER_START.slice(1));
+const ESCAPE = Buffer.from('\\u');
 
-/** Whether a file can hold a match. It may say yes in vain, but never no. */
-export function byteFilter({ text, regex, ignoreCase, file, readings }: Query): (path: string) => boolean {
-  if (regex && text !== '') return () => true;
-  const literals = new Set([text, ...readings.map(({ secret }) => secret)]);
-  const tests =
-    text === ''
-      ? [chunkTest(file?.split(/[\\/]/).at(-1) ?? '', true)]
-      : [...literals].map((literal) => chunkTest(literal, ignoreCase));
-  if (!tests.every((test) => test !== undefined)) return () => true;
-  // A bundle has the marker in the secret's place, and so has a home that was restored from one.
-  const markers = new Set(readings.map(({ marker }) => marker));
-  if (markers.size > 0)
-    tests.push((chunk) => chunk.includes(MARKER_WORD) && [...markersIn([chunk])].some((marker) => markers.has(marker)));
+type ChunkTest = (chunk: Buffer, search: ByteSearch) => boolean;
+
+/** Gives the terms that a file can hold. It may name one in vain, but leaves none out. */
+export function byteFilter(terms: readonly Term[]): (path: string) => Set<Term> {
+  const search = ByteSearch.create();
+  if (!search) return () => new Set(terms);
+  const tests = terms.map((term) => ({ term, test: termTest(term) }));
 
   return (path) => {
+    const held = new Set(tests.flatMap(({ term, test }) => (test ? [] : term)));
+    if (held.size === terms.length) return held;
     try {
       using input = openLines(path);
-      for (const chunk of input.chunks(0, input.size, OVERLAP)) if (tests.some((test) => test(chunk))) return true;
-      return false;
+      for (const chunk of input.chunks(0, input.size, OVERLAP, search.buffer)) {
+        search.use(chunk.length);
+        for (const { term, test } of tests) if (!held.has(term) && test?.(chunk, search)) held.add(term);
+        if (held.size === terms.length) break;
+      }
+      return held;
     } catch (error) {
       if (!isFileFault(error)) throw error;
       // The full reading says what is wrong with it.
-      return true;
+      return new Set(terms);
     }
   };
 }
 
-/** With `blind`, in any case. Nothing if bytes cannot rule the literal out. */
-function chunkTest(literal: string, blind: boolean): ChunkTest | undefined {
+/** Nothing if bytes cannot rule the term out. */
+function termTest({ text, regex, ignoreCase, readings }: Term): ChunkTest | undefined {
+  const literals = new Set([text, ...readings.map(({ secret }) => secret)]);
+  const tests = [...literals].map((literal) => literalTest(literal, ignoreCase));
+  if (regex || !tests.every((test) => test !== undefined)) return undefined;
+  // A bundle has the marker in the secret's place, and so has a home that was restored from one.
+  const markers = new Set(readings.map(({ marker }) => marker));
+  if (markers.size > 0)
+    tests.push(
+      (chunk, search) =>
+        search.indexOf(MARKER_WORD) >= 0 && [...markersIn([chunk])].some((marker) => markers.has(marker)),
+    );
+  return (chunk, search) => tests.some((test) => test(chunk, search));
+}
+
+function literalTest(literal: string, anyCase: boolean): ChunkTest | undefined {
   // JSON has its own spelling for some characters, and bytes know the case of ASCII only.
   const plain = (character: string): boolean =>
     !/["\\/\p{Cc}\p{Cs}]/u.test(character) &&
-    (!blind || character < '\x80' || character.toLowerCase() === character.toUpperCase());
+    (!anyCase || character < '\x80' || character.toLowerCase() === character.toUpperCase());
   const runs = Array.from(literal, (character) => (plain(character) ? character : '\n'))
     .join('')
     .split('\n');
@@ -52,25 +65,17 @@ function chunkTest(literal: string, blind: boolean): ChunkTest | undefined {
     .slice(0, MOST_NEEDLE)
     .join('');
   // A marker is in the records, but not in the journal.
-  if (run === '' || /REDACTED/i.test(literal)) return undefined;
+  if (run === '' || /REDACTED/.test(literal) || (anyCase && /redacted/i.test(literal))) return undefined;
 
   const needle = Buffer.from(run);
-  const anyCase = blind && /[a-z]/i.test(run) ? new RegExp(escapeRegExp(needle.toString('latin1')), 'i') : undefined;
-  const escapable = new Set(
-    Array.from(blind ? run.toLowerCase() + run.toUpperCase() : run).flatMap((character) =>
-      character.split('').map((unit) => unit.charCodeAt(0)),
-    ),
-  );
-  return (chunk) =>
-    (anyCase ? anyCase.test(chunk.toString('latin1')) : chunk.includes(needle)) || hasEscapeOf(escapable, chunk);
+  const spellings = anyCase ? run.toLowerCase() + run.toUpperCase() : run;
+  const units = new Set(spellings.split('').map((unit) => unit.charCodeAt(0)));
+  return (chunk, search) => search.indexOf(needle, 0, anyCase) >= 0 || hasEscapeOf(units, chunk, search);
 }
 
-const ESCAPE = Buffer.from('\\u');
-
 /** Any character may be written as `\uXXXX`. */
-function hasEscapeOf(units: ReadonlySet<number>, bytes: Buffer): boolean {
-  for (let at = bytes.indexOf(ESCAPE); at >= 0; at = bytes.indexOf(ESCAPE, at + 2)) {
-    if (units.has(parseInt(bytes.toString('latin1', at + 2, at + 6), 16))) return true;
-  }
+function hasEscapeOf(units: ReadonlySet<number>, chunk: Buffer, search: ByteSearch): boolean {
+  for (let at = search.indexOf(ESCAPE); at >= 0; at = search.indexOf(ESCAPE, at + 2))
+    if (units.has(parseInt(chunk.toString('latin1', at + 2, at + 6), 16))) return true;
   return false;
 }

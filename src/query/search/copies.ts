@@ -1,13 +1,12 @@
 import { isKimi, MAIN } from '../../asr/reference.js';
 import { compare } from '../../base/collections.js';
-import type { Hit, LaneHits } from './finder.js';
+import type { Finding } from './hit.js';
 
 /** A copy is shown only when its original is not. A session fork keeps times; an agent fork stays in its session. */
-export function withoutCopies(sessions: LaneHits[]): Hit[] {
-  sessions.sort(
-    (a, b) => Number(a.isFork) - Number(b.isFork) || compare(a.hits[0]?.sessionId ?? '', b.hits[0]?.sessionId ?? ''),
-  );
-  const all = sessions.flatMap(({ hits, isFork }) => hits.map((hit) => ({ hit, isFork })));
+export function withoutCopies(sessions: { id: string; findings: Finding[]; isFork: boolean }[]): Finding[] {
+  const all = sessions
+    .toSorted((a, b) => Number(a.isFork) - Number(b.isFork) || compare(a.id, b.id))
+    .flatMap(({ findings, isFork }) => findings.map((finding) => ({ ...finding, finding, isFork })));
   const [firstSession, firstLane] = [new Map<string, string>(), new Map<string, string>()];
   const inOrder = all.toSorted(
     (a, b) =>
@@ -16,15 +15,15 @@ export function withoutCopies(sessions: LaneHits[]): Hit[] {
   );
 
   // Another producer's copy need not keep the time, nor stay with the same agent.
-  const originals = new Set(all.flatMap(({ hit }) => (hit.inherited ? [] : [`${hit.agentName}\n${hit.digest}`])));
+  const originals = new Set(all.flatMap(({ hit, digest }) => (hit.inherited ? [] : [`${hit.agentName}\n${digest}`])));
 
-  return inOrder.flatMap(({ hit: { digest, ...hit }, isFork }) => {
+  return inOrder.flatMap(({ hit, digest, finding, isFork }) => {
     if (hit.inherited && !isKimi(hit.agentName) && originals.has(`${hit.agentName}\n${digest}`)) return [];
     const [acrossSessions, acrossLanes] = [`${hit.agentId}\n${hit.ts}\n${digest}`, `${hit.sessionId}\n${digest}`];
     if (!firstSession.has(acrossSessions)) firstSession.set(acrossSessions, hit.sessionId);
     if (!firstLane.has(acrossLanes)) firstLane.set(acrossLanes, hit.agentId);
     // Old forks mark no copies, but the same text at the same instant is one.
     const forked = (hit.inherited || (isFork && hit.ts !== null)) && firstSession.get(acrossSessions) !== hit.sessionId;
-    return forked || (hit.inherited && firstLane.get(acrossLanes) !== hit.agentId) ? [] : [hit];
+    return forked || (hit.inherited && firstLane.get(acrossLanes) !== hit.agentId) ? [] : [finding];
   });
 }

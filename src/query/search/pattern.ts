@@ -1,26 +1,66 @@
 // What to look for.
 import { causeOf, UsageError } from '../../base/diagnostics.js';
-import type { HitKind } from '../choices.js';
-import type { Reading } from './secret-readings.js';
+import { HIT_KINDS, type HitKind } from '../choices.js';
+import { looksLikeSecret, secretReadings, type Reading } from './secret-readings.js';
 
-export interface Query {
-  /** Empty to find every use of `file`. */
+export interface QueryOptions {
+  /** Literal unless `regex`. It may be left out with `file`, or where `kinds` has only `error` or `undelivered`. */
+  text?: string;
+  /** Further texts, all of which must be in one turn. Of several texts, one without capitals matches in any case. */
+  words?: readonly string[];
+  regex?: boolean;
+  ignoreCase?: boolean;
+  /** All but `injected` by default. */
+  kinds?: readonly HitKind[];
+  /**
+   * Only sessions that read or changed this file; without a text, each use of it. A relative path matches the end of a
+   * recorded one.
+   */
+  file?: string;
+}
+
+export interface Term {
   text: string;
   regex: boolean;
   ignoreCase: boolean;
-  kinds: readonly HitKind[];
-  file?: string;
   /** What a literal text stands as in a session in which it is, or holds, a secret. */
   readings: readonly Reading[];
+}
+
+export interface Query {
+  /** A turn must have them all. With none, every use of `file` is a hit. */
+  terms: readonly Term[];
+  kinds: readonly HitKind[];
+  file?: string;
   /** Those whose secret is to be replaced with its marker before the search. */
   hidden?: readonly Reading[];
-  /** The text looks like a secret, so all of a session's files are searched for it, not only its conversation. */
+  /** A text looks like a secret, so all of a session's files are searched for it, not only its conversation. */
   mayBeSecret: boolean;
+}
+
+const DEFAULT_KINDS = HIT_KINDS.filter((kind) => kind !== 'injected');
+const ANY_TEXT: Term = { text: '(?<![^])', regex: true, ignoreCase: false, readings: [] };
+
+/** Throws `UsageError` if there is nothing to look for, or a pattern is not valid. */
+export function queryOf(options: QueryOptions): Query {
+  const { text = '', words = [], regex = false, ignoreCase = false, kinds = DEFAULT_KINDS } = options;
+  const file = options.file || undefined;
+  const texts = [...new Set([text, ...words])].filter((each) => each !== '');
+  const terms = texts.map((each): Term => ({
+    text: each,
+    regex,
+    ignoreCase: ignoreCase || (texts.length > 1 && each === each.toLowerCase()),
+    readings: regex ? [] : secretReadings(each),
+  }));
+  if (terms.length === 0 && kinds.every((kind) => kind === 'error' || kind === 'undelivered')) terms.push(ANY_TEXT);
+  if (terms.length === 0 && !file) throw new UsageError('give a text to search for, or --file, or --in error');
+  terms.forEach(patternOf);
+  return { terms, kinds, file, mayBeSecret: texts.some(looksLikeSecret) };
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
-export function patternOf({ text, regex, ignoreCase, readings }: Query): RegExp {
+export function patternOf({ text, regex, ignoreCase, readings }: Term): RegExp {
   const unicode = regex && /\\[pPu]\{/.test(text);
   const literals = [text, ...readings.map((reading) => reading.text)];
   try {

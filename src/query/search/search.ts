@@ -1,34 +1,38 @@
-import { compare, sum } from '../../base/collections.js';
-import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import { checkAborted, runAll } from '../../base/pool.js';
+import { groupBy } from '../../base/collections.js';
+import type { Diagnostic } from '../../base/diagnostics.js';
 import { toMillis } from '../../base/time.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../../catalog/catalog.js';
 import { assess } from '../../catalog/damage.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { filesOf } from '../../catalog/session-files.js';
+import { resolveId } from '../../catalog/selection.js';
 import { isDistinctive } from '../../redact/words.js';
-import { HIT_KINDS, type HitKind } from '../choices.js';
-import { byteFilter } from './byte-filter.js';
+import { checkLimit, type HitOrder } from '../choices.js';
 import { withoutCopies } from './copies.js';
-import type { Hit } from './finder.js';
-import { patternOf, type Query } from './pattern.js';
-import type { default as searchLanes, SearchResult, SearchTask } from './search-job.js';
-import { looksLikeSecret, secretReadings } from './secret-readings.js';
+import type { Hit } from './hit.js';
+import { queryOf, type Query, type QueryOptions } from './pattern.js';
+import { bestHits, newestHits } from './rank.js';
+import type { SearchResult, SearchTask } from './search-job.js';
+import { isMuch, runTasks, runUntil, tasksFor, type Results } from './tasks.js';
 
-export interface SearchOptions extends ViewOptions {
-  /** Literal unless `regex`. It may be left out with `file`, to find the calls that read or changed that file. */
-  text?: string;
-  regex?: boolean;
-  ignoreCase?: boolean;
-  /** All but `injected` by default. */
-  kinds?: readonly HitKind[];
-  /** Only sessions that read or changed this file. A relative path matches the end of a recorded one. */
-  file?: string;
+export interface SearchOptions extends ViewOptions, QueryOptions {
+  /** By default `best` for several texts, and `newest` for one. */
+  sort?: HitOrder;
+  /** The most hits to give. 0, the default, gives all. */
+  limit?: number;
+  /** Sessions to leave out, by ID or unique prefix. One that is not there is no error. */
+  excludeSessions?: readonly string[];
 }
 
 export interface SearchReport {
-  /** Newest first; one per record and kind. */
+  /** One per record and kind. */
   hits: Hit[];
+  sort: HitOrder;
+  /** Hits that were found, and that `limit` left out. */
+  moreHits: number;
+  /** Older sessions that may have more hits. With a `limit`, a search for one common text stops before them. */
+  unreadSessions: number;
+  /** Those in which hits were found, whether or not `limit` left any. */
+  sessions: { id: string; title: string | null; project: string | null; hits: number }[];
   /**
    * The secrets that the text is or holds; their markers were searched for in its place. If there is no hit, also those
    * that it is only a part of. Only a home can tell these, for a bundle lacks the values.
@@ -41,71 +45,24 @@ export interface SearchReport {
   diagnostics: Diagnostic[];
 }
 
-const JOB = import.meta.resolve('./search-job.js');
-
 export async function searchSessions(options: SearchOptions): Promise<SearchReport> {
-  const {
-    text = '',
-    regex = false,
-    ignoreCase = false,
-    kinds = HIT_KINDS.filter((kind) => kind !== 'injected'),
-    file,
-  } = options;
-  if (text === '' && !file) throw new UsageError('give a text to search for, or --file');
-  const mayBeSecret = looksLikeSecret(text);
-  const query: Query = {
-    text,
-    regex,
-    ignoreCase,
-    kinds,
-    file,
-    mayBeSecret,
-    readings: regex ? [] : secretReadings(text),
-  };
-  patternOf(query);
-  return withCatalog(options, (catalog) => searchIn(catalog, query, options));
+  const query = queryOf(options);
+  const { sort = query.terms.length > 1 ? 'best' : 'newest', limit = 0 } = options;
+  checkLimit(limit);
+  return withCatalog(options, (catalog) => searchIn(catalog, query, { ...options, sort, limit: limit || Infinity }));
 }
 
-async function searchIn(
-  catalog: Catalog,
-  query: Query,
-  { redact = [], superseded, jobs, signal }: ViewOptions,
-): Promise<SearchReport> {
-  const { text, file, mayBeSecret } = query;
-  const [mayHoldText, mayNameFile] = [byteFilter(query), byteFilter({ ...query, text: '', readings: [] })];
-  const sources = catalog.select();
-  const tasks: SearchTask[] = [];
-  for (const source of sources) {
-    await checkAborted(signal);
-    const { lanes } = source;
-    const likely = lanes.filter(({ path }) => mayHoldText(path));
-    // The file may have been touched in a lane that does not hold the text.
-    const needed =
-      likely.length > 0 && file && text
-        ? lanes.filter((lane) => likely.includes(lane) || mayNameFile(lane.path))
-        : likely;
-    const isInOtherFile = (): boolean =>
-      filesOf(source).some((path) => !lanes.some((lane) => lane.path === path) && mayHoldText(path));
-    if (needed.length === 0 && !(mayBeSecret && isInOtherFile())) continue;
-    const agentIds = needed.map(({ agentId }) => agentId).sort();
-    tasks.push({ source, agentIds, query, redact, bytes: sum(needed, ({ size }) => size) });
-  }
+type Settled = SearchOptions & { sort: HitOrder; limit: number };
 
-  const results = new Map<SessionSource, SearchResult>();
-  const search = (all: SearchTask[]): Promise<void> =>
-    runAll<typeof searchLanes>(JOB, all, { jobs, signal, bytes: ({ bytes }) => bytes }, (result, { source }) =>
-      results.set(source, result),
-    );
-  await search(tasks);
-  const whole = new Set([...results.values()].flatMap(({ secrets }) => secrets.whole));
-  const partial = [...results.values()].flatMap(({ secrets }) => secrets.partial);
-  // What one session shows to be a secret is not printed from another, where it stands bare.
-  const hidden = query.readings.filter(({ marker, secret }) => whole.has(marker) && isDistinctive(secret));
-  const shows = ({ source }: SearchTask): boolean => {
-    const { hits, secrets } = results.get(source) as SearchResult;
-    return hits.length > 0 && hidden.some(({ marker }) => !secrets.whole.includes(marker));
-  };
-  await search(tasks.filter(shows).map((task) => ({ ...task, query: { ...query, hidden } })));
+async function searchIn(catalog: Catalog, query: Query, options: Settled): Promise<SearchReport> {
+  const { sort, limit, superseded, excludeSessions = [] } = options;
+  const sources = without(excludeSessions, catalog.select());
+  const tasks = await tasksFor(sources, query, options);
+  const results: Results = new Map();
+  const mayStop = limit < Infinity && query.terms.length <= 1 && !query.mayBeSecret && isMuch(tasks);
+  const unreadSessions = mayStop ? await searchNewest(catalog, tasks, options, results) : 0;
+  if (!mayStop) await runTasks(tasks, options, results);
+  const whole = await hideSecrets(tasks, query, options, results);
 
   let supersededSessions = 0;
   // A session that was ruled out unread may have had the text in the lines that a repair cut.
@@ -115,15 +72,89 @@ async function searchIn(
     catalog.diagnostics.push(...diagnostics, ...damage);
     if (summary.superseded > 0 && superseded === undefined) supersededSessions++;
   }
-  const sessions = [...results.values()].filter(({ hits, touchesFile }) => hits.length > 0 && (!file || touchesFile));
-  const hits = withoutCopies(sessions).filter(({ ts }) => catalog.selection.covers(toMillis(ts)));
-  const markers = new Set([...whole, ...(hits.length === 0 ? partial : [])]);
-  const secrets = [...markers].sort().map((marker) => ({ marker, whole: whole.has(marker) }));
+  const read = sources.flatMap((source) => results.get(source) ?? []);
+  const findings = withoutCopies(read).filter(({ hit }) => catalog.selection.covers(toMillis(hit.ts)));
+  const hits =
+    sort === 'best'
+      ? bestHits(
+          findings,
+          read.flatMap(({ spreads }) => spreads),
+          limit,
+        )
+      : newestHits(findings, limit);
+  const bySession = groupBy(findings, ({ hit }) => hit.sessionId);
+  const markers = new Set([...whole, ...(hits.length === 0 ? read.flatMap(({ secrets }) => secrets.partial) : [])]);
   return {
-    hits: hits.sort((a, b) => compare(b.ts ?? '', a.ts ?? '')),
-    secrets,
-    mayBeSecret,
+    hits,
+    sort,
+    moreHits: findings.length - hits.length,
+    unreadSessions,
+    sessions: read
+      .map(({ id, title = null, project = null }) => ({ id, title, project, hits: bySession.get(id)?.length ?? 0 }))
+      .filter((session) => session.hits > 0),
+    secrets: [...markers].sort().map((marker) => ({ marker, whole: whole.has(marker) })),
+    mayBeSecret: query.mayBeSecret,
     supersededSessions,
     diagnostics: catalog.diagnostics,
   };
+}
+
+function without(excluded: readonly string[], sources: SessionSource[]): SessionSource[] {
+  const names = [...new Set(sources.flatMap(({ id, nativeId }) => [id, nativeId]))];
+  const named = new Set(excluded.map((wanted) => resolveId(names, wanted)));
+  return sources.filter(({ id, nativeId }) => !named.has(id) && !named.has(nativeId));
+}
+
+/** The best hits are chosen from at least this many times the limit, and this many sessions. */
+const [CHOICE, FEWEST_SESSIONS] = [10, 3];
+
+/** Reads the newest sessions first, until they have enough hits. Returns how many it left unread. */
+async function searchNewest(catalog: Catalog, tasks: SearchTask[], options: Settled, into: Results): Promise<number> {
+  const { sort, limit } = options;
+  const ends = new Map(tasks.map((task) => [task, catalog.lastWritten(task.source) ?? Number.MAX_SAFE_INTEGER]));
+  const endOf = (task: SearchTask): number => ends.get(task) as number;
+  const times: number[] = [];
+  const isEnough = ({ findings }: SearchResult, next: SearchTask): boolean => {
+    for (const { hit } of findings)
+      if (!hit.inherited && catalog.selection.covers(toMillis(hit.ts))) times.push(toMillis(hit.ts) ?? 0);
+    if (sort === 'best') return times.length >= CHOICE * limit && into.size >= FEWEST_SESSIONS;
+    // No unread session can have a hit that is newer than these.
+    return times.filter((at) => at > endOf(next)).length >= limit;
+  };
+  return (
+    tasks.length -
+    (await runUntil(
+      tasks.toSorted((a, b) => endOf(b) - endOf(a)),
+      options,
+      into,
+      isEnough,
+    ))
+  );
+}
+
+/** What one session shows to be a secret is not printed from another, where it stands bare. Returns their markers. */
+async function hideSecrets(
+  tasks: SearchTask[],
+  query: Query,
+  options: Settled,
+  results: Results,
+): Promise<Set<string>> {
+  const whole = new Set([...results.values()].flatMap(({ secrets }) => secrets.whole));
+  const hidden = query.terms
+    .flatMap(({ readings }) => readings)
+    .filter(({ marker, secret }) => whole.has(marker) && isDistinctive(secret));
+  const shows = ({ source }: SearchTask): boolean => {
+    const result = results.get(source);
+    return (
+      result !== undefined &&
+      result.findings.length > 0 &&
+      hidden.some(({ marker }) => !result.secrets.whole.includes(marker))
+    );
+  };
+  await runTasks(
+    tasks.filter(shows).map((task) => ({ ...task, query: { ...query, hidden } })),
+    options,
+    results,
+  );
+  return whole;
 }

@@ -35,7 +35,7 @@ export const TABLES = {
     is_damaged: 'BOOLEAN',
     is_incomplete: 'BOOLEAN',
     agent_name: 'STRING',
-    status: 'STRING',
+    last_turn_status: 'STRING',
     is_app_job: 'BOOLEAN',
   },
   messages: {
@@ -64,7 +64,7 @@ export const TABLES = {
     truncated: 'BOOLEAN',
     exit_code: 'INT64',
     duration_ms: 'DOUBLE',
-    status: 'STRING',
+    call_status: 'STRING',
   },
   inferences: {
     ...COMMON,

@@ -30,7 +30,7 @@ export function sessionRow(session: ListedSession): Row<'sessions'> {
     is_damaged: session.damaged,
     is_incomplete: session.incomplete,
     agent_name: session.agentName,
-    status: session.status,
+    last_turn_status: session.status,
     is_app_job: session.appJob,
   };
 }
@@ -176,7 +176,7 @@ export class LaneRows implements RecordSink {
       truncated: result && (result.truncated ?? false),
       exit_code: exitCodeOf(known),
       duration_ms: result?.durationMs,
-      status: statusOf({ outcome: callOutcome(known, turn?.outcome), undone: turn?.status === 'undone' }),
+      call_status: statusOf({ outcome: callOutcome(known, turn?.outcome), undone: turn?.status === 'undone' }),
     });
   }
 }

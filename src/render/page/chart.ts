@@ -1,8 +1,9 @@
 // Tokens per request, as an inline SVG.
 import { sum } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
+import { toMillis } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
-import { allEntries } from '../../session/entry.js';
+import { allEntries, type Entry } from '../../session/entry.js';
 import { hasUsage, requestsOf, type ModelRequest } from '../../session/request.js';
 import { sizeOf } from '../../session/tokens.js';
 import { anchorOfEntry } from './entries.js';
@@ -24,13 +25,17 @@ export function chartOf(transcript: Transcript): Markup | undefined {
       .map((request) => ({ agentId: lane.agentId, request })),
   );
   if (!all.some(({ request }) => hasUsage(request))) return undefined;
-  all.sort((a, b) => (a.request.at ?? 0) - (b.request.at ?? 0));
 
-  const anchors = new Map<string, string>();
+  const firstEntries = new Map<string, Entry>();
   for (const entry of [...allEntries(transcript.entries)].reverse()) {
     const { id, inferenceId = id } = entry.records[0];
-    anchors.set(`${entry.agentId}\n${inferenceId}`, anchorOfEntry(entry));
+    firstEntries.set(`${entry.agentId}\n${inferenceId}`, entry);
   }
+  const entryOf = ({ agentId, request }: Bar): Entry | undefined => firstEntries.get(`${agentId}\n${request.recordId}`);
+  // A request is recorded when its step ends, which is after any subagent that its calls waited for.
+  const times = new Map(all.map((bar) => [bar, toMillis(entryOf(bar)?.records[0].ts) ?? bar.request.at ?? 0]));
+  all.sort((a, b) => (times.get(a) ?? 0) - (times.get(b) ?? 0));
+
   const per = Math.ceil(all.length / MOST_BARS);
   const groups = Array.from({ length: Math.ceil(all.length / per) }, (_, index) =>
     all.slice(index * per, (index + 1) * per),
@@ -43,7 +48,8 @@ export function chartOf(transcript: Transcript): Markup | undefined {
     const { agentId, request } = largest(group);
     // An attempt that was retried compacted nothing.
     const compacted = group.some((bar) => bar.request.compaction && hasUsage(bar.request));
-    const anchor = anchors.get(`${agentId}\n${request.recordId}`);
+    const entry = entryOf({ agentId, request });
+    const anchor = entry && anchorOfEntry(entry);
     return markup`<a${anchor !== undefined && markup` href="#${anchor}" tabindex="-1"`}><title>${describe(agentId, request)}</title><rect class="slot" x="${x}" width="1" height="${HEIGHT}"/>${stack(request, x, top)}${compacted && markup`<line class="compaction" x1="${x + 0.5}" x2="${x + 0.5}" y2="${HEIGHT}"/>`}</a>`;
   });
   const input = sum(all, ({ request }) => request.inputTokens ?? 0);

@@ -6,11 +6,12 @@ import { groupDigits } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import { PRODUCER } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
-import { excerpt, textOf } from '../../session/messages.js';
+import { excerpt, isSummary, textOf, withoutLeadingTag } from '../../session/messages.js';
 import { requestsOf } from '../../session/request.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from '../transcript/head.js';
+import { changedFiles } from './changed-files.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
 import { anchorOf, Markup, markup } from './markup.js';
@@ -50,7 +51,7 @@ export function* renderHtml(transcript: Transcript, clock: Clock): Generator<str
 <nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
 <main>
 <h1 id="${anchorOfAgent(agentId)}">${excerpt(title, 200)}</h1>
-<dl>${factsOf(transcript, clock).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}</dl>
+<dl>${factsOf(transcript, clock).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}${changedFiles(transcript)}</dl>
 ${chartOf(transcript)}
 <section id="conversation" tabindex="-1" aria-label="Conversation">
 `.source;
@@ -73,12 +74,14 @@ ${chartOf(transcript)}
 function outlineOf({ entries }: Transcript): Markup[] {
   return entries.flatMap((entry) => {
     if (entry.kind !== 'message') return [];
-    const compaction = entry.message.origin === 'compaction';
+    const compaction = isSummary(entry.message);
     if (!compaction && !opensTurn(entry.message)) return [];
     const classes = [compaction && 'compaction', entry.undone && 'undone', entry.inherited && 'inherited']
       .filter(Boolean)
       .join(' ');
-    const label = compaction ? 'Compaction' : excerpt(textOf(entry.message.content), 90) || '(no text)';
+    const label = compaction
+      ? 'Compaction'
+      : excerpt(withoutLeadingTag(textOf(entry.message.content)), 90) || '(no text)';
     return [markup`<li class="${classes}"><a href="#${anchorOfEntry(entry)}">${label}</a></li>`];
   });
 }

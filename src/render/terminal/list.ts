@@ -22,7 +22,11 @@ export async function listText(
   const [top] = sessions;
   if (!top) return { messages: ['No session matches the selection.', ...hidden] };
   const [short, clock] = [shortIds(all.map(({ id }) => id)), new Clock(screen.timezone)];
-  const agent: Column<ListedSession> = { title: 'Agent', cell: ({ agentName }) => agentName, cut: 'start' };
+  const agent: Column<ListedSession> = {
+    title: 'Agent',
+    cell: ({ agentName }) => agentName,
+    brief: ({ agentName }) => agentName.split('.').at(-1) ?? '',
+  };
   const notes = ({
     status,
     appJob,

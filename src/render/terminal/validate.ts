@@ -8,7 +8,16 @@ const MOST_SHOWN = 50;
 export function validationText({ files, summary }: ValidationReport, { paint }: Screen): Printout {
   const { valid, errors, warnings } = summary;
   const verdict = `${valid ? paint('green', '✓ valid:') : paint('red', '✗ invalid:')} ${plural(summary.files, 'file')}, ${plural(errors, 'error')}, ${plural(warnings, 'warning')}`;
-  return { data: [...files.flatMap((file) => findingLines(file, paint)), verdict] };
+  const [native, others] = [files.filter((file) => file.native), files.filter((file) => !file.native)];
+  const more = native.length > 1 ? ` (the same goes for ${plural(native.length - 1, 'more file')})` : '';
+  const advice = native
+    .slice(0, 1)
+    .map(
+      ({ file, diagnostics: [finding] }) =>
+        `${placeOf(file, null)}: ${paint('red', 'error:')} ${finding?.message}${more}`,
+    );
+  if (others.length === 0) return { data: advice };
+  return { data: [...advice, ...others.flatMap((file) => findingLines(file, paint)), verdict] };
 }
 
 function findingLines({ file, diagnostics, errors, warnings }: FileValidation, paint: Paint): string[] {

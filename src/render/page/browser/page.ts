@@ -5,10 +5,15 @@ const conversation = byId('conversation');
 const find = byId('find') as HTMLInputElement;
 
 /** Entries get their real height only as they come into view, so one jump can land short. */
+function settle(jump: () => void, times = 3): void {
+  jump();
+  if (times > 0) requestAnimationFrame(() => settle(jump, times - 1));
+}
+
 function reveal(element: Element, block: ScrollLogicalPosition, range?: Range): void {
   for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
     fold.open = true;
-  const jump = (times: number): void => {
+  settle(() => {
     element.scrollIntoView({ block });
     // A match can lie deep inside a long output, which scrolls by itself.
     for (const scroller of range ? [element.closest('.tool pre'), document.documentElement] : []) {
@@ -16,20 +21,31 @@ function reveal(element: Element, block: ScrollLogicalPosition, range?: Range): 
         scroller === document.documentElement ? innerHeight / 2 : (scroller?.getBoundingClientRect().top ?? 0) + 100;
       scroller?.scrollBy(0, (range?.getBoundingClientRect().top ?? middle) - middle);
     }
-    if (times > 0) requestAnimationFrame(() => jump(times - 1));
-  };
-  jump(3);
+  });
+}
+
+function markCurrent(element: Element): Element {
+  const entry = element.closest('.entry') ?? element;
+  document.querySelector('.current')?.classList.remove('current');
+  entry.classList.add('current');
+  return entry;
 }
 
 function goTo(id: string): void {
   const target = document.getElementById(id);
   if (!target) return;
-  const entry = target.closest('.entry') ?? target;
-  document.querySelector('.current')?.classList.remove('current');
-  entry.classList.add('current');
+  const entry = markCurrent(target);
   if (entry.matches('.tool')) entry.querySelector('details')?.setAttribute('open', '');
   byId('menu').setAttribute('aria-expanded', 'false');
   reveal(entry, 'start');
+  focusOn(entry);
+}
+
+/** The keyboard goes on from there. */
+function focusOn(element: Element): void {
+  const target = element.closest<HTMLElement>('.entry') ?? (element as HTMLElement);
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
 /** All text as one string, so that a match may span the elements of highlighted code. */
@@ -87,7 +103,15 @@ function search(step: number): void {
   const first = Math.max(0, current - MOST_HIGHLIGHTED / 2);
   CSS.highlights.set('match', new Highlight(...matches.slice(first, first + MOST_HIGHLIGHTED).map(rangeOf)));
   CSS.highlights.set('current', new Highlight(...(range ? [range] : [])));
-  if (range?.startContainer.parentElement) reveal(range.startContainer.parentElement, 'center', range);
+  const element = matchElement();
+  if (!element) return;
+  markCurrent(element);
+  reveal(element, 'center', range);
+}
+
+function matchElement(): Element | null | undefined {
+  const match = matches[current];
+  return match && rangeOf(match).startContainer.parentElement;
 }
 
 let typing: number | undefined;
@@ -97,7 +121,7 @@ find.addEventListener('input', () => {
 });
 find.addEventListener('keydown', ({ key, shiftKey, isComposing }) => {
   if (key === 'Enter' && !isComposing) search(shiftKey ? -1 : 1);
-  else if (key === 'Escape') conversation.focus({ preventScroll: true });
+  else if (key === 'Escape') focusOn(matchElement() ?? conversation);
 });
 byId('next').addEventListener('click', () => search(1));
 byId('previous').addEventListener('click', () => search(-1));
@@ -120,35 +144,91 @@ byId('theme').addEventListener('click', () => {
   dataset.theme = dark ? 'light' : 'dark';
 });
 
-const prompts = [...conversation.querySelectorAll(':scope > .prompt')];
-let promptAt = -1;
+let openedForPrint: HTMLDetailsElement[] = [];
+addEventListener('beforeprint', () => {
+  openedForPrint = [...document.querySelectorAll<HTMLDetailsElement>('details:not([open])')];
+  for (const fold of openedForPrint) fold.open = true;
+});
+addEventListener('afterprint', () => {
+  for (const fold of openedForPrint) fold.open = false;
+});
 
-function markInOutline(prompt: Element): void {
-  promptAt = prompts.indexOf(prompt);
-  document.querySelector('nav [aria-current]')?.removeAttribute('aria-current');
-  document.querySelector(`nav a[href="#${prompt.id}"]`)?.setAttribute('aria-current', 'true');
+const prompts = [...conversation.querySelectorAll(':scope > .prompt')];
+const blocks = [...conversation.children];
+const toolbar = document.querySelector('.bar') as Element;
+
+const isAbove = (element: Element): boolean => element.getBoundingClientRect().bottom <= toolbar.clientHeight;
+const isBelow = (element: Element): boolean => element.getBoundingClientRect().top >= innerHeight;
+
+/** The index of the prompt that was gone to, while it is on screen. */
+function chosenPrompt(): number | undefined {
+  const at = prompts.findIndex((prompt) => prompt.matches('.current'));
+  return prompts[at] && !isAbove(prompts[at]) && !isBelow(prompts[at]) ? at : undefined;
 }
 
-const passing = new IntersectionObserver(
-  (changes) => {
-    const seen = changes.find(({ isIntersecting }) => isIntersecting);
-    if (seen) markInOutline(seen.target);
-  },
-  { rootMargin: '-60px 0px -85% 0px' },
-);
-for (const prompt of prompts) passing.observe(prompt);
+/** The first prompt on screen, or else the one whose turn is. */
+function promptOnScreen(): Element | undefined {
+  const next = prompts.find((prompt) => !isAbove(prompt));
+  return prompts[chosenPrompt() ?? -1] ?? (next && !isBelow(next) ? next : (prompts.findLast(isAbove) ?? next));
+}
+
+function markInOutline(): void {
+  const link = document.querySelector(`nav a[href="#${promptOnScreen()?.id}"]`);
+  if (!link || link.hasAttribute('aria-current')) return;
+  document.querySelector('nav [aria-current]')?.removeAttribute('aria-current');
+  link.setAttribute('aria-current', 'true');
+  const [outline, { top, bottom }] = [byId('outline'), link.getBoundingClientRect()];
+  if (top < 0 || bottom > innerHeight) outline.scrollBy(0, top - innerHeight / 2);
+}
+
+function stepPrompt(step: 1 | -1): void {
+  const chosen = chosenPrompt();
+  const from = chosen === undefined ? prompts.filter(isAbove).length - (step === 1 ? 1 : 0) : chosen;
+  const prompt = prompts[from + step];
+  if (prompt) goTo(prompt.id);
+  markInOutline();
+}
 
 addEventListener('keydown', (event) => {
   if (event.target === find || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === '/') {
     event.preventDefault();
     find.select();
-  }
-  const prompt = event.key === 'j' ? prompts[promptAt + 1] : event.key === 'k' ? prompts[promptAt - 1] : undefined;
-  if (!prompt) return;
-  goTo(prompt.id);
-  markInOutline(prompt);
+  } else if (event.key === 'j' || event.key === 'k') stepPrompt(event.key === 'j' ? 1 : -1);
 });
-addEventListener('hashchange', () => goTo(location.hash.slice(1)));
-byId('outline').addEventListener('click', ({ target }) => goTo((target as Element).closest('a')?.hash.slice(1) ?? ''));
-goTo(location.hash.slice(1) || (document.body.dataset.focus ?? ''));
+
+/** Heights above it may change, so a place is a block and its distance from the top of the screen. */
+interface Place {
+  block: number;
+  top: number;
+}
+
+function rememberPlace(): void {
+  const block = blocks.findIndex((each) => !isAbove(each));
+  history.replaceState(blocks[block] ? { block, top: blocks[block].getBoundingClientRect().top } : null, '');
+}
+
+function arrive(id: string): void {
+  const place = history.state as Place | null;
+  const block = blocks[place?.block ?? -1];
+  if (place && block) settle(() => scrollBy(0, block.getBoundingClientRect().top - place.top));
+  else goTo(id);
+  markInOutline();
+}
+
+let resting: number | undefined;
+addEventListener('scroll', () => {
+  markInOutline();
+  clearTimeout(resting);
+  resting = setTimeout(rememberPlace, 200);
+});
+addEventListener('click', ({ target }) => {
+  const hash = (target as Element).closest('a')?.getAttribute('href');
+  if (!hash?.startsWith('#')) return;
+  // A link to where we are makes no new entry in the history.
+  if (hash === location.hash) goTo(hash.slice(1));
+  else rememberPlace();
+});
+addEventListener('popstate', () => arrive(location.hash.slice(1)));
+history.scrollRestoration = 'manual';
+arrive(location.hash.slice(1) || (document.body.dataset.focus ?? ''));

@@ -1,0 +1,107 @@
+// What a lane did with one file.
+import type { AsrRecord, FileChange, Outcome, ToolCall } from '../../asr/model.js';
+import { stringsIn } from '../../base/json.js';
+import { isAbsolutePath, pathKey } from '../../base/recorded-path.js';
+import { callOutcome } from '../../session/status.js';
+import { WaitingCalls, type KnownCall } from '../../session/waiting-calls.js';
+import type { FileUse, Hit } from './hit.js';
+import { escapeRegExp } from './pattern.js';
+
+export interface Use {
+  /** It is set when the call's outcome is known. */
+  use: FileUse;
+  /** The path, or the command that names it. */
+  text: string;
+  span: Hit['match'];
+}
+
+const FILE_TOOLS = new Set<string | undefined>(['read', 'edit', 'delete', 'move']);
+const FAILURES = new Set<string>(['failed', 'rejected', 'blocked', 'denied']);
+
+export const nameOf = (file: string): string => file.split(/[\\/]/).at(-1) ?? '';
+
+export class FileUses {
+  /** Whether the lane read or changed the file, or tried to. A shell command does not count. */
+  isTouched = false;
+  readonly #callsOnFile = new Set<string>();
+  readonly #waiting = new WaitingCalls<Use | undefined>(settle);
+  readonly #wanted: string;
+  readonly #mention: RegExp;
+
+  constructor(private readonly file: string) {
+    this.#wanted = pathKey(isAbsolutePath(file) ? file : file.replaceAll('\\', '/'));
+    this.#mention = new RegExp(
+      String.raw`(?<![\p{L}\p{N}_.-])${escapeRegExp(nameOf(file))}(?![\p{L}\p{N}_/-]|\.\w)`,
+      'gu',
+    );
+  }
+
+  /** It must be given every record, in order. */
+  of(record: AsrRecord): Use | undefined {
+    if (record.type !== 'tool_call') this.#waiting.add(record);
+    const use =
+      record.type === 'tool_call'
+        ? this.#call(record)
+        : record.type === 'file_change'
+          ? this.#change(record)
+          : undefined;
+    this.isTouched ||= use !== undefined && use.use !== 'possible';
+    return use;
+  }
+
+  /** After the last record. */
+  end(): void {
+    this.#waiting.end();
+  }
+
+  #call(call: ToolCall): Use | undefined {
+    const path = FILE_TOOLS.has(call.kind)
+      ? call.locations?.find((location) => this.#isFile(location.path))?.path
+      : undefined;
+    const use = path === undefined ? undefined : whole(call.kind === 'read' ? 'read' : 'unconfirmed-edit', path);
+    if (use) this.#callsOnFile.add(call.callId);
+    this.#waiting.open(call, use);
+    return (
+      use ?? (call.kind === 'execute' ? this.#command(call.inputText ?? stringsIn(call.input).join('\n')) : undefined)
+    );
+  }
+
+  /** Another agent may record a change with no call that names the file. */
+  #change({ callId, path, status }: FileChange): Use | undefined {
+    if (this.#callsOnFile.has(callId) || !this.#isFile(path)) return undefined;
+    return whole(editUse(status === 'applied' ? 'completed' : status), path);
+  }
+
+  /** A command may have changed its folder, so a name counts unless the folders written before it are other ones. */
+  #command(text: string): Use | undefined {
+    for (const { 0: name, index } of text.matchAll(this.#mention)) {
+      const before =
+        text
+          .slice(Math.max(0, index - 500), index)
+          .split(/[\s'"`=<>|;&(:]/)
+          .at(-1) ?? '';
+      const known = before.replaceAll('\\', '/').replace(/^.*(?:[$~*})][^/]*|(?:^|\/)\.\.?)\//, '');
+      const [named, wanted] = [`/${known}${name}`.replace(/^\/+/, '/').toLowerCase(), `/${this.#wanted}`.toLowerCase()];
+      if (wanted.endsWith(named) || named.endsWith(wanted))
+        return { use: 'possible', text, span: { start: index - before.length, end: index + name.length } };
+    }
+    return undefined;
+  }
+
+  /** A relative path matches the end of a recorded one, at a separator. */
+  #isFile(path: string): boolean {
+    const recorded = pathKey(path);
+    if (isAbsolutePath(this.file)) return recorded === this.#wanted;
+    return `/${recorded}`.endsWith(`/${/^[a-z]:/.test(recorded) ? this.#wanted.toLowerCase() : this.#wanted}`);
+  }
+}
+
+const whole = (use: FileUse, text: string): Use => ({ use, text, span: { start: 0, end: text.length } });
+
+const editUse = (outcome: Outcome): FileUse =>
+  outcome === 'completed' ? 'applied-edit' : FAILURES.has(outcome) ? 'failed-edit' : 'unconfirmed-edit';
+
+function settle(known: KnownCall<Use | undefined>): void {
+  const [use, outcome] = [known.extra, callOutcome(known, undefined)];
+  if (use) use.use = known.call.kind !== 'read' ? editUse(outcome) : FAILURES.has(outcome) ? 'failed-read' : 'read';
+}

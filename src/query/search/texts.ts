@@ -1,0 +1,89 @@
+// The texts of a lane that can be searched, each with its kind.
+import type { AsrRecord, ContentPart, Message, ToolResult } from '../../asr/model.js';
+import { groupBy } from '../../base/collections.js';
+import { stringsIn, type Json } from '../../base/json.js';
+import { isInjected, isSummary, textOf } from '../../session/messages.js';
+import { callOutcome } from '../../session/status.js';
+import type { HitKind } from '../choices.js';
+
+export interface Text {
+  kind: HitKind;
+  text: string;
+  tool?: string;
+  /** The file that has all of an output. */
+  savedIn?: string;
+}
+
+export class LaneTexts {
+  /** By call ID. */
+  readonly #tools = new Map<string | undefined, string | undefined>();
+  #lastError = '';
+
+  constructor(private readonly kinds: readonly HitKind[]) {}
+
+  /** It must be given every record, in order. */
+  of(record: AsrRecord): Text[] {
+    return [...this.#said(record), ...this.#errors(record)].filter(({ kind }) => this.kinds.includes(kind));
+  }
+
+  toolOf(callId: string | undefined): string | undefined {
+    return this.#tools.get(callId);
+  }
+
+  #said(record: AsrRecord): Text[] {
+    if (record.type === 'message') return textsOfMessage(record);
+    if (record.type === 'tool_result') return [this.#output(record)];
+    if (record.local?.undelivered) return [{ kind: 'undelivered', text: record.local.undelivered.text }];
+    if (record.type !== 'tool_call') return [];
+    this.#tools.set(record.callId, record.name);
+    return [{ kind: 'tool-input', text: record.inputText ?? stringsIn(record.input).join('\n'), tool: record.name }];
+  }
+
+  /** A failed call's output is an error too, but one hit is enough. */
+  #output(result: ToolResult): Text {
+    const { callId, nativeCallId, content, local } = result;
+    const isError =
+      !this.kinds.includes('tool-output') && callOutcome({ result, approvals: [] }, undefined) === 'failed';
+    const tool = this.toolOf(callId ?? (local?.answers && nativeCallId));
+    return { kind: isError ? 'error' : 'tool-output', text: textOf(content), tool, savedIn: local?.savedOutput };
+  }
+
+  #errors(record: AsrRecord): Text[] {
+    const event = record.local?.event;
+    if (record.type === 'inference') {
+      this.#lastError = record.error?.message ?? '';
+      return errorText(record.error);
+    }
+    if (event?.kind !== 'step-failed' && (event?.kind !== 'turn-ended' || event.reason === 'cancelled')) return [];
+    const [last, { message = '' }] = [this.#lastError, event];
+    this.#lastError = event.kind === 'step-failed' ? message : '';
+    // A turn's end repeats the error of its last request.
+    const repeats = event.kind === 'turn-ended' && last !== '' && (message.includes(last) || last.includes(message));
+    return repeats ? [] : errorText(event);
+  }
+}
+
+function errorText({ code, message = '' }: { code?: Json; message?: string } = {}): Text[] {
+  const name = typeof code === 'string' || typeof code === 'number' ? String(code) : '';
+  const text = message.includes(name) ? message : `${message}\n${name}`.trim();
+  return text === '' ? [] : [{ kind: 'error', text }];
+}
+
+function textsOfMessage(message: Message): Text[] {
+  const parts = message.content.filter((part) => part.type === 'text' || part.type === 'reasoning');
+  return Array.from(
+    groupBy(parts, (part) => kindOf(message, part)),
+    ([kind, own]) => ({
+      kind,
+      text: own.map(({ text }) => text ?? '').join('\n'),
+    }),
+  );
+}
+
+function kindOf(message: Message, part: ContentPart): HitKind {
+  if (part.type === 'reasoning') return 'thinking';
+  if (part.origin === 'injected' || isInjected(message) || message.origin === 'notice') return 'injected';
+  if (isSummary(message)) return 'summary';
+  if (message.author === 'tool' || (message.origin as string) === 'subagent_report') return 'tool-output';
+  return message.role === 'assistant' ? 'reply' : 'prompt';
+}
