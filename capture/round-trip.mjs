@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { HOME } from './context.mjs';
 import { until } from './drivers.mjs';
+import { plugin } from './plugin.mjs';
 import { agent, bash, calls, read, report, say } from './script.mjs';
 
 const project = fileURLToPath(new URL('..', import.meta.url));
@@ -134,4 +135,5 @@ export const scenarios = {
   'restore-redacted': restore(''),
   hook,
   'hook-turns': hookTurns,
+  plugin: withCommand(plugin),
 };
