@@ -19,14 +19,12 @@ const LAYERS = {
   cli: [],
 };
 const ORDER = Object.keys(LAYERS);
-const NO_NETWORK = {
-  regex: '^(node:)?(https?|http2|net|tls|dgram|dns|child_process)$',
-  message: 'The product works offline and runs nothing.',
-};
+const NO_NETWORK = { regex: '^(node:)?(https?|http2|net|tls|dgram|dns)$', message: 'The product works offline.' };
+const NO_PROGRAMS = { regex: '^(node:)?child_process$', message: 'Only base/git/run.ts runs a program, which is Git.' };
 
 const forbid = (layer, regex, message) => ({
   files: [`src/${layer}/**`],
-  rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }, NO_NETWORK] }] },
+  rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }, NO_NETWORK, NO_PROGRAMS] }] },
 });
 
 export default defineConfig(
@@ -57,4 +55,13 @@ export default defineConfig(
     );
   }),
   forbid('cli', '^\\.\\./(?!index\\.js$)', 'The command uses only what the library offers.'),
+  {
+    files: ['src/base/git/run.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '^\\.\\./\\.\\./', message: 'base/ imports no other layer.' }, NO_NETWORK] },
+      ],
+    },
+  },
 );

@@ -27,7 +27,7 @@ const GROUPS = [
   {
     name: 'core',
     priority: 2,
-    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread)|kimi[\\/]|redact[\\/])/,
+    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git)|kimi[\\/]|redact[\\/])/,
   },
   { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },

@@ -117,3 +117,21 @@ export type { UsageRow } from './query/usage/usage.js';
 export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
 export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
 export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };
+
+import type { Blame, BlameOptions } from './query/blame/blame.js';
+import type { CommitLog, LogOptions } from './query/blame/log.js';
+
+/** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
+export const blameFile = async (options: BlameOptions): Promise<Blame> =>
+  (await import('./query/blame/blame.js')).blameFile(options);
+
+/** A repository's commits, each with the prompts behind it. */
+export const logCommits = async (options?: LogOptions): Promise<CommitLog> =>
+  (await import('./query/blame/log.js')).logCommits(options);
+
+export { toAgentTrace, type AgentTrace } from './render/agent-trace.js';
+export { logMarkdown } from './render/log-markdown.js';
+export type { BlamedLine } from './query/blame/blame.js';
+export type { Credit, Evidence } from './query/blame/inquiry.js';
+export type { LoggedCommit } from './query/blame/log.js';
+export type { Blame, BlameOptions, CommitLog, LogOptions };

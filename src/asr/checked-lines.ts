@@ -59,6 +59,16 @@ export function readHeader(path: string): JsonObject {
   throw new FileError(path, 'has no complete line, and is skipped');
 }
 
+const CHANGE = object(
+  {
+    path: string,
+    edits: list(object({ oldText: string, newText: string }, required('oldText', 'newText'))),
+    before: object({ objectId: string }),
+    after: object({ text: string }),
+  },
+  required('path'),
+);
+
 const NOTES = object({
   line: count,
   agents: list(string),
@@ -69,7 +79,14 @@ const NOTES = object({
   usage,
   subagent: object({ session: string }),
   event: object({ kind: string, from: string, reason: string, message: string, path: string, count }, required('kind')),
-  answers: object({ record: string, exitCode: integer() }),
+  answers: object({ record: string, exitCode: integer(), change: CHANGE }),
+  replaced: count,
+  read: object({ totalLines: count }, required('totalLines')),
+  files: list(object({ path: string, sha256: string, copy: string }, required('path'))),
+  unnamedCommits: object(
+    { callId: string, runs: list(object({ action: string, repo: string, subject: string }, required('action'))) },
+    required('runs'),
+  ),
   callOutcome: string,
   savedOutput: string,
   endings: list(object({ agentId: string, callId: string, outcome: string }, required('outcome'))),

@@ -118,6 +118,26 @@ export interface TaskExit {
   exitCode: number;
 }
 
+/** A file as Kimi's file history found it. */
+export interface SeenFile {
+  path: string;
+  /** Absent if there was no such file. */
+  sha256?: string;
+  /** Where in the session's folder Kimi put a copy. It may have pruned it since, and given its name to another. */
+  copy?: string;
+}
+
+/** A run of Git that makes commits, in a command whose output does not name them all. */
+export interface UnnamedCommit {
+  action: Vcs['action'];
+  /** The folder in which Git ran. */
+  repo?: string;
+  /** The first line of the message, where the command spells it out. */
+  subject?: string;
+  /** It can make any number of commits. */
+  several?: true;
+}
+
 /** Our own bookkeeping, spelled under `local.kimi-asr`. */
 export interface Notes {
   /** The physical line of the native value, from 1. */
@@ -133,7 +153,16 @@ export interface Notes {
   /** On a record that starts a subagent: the ID of the call that it names. */
   callId?: string;
   /** On a result that ASR cannot join, because its ID repeats: the record of the call that it certainly answers. */
-  answers?: { record: string; exitCode?: number };
+  answers?: { record: string; exitCode?: number; change?: Omit<FileChange, keyof Envelope | 'type'> };
+  /** On the result of an edit: how many places it changed, if more than one. */
+  replaced?: number;
+  /** On the result of a write that added its `content` to the file's end. */
+  appended?: true;
+  /** On the result of a read whose output is whole lines of the file, each after its number and a tab. */
+  read?: { totalLines: number };
+  files?: SeenFile[];
+  /** On the record that ends a command. `callId` is absent where `answers` names the call. */
+  unnamedCommits?: { callId?: string; runs: UnnamedCommit[] };
   /** On a result: what Kimi's wording shows, where the status says less. */
   callOutcome?: Outcome;
   /** On a result that was cut: the file of the session that has all of it. */

@@ -1,6 +1,6 @@
 // What the catalog needs of a format. `readers.ts` has the table of formats.
 import type { Attempt } from '../archive/one-version.js';
-import type { AsrRecord } from '../asr/model.js';
+import type { AsrRecord, SeenFile } from '../asr/model.js';
 import type { Diagnostic } from '../base/diagnostics.js';
 import { percentEncode } from '../base/paths.js';
 import type { Sources } from '../kimi/home/sources.js';
@@ -101,6 +101,8 @@ export interface Reader<Place = unknown> {
   /** How many bytes follow the last whole line of a lane's journal. */
   uncommittedBytes?(source: SessionSource<Place>, agentId: string): number | undefined;
   savedOutputs?(source: SessionSource<Place>): SavedOutput[];
+  /** The copy that the session keeps of a file, if it still has that one. A bundle's is as it was redacted. */
+  readCopy?(source: SessionSource<Place>, file: SeenFile): Buffer | undefined;
   /** A lane's file, the backup of it, or the session's state, as a message names it. */
   nameOf(source: SessionSource<Place>, file: 'lane' | 'backup' | 'state', agentId: string): string;
   /** Gives messages the names under which the person knows the files. */

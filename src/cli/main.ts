@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { terminal, UsageError, VERSION } from '../index.js';
+import { blameCommand, logCommand } from './blame.js';
 import { CARRY_ON_COMMANDS } from './carry-on.js';
 import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
@@ -40,6 +41,8 @@ Exit codes: 0 done; 1 done, but something is invalid, differs or could not be re
 program.commandsGroup('Read:');
 for (const define of [listCommand, usageCommand, showCommand, searchCommand, secretsCommand, tablesCommand])
   define(program);
+program.commandsGroup('From code to prompts:');
+for (const define of [blameCommand, logCommand]) define(program);
 program.commandsGroup('Carry on:');
 for (const define of CARRY_ON_COMMANDS) define(program);
 program.commandsGroup('Archive:');

@@ -10,6 +10,7 @@ import { Finder } from './finder.js';
 import type { Grammar } from './grammar.js';
 import { redactJson } from './json.js';
 import { markersIn, type KnownSecrets } from './known.js';
+import { markerFor } from './marker.js';
 import { compileRule, ruleIdsOf } from './rule.js';
 import { builtInHits, CLUES, HINTS, newTally, settle, type Tally } from './text.js';
 
@@ -100,6 +101,15 @@ export class Redactor {
   /** A message's text, as it would be redacted in its line. */
   text(text: string): string {
     return this.value(this.grammar.messageWith(text)).text;
+  }
+
+  /** Where the secrets of a plain text stand, in order, each with the marker that it would get. */
+  secretsIn(text: string): { start: number; end: number; marker: string }[] {
+    return settle(text, builtInHits(text).concat(this.#finder.personalHits(text))).map(({ start, end, identity }) => ({
+      start,
+      end,
+      marker: markerFor(identity ?? text.slice(start, end)),
+    }));
   }
 
   /** For plain text of any size. What holds no secret keeps its bytes, valid UTF-8 or not. */

@@ -2,8 +2,11 @@
 import { join } from 'node:path';
 import { blobPath, hexOf, pathsOf } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
+import { unlessFileFault } from '../../base/diagnostics.js';
+import { LIMITS } from '../../base/limits.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { isOutputFile } from '../../kimi/side-files.js';
+import { digestOfOriginal } from '../../redact/redactor.js';
 import { nativePath } from '../home/reader.js';
 import type { Reader } from '../reader.js';
 import { openStored } from './lanes.js';
@@ -29,6 +32,13 @@ export const reader: Reader<StoredCopy> = {
         file: join(root, blobPath(blob)),
         check: () => new Store(root).requireIntact(blobPath(blob), hexOf(blob)),
       })),
+  readCopy({ place: { root, container } }, { sha256 = '' }) {
+    // By its digest, since a bundle also keeps the copies whose names Kimi gave to later ones.
+    const file = container.files.find(({ blob, redacted }) =>
+      redacted ? redacted.original === digestOfOriginal(sha256) : hexOf(blob) === sha256,
+    );
+    return file && unlessFileFault(() => new Store(root).readBlob(file.blob, LIMITS.mediaBytes));
+  },
   nameOf: ({ id, place }, file, agentId) => `${place.bundle} (${id}/${nativePath(file, agentId)})`,
   contextStamp: () => '',
   redactor: kimiRedactor,

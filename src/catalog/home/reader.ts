@@ -2,18 +2,20 @@
 import { join } from 'node:path';
 import { stampOf } from '../../base/cache.js';
 import { unlessFileFault } from '../../base/diagnostics.js';
-import { InputFile } from '../../base/input-file.js';
+import { InputFile, readWhole, sha256 } from '../../base/input-file.js';
+import { LIMITS } from '../../base/limits.js';
+import { inside } from '../../base/paths.js';
 import { repairedLanes } from '../../kimi/home/backup.js';
 import { backupPath, journalPath, outerCwd, relabel, type Container } from '../../kimi/home/container.js';
+import { mayHoldOutput, sideFilesIn } from '../../kimi/home/file-listing.js';
 import { STATE_FILE, statePaths } from '../../kimi/home/state-file.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { isHistoryFile, isOutputFile } from '../../kimi/side-files.js';
 import { inputsOf } from '../inventory.js';
 import type { Reader } from '../reader.js';
 import { openJournals } from './lanes.js';
 import { listContainers } from './list.js';
 import { partsOfContainer } from './passages.js';
-import { mayHoldOutput, sideFilesIn } from '../../kimi/home/file-listing.js';
-import { isOutputFile } from '../../kimi/side-files.js';
 
 export const homeReader: Reader<Container> = {
   list(sessions, { sources, options, diagnostics }) {
@@ -29,6 +31,12 @@ export const homeReader: Reader<Container> = {
     }),
   savedOutputs: ({ place: { dir } }) =>
     sideFilesIn(dir, isOutputFile, mayHoldOutput, []).map((path) => ({ path, file: join(dir, path) })),
+  readCopy({ place }, { copy = '', sha256: digest }) {
+    const bytes = isHistoryFile(copy)
+      ? unlessFileFault(() => readWhole(inside(place.dir, copy), LIMITS.mediaBytes))
+      : undefined;
+    return bytes && sha256(bytes) === digest ? bytes : undefined;
+  },
   nameOf: ({ place }, file, agentId) => join(place.zip ?? place.dir, nativePath(file, agentId)),
   relabel: ({ place }, diagnostics) => relabel(place, diagnostics),
   contextStamp({ place }) {

@@ -1,15 +1,11 @@
 // Lane summaries, kept for as long as the files behind them are untouched.
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { Cache, evictFromCaches, stampOf } from '../../base/cache.js';
+import { evictFromCaches, stampOf, type Cache } from '../../base/cache.js';
 import { unlessFileFault } from '../../base/diagnostics.js';
-import { sha256 } from '../../base/input-file.js';
-import { listDir, userFolder } from '../../base/paths.js';
-import { ruleIdsOf } from '../../redact/rule.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
 import type { SessionSource } from '../reader.js';
 import { readerOf } from '../readers.js';
 import { sessionStamp } from '../session-files.js';
+import { openTextCache } from '../text-cache.js';
 import type { Summarised } from './summary-job.js';
 
 interface Cached {
@@ -42,7 +38,7 @@ export class SummaryCache {
   readonly #exposed: string[] = [];
 
   constructor(redact: readonly string[], scope: unknown) {
-    this.#cache = openCache(redact, scope);
+    this.#cache = openTextCache('summaries', redact, scope);
   }
 
   lookUp(source: SessionSource): Lookup {
@@ -91,15 +87,4 @@ export class SummaryCache {
     // An entry that is out of date and was not replaced may hold what has since turned out to be a secret.
     this.#cache.save((key) => !this.#pending.has(key) && present.has(key.slice(0, key.lastIndexOf('/'))));
   }
-}
-
-/** Summaries that were made under other rules may hold text that these remove, so they are not left behind. */
-function openCache(redact: readonly string[], scope: unknown): Cache<Cached> {
-  const kind = `summaries-${sha256(JSON.stringify(ruleIdsOf(redact))).slice(0, 16)}`;
-  const dir = userFolder('cache');
-  unlessFileFault(() => {
-    for (const { name } of listDir(dir))
-      if (name.startsWith('summaries-') && !name.startsWith(kind)) rmSync(join(dir, name), { force: true });
-  });
-  return new Cache(kind, scope);
 }

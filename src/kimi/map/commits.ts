@@ -38,8 +38,21 @@ export function deriveCommits({ callId, runs, text, mayHideCommits }: GitOutput,
     lane,
   );
 
+  if (open || printed.length < runs.length) noteUnnamed(runs, callId, text, slot);
   const unconfirmed = printed.length < loud.length && mayHideCommits && !NOTHING_MADE.test(text);
   if (unconfirmed || runs.some(({ silent }) => silent) || UNNAMED.test(text)) lane.losses.add('commits');
+}
+
+/** Only the repository can tell whether these runs made commits, and which. */
+export function noteUnnamed(runs: CommitRun[], callId: string | undefined, text: string, slot: Slot): void {
+  if (runs.length === 0 || (runs.length === 1 && NOTHING_MADE.test(text))) return;
+  slot.notes.unnamedCommits = {
+    callId,
+    runs: runs.map(({ action, dir, subject, prints }) => {
+      const several = prints === 'any' || action === 'rebase' || (action === 'commit' && prints === 'none');
+      return { action, repo: dir, subject, several: several || undefined };
+    }),
+  };
 }
 
 function commonTo(runs: CommitRun[]): Pick<CommitRun, 'action' | 'dir'> {

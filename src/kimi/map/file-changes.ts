@@ -1,26 +1,39 @@
 // What a joined `Edit` or `Write` did, and what Kimi's file history says of the file before it.
-import type { FileChange, FileState, ToolResult } from '../../asr/model.js';
+import type { FileChange, FileState, SeenFile, ToolResult } from '../../asr/model.js';
 import { asName, asObject, type JsonObject } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
 import type { Baseline, OpenCall } from './pending.js';
-import type { Body } from './slot.js';
+import type { Body, Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 
 export const isEdit = ({ name }: OpenCall): boolean => name === 'Edit' || name === 'Write';
 
 /** Written before a turn's first edit of a file. Under `main`, it also stands for a subagent's edit. */
-export const fileTracked: Handler = (record, _slot, lane) => {
+export const fileTracked: Handler = (record, slot, lane) => {
   const [path, entry] = [asName(record.path), asObject(record.entry)];
   if (path === undefined || !entry) return;
   expectCopy(entry, lane);
+  noteSeen(path, entry, slot, lane);
   const existed = typeof entry.key === 'string' || entry.oversize === true;
   if (!existed && entry.key !== null) return;
   lane.baselines.set(pathKey(resolveRecorded(path, lane.cwd)), { existed, sha256: digestOf(entry) });
 };
 
-export const fileCheckpoint: Handler = (record, _slot, lane) => {
-  for (const entry of Object.values(asObject(record.entries) ?? {})) expectCopy(asObject(entry) ?? {}, lane);
+export const fileCheckpoint: Handler = (record, slot, lane) => {
+  for (const [path, value] of Object.entries(asObject(record.entries) ?? {})) {
+    const entry = asObject(value) ?? {};
+    expectCopy(entry, lane);
+    noteSeen(path, entry, slot, lane);
+  }
 };
+
+function noteSeen(recorded: string, entry: JsonObject, slot: Slot, lane: LaneState): void {
+  const [path, key, sha256] = [resolveRecorded(recorded, lane.cwd), asName(entry.key), digestOf(entry)];
+  let file: SeenFile | undefined;
+  if (key !== undefined && sha256 !== undefined) file = { path, sha256, copy: `agents/${lane.context.agentId}/${key}` };
+  else if (entry.key === null && entry.oversize !== true) file = { path };
+  if (file) (slot.notes.files ??= []).push(file);
+}
 
 const digestOf = ({ contentHash }: JsonObject): string | undefined =>
   typeof contentHash === 'string' && /^[0-9a-f]{64}$/.test(contentHash) ? contentHash : undefined;
@@ -69,4 +82,21 @@ export function fileChangeOf(call: OpenCall, result: ToolResult['status'], text:
   const whole = status === 'applied' && (args.mode !== 'append' || op === 'add');
   const after = whole && typeof content === 'string' ? { text: content } : undefined;
   return { type: 'file_change', path, op, status, callId: id, before, after };
+}
+
+/** Output that is not the file's lines as they are: a line was cut, or its characters were changed for display. */
+const INEXACT_READ = /were truncated\.|Line \d+ fragment: |carriage-return line endings|Detected file encoding/;
+
+/** What a successful call tells of its file, and a `file_change` has no field for. */
+export function noteFileFacts({ name, args }: OpenCall, text: string, note: string | undefined, slot: Slot): void {
+  if (name === 'Write' && args.mode === 'append') slot.notes.appended = true;
+  else if (name === 'Edit') {
+    const count = Number(/^Replaced (\d{1,9}) occurrences /.exec(text)?.[1]);
+    if (count > 1) slot.notes.replaced = count;
+  } else if (name === 'Read') {
+    // Before results had a `note`, it was the last line.
+    const notice = note ?? text.slice(text.lastIndexOf('\n') + 1);
+    const total = /^<system>.*?Total lines in file: (\d{1,9})\./.exec(notice)?.[1];
+    if (total !== undefined && !INEXACT_READ.test(notice)) slot.notes.read = { totalLines: Number(total) };
+  }
 }

@@ -8,6 +8,8 @@ export interface CommitRun {
   action: Vcs['action'];
   /** Absent where only the shell knows it. */
   dir?: string;
+  /** The first line of its message, unless only the shell knows it. */
+  subject?: string;
   /** Told to be quiet, or its output goes elsewhere. */
   silent: boolean;
   /** How many lines of the form `[branch hash] subject` it prints when it succeeds. */
@@ -87,6 +89,8 @@ interface Invocation {
   dir?: string;
   /** Its options, with `-am` as `-a` and `-m`, and without their values. */
   flags: string[];
+  /** The first value of `-m`. */
+  message?: string;
 }
 
 const GLOBALS_WITH_VALUE = new Set(['-C', '-c', '--git-dir', '--work-tree', '--namespace', '--config-env']);
@@ -100,11 +104,12 @@ function invocationOf(args: Words, cwd: string | undefined): Invocation {
     else if (/^--(?:git-dir|work-tree)/.test(option)) dir = undefined;
     at += GLOBALS_WITH_VALUE.has(option) ? 2 : 1;
   }
-  return { subcommand: args[at] ?? '', dir, flags: flagsIn(args.slice(at + 1)) };
+  return { subcommand: args[at] ?? '', dir, ...optionsIn(args.slice(at + 1)) };
 }
 
-function flagsIn(args: Words): string[] {
+function optionsIn(args: Words): Pick<Invocation, 'flags' | 'message'> {
   const flags: string[] = [];
+  const messages: Words = [];
   for (let at = 0; at < args.length && args[at] !== '--'; at++) {
     const word = args[at] ?? '';
     // In `-amquick`, what follows the `m` is the message.
@@ -113,17 +118,22 @@ function flagsIn(args: Words): string[] {
     if (word.startsWith('--')) flags.push(word);
     else for (const letter of letters) flags.push(`-${letter}`);
     const endsWord = word.startsWith('--') || word.length === letters.length + 1;
+    if (word.startsWith('--message=')) messages.push(word.slice(word.indexOf('=') + 1));
+    else if (/^(?:-m|--message)$/.test(flags.at(-1) ?? ''))
+      messages.push(endsWord ? args[at + 1] : word.slice(letters.length + 1));
     if (endsWord && OPTIONS_WITH_VALUE.test(flags.at(-1) ?? '')) at++;
   }
-  return flags;
+  return { flags, message: messages[0] };
 }
 
-function commitRunOf({ subcommand, dir, flags }: Invocation, captured: boolean): CommitRun | undefined {
+function commitRunOf({ subcommand, dir, flags, message }: Invocation, captured: boolean): CommitRun | undefined {
   const has = (...names: string[]): boolean => names.some((name) => flags.includes(name));
   if (has('--abort', '--quit', '--dry-run', '--no-commit', '--help', '-h')) return undefined;
   const run = (action: CommitRun['action'], prints: CommitRun['prints']): CommitRun => ({
     action,
     dir,
+    // To `revert` and `cherry-pick`, `-m` names a parent.
+    subject: subcommand === 'commit' || subcommand === 'merge' ? message?.trim().split('\n', 1)[0] : undefined,
     silent: captured || has('-q', '--quiet'),
     prints,
   });

@@ -4,8 +4,10 @@ import type { ToolKind, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
 import { asAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
 import { commandEnded, commandOf, commandUnseen, exitOf, taskReported } from './commands.js';
+import { noteUnnamed } from './commits.js';
 import { contentOf, textOf } from './content.js';
-import { fileChangeOf, isEdit, takeBaseline } from './file-changes.js';
+import { fileChangeOf, isEdit, noteFileFacts, takeBaseline } from './file-changes.js';
+import { gitRunsIn } from './git-runs.js';
 import { pathInContainer } from './named-files.js';
 import { agentReportsIn, callOutcomeOf } from './outcomes.js';
 import { isCut, isMcpTool, savedOutputOf, withoutReminder } from './output.js';
@@ -111,9 +113,9 @@ export function toolResult(
   lane.named.expect(saved, 'tool_output');
   const savedOutput = saved && pathInContainer(saved);
   if (savedOutput) slot.notes.savedOutput = savedOutput;
+  if (paired && status === 'completed') noteFileFacts(paired, text, note, slot);
   if (!call) {
-    if (paired?.record)
-      slot.notes.answers = { record: paired.record.id, exitCode: exitOf(paired, status, text, slot, lane) };
+    if (paired) noteAnswer(paired, status, text, slot, lane);
     return;
   }
   if (call.name === 'TaskOutput' || call.name === 'WaitFor') taskReported(text, slot, lane);
@@ -121,6 +123,15 @@ export function toolResult(
   commandEnded(call, record, text, slot, lane);
   const change = call.twin ? undefined : fileChangeOf(call, status, text);
   if (change) slot.derive(change);
+}
+
+/** ASR lets a result with a repeated ID have no effects, so what it certainly did goes in our notes. */
+function noteAnswer(call: OpenCall, status: ToolResult['status'], text: string, slot: Slot, lane: LaneState): void {
+  if (!call.record) return;
+  const made = call.twin ? undefined : fileChangeOf(call, status, text);
+  const change = made && (({ type: _type, ...fields }) => fields)(made);
+  slot.notes.answers = { record: call.record.id, exitCode: exitOf(call, status, text, slot, lane), change };
+  noteUnnamed(gitRunsIn(commandOf(call) ?? '', call.cwd).commits, undefined, text, slot);
 }
 
 /** Kimi stores the files that a server returns, and does not watch what the server does to others. */

@@ -3,6 +3,7 @@ export { causeOf } from '../../base/diagnostics.js';
 export { safeJson } from '../../base/printable.js';
 export { painter } from '../../base/style.js';
 export { saveDocument } from '../save.js';
+export { blameText, logText } from './blame.js';
 export * from './carry-on.js';
 export { diagnosticLines, errorLine } from './diagnostics.js';
 export { exportText } from './export.js';

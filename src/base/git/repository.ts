@@ -1,0 +1,165 @@
+// The questions that we ask of a repository. All are answered from its objects and its index, and none changes it.
+import { existsSync, readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { UsageError } from '../diagnostics.js';
+import { LF } from '../input-file.js';
+import { realPath } from '../paths.js';
+import { git, GitError } from './run.js';
+
+export interface Commit {
+  id: string;
+  parents: string[];
+  /** In milliseconds, though Git counts whole seconds. */
+  authoredAt: number;
+  committedAt: number;
+  subject: string;
+}
+
+/** A file at one commit. There is no `blob` where it is absent, a link or a submodule. */
+export interface TreeFile {
+  path: string;
+  blob?: string;
+}
+
+/** What a commit did to one file. A merge has one only where the file differs from that of every parent. */
+export interface FileDiff extends TreeFile {
+  /** The file in each parent, under the name that it had there. */
+  before: TreeFile[];
+  /** The lines added, where they were asked for and the commit is no merge. */
+  added?: number;
+}
+
+const DIFF_OPTIONS = ['-r', '-z', '--raw', '--no-abbrev', '-M', '--no-ext-diff', '--no-textconv'];
+
+export class Repository {
+  private constructor(
+    /** The real path of the work tree. */
+    readonly root: string,
+    /** Absent before the first commit. */
+    readonly head: string | undefined,
+    /** The oldest commits of a shallow clone, which seem to add all that they have. */
+    readonly cutAt: ReadonlySet<string>,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** The repository whose work tree holds a folder. Throws `UsageError` if there is none. */
+  static async around(dir: string, signal?: AbortSignal): Promise<Repository> {
+    const asked = ['rev-parse', '--show-toplevel', '--git-path', 'shallow', '--revs-only', 'HEAD'];
+    const answer = await git(dir, asked, { signal }).catch((error: unknown) => {
+      const isOutside =
+        error instanceof GitError && /not a git repository|must be run in a work tree/.test(error.message);
+      throw isOutside ? new UsageError(`${dir} is not in the work tree of a Git repository`) : error;
+    });
+    const [root = '', shallow = '', head] = answer.toString().trimEnd().split('\n');
+    const cutAt = existsSync(resolve(dir, shallow)) ? readFileSync(resolve(dir, shallow), 'utf8').split('\n') : [];
+    return new Repository(realPath(root), head, new Set(cutAt), signal);
+  }
+
+  /** The roots of all its work trees. */
+  async worktrees(): Promise<string[]> {
+    const listed = (await this.#text(['worktree', 'list', '--porcelain'])).matchAll(/^worktree (.+)$/gm);
+    return [...new Set([this.root, ...Array.from(listed, ([, path = '']) => realPath(path))])];
+  }
+
+  /** What `git rev-list` selects, newest first and no parent before its child. */
+  async commits(selection: readonly string[], paths: readonly string[] = []): Promise<Commit[]> {
+    const format = ['--date-order', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%at%x00%ct%x00%s'];
+    const text = await this.#text(['rev-list', ...format, ...selection, '--', ...paths]);
+    return Array.from(text.matchAll(/\n\0(\w+)\0([\w ]*)\0(\d*)\0(\d*)\0([^\n]*)/g), (fields) => {
+      const [, id = '', parents = '', authored, committed, subject = ''] = fields;
+      const [authoredAt, committedAt] = [Number(authored) * 1000, Number(committed) * 1000];
+      return { id, parents: parents.split(' ').filter(Boolean), authoredAt, committedAt, subject };
+    });
+  }
+
+  /** By commit ID. With `paths`, a rename shows only if both of its names are among them. */
+  async diffs(
+    commits: readonly Commit[],
+    { paths = [], counts = false }: { paths?: readonly string[]; counts?: boolean } = {},
+  ): Promise<Map<string, FileDiff[]>> {
+    if (commits.length === 0) return new Map();
+    const options = ['--stdin', '--root', '-c', '--combined-all-paths', ...(counts ? ['--numstat'] : [])];
+    const input = commits.map(({ id }) => `${id}\n`).join('');
+    return parseDiffs(await this.#text(['diff-tree', ...DIFF_OPTIONS, ...options, '--', ...paths], input));
+  }
+
+  /** What is staged. */
+  async staged(): Promise<FileDiff[]> {
+    if (this.head === undefined) return [];
+    return parseDiffs(await this.#text(['diff-index', '--cached', ...DIFF_OPTIONS, this.head, '--'])).get('') ?? [];
+  }
+
+  /** The ID of a file's blob in the last commit. */
+  async blobAtHead(path: string): Promise<string | undefined> {
+    if (this.head === undefined) return undefined;
+    return /^100\d+ blob (\w+)\t/.exec(await this.#text(['ls-tree', '-z', this.head, '--', path]))?.[1];
+  }
+
+  /** By ID. A blob that the repository lacks is left out. */
+  async blobs(ids: readonly string[]): Promise<Map<string, Buffer>> {
+    const blobs = new Map<string, Buffer>();
+    if (ids.length === 0) return blobs;
+    const input = ids.map((id) => `${id}\n`).join('');
+    const bytes = await git(this.root, ['cat-file', '--batch'], { input, signal: this.signal });
+    for (let at = 0; at < bytes.length;) {
+      const start = bytes.indexOf(LF, at) + 1;
+      const [id = '', , size] = bytes.toString('latin1', at, start - 1).split(' ');
+      if (size !== undefined) blobs.set(id, bytes.subarray(start, start + Number(size)));
+      at = size === undefined ? start : start + Number(size) + 1;
+    }
+    return blobs;
+  }
+
+  /** Those of the abbreviated IDs that mean exactly one commit. */
+  async unambiguous(prefixes: readonly string[]): Promise<Set<string>> {
+    if (prefixes.length === 0) return new Set();
+    const input = prefixes.map((prefix) => `${prefix}^{commit}\n`).join('');
+    const answers = (await this.#text(['cat-file', '--batch-check=%(objecttype)'], input)).split('\n');
+    return new Set(prefixes.filter((_, index) => answers[index] === 'commit'));
+  }
+
+  /** For each line of a file in the last commit, the commit that `git blame` names. */
+  async blame(path: string): Promise<string[]> {
+    const options = ['--porcelain', '--no-textconv', '--no-ignore-revs-file'];
+    const text = await this.#text(['blame', ...options, this.head ?? 'HEAD', '--', path]);
+    return Array.from(text.matchAll(/(?:^|\n)([0-9a-f]{40,64}) \d+ \d+/g), ([, id = '']) => id);
+  }
+
+  async #text(args: readonly string[], input?: string): Promise<string> {
+    return (await git(this.root, args, { input, signal: this.signal })).toString();
+  }
+}
+
+/** Reads `--raw -z`, with any `--numstat`. What precedes the first commit's ID goes under the empty string. */
+function parseDiffs(text: string): Map<string, FileDiff[]> {
+  let files = new Map<string, FileDiff>();
+  const byCommit = new Map([['', files]]);
+  const fields = text.split('\0').reverse();
+  const next = (): string => fields.pop() ?? '';
+  while (fields.length > 1) {
+    const field = next();
+    const [, added, named] = /^(\d+|-)\t(?:\d+|-)\t(.*)$/s.exec(field) ?? [];
+    if (field.startsWith(':')) {
+      const diff = diffOf(field, next);
+      files.set(diff.path, diff);
+    } else if (added !== undefined) {
+      // A rename has its two names in fields of their own.
+      const diff = files.get(named || (next(), next()));
+      if (diff?.before.length === 1) diff.added = Number(added) || 0;
+    } else byCommit.set(field, (files = new Map<string, FileDiff>()));
+  }
+  return new Map(Array.from(byCommit, ([id, diffs]) => [id, [...diffs.values()]]));
+}
+
+/** A colon for each parent, then the modes, the blobs and a status. The paths follow as fields. */
+function diffOf(head: string, next: () => string): FileDiff {
+  const parents = head.lastIndexOf(':') + 1;
+  const words = head.slice(parents).split(' ');
+  const hasAllNames = parents > 1 || /^[RC]/.test(words.at(-1) ?? '');
+  const paths = Array.from({ length: hasAllNames ? parents + 1 : 1 }, next);
+  const fileAt = (index: number): TreeFile => ({
+    path: paths[hasAllNames ? index : 0] ?? '',
+    blob: words[index]?.startsWith('100') ? words[parents + 1 + index] : undefined,
+  });
+  return { ...fileAt(parents), before: Array.from({ length: parents }, (_, index) => fileAt(index)) };
+}

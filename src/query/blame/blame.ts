@@ -1,0 +1,178 @@
+// From each line of a file to the prompt that wrote it, and the session that committed it.
+import { statSync } from 'node:fs';
+import { dirname, relative, sep } from 'node:path';
+import { causeOf, isFileFault, plural, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { Repository, type Commit } from '../../base/git/repository.js';
+import { readWhole } from '../../base/input-file.js';
+import { realPath } from '../../base/paths.js';
+import { withCatalog } from '../../catalog/catalog.js';
+import { align } from '../../session/edits/align.js';
+import { linesOf, plain } from '../../session/edits/text.js';
+import type { Version } from '../../session/edits/version.js';
+import { committersOf } from './committers.js';
+import { Inquiry, type Credit, type InquiryOptions } from './inquiry.js';
+import { commitsOfFile, families, type FileCommit } from './lineage.js';
+import { movesIn, stepsAt } from './steps.js';
+import { isBinary, writersOf } from './writers.js';
+
+export interface BlameOptions extends InquiryOptions {
+  /** A file in the work tree of a Git repository. */
+  file: string;
+  /** Only these lines, counted from 1. Without `to`, up to the end. */
+  lines?: { from: number; to?: number };
+}
+
+export interface BlamedLine {
+  line: number;
+  /** Without its line end, and with secrets redacted. */
+  text: string;
+  /** The commit that `git blame` names; null if the line is not committed. */
+  commit: string | null;
+  editedBy: Credit | null;
+  committedBy: Credit | null;
+}
+
+export interface Blame {
+  /** From the root of the repository. */
+  file: string;
+  /** The last commit; null before the first. */
+  head: string | null;
+  /** Whether the file has the same lines as in that commit. */
+  isCommitted: boolean;
+  lines: BlamedLine[];
+  diagnostics: Diagnostic[];
+}
+
+/** What Git alone knows of a file. */
+interface Tracked {
+  names: Set<string>;
+  commits: FileCommit[];
+  head?: { path: string; blob: string };
+  isUntracked: boolean;
+  /** For each line of the working file. */
+  commitIds: (string | undefined)[];
+  isCommitted: boolean;
+}
+
+export async function blameFile(options: BlameOptions): Promise<Blame> {
+  const file = realPath(options.file);
+  const working = readWorking(file, options.file);
+  const text = plain(working.toString());
+  const texts = linesOf(text);
+  const [from, to] = rangeOf(options, texts.length);
+  const repository = await Repository.around(dirname(file), options.signal);
+  const path = relative(repository.root, file).split(sep).join('/');
+
+  // Git works while the sessions are listed.
+  const asked = trackedAs(repository, path, texts);
+  asked.catch(() => undefined);
+  return withCatalog(options, async (catalog) => {
+    const inquiry = await Inquiry.open(repository, catalog, options);
+    const tracked = await asked;
+    const version = await writtenBy(inquiry, tracked, path, working);
+    inquiry.secrets.learnFromTexts([text]);
+    const shown = linesOf(inquiry.secrets.redact(text, { keepLines: true }));
+    const commitIds = tracked.commitIds.slice(from - 1, to);
+    const committers = await committersOf(await commitsAmong(commitIds, tracked, repository), inquiry);
+
+    if (tracked.isUntracked) inquiry.warn(file, 'is not tracked by Git, so its lines have no commit');
+    if (commitIds.some((id) => id !== undefined && repository.cutAt.has(id)))
+      inquiry.warn(
+        file,
+        'has lines that may be older than this shallow clone, whose commit is unknown; `git fetch --unshallow` gets it',
+      );
+    const lines = shown.slice(from - 1, to).map((content, index): BlamedLine => {
+      const [origin, commit] = [version?.[from - 1 + index]?.origin, commitIds[index]];
+      return {
+        line: from + index,
+        text: content,
+        commit: commit ?? null,
+        editedBy: origin ? inquiry.creditOf(origin.author, origin.evidence) : null,
+        committedBy: committers.get(commit ?? '') ?? null,
+      };
+    });
+    const { isCommitted } = tracked;
+    return {
+      file: inquiry.secrets.redact(path),
+      head: repository.head ?? null,
+      isCommitted,
+      lines,
+      diagnostics: inquiry.diagnostics(),
+    };
+  });
+}
+
+function readWorking(file: string, named: string): Buffer {
+  try {
+    if (!statSync(file).isFile()) throw new UsageError(`${named} is not a file; blame takes one file`);
+    const bytes = readWhole(file);
+    if (isBinary(bytes)) throw new UsageError(`${named} is a binary file, which has no lines to blame`);
+    return bytes;
+  } catch (error) {
+    throw isFileFault(error) ? new UsageError(`cannot read ${named}: ${causeOf(error)}`) : error;
+  }
+}
+
+function rangeOf({ file, lines }: BlameOptions, length: number): [from: number, to: number] {
+  if (!lines) return [1, length];
+  const { from, to = Math.max(from, length) } = lines;
+  if (![from, to].every(Number.isInteger) || from < 1 || to < from)
+    throw new UsageError('a range of lines starts at 1 or later, and does not end before it starts');
+  if (from > length) throw new UsageError(`${file} has only ${plural(length, 'line')}`);
+  return [from, to];
+}
+
+async function trackedAs(repository: Repository, path: string, texts: readonly string[]): Promise<Tracked> {
+  const committed = await repository.blobAtHead(path);
+  // It may have been renamed since the last commit.
+  const staged = committed === undefined ? (await repository.staged()).find((diff) => diff.path === path) : undefined;
+  const { path: name = path, blob = committed } = staged?.before[0] ?? {};
+  const names = new Set([path, name]);
+  const [commits, blamed, blobs] = await Promise.all([
+    commitsOfFile(repository, names),
+    blob === undefined ? [] : repository.blame(name),
+    repository.blobs(blob === undefined ? [] : [blob]),
+  ]);
+  // Given the working file itself, `git blame` would pass it through the repository's filters.
+  const atHead = linesOf(plain(blobs.get(blob ?? '')?.toString() ?? ''));
+  const alignment = align(atHead, texts);
+  return {
+    names,
+    commits,
+    head: blob === undefined ? undefined : { path: name, blob },
+    isUntracked: blob === undefined && !staged,
+    commitIds: alignment.map((index) => blamed[index ?? -1]),
+    isCommitted: committed !== undefined && atHead.length === texts.length && !alignment.includes(undefined),
+  };
+}
+
+/** The working file with its writers; nothing if no session changed it. */
+async function writtenBy(
+  inquiry: Inquiry,
+  tracked: Tracked,
+  path: string,
+  working: Buffer,
+): Promise<Version | undefined> {
+  const { repository } = inquiry;
+  const moves = movesIn(inquiry);
+  const familyOf = families([...moves, ...Array.from(tracked.names, (name) => [name, path] as const)]);
+  const names = new Set([...tracked.names, ...moves.flat().filter((name) => familyOf(name) === familyOf(path))]);
+  const commits = names.size > tracked.names.size ? await commitsOfFile(repository, names) : tracked.commits;
+  const { steps, savings } = await stepsAt(names, inquiry);
+  if (steps.length === 0) return undefined;
+  const { replay } = await writersOf({ commits, steps, savings, head: tracked.head, working }, inquiry);
+  return replay.see(repository.root, path, linesOf(plain(working.toString())), Infinity);
+}
+
+/** The commits that are known to have introduced these lines. */
+async function commitsAmong(
+  ids: readonly (string | undefined)[],
+  { commits }: Tracked,
+  repository: Repository,
+): Promise<Commit[]> {
+  const known = new Map(commits.map(({ commit }) => [commit.id, commit]));
+  const wanted = [...new Set(ids)].filter((id) => id !== undefined).filter((id) => !repository.cutAt.has(id));
+  const others = wanted.filter((id) => !known.has(id));
+  const found = others.length === 0 ? [] : await repository.commits(['--no-walk', ...others]);
+  return [...wanted.flatMap((id) => known.get(id) ?? []), ...found];
+}

@@ -1,0 +1,109 @@
+// Which session made each commit.
+import type { Commit } from '../../base/git/repository.js';
+import type { KnownSession } from '../../catalog/activity/footprints.js';
+import type { CommitClaim } from '../../session/edits/activity.js';
+import { WITHIN_SECOND } from '../../session/edits/replay.js';
+import type { Credit, Inquiry } from './inquiry.js';
+
+interface Claim extends CommitClaim {
+  session: KnownSession;
+}
+
+/** By commit ID. A commit that no session, or more than one, can be shown to have made is left out. */
+export async function committersOf(commits: readonly Commit[], inquiry: Inquiry): Promise<Map<string, Credit | null>> {
+  const { repository, places, sessions } = inquiry;
+  const claims = sessions.flatMap((session) =>
+    session.claims.filter(({ dir }) => places.treeOf(dir) !== undefined).map((claim): Claim => ({ ...claim, session })),
+  );
+  // A recorded subject has been redacted.
+  const subjectsOf = ({ subject }: Commit): string[] => [subject, inquiry.secrets.redact(subject)].map(squeezed);
+  const named = (commit: Commit): Claim[] => claims.filter((claim) => names(claim, commit, subjectsOf));
+  const timed = (commit: Commit): Claim[] => claims.filter((claim) => explains(claim, commit, subjectsOf));
+
+  const byId = new Map(commits.map((commit) => [commit, named(commit)]));
+  const byTime = new Map(commits.map((commit) => [commit, byId.get(commit)?.length ? [] : timed(commit)]));
+  const runs = [...byTime.values()].flat();
+  const [sure, rivals] = await Promise.all([
+    repository.unambiguous([...byId.values()].flat().map(({ id = '' }) => id)),
+    runs.length === 0 ? [] : repository.commits(['--branches', '--remotes', 'HEAD', ...periodOf(runs)]),
+  ]);
+  /** A command that makes one commit, during which two were made that fit it, proves neither. */
+  const isAlone = (claim: Claim): boolean => {
+    const ofCommand = claims.filter(({ run, author }) => run && author.ref === claim.author.ref);
+    const fitting = rivals.filter((rival) => timed(rival).some((other) => ofCommand.includes(other)));
+    const others = fitting.filter((rival) => named(rival).every(({ from }) => from === claim.from));
+    return ofCommand.some(({ run }) => run?.several) || others.length <= ofCommand.length;
+  };
+
+  const credits = new Map<string, Credit | null>();
+  for (const commit of commits) {
+    const recorded = original(byId.get(commit)?.filter(({ id = '' }) => sure.has(id)) ?? []);
+    const claim = recorded ?? original(byTime.get(commit)?.filter(isAlone) ?? []);
+    if (!claim) continue;
+    inquiry.consult(claim.session);
+    credits.set(commit.id, inquiry.creditOf(claim.author, recorded ? 'commit-id' : 'commit-time'));
+  }
+  return credits;
+}
+
+type Subjects = (commit: Commit) => string[];
+
+const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
+/** ASR-049. */
+function names(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
+  const { id, action, subject, parents, parentCount } = claim;
+  if (id === undefined || !commit.id.startsWith(id)) return false;
+  return (
+    (id === commit.id || (action === 'merge') === commit.parents.length > 1) &&
+    (subject === undefined || subjectsOf(commit).includes(squeezed(subject))) &&
+    (parents === undefined || parents.join() === commit.parents.join()) &&
+    (parentCount ?? commit.parents.length) === commit.parents.length
+  );
+}
+
+/** Whether a commit was made while the command ran, and is of the kind that the command makes. */
+function explains({ run, action, subject, from, to }: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
+  if (!run || from === undefined || to === undefined) return false;
+  const isDuring = (time: number): boolean => time + WITHIN_SECOND >= from && time <= to;
+  if (!isDuring(commit.committedAt)) return false;
+  // A hook may have added to the message.
+  if (subject) return subjectsOf(commit).some((made) => made.includes(squeezed(subject)));
+  if (!run.succeeded) {
+    const command = squeezed(run.command ?? '');
+    return subjectsOf(commit).some((made) => made.length >= SHORTEST_TELLING_SUBJECT && command.includes(made));
+  }
+  switch (action) {
+    // A pull also brings in what a server has just merged.
+    case 'merge':
+      return commit.parents.length > 1 && !commit.subject.startsWith('Merge pull request');
+    case 'revert':
+      return /^(?:Revert|Reapply) /.test(commit.subject);
+    case 'commit':
+      return run.several || isDuring(commit.authoredAt);
+    case 'rebase':
+      return !isDuring(commit.authoredAt);
+    default:
+      return true;
+  }
+}
+
+const SHORTEST_TELLING_SUBJECT = 8;
+
+function periodOf(claims: readonly CommitClaim[]): string[] {
+  const seconds = claims
+    .flatMap(({ from = 0, to = 0 }) => [from, to])
+    .map((time) => Math.floor(time / 1000))
+    .sort((a, b) => a - b);
+  return [`--max-age=${seconds[0]}`, `--min-age=${seconds.at(-1)}`];
+}
+
+/** The one session's claim. An old fork repeats those of its source, with no mark. */
+function original(claims: readonly Claim[]): Claim | undefined {
+  const own = claims.some(({ session }) => !session.mayHoldCopies)
+    ? claims.filter(({ session }) => !session.mayHoldCopies)
+    : claims;
+  // Of commands within one second, the one that spells out the message is the better witness.
+  const best = own.some(({ subject }) => subject) ? own.filter(({ subject }) => subject) : own;
+  return best.every(({ session }) => session === best[0]?.session) ? best.at(-1) : undefined;
+}

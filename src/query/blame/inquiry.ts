@@ -1,0 +1,105 @@
+// What `blame` and `log` both start from: a repository, and the sessions that may have worked in it.
+import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import type { Repository } from '../../base/git/repository.js';
+import type { PathMap } from '../../base/path-map.js';
+import { isAbsolutePath } from '../../base/recorded-path.js';
+import { footprintsIn, type KnownSession } from '../../catalog/activity/footprints.js';
+import type { Catalog } from '../../catalog/catalog.js';
+import type { SummaryOptions } from '../../catalog/summaries/summaries.js';
+import type { Author } from '../../session/edits/activity.js';
+import { Places } from './places.js';
+import { Secrets } from './secrets.js';
+
+export interface InquiryOptions extends SummaryOptions {
+  /** From a folder as the sessions record it to that folder here. */
+  map?: PathMap;
+}
+
+/**
+ * How we know.
+ * - `replay`: the edit, applied to a known text of the file, gives this line.
+ * - `match`: the text before the edit is unknown, but what the edit wrote is distinctive, new and there once.
+ * - `commit-id`: the session recorded the commit's ID.
+ * - `commit-time`: the commit was made while a command of the session's ran that makes just such a commit.
+ */
+export type Evidence = 'replay' | 'match' | 'commit-id' | 'commit-time';
+
+export interface Credit extends Author {
+  evidence: Evidence;
+}
+
+export class Inquiry {
+  readonly secrets: Secrets;
+  readonly #notes: Diagnostic[] = [];
+  readonly #consulted = new Set<KnownSession>();
+  readonly #credits = new Map<string, Credit>();
+
+  private constructor(
+    readonly repository: Repository,
+    readonly places: Places,
+    readonly sessions: KnownSession[],
+    private readonly catalog: Catalog,
+    readonly options: InquiryOptions,
+  ) {
+    this.secrets = new Secrets(sessions, options.redact);
+  }
+
+  static async open(repository: Repository, catalog: Catalog, options: InquiryOptions): Promise<Inquiry> {
+    const [trees, sessions] = await Promise.all([repository.worktrees(), footprintsIn(catalog, options)]);
+    return new Inquiry(repository, new Places(trees, options.map), sessions, catalog, options);
+  }
+
+  /** Null for a deed outside the selected period. Ask only once the secrets are known. */
+  creditOf(author: Author, evidence: Evidence): Credit | null {
+    if (!this.catalog.selection.covers(author.ts === null ? undefined : Date.parse(author.ts))) return null;
+    const key = `${evidence} ${author.ref}`;
+    const credit = this.#credits.get(key) ?? {
+      ...author,
+      prompt: author.prompt && this.secrets.redact(author.prompt),
+      evidence,
+    };
+    this.#credits.set(key, credit);
+    return credit;
+  }
+
+  /** The answer rests on this session, wherever it ran. */
+  consult(session: KnownSession): void {
+    this.#consulted.add(session);
+  }
+
+  note(entry: Diagnostic): void {
+    this.#notes.push(entry);
+  }
+
+  warn(file: string, message: string): void {
+    this.note(diagnostic('repository', file, message));
+  }
+
+  /** A damaged line of any session that ran in the repository may have been an edit or a commit. */
+  diagnostics(): Diagnostic[] {
+    const { places, repository } = this;
+    const bears = (session: KnownSession): boolean =>
+      this.#consulted.has(session) || session.cwd === undefined || places.treeOf(session.cwd) !== undefined;
+    const damage = this.sessions.flatMap((session) =>
+      session.damage.length > 0 && bears(session) ? session.damage : [],
+    );
+    const hint = this.sessions.some(bears) ? [] : [diagnostic('repository', repository.root, this.#nobodyHere())];
+    const notes = [...this.#notes, ...hint].map((entry) => ({
+      ...entry,
+      file: this.secrets.redact(entry.file),
+      message: this.secrets.redact(entry.message),
+    }));
+    return [...this.catalog.diagnostics, ...damage, ...notes];
+  }
+
+  #nobodyHere(): string {
+    const { root } = this.repository;
+    const folders = [
+      ...new Set(this.sessions.flatMap(({ cwd }) => (cwd !== undefined && isAbsolutePath(cwd) ? cwd : []))),
+    ];
+    const nameOf = (path: string): string | undefined => path.split(/[\\/]/).findLast(Boolean)?.toLowerCase();
+    const likely = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
+    const which = this.catalog.selection.isFiltered ? 'selected session' : 'session';
+    return `no ${which} ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
+  }
+}

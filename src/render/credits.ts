@@ -1,0 +1,30 @@
+// How credits are worded, in a terminal and in Markdown.
+import { groupDigits, plural } from '../base/diagnostics.js';
+import type { Credit } from '../query/blame/inquiry.js';
+import type { LoggedCommit } from '../query/blame/log.js';
+import { excerpt } from '../session/messages.js';
+import { shortIds } from './terminal/short-forms.js';
+
+/** Shortens the references of these credits as far as `show` still accepts them. */
+export function shortRefs(credits: readonly (Credit | null)[]): (credit: Credit) => string {
+  const short = shortIds(credits.flatMap((credit) => credit?.sessionId ?? []));
+  return ({ ref, sessionId }) => short(sessionId) + ref.slice(sessionId.length);
+}
+
+export const promptText = ({ prompt }: Credit, length: number): string =>
+  prompt === null ? '(no prompt of a person)' : excerpt(prompt, length) || '(a prompt with no text)';
+
+/** Rounded down, so that 100% means all. */
+export const shareText = ({ credited, total }: LoggedCommit['lines'], noun = 'added line'): string =>
+  total === 0
+    ? `no ${noun}s`
+    : `${groupDigits(credited)} of ${plural(total, noun)} (${Math.floor((100 * credited) / total)}%)`;
+
+export const totalOf = (commits: readonly LoggedCommit[]): LoggedCommit['lines'] =>
+  commits.reduce((all, { lines }) => ({ credited: all.credited + lines.credited, total: all.total + lines.total }), {
+    credited: 0,
+    total: 0,
+  });
+
+export const creditsIn = (commits: readonly LoggedCommit[]): (Credit | null)[] =>
+  commits.flatMap(({ committedBy, credits }) => [committedBy, ...credits]);

@@ -1,0 +1,44 @@
+// Commits and their prompts, for the description of a pull request.
+import { plural } from '../base/diagnostics.js';
+import { printable } from '../base/printable.js';
+import { Clock } from '../base/time.js';
+import type { Credit } from '../query/blame/inquiry.js';
+import type { CommitLog } from '../query/blame/log.js';
+import { creditsIn, promptText, shareText, shortRefs, totalOf } from './credits.js';
+
+const PROMPT_LENGTH = 300;
+
+/** In a code span nothing is markup, and a forge neither notifies an `@name` nor closes the issue of a `fixes #1`. */
+function code(text: string): string {
+  const line = printable(text).replace(/\s+/g, ' ').trim() || '(empty)';
+  const fence = '`'.repeat(1 + (line.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0));
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}
+
+export function logMarkdown({ commits, diagnostics }: CommitLog, { timezone }: { timezone?: string } = {}): string {
+  const [short, clock] = [shortRefs(creditsIn(commits)), new Clock(timezone)];
+  const describe = (credit: Credit): string => {
+    const facts = [
+      code(short(credit)),
+      credit.model && code(credit.model),
+      credit.ts && clock.reading(Date.parse(credit.ts)).slice(0, 10),
+    ];
+    const prompt = promptText(credit, PROMPT_LENGTH);
+    return `${credit.prompt ? code(prompt) : prompt} (${facts.filter(Boolean).join(', ')})`;
+  };
+  const items = commits.flatMap(({ id, subject, committedBy, lines, credits }) => [
+    `- ${id.slice(0, 7)} ${code(subject)}: ${lines.total === 0 ? 'adds no lines' : `an agent wrote ${shareText(lines)}`}`,
+    ...credits.map((credit) => `  - ${plural(credit.lines, 'line')} for ${describe(credit)}`),
+    ...(committedBy ? [`  - Committed by an agent for ${describe(committedBy)}`] : []),
+  ]);
+  // The reader of a pull request does not see the messages.
+  const isPartial = diagnostics.some(({ severity }) => severity !== 'notice');
+  return [
+    '## The prompts behind these commits',
+    `In ${plural(commits.length, 'commit')}, an agent wrote ${shareText(totalOf(commits))}.`,
+    ...(items.length > 0 ? [items.join('\n')] : []),
+    ...(isPartial ? ['Some sessions or some history could not be consulted, so credits may be missing.'] : []),
+  ]
+    .join('\n\n')
+    .concat('\n');
+}

@@ -1,0 +1,96 @@
+// What a session did to files and repositories, and what it saw of them. Plain data, with paths as recorded.
+import type { Vcs } from '../../asr/model.js';
+
+/** Who did something, and what had been asked. */
+export interface Author {
+  /** Of the record that shows it, for `show`. */
+  ref: string;
+  sessionId: string;
+  agentId: string;
+  ts: string | null;
+  model: string | null;
+  /** Whether `model` is the one that answered, or only the one that was asked for. Kimi records the second. */
+  modelIs: 'served' | 'requested' | null;
+  /** What the person typed for the main agent's turn. Null if no person began that turn. */
+  prompt: string | null;
+}
+
+/** A whole file, by its text or by a digest of it. */
+export interface Content {
+  text?: string;
+  /** `sha256:<hex>` of its bytes, or `git:<hex>`, the ID of its blob. */
+  digest?: string;
+}
+
+export interface Replacement {
+  oldText: string;
+  newText: string;
+  /** How many places it changed. */
+  count: number;
+  /** Where a hunk of a patch says that it begins, from 1. */
+  line?: number;
+}
+
+export type Change =
+  | ({ kind: 'replace' } & Replacement)
+  | {
+      kind: 'write';
+      text: string;
+      /** Unknown if absent. */
+      existed?: boolean;
+      /** The agent had read or written this file, so what it could repeat of it is on record. */
+      informed: boolean;
+    }
+  | { kind: 'append'; text: string }
+  | { kind: 'delete' }
+  | { kind: 'move' | 'copy'; from: string }
+  /** It may have changed the file, and the record does not say whether, or not how. */
+  | { kind: 'unknown' };
+
+export type Sighting =
+  | ({ kind: 'content' } & Content)
+  | { kind: 'absent' }
+  /** Lines from `first` on, counted from 1. They show neither the kind of line end, nor whether the last has one. */
+  | { kind: 'lines'; first: number; lines: string[]; total: number }
+  /** Output that may hold some of the file's lines, in an unknown form. */
+  | { kind: 'glimpse'; text: string };
+
+export interface Occasion {
+  path: string;
+  /** Never less than that of an earlier event of the lane. Zero if the stream has no times. */
+  at: number;
+  /** A fork's copy of what another session did. */
+  isCopy: boolean;
+  /** Absent on a sighting, and on a change that no agent made. */
+  author?: Author;
+}
+
+export type FileEvent = Occasion & (Change | Sighting);
+
+export const isChange = (event: FileEvent): event is Occasion & Change =>
+  !['content', 'absent', 'lines', 'glimpse'].includes(event.kind);
+
+/** A session's word that it made a commit, which only the repository can confirm. */
+export interface CommitClaim {
+  author: Author;
+  action: Vcs['action'];
+  /** The folder in which Git ran, else the session's. */
+  dir?: string;
+  /** When its command began and ended. */
+  from?: number;
+  to?: number;
+  /** The commit's ID or the start of it, where the record has that. */
+  id?: string;
+  subject?: string;
+  parents?: string[];
+  parentCount?: number;
+  /** For a commit with no ID on record. */
+  run?: { succeeded: boolean; several: boolean; command?: string };
+}
+
+export interface Activity {
+  /** In the order in which they happened. */
+  events: FileEvent[];
+  claims: CommitClaim[];
+  cwd?: string;
+}

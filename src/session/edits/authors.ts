@@ -1,0 +1,46 @@
+// Joins a session's lanes, and finds the prompt and the model behind each deed.
+import type { AsrRecord } from '../../asr/model.js';
+import { upsert } from '../../base/collections.js';
+import { cwdOf, ownerOf, type SessionSummary } from '../summary.js';
+import { turnFinder } from '../turns.js';
+import { isChange, type Activity, type Author } from './activity.js';
+import type { Collector, Deed } from './collector.js';
+
+export function activityOf(session: SessionSummary, collectors: ReadonlyMap<string, Collector>): Activity {
+  const lanes = session.lanes.flatMap((lane) => {
+    const collector = collectors.get(lane.agentId);
+    if (!collector) return [];
+    collector.end();
+    const turnOf = turnFinder(lane.turns);
+    const turns = new Map(collector.heads.map((head) => [head, turnOf(head as AsrRecord)]));
+    // The hunks of one change share their author.
+    const authors = new Map<Deed, Author>();
+
+    const describe = ({ record, cause }: Deed): Author => {
+      const turn = turns.get(cause);
+      const owner = turn && ownerOf(session, lane, turn);
+      const { served, requested } = collector.models.get(cause.inferenceId) ?? {};
+      return {
+        ref: `${session.id}/${lane.agentId}#${record.id}`,
+        sessionId: session.id,
+        agentId: lane.agentId,
+        ts: record.ts ?? cause.ts ?? null,
+        model: served ?? requested ?? null,
+        modelIs: served !== undefined ? 'served' : requested !== undefined ? 'requested' : null,
+        prompt: (owner && collectors.get(owner.lane.agentId)?.typed.get(owner.turn.recordId)) ?? null,
+      };
+    };
+    const authorOf = (deed: Deed): Author => upsert(authors, deed, () => describe(deed));
+    return {
+      events: collector.events.map(({ event, deed }) =>
+        deed && isChange(event) ? { ...event, author: authorOf(deed) } : event,
+      ),
+      claims: collector.claims.map(({ claim, deed }) => ({ ...claim, author: authorOf(deed) })),
+    };
+  });
+  return {
+    events: lanes.flatMap(({ events }) => events).sort((a, b) => a.at - b.at),
+    claims: lanes.flatMap(({ claims }) => claims),
+    cwd: cwdOf(session),
+  };
+}

@@ -1,0 +1,215 @@
+// Gathers a lane's changes, sightings and commits from its records.
+import {
+  isCopy,
+  type AsrRecord,
+  type Inference,
+  type Message,
+  type SeenFile,
+  type ToolCall,
+  type ToolResult,
+  type Vcs,
+} from '../../asr/model.js';
+import { asObject, asString } from '../../base/json.js';
+import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
+import { toMillis } from '../../base/time.js';
+import { textOf } from '../messages.js';
+import type { RecordSink } from '../sink.js';
+import { Summariser } from '../summariser.js';
+import type { Change, CommitClaim, FileEvent, Sighting } from './activity.js';
+import { claimsOfRuns, claimsOfVcs, type Claim } from './claims.js';
+import { eventsOfChange, sightingOfRead, type AnyFileChange } from './file-events.js';
+
+/** Enough of a record to find its turn and its model, once the lane has been read. */
+export type Head = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;
+
+interface Call extends Head, Pick<ToolCall, 'kind' | 'locations' | 'input'> {
+  result?: Pick<ToolResult, 'ts' | 'status' | 'local'>;
+}
+
+/** The record that shows a deed, and the one that tells its turn: its call, if it has one. */
+export interface Deed {
+  record: Head;
+  cause: Head;
+}
+
+export interface CollectorOptions {
+  /** The text of the copy that the session keeps of a file. */
+  readCopy?: (file: SeenFile) => string | undefined;
+  /** The names of files for which a command's output counts as a glimpse, if the command mentions them. */
+  watched?: readonly { path: string; name: string }[];
+  /** The files whose events are kept; all by default. A move always is. */
+  wants?: (path: string) => boolean;
+}
+
+export class Collector implements RecordSink {
+  readonly summariser: Summariser;
+  readonly events: { event: FileEvent; deed?: Deed }[] = [];
+  readonly claims: { claim: Omit<CommitClaim, 'author'>; deed: Deed }[] = [];
+  /** Every path that a change or a sighting names, wanted or not. */
+  readonly paths = new Set<string>();
+  /** The paths that it changed, or may have, each with the time when it first did. */
+  readonly changed = new Map<string, number>();
+  /** In file order, the records by which turns are told apart. */
+  readonly heads: Head[] = [];
+  /** What the person typed, by record ID. */
+  readonly typed = new Map<string, string>();
+  readonly models = new Map<string | undefined, { served?: string; requested?: string }>();
+  /** By call ID, and by the ID of the call's record. */
+  readonly #calls = new Map<string | undefined, Call>();
+  readonly #byRecord = new Map<string | undefined, Call>();
+  /** Edits that have no `file_change` yet. */
+  readonly #open = new Map<Call, { isCopy: boolean; at: number }>();
+  /** The files whose text the agent has had before it. */
+  readonly #known = new Set<string>();
+  #cwd?: string;
+  #now = 0;
+
+  constructor(
+    readonly agentId: string,
+    private readonly options: CollectorOptions,
+  ) {
+    this.summariser = new Summariser(agentId);
+  }
+
+  add(record: AsrRecord): void {
+    this.summariser.add(record);
+    // File order decides, and a journal's times can step back (ASR-051).
+    this.#now = Math.max(this.#now, toMillis(record.type === 'session' ? record.startedAt : record.ts) ?? 0);
+    if (record.type === 'session') this.#cwd = record.cwd;
+    else if (record.type === 'message' && record.role === 'user') this.#input(record);
+    else if (record.type === 'inference') this.#inference(record);
+    else if (record.type === 'tool_call') this.#call(record);
+    else if (record.type === 'tool_result') this.#result(record);
+    else if (record.type === 'file_change') this.#change(record, record, this.#calls.get(record.callId));
+    else if (record.type === 'vcs') this.#vcs(record);
+    for (const file of record.local?.files ?? []) this.#seen(file, record);
+    if (record.local?.unnamedCommits) this.#runs(record);
+  }
+
+  /** Call it after the last record. An edit that was never answered may have been made. */
+  end(): void {
+    for (const [call, { isCopy, at }] of this.#open) {
+      const isUnknown = !isCopy && (call.result?.status ?? 'unknown') === 'unknown';
+      for (const { path } of isUnknown ? (call.locations ?? []) : [])
+        if (this.#changes(path, at))
+          this.events.push({ event: { kind: 'unknown', path, at, isCopy }, deed: { record: call, cause: call } });
+    }
+    this.#open.clear();
+  }
+
+  #input(message: Message): void {
+    this.heads.push(headOf(message));
+    // The role does not show that a person wrote it (ASR-052).
+    const typed = message.content.filter(({ author = message.author }) => author === 'human');
+    // Of a slash command, the text is a template's.
+    const command = /^(?:skill_activation|plugin_command):(.+)/.exec(message.local?.source ?? '')?.[1];
+    if (typed.length > 0) this.typed.set(message.id, textOf(typed));
+    else if (command !== undefined && message.origin === 'command') this.typed.set(message.id, `/${command}`);
+  }
+
+  #inference(inference: Inference): void {
+    const { id, model, local } = inference;
+    this.heads.push(headOf(inference));
+    this.models.set(id, { served: local?.servedModel, requested: model?.requested });
+  }
+
+  #call(record: ToolCall): void {
+    const { kind, locations, input } = record;
+    const call: Call = { ...headOf(record), kind, locations, input };
+    this.heads.push(call);
+    this.#calls.set(record.callId, call);
+    this.#byRecord.set(record.id, call);
+    if (kind === 'edit') this.#open.set(call, { isCopy: isCopy(record), at: this.#now });
+  }
+
+  #callOf({ local }: AsrRecord, callId: string | undefined): Call | undefined {
+    return callId === undefined ? this.#byRecord.get(local?.answers?.record) : this.#calls.get(callId);
+  }
+
+  #result(result: ToolResult): void {
+    const { ts, status, local } = result;
+    const call = this.#callOf(result, result.callId);
+    if (!call) return;
+    call.result = { ts, status, local };
+    if (local?.answers?.change) this.#change(local.answers.change, result, call);
+    const [location, ...others] = call.locations ?? [];
+    if (call.kind === 'read' && status === 'completed' && location && others.length === 0) {
+      const path = resolveRecorded(location.path, this.#cwd);
+      this.#known.add(pathKey(path));
+      if (this.#wants(path)) this.#note(sightingOfRead(result), path, result);
+    } else if (call.kind === 'execute' || call.kind === 'search') this.#glimpse(call, result);
+    // Only an append and a commit are made sense of by their arguments later, and the others can be large.
+    if (!local?.appended && call.kind !== 'execute') call.input = undefined;
+  }
+
+  #glimpse({ input }: Call, result: ToolResult): void {
+    const { watched = [] } = this.options;
+    if (watched.length === 0) return;
+    const [asked, text] = [JSON.stringify([input, result.exec?.command]), textOf(result.content)];
+    for (const { path, name } of watched)
+      if (asked.includes(name) || text.includes(name)) this.#note({ kind: 'glimpse', text }, path, result);
+  }
+
+  #change(change: AnyFileChange, record: AsrRecord, call: Call | undefined): void {
+    const path = resolveRecorded(change.path, this.#cwd);
+    const from = change.oldPath === undefined ? undefined : resolveRecorded(change.oldPath, this.#cwd);
+    const { replaced, appended } = call?.result?.local ?? {};
+    if (call) this.#open.delete(call);
+    if (change.status !== 'applied' && change.status !== 'unknown') return;
+    const informed = this.#known.has(pathKey(path));
+    if (change.after?.text !== undefined) this.#known.add(pathKey(path));
+    if (!this.#changes(path, this.#now) && from === undefined) return;
+    const text = appended ? asString(asObject(call?.input)?.content) : undefined;
+    // An actor is named only where no call of the agent's made the change (ASR-028).
+    const deed = change.actor === undefined ? this.#deedOf(record, call) : undefined;
+    for (const event of eventsOfChange(change, { replaced, appended: text, informed, from }))
+      this.#note(event, path, record, deed);
+  }
+
+  #seen(file: SeenFile, record: AsrRecord): void {
+    const { path, sha256 } = file;
+    if (!this.#wants(path)) return;
+    if (sha256 === undefined) this.#note({ kind: 'absent' }, path, record);
+    else this.#note({ kind: 'content', digest: `sha256:${sha256}`, text: this.options.readCopy?.(file) }, path, record);
+  }
+
+  #vcs(record: Vcs): void {
+    const call = this.#calls.get(record.callId);
+    this.#claim(claimsOfVcs(record, call?.result?.status), record, call);
+  }
+
+  #runs(record: AsrRecord): void {
+    const call = this.#callOf(record, record.local?.unnamedCommits?.callId);
+    if (call) this.#claim(claimsOfRuns(record, asString(asObject(call.input)?.command)), record, call);
+  }
+
+  #claim(claims: Claim[], record: AsrRecord, call: Call | undefined): void {
+    if (isCopy(record) || claims.length === 0) return;
+    // `show` has no place for the record that ends a background command.
+    const deed = this.#deedOf(call && record.type !== 'vcs' ? call : record, call);
+    const span = { from: toMillis(call?.ts), to: toMillis(record.ts) };
+    for (const claim of claims) this.claims.push({ claim: { ...claim, ...span, dir: claim.dir ?? this.#cwd }, deed });
+  }
+
+  #deedOf(source: Head, call: Call | undefined): Deed {
+    const record = headOf(source);
+    if (!call) this.heads.push(record);
+    return { record, cause: call ?? record };
+  }
+
+  #changes(path: string, at: number): boolean {
+    if (!this.changed.has(path)) this.changed.set(path, at);
+    return this.#wants(path);
+  }
+
+  #wants(path: string): boolean {
+    this.paths.add(path);
+    return this.options.wants?.(path) ?? true;
+  }
+
+  #note(what: Change | Sighting, path: string, record: AsrRecord, deed?: Deed): void {
+    this.events.push({ event: { ...what, path, at: this.#now, isCopy: isCopy(record) }, deed });
+  }
+}
+
+const headOf = ({ id, ts, turnId, inferenceId }: Head): Head => ({ id, ts, turnId, inferenceId });

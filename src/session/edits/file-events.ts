@@ -1,0 +1,98 @@
+// From one record to what it says of a file.
+import { parsePatch } from 'diff/lib/patch/parse.js';
+import type { FileChange, ToolResult } from '../../asr/model.js';
+import { textOf } from '../messages.js';
+import type { Change, Sighting } from './activity.js';
+
+interface AnyFileState {
+  text?: string;
+  objectId?: string;
+  objectIdType?: string;
+}
+
+/** A `file_change` as any producer may write it. The model has only what we write. */
+export interface AnyFileChange extends Pick<FileChange, 'path' | 'edits'> {
+  op: string;
+  status: string;
+  callId?: string;
+  actor?: string;
+  oldPath?: string;
+  patch?: string;
+  before?: AnyFileState;
+  after?: AnyFileState;
+}
+
+/** What the call and its result add to a change. */
+export interface Circumstances {
+  replaced?: number;
+  appended?: string;
+  informed: boolean;
+  /** The path that a move or copy started from, resolved. */
+  from?: string;
+}
+
+export function eventsOfChange(change: AnyFileChange, circumstances: Circumstances): (Change | Sighting)[] {
+  const { op, status, before, after } = change;
+  if (status !== 'applied') return status === 'unknown' ? [{ kind: 'unknown' }] : [];
+  if (op === 'delete') return [...sightingOf(before), { kind: 'delete' }];
+  const { from, appended, informed } = circumstances;
+  const carried: Change[] = (op === 'move' || op === 'copy') && from !== undefined ? [{ kind: op, from }] : [];
+  const start = op === 'add' ? [{ kind: 'absent' } as const] : [...carried, ...sightingOf(before)];
+  const replacements = replacementsOf(change, circumstances.replaced);
+
+  // A move or copy is not the author of the text that it carries (ASR-050).
+  if (after?.text !== undefined && carried.length === 0 && (replacements.length === 0 || op === 'add')) {
+    const existed = op === 'unknown' ? undefined : op !== 'add';
+    return [...start, { kind: 'write', text: after.text, existed, informed }];
+  }
+  const made: Change[] = appended === undefined ? replacements : [{ kind: 'append', text: appended }];
+  if (made.length + carried.length === 0) made.push({ kind: 'unknown' });
+  return [...start, ...made, ...sightingOf(after)];
+}
+
+function sightingOf({ text, objectId, objectIdType }: AnyFileState = {}): Sighting[] {
+  const digest = objectId && `${objectIdType === 'sha256' ? 'sha256' : 'git'}:${objectId}`;
+  return (text ?? digest) === undefined ? [] : [{ kind: 'content', text, digest }];
+}
+
+function replacementsOf({ edits, patch }: AnyFileChange, count = 1): Change[] {
+  if (patch === undefined)
+    return (edits ?? []).map(({ oldText, newText }) => ({ kind: 'replace', oldText, newText, count }));
+  return hunksOf(patch).map(({ lines, newStart }) => {
+    const side = (other: string): string =>
+      lines
+        .map((line, index) =>
+          line.startsWith(other) || line.startsWith('\\')
+            ? ''
+            : line.slice(1) + (lines[index + 1]?.startsWith('\\') ? '' : '\n'),
+        )
+        .join('');
+    return { kind: 'replace', oldText: side('+'), newText: side('-'), count: 1, line: newStart };
+  });
+}
+
+/** None for text that is no unified diff. */
+function hunksOf(patch: string): { lines: string[]; newStart: number }[] {
+  try {
+    return parsePatch(patch).flatMap(({ hunks }) => hunks);
+  } catch {
+    return [];
+  }
+}
+
+export function sightingOfRead({ content, local }: Pick<ToolResult, 'content' | 'local'>): Sighting {
+  const text = textOf(content);
+  const total = local?.read?.totalLines;
+  if (total === undefined) return { kind: 'glimpse', text };
+  const first = parseInt(text) || 1;
+  const lines: string[] = [];
+  // The lines end where a notice begins, or where a secret of several lines was taken out.
+  for (const line of text.split('\n')) {
+    const number = `${first + lines.length}\t`;
+    if (!line.startsWith(number)) break;
+    lines.push(line.slice(number.length));
+  }
+  const isShort =
+    text.includes(`\n${first + lines.length + 1}\t`) || lines.some((line) => line.includes('[...truncated]'));
+  return isShort ? { kind: 'glimpse', text } : { kind: 'lines', first, lines, total };
+}

@@ -1,0 +1,42 @@
+// A file's text as lines, and a replacement in it.
+import type { Replacement } from './activity.js';
+
+/** Without what differs between two checkouts of one file: a BOM, and the CR of each line end. */
+export const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
+
+/** Of plain text. The last line need not have its end. */
+export const linesOf = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
+
+export const joined = (lines: readonly string[]): string => (lines.length === 0 ? '' : `${lines.join('\n')}\n`);
+
+export function offsetsOf(text: string, part: string): number[] {
+  const offsets: number[] = [];
+  if (part === '') return text === '' ? [0] : offsets;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) offsets.push(at);
+  return offsets;
+}
+
+/** Where a replacement applies. Nothing unless the text has just as many such places as it changed (ASR-050). */
+export function placesOf(text: string, { oldText, count, line }: Replacement): number[] | undefined {
+  const offsets = offsetsOf(text, oldText);
+  if (line === undefined) return offsets.length === count ? offsets : undefined;
+  // A hunk consists of whole lines, and says where it is.
+  const stated = joined(linesOf(text).slice(0, Math.max(0, line - 1))).length;
+  if (text.startsWith(oldText, stated)) return [stated];
+  const whole = offsets.filter((at) => at === 0 || text[at - 1] === '\n');
+  return whole.length === 1 ? whole : undefined;
+}
+
+export function replaced(text: string, replacement: Replacement): string | undefined {
+  const places = placesOf(text, replacement);
+  if (!places) return undefined;
+  const { oldText, newText } = replacement;
+  const starts = [0, ...places.map((at) => at + oldText.length)];
+  return starts.map((start, index) => text.slice(start, places[index])).join(newText);
+}
+
+/** The text from which the replacement would have made this one. */
+export function unreplaced(text: string, replacement: Replacement): string | undefined {
+  const before = replaced(text, { ...replacement, oldText: replacement.newText, newText: replacement.oldText });
+  return before !== undefined && replaced(before, replacement) === text ? before : undefined;
+}

@@ -1,0 +1,167 @@
+// A file as lines that remember who wrote them, and how one such version follows from another.
+import { groupBy, upsert } from '../../base/collections.js';
+import type { Author, Replacement } from './activity.js';
+import { align, isBlank, uniqueIn, uniquePairs, type Alignment } from './align.js';
+import { isDistinctive } from './distinctive.js';
+import { joined, linesOf, placesOf, replaced } from './text.js';
+
+export interface Origin {
+  author: Author;
+  /** `replay`: the edit was applied to a known text of the file. `match`: its text was found, once, in a later one. */
+  evidence: 'replay' | 'match';
+}
+
+/** One object stands for a line in every version that has it. */
+export interface Line {
+  readonly text: string;
+  readonly origin?: Origin;
+  /** When it was written; of a line with no known writer, when it was first seen. */
+  readonly since: number;
+}
+
+export type Version = readonly Line[];
+export type Stamp = Omit<Line, 'text'>;
+
+export const textsOf = (version: Version): string[] => version.map(({ text }) => text);
+export const textOfVersion = (version: Version): string => joined(textsOf(version));
+
+/** After a writer has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
+export function rewritten(version: Version, texts: readonly string[], stamp: Stamp): Version {
+  const before = textsOf(version);
+  const alignment = withMoves(align(before, texts), before, texts);
+  return texts.map((text, index) => version[alignment[index] ?? -1] ?? { text, ...stamp });
+}
+
+/** Nothing if the replacement does not apply. */
+export function edited(version: Version, replacement: Replacement, stamp: Stamp): Version | undefined {
+  const text = textOfVersion(version);
+  const places = placesOf(text, replacement);
+  const after = linesOf(replaced(text, replacement) ?? '');
+  const [first, last] = [places?.[0], places?.at(-1)];
+  if (first === undefined || last === undefined) return undefined;
+  // Lines outside the replaced text are certainly not its work, however the ones within pair up.
+  const above = text.slice(0, first).split('\n').length - 1;
+  const rest = text.slice(last + replacement.oldText.length);
+  const isWholeLines = (part: string): boolean =>
+    (text.slice(0, last) + part).endsWith('\n') || last + part.length === 0;
+  const endsLine = isWholeLines(replacement.oldText) && isWholeLines(replacement.newText);
+  const below = Math.max(0, linesOf(rest).length - (endsLine ? 0 : 1));
+  const middle = rewritten(
+    version.slice(above, version.length - below),
+    after.slice(above, after.length - below),
+    stamp,
+  );
+  return [...version.slice(0, above), ...middle, ...version.slice(version.length - below)];
+}
+
+/** For each of `texts`, the line of `source` that it still is, after changes that nobody recorded. */
+export function survivors(source: Version, texts: readonly string[]): (Line | undefined)[] {
+  const before = textsOf(source);
+  const alignment = withMoves(withoutCoincidences(align(before, texts), source), before, texts);
+  return alignment.map((index) => source[index ?? -1]);
+}
+
+/**
+ * A function that was thrown away shares `return result;` with the one typed in its place. So a common line counts as
+ * the same only if a distinctive one has survived with it: one of its paragraph, by its own writer if there is any.
+ */
+function withoutCoincidences(alignment: Alignment, source: Version): Alignment {
+  const kept = new Set(alignment);
+  const unique = uniqueIn(textsOf(source));
+  const isWitness = (index: number): boolean => {
+    const { text } = source[index] as Line;
+    return unique.has(text) && isDistinctive(text);
+  };
+  const writerOf = (index: number): Author | undefined => source[index]?.origin?.author;
+  const doubted = new Set<number | undefined>();
+  for (const paragraph of paragraphsOf(source)) {
+    if (paragraph.every((index) => kept.has(index))) continue;
+    const witnesses = paragraph.filter(isWitness);
+    const isMostlyThere = 2 * paragraph.filter((index) => kept.has(index)).length >= paragraph.length;
+    for (const lines of groupBy(paragraph, writerOf).values()) {
+      const own = lines.filter(isWitness);
+      const asked = own.length > 0 ? own : witnesses;
+      const isVouchedFor = asked.length > 0 ? asked.some((index) => kept.has(index)) : isMostlyThere;
+      if (!isVouchedFor) for (const index of lines) doubted.add(index);
+    }
+  }
+  return alignment.map((index) => (doubted.has(index) ? undefined : index));
+}
+
+/** The indexes of each paragraph's lines, with the blank ones after it. */
+function paragraphsOf(version: Version): number[][] {
+  const paragraphs: number[][] = [];
+  for (const [index, { text }] of version.entries()) {
+    if (index === 0 || (!isBlank(text) && isBlank(version[index - 1]?.text))) paragraphs.push([]);
+    paragraphs.at(-1)?.push(index);
+  }
+  return paragraphs;
+}
+
+/** Adds the blocks that are elsewhere now, each known by a distinctive line. */
+function withMoves(alignment: Alignment, before: readonly string[], after: readonly string[]): Alignment {
+  const taken = new Set(alignment);
+  const isFree = (from: number, to: number): boolean =>
+    to in after && before[from] === after[to] && alignment[to] === undefined && !taken.has(from);
+  for (const [from, to] of uniquePairs(before, after)) {
+    if (!isFree(from, to) || !isDistinctive(after[to] as string)) continue;
+    let offset = 0;
+    while (isFree(from + offset - 1, to + offset - 1)) offset--;
+    for (; isFree(from + offset, to + offset); offset++) taken.add((alignment[to + offset] = from + offset));
+  }
+  return alignment;
+}
+
+/** The version that differs least from `texts`; of equals, the first. */
+export function closest(versions: readonly Version[], texts: readonly string[]): Version | undefined {
+  const counts = new Map<string, { wanted: number; left: number }>();
+  for (const text of texts) upsert(counts, text, () => ({ wanted: 0, left: 0 })).wanted++;
+  let [best, least]: [Version | undefined, number] = [undefined, Infinity];
+  for (const version of versions) {
+    for (const count of counts.values()) count.left = count.wanted;
+    let distance = version.length + texts.length;
+    for (const { text } of version) {
+      const count = counts.get(text);
+      if (count && count.left-- > 0) distance -= 2;
+    }
+    if (distance < least) [best, least] = [version, distance];
+    if (least === 0) break;
+  }
+  return best;
+}
+
+/**
+ * A text that was seen at `since`, with the writers that the sources know for its lines. The closest source speaks
+ * first. Another, or a fragment, may name the writer of a line that has none, unless the line was there before it came.
+ */
+export function recognised(
+  texts: readonly string[],
+  sources: readonly Version[],
+  since: number,
+  fragments: readonly Version[] = [],
+): Version {
+  const distinct = [...new Set(sources)];
+  const first = closest(distinct, texts) ?? [];
+  const isSame = first.length === texts.length && first.every(({ text }, index) => text === texts[index]);
+  const lines = isSame
+    ? [...first]
+    : survivors(first, texts).map((line, index) => line ?? { text: texts[index] as string, since });
+  const present = new Set(lines);
+  const lastSeen = new Map<string, number>();
+  for (const line of lines)
+    if (!line.origin) lastSeen.set(line.text, Math.max(line.since, lastSeen.get(line.text) ?? 0));
+  const isOffered = (line: Line): boolean =>
+    line.origin !== undefined && !present.has(line) && line.since <= (lastSeen.get(line.text) ?? -1);
+
+  let isChanged = !isSame;
+  for (const source of [...distinct, ...fragments]) {
+    if (source === first || !source.some(isOffered)) continue;
+    for (const [index, line] of survivors(source, texts).entries()) {
+      const held = lines[index] as Line;
+      if (!line || held.origin || !isOffered(line) || line.since > held.since) continue;
+      present.add((lines[index] = line));
+      isChanged = true;
+    }
+  }
+  return isChanged ? lines : first;
+}
