@@ -1,11 +1,18 @@
 // A lane read back from its stream.
-import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../archive/manifest.js';
 import type { Store } from '../archive/store.js';
 import type { Profile } from '../asr/meta.js';
 import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';
 import { mainFirst } from '../asr/reference.js';
 import { readStream } from '../asr/stream.js';
-import { FileError, isFileFault } from '../base/diagnostics.js';
+import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
 import { parseState, STATE_FILE, type StateFile } from '../kimi/home/state-file.js';
@@ -78,16 +85,13 @@ export function storedState(
   const file = container.files.find((candidate) => candidate.path === path);
   const [first] = mainFirst(container.streams);
   if (!first || container.state?.sound === false) return undefined;
-  try {
+  return unlessFileFault(() => {
     store.requireIntact(file ? blobPath(file.blob) : first.path, file ? hexOf(file.blob) : first.sha256);
     const tail = file ? undefined : storedContext(store, container, first, options);
     const bytes = file ? store.readBlob(file.blob) : tail?.state && Buffer.from(JSON.stringify(tail.state));
     const state = bytes && parseState(store.root, path, bytes, clean);
     return state && { ...state, redacted: mergeRedactions(file?.redacted ?? tail?.stateRedacted, state.redacted) };
-  } catch (error) {
-    if (isFileFault(error)) return undefined;
-    throw error;
-  }
+  });
 }
 
 /** While a stream's `basis` is its container's, mapping its lines again gives the very same records. */

@@ -2,14 +2,20 @@
 // A stream says what it is, so each one that is whole and agrees with its own lines is listed again.
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { forgottenKey, streamsOf, type Manifest, type StoredContainer, type StoredStream } from '../../archive/manifest.js';
+import {
+  forgottenKey,
+  streamsOf,
+  type Manifest,
+  type StoredContainer,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { ownedFilesIn, sessionOfStream } from '../../archive/strays.js';
 import { AGENT_LANE, BUNDLE_MANIFEST, type AsrRecord, type Session } from '../../asr/model.js';
 import { namespaceOf } from '../../asr/reference.js';
 import { readStream } from '../../asr/stream.js';
 import { sortedBy } from '../../base/collections.js';
-import { diagnostic, isFileFault, plural, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, plural, unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { extentOf } from '../../base/input-file.js';
 import { entryAt } from '../../base/paths.js';
 import { toMillis } from '../../base/time.js';
@@ -60,7 +66,7 @@ function describe(
   const { options } = manifest;
   const id = sessionOfStream(path) ?? '';
   if (manifest.forgotten.includes(forgottenKey(id))) return undefined;
-  try {
+  return unlessFileFault(() => {
     const { header, last, recordCount, blobs } = outlineOf(readStream(store.locate(path), options.profile));
     if (header?.namespace !== namespaceOf(id, options.installation) || last?.type !== AGENT_LANE) return undefined;
     const counts = { uncommittedBytes: 0, gaps: 0, secrets: {}, signatures: 0, losses: [], unknownTypes: {} };
@@ -78,10 +84,7 @@ function describe(
     };
     checkProjections(store, entry, stream, options);
     return { stream, entry };
-  } catch (error) {
-    if (isFileFault(error)) return undefined;
-    throw error;
-  }
+  });
 }
 
 function outlineOf(records: Iterable<AsrRecord>): {

@@ -5,8 +5,11 @@ import { fromError, type Diagnostic } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import type { Target } from './stream-sink.js';
 
+export const isPackedAsAsked = ({ compressed }: StoredStream, compress: boolean | undefined): boolean =>
+  Boolean(compressed) === Boolean(compress);
+
 export const needsRecoding = (container: StoredContainer, compress: boolean | undefined): boolean =>
-  streamsOf(container).some(({ compressed }) => Boolean(compressed) !== Boolean(compress));
+  !streamsOf(container).every((stream) => isPackedAsAsked(stream, compress));
 
 export function recode(
   container: StoredContainer,
@@ -14,7 +17,7 @@ export function recode(
   diagnostics: Diagnostic[],
 ): StoredContainer {
   const recoded = (stream: StoredStream): StoredStream => {
-    if (Boolean(stream.compressed) === Boolean(compress)) return stream;
+    if (isPackedAsAsked(stream, compress)) return stream;
     // A new digest must not vouch for damage.
     const damage = store.damageTo(stream.path, stream.sha256);
     if (damage) {

@@ -5,6 +5,7 @@ import { evictFromCaches } from '../../base/cache.js';
 import { sum } from '../../base/collections.js';
 import { runAll } from '../../base/pool.js';
 import type { ExportOptions } from './options.js';
+import { isPackedAsAsked } from './recode.js';
 import type { RunFacts } from './report.js';
 import type { default as updateContainer, UpdateTask } from './update.js';
 
@@ -49,8 +50,7 @@ export async function work(
         writer.manifest.containers.set(id, update.stored);
       }
       // A damaged stream stays packed or plain as it was.
-      const isAsAsked = ({ compressed }: StoredStream): boolean =>
-        Boolean(compressed) === Boolean(task.options.compress);
+      const isAsAsked = (stream: StoredStream): boolean => isPackedAsAsked(stream, task.options.compress);
       if (update.stored && !task.container) run.refreshed += streamsOf(update.stored).filter(isAsAsked).length;
       run.resumed += update.resumed ?? 0;
       if (stored && update.current) current.push(stored);
