@@ -93,6 +93,10 @@ export interface Compaction {
   messages?: number;
   tokensBefore?: number;
   tokensAfter?: number;
+  /** How many of the person's inputs Kimi kept before the summary. Before 0.21 it kept all that follows `messages`. */
+  keptInputs?: number;
+  /** How many of those are the oldest ones, where not all had room. */
+  keptOldest?: number;
 }
 
 /** What a record means to a reader of the conversation. */
@@ -169,6 +173,10 @@ export interface Notes {
   savedOutput?: string;
   endings?: Ending[];
   compaction?: Compaction;
+  /** On the opening of a step that left nothing. A compaction before 0.21 counts it as a message. */
+  emptyStep?: true;
+  /** On a result: how many characters at the end of its text are a reminder of Kimi's. */
+  reminderLength?: number;
   /** On an input that joined a running turn, where its origin does not say so. */
   steers?: true;
   /** Input that Kimi accepted on this line of the journal, and that never reached the model. */

@@ -31,6 +31,8 @@ const SEVERITIES = {
   'settings-exposed': 'warning',
   damage: 'warning',
   repository: 'warning',
+  'not-resumable': 'warning',
+  shortened: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',
   'unknown-type': 'notice',
@@ -40,6 +42,7 @@ const SEVERITIES = {
   forgotten: 'notice',
   deleted: 'notice',
   replaced: 'notice',
+  'whole-session': 'notice',
 } as const satisfies Record<string, Severity>;
 
 export type DiagnosticCode = keyof typeof SEVERITIES;

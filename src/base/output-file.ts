@@ -1,5 +1,15 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { closeSync, fdatasync, fsyncSync, mkdirSync, mkdtempSync, openSync, renameSync, rmSync, writeSync } from 'node:fs';
+import {
+  closeSync,
+  fdatasync,
+  fsyncSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
@@ -106,6 +116,20 @@ export function replaceFile(
   using file = new OutputFile(via);
   for (const piece of typeof data === 'string' || Buffer.isBuffer(data) ? [data] : data) file.write(piece);
   file.moveTo(path, { durable });
+}
+
+/** As `replaceFile`, but it fails with `EEXIST` where anything has that name. */
+export function createFile(path: string, pieces: Iterable<string>): void {
+  using file = new OutputFile(dirname(path));
+  for (const piece of pieces) file.write(piece);
+  // A rename would replace what is there, so the name is claimed first.
+  closeSync(openSync(path, 'wx', 0o600));
+  try {
+    file.moveTo(path);
+  } catch (error) {
+    rmSync(path);
+    throw error;
+  }
 }
 
 /** Forces a file, or a folder's entries, to the disk. Windows cannot do so for a folder. */

@@ -1,3 +1,4 @@
 import type { Command } from 'commander';
+import { resumeCommand } from './resume.js';
 
-export const CARRY_ON_COMMANDS: ((program: Command) => void)[] = [];
+export const CARRY_ON_COMMANDS: ((program: Command) => void)[] = [resumeCommand];

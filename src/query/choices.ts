@@ -37,6 +37,10 @@ export const HIT_KINDS = [
 ] as const;
 export type HitKind = (typeof HIT_KINDS)[number];
 
+/** The programs in which a session can go on. */
+export const AGENTS = ['kimi', 'claude-code', 'codex', 'opencode'] as const;
+export type Agent = (typeof AGENTS)[number];
+
 export function checkLimit(limit: number): void {
   if (!Number.isInteger(limit) || limit < 0) throw new UsageError('--limit must be a whole number from 0');
 }

@@ -41,8 +41,13 @@ export interface Transcript {
 export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
   withCatalog(options, (catalog) => transcriptOf(catalog, options));
 
-async function transcriptOf(catalog: Catalog, options: TranscriptOptions): Promise<Transcript> {
-  const [, wanted = '', named, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(options.ref) ?? [];
+export function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
+  const [, session = '', agentId, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(ref) ?? [];
+  return { session, agentId, recordId };
+}
+
+export async function transcriptOf(catalog: Catalog, options: TranscriptOptions): Promise<Transcript> {
+  const { session: wanted, agentId: named, recordId } = splitRef(options.ref);
   if (options.output !== undefined) catalog.refuseOutput(realPath(options.output), 'file');
   const source = await findSession(catalog, wanted, options);
   const { sinks, diagnostics } = readLanes(

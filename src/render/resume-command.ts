@@ -1,9 +1,8 @@
+import { kimiCommand } from '../asr/kimi-command.js';
 import { isKimi } from '../asr/reference.js';
-import { shellWord } from '../base/shell-words.js';
+import { shellLine } from '../base/shell-words.js';
 import type { ListedSession } from '../query/list.js';
 
-/** The shell command with which Kimi goes on with a session of its home. Kimi looks only in the current folder's project. */
-export function resumeCommand({ nativeId, agentName, project }: ListedSession): string | undefined {
-  if (!isKimi(agentName)) return undefined;
-  return `${project === null ? '' : `cd ${shellWord(project)} && `}kimi --session ${shellWord(nativeId)}`;
-}
+/** The shell command with which Kimi goes on with a session of its home. */
+export const resumeCommand = ({ nativeId, agentName, project }: ListedSession): string | undefined =>
+  isKimi(agentName) ? shellLine(kimiCommand(nativeId, project)) : undefined;

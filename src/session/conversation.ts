@@ -1,5 +1,21 @@
 // One lane as a person reads it: each call with its approval and result, and marks on what no longer counts.
-import { isCopy, VENDOR_RECORD, type Approval, type AsrRecord, type Ending, type FileChange, type Inference, type LaneEvent, type Message, type Outcome, type Session, type TaskExit, type ToolCall, type ToolResult, type Vcs } from '../asr/model.js';
+import {
+  isCopy,
+  VENDOR_RECORD,
+  type Approval,
+  type AsrRecord,
+  type Ending,
+  type FileChange,
+  type Inference,
+  type LaneEvent,
+  type Message,
+  type Outcome,
+  type Session,
+  type TaskExit,
+  type ToolCall,
+  type ToolResult,
+  type Vcs,
+} from '../asr/model.js';
 import { parseSessionRef } from '../asr/reference.js';
 import { upsert } from '../base/collections.js';
 import { markUndone, type Entry, type EntryBase, type Frame, type NoteEntry, type ToolEntry } from './entry.js';
@@ -55,6 +71,7 @@ export class Conversation implements RecordSink {
     this.#summariser.add(full);
     const record: AsrRecord = { ...full, native: undefined };
     if (record.local?.taskExit) this.#taskExit(record, record.local.taskExit);
+    if (record.local?.emptyStep) (this.#frame.emptySteps ??= []).push(record.local.line ?? 0);
     switch (record.type) {
       case 'session':
         this.role = record.parent?.role;
@@ -127,7 +144,9 @@ export class Conversation implements RecordSink {
 
   /** Its record comes at the end of the lane, and it is shown where Kimi accepted it. */
   #undelivered(record: AsrRecord, { line, text }: { line: number; text: string }): void {
-    const next = this.entries.findIndex(({ records: [{ local }] }) => (local?.line ?? local?.undelivered?.line ?? 0) > line);
+    const next = this.entries.findIndex(
+      ({ records: [{ local }] }) => (local?.line ?? local?.undelivered?.line ?? 0) > line,
+    );
     const note: NoteEntry = { ...this.#base(record), kind: 'note', topic: 'undelivered', text };
     this.entries.splice(next < 0 ? this.entries.length : next, 0, note);
   }

@@ -1,5 +1,17 @@
 // The parts of a conversation as a person reads it.
-import type { Approval, AsrRecord, FileChange, Loss, Message, Outcome, Repo, Session, ToolCall, ToolResult, Vcs } from '../asr/model.js';
+import type {
+  Approval,
+  AsrRecord,
+  FileChange,
+  Loss,
+  Message,
+  Outcome,
+  Repo,
+  Session,
+  ToolCall,
+  ToolResult,
+  Vcs,
+} from '../asr/model.js';
 import type { Status } from './status.js';
 import { opensTurn } from './turns.js';
 
@@ -21,6 +33,8 @@ export interface Frame {
   header?: Session;
   repos: Repo[];
   missing: Loss[];
+  /** The lines of the steps that left no entry. */
+  emptySteps?: number[];
 }
 
 export interface Verdict {

@@ -19,6 +19,8 @@ export const applyCompaction: Handler = (record, slot, lane) => {
     messages: asCount(record.compactedCount ?? record.count),
     tokensBefore: asCount(record.tokensBefore),
     tokensAfter: asCount(record.tokensAfter),
+    keptInputs: record.legacyTail === true ? undefined : asCount(record.keptUserMessageCount),
+    keptOldest: asCount(record.keptHeadUserMessageCount),
   };
   lane.compactionAsked = undefined;
   lane.losses.add('compaction_extent');

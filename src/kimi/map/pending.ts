@@ -10,6 +10,7 @@ export interface Step {
   uuid: string;
   /** The ID of the slot that opened it. */
   openedAt: string;
+  opening?: Slot;
   turnId?: string;
   /** `<turnId>.<step>`, as requests name it. It can repeat in a lane. */
   turnStep: string;

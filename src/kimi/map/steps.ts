@@ -70,6 +70,7 @@ export class Steps {
       step = {
         uuid,
         openedAt: slot.id,
+        opening: slot,
         turnId: turnIdOf(event.turnId),
         turnStep,
         modelAlias,
@@ -192,11 +193,13 @@ export class Steps {
     for (const earlier of step.attempts.slice(0, -1)) if (!earlier.usage) earlier.failure = 'failed';
     step.inferenceId = final?.id;
     fold(step, failure, this.memory.messageIds);
+    if (step.opening && !final?.request && !step.lastPart && step.calls.length === 0)
+      step.opening.notes.emptyStep = true;
     // An unanswered call keeps its step alive, but must not keep the step's lines.
     step.attempts = [];
     step.parts = [];
     step.calls = [];
-    step.lastPart = step.end = undefined;
+    step.opening = step.lastPart = step.end = undefined;
   }
 
   #emit(attempt: Attempt): void {

@@ -93,7 +93,9 @@ export function toolResult(
   const status =
     isError === true ? 'failed' : isError === false ? 'completed' : isError === undefined ? unflagged : 'unknown';
   const content = result.output === undefined ? undefined : contentOf(result.output, slot, lane);
-  const text = withoutReminder(textOf(content ?? []));
+  const whole = textOf(content ?? []);
+  const text = withoutReminder(whole);
+  if (text.length < whole.length) slot.notes.reminderLength = whole.length - text.length;
   const note = asString(result.note);
   const duration = asNumber(result.durationMs);
   const outcome = callOutcomeOf(paired?.name, status, text);

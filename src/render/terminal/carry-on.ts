@@ -1,1 +1,1 @@
-export {};
+export { resumeText } from './resume.js';

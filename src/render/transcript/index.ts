@@ -2,7 +2,7 @@ import { UsageError } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 
-export const FORMATS = ['text', 'markdown', 'html', 'jsonl', 'json'] as const;
+export const FORMATS = ['text', 'markdown', 'html', 'jsonl', 'json', 'brief'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface RenderOptions {
@@ -32,6 +32,8 @@ export async function renderTranscript(
       return (await import('./jsonl.js')).renderJsonl(transcript);
     case 'json':
       return (await import('./jsonl.js')).renderJson(transcript);
+    case 'brief':
+      return [(await import('./brief.js')).renderBrief(transcript, clock)];
     default:
       throw new UsageError(`unknown format ${JSON.stringify(format)}; use ${FORMATS.join(', ')}`);
   }

@@ -7,14 +7,29 @@ import type { Transcript } from '../../query/transcript.js';
 import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from './head.js';
-import { approvalText, commitText, compactionFacts, headlineOf, inputOf, isTyped, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf } from './wording.js';
+import {
+  approvalText,
+  commitText,
+  compactionFacts,
+  headlineOf,
+  inputOf,
+  isTyped,
+  marksOf,
+  mediaText,
+  noteText,
+  outcomeOf,
+  runTitle,
+  shownParts,
+  speakerOf,
+  timeOf,
+} from './wording.js';
 
-const inline = (text: string): string =>
+export const inline = (text: string): string =>
   printable(text)
     .replaceAll('\n', ' ')
     .replace(/[\\`*[\]<>&!|~]|(?<!\w)_|_(?!\w)/g, '\\$&');
 
-function fenced(text: string, language = ''): string {
+export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${printable(text).replace(/\n$/, '')}\n${fence}`;
@@ -25,7 +40,7 @@ const parser = new MarkdownIt({ html: true });
 parser.validateLink = (): boolean => true;
 
 /** A reply keeps its Markdown unless that holds HTML, an image or an odd link, or reaches into what follows. */
-function prose(original: string): string {
+export function prose(original: string): string {
   const text = printable(original).trimEnd();
   const env: Env = {};
   const blocks = parser.parse(`${text}\n\n# end`, env);
@@ -39,12 +54,12 @@ function prose(original: string): string {
 }
 
 /** A line that Markdown would leave alone stays prose. Anything else is fenced, and so keeps every character. */
-function asTyped(text: string): string {
+export function asTyped(text: string): string {
   const isPlain = /^[\p{L}\p{N}]/u.test(text) && !/^\d+[.)]/.test(text) && inline(text) === text;
   return isPlain ? text : fenced(text, 'text');
 }
 
-const quoted = (text: string): string => text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
+export const quoted = (text: string): string => text.replace(/^/gm, '> ').replace(/^> $/gm, '>');
 
 export function* renderMarkdown(transcript: Transcript, clock: Clock): Generator<string> {
   yield `# ${inline(transcript.session.title ?? 'Untitled session')}\n\n`;

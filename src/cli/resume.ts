@@ -1,0 +1,26 @@
+import { Option, type Command } from 'commander';
+import { AGENTS, resumeSession, terminal, type Agent } from '../index.js';
+import { mapOf, withMap, type MapFlags } from './map-flag.js';
+import { asView, optionsOf, wholeNumber, type ViewFlags } from './options.js';
+import { finish } from './output.js';
+
+type Flags = ViewFlags & MapFlags & { in: Agent; output?: string; maxTokens?: number };
+
+export function resumeCommand(program: Command): void {
+  const command = program
+    .command('resume')
+    .summary('go on with a session, in Kimi or another agent')
+    .description('Prepare a session for an agent, and print the command that continues it. Nothing is started.')
+    .argument('[ref]', "a session's ID or a prefix of it, or `last`", 'last')
+    .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))
+    .option('-o, --output <file>', 'for another agent: write to this new file (default: where that agent looks)')
+    .option(
+      '--max-tokens <count>',
+      'for another agent: of a longer history, keep a brief and the latest turns (default: 100000)',
+      wholeNumber(1),
+    );
+  asView(withMap(command)).action(async (ref: string, flags: Flags) => {
+    const report = await resumeSession({ ...optionsOf(flags), ref, agent: flags.in, map: mapOf(flags) });
+    await finish(report, flags, terminal.resumeText);
+  });
+}

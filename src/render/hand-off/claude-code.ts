@@ -1,0 +1,67 @@
+// Claude Code's transcript: messages of Anthropic's API, each in a record that names the one before.
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { toTimestamp } from '../../base/time.js';
+import type { Part } from '../../session/dialogue.js';
+import { agentFolder, textIn, type Said, type Writer } from './writer.js';
+
+const blockOf = (part: Part): object =>
+  part.type === 'text'
+    ? part
+    : { type: 'image', source: { type: 'base64', media_type: part.mimeType, data: part.data } };
+
+function messagesOf({ role, parts, calls }: Said): { role: string; content: unknown }[] {
+  if (role === 'user')
+    return [{ role, content: parts.length === 1 && parts[0]?.type === 'text' ? textIn(parts) : parts.map(blockOf) }];
+  const reply = {
+    id: `msg_${randomUUID().replaceAll('-', '')}`,
+    type: 'message',
+    role,
+    model: 'imported',
+    content: [...parts.map(blockOf), ...calls.map(({ id, name, input }) => ({ type: 'tool_use', id, name, input }))],
+    stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn',
+    stop_sequence: null,
+    // Nothing was spent in this agent.
+    usage: { input_tokens: 0, output_tokens: 0 },
+  };
+  const results = calls.map(({ id, result, isError }) => ({
+    type: 'tool_result',
+    tool_use_id: id,
+    content: result.map(blockOf),
+    is_error: isError,
+  }));
+  return results.length > 0 ? [reply, { role: 'user', content: results }] : [reply];
+}
+
+export const writer: Writer = {
+  ending: '.jsonl',
+  placeOf: ({ cwd, uuid }) =>
+    join(
+      agentFolder('CLAUDE_CONFIG_DIR', '.claude'),
+      'projects',
+      cwd.replace(/[^a-zA-Z0-9]/g, '-').slice(0, 200),
+      `${uuid}.jsonl`,
+    ),
+  *write({ uuid: sessionId, title, cwd, dialogue }) {
+    let parentUuid: string | null = null;
+    for (const said of dialogue) {
+      for (const message of messagesOf(said)) {
+        const [uuid, timestamp] = [randomUUID(), toTimestamp(said.at)];
+        yield {
+          parentUuid,
+          isSidechain: false,
+          userType: 'external',
+          cwd,
+          sessionId,
+          type: message.role,
+          message,
+          uuid,
+          timestamp,
+        };
+        parentUuid = uuid;
+      }
+    }
+    yield { type: 'custom-title', customTitle: title, sessionId };
+  },
+  commandsFor: (file) => ({ command: ['claude', '--resume', file] }),
+};

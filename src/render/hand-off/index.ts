@@ -1,0 +1,72 @@
+// Writes a session's live context as a session of another agent's.
+import { randomUUID } from 'node:crypto';
+import { diagnostic, groupDigits, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { Clock } from '../../base/time.js';
+import type { Agent } from '../../query/choices.js';
+import { folderWarnings, placeOfProject, sessionOf } from '../../query/resume/request.js';
+import type { ResumeOptions, ResumeReport } from '../../query/resume/request.js';
+import { readTranscript } from '../../query/transcript.js';
+import type { Utterance } from '../../session/dialogue.js';
+import { tokensOf } from '../../session/fit.js';
+import { excerpt } from '../../session/messages.js';
+import { writer as claudeCode } from './claude-code.js';
+import { writer as codex } from './codex.js';
+import { historyOf } from './history.js';
+import { sourceName } from './note.js';
+import { writer as opencode } from './opencode.js';
+import { save } from './save.js';
+import type { HandOff, Said, Writer } from './writer.js';
+
+type OtherAgent = Exclude<Agent, 'kimi'>;
+
+const WRITERS: Record<OtherAgent, Writer> = { 'claude-code': claudeCode, codex, opencode };
+
+/** Half of a window of 200,000 tokens, which leaves room for the agent's own prompt and for work. */
+const MAX_TOKENS = 100_000;
+
+export async function handOver(agent: OtherAgent, options: ResumeOptions): Promise<ResumeReport> {
+  const { maxTokens = MAX_TOKENS } = options;
+  if (!Number.isInteger(maxTokens) || maxTokens < 1) throw new UsageError('--max-tokens must be a whole number from 1');
+  const { session: ref, notices } = sessionOf(options.ref);
+  const transcript = await readTranscript({ ...options, ref, injected: true });
+  const { session } = transcript;
+  const project = session.project ?? process.cwd();
+  const cwd = session.project === null ? project : placeOfProject(project, options.map);
+  const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, clock: new Clock(options.timezone) });
+
+  const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
+  const title = `${excerpt(session.title ?? session.id, 100)} (from ${sourceName(session)})`;
+  const handOff: HandOff = { uuid, title, cwd, now, dialogue: stamped(dialogue, uuid, now) };
+  const file = save(writer, handOff, options.output);
+  const { caveat, ...commands } = writer.commandsFor(file, handOff);
+
+  const tokens = tokensOf(dialogue);
+  const diagnostics = [
+    ...notices,
+    ...transcript.diagnostics,
+    ...((left.overLimit ?? left.shortened) ? [cutWarning(file, tokens, maxTokens)] : []),
+    ...(caveat === undefined ? [] : [diagnostic('not-resumable', file, caveat)]),
+    ...folderWarnings(cwd, project),
+  ];
+  return { agent, id: session.id, ...commands, cwd, file, left, tokens, diagnostics };
+}
+
+function cutWarning(file: string, tokens: number, maxTokens: number): Diagnostic {
+  const still = tokens > maxTokens ? `, which still come to about ${groupDigits(tokens)}` : '';
+  const cause = `the history is over ${groupDigits(maxTokens)} tokens`;
+  const message = `${cause}, so this has a brief and the latest turns${still}; --max-tokens sets the limit`;
+  return diagnostic('shortened', file, message);
+}
+
+/** Agents sort by time, and Kimi's clock can step back. Its call IDs can repeat, and hold any character. */
+function stamped(dialogue: readonly Utterance[], uuid: string, now: number): Said[] {
+  let later = now;
+  const isPlausible = (at = 0): boolean => at > dialogue.length;
+  const times = dialogue.toReversed().map(({ at = 0 }) => (later = Math.min(isPlausible(at) ? at : later, later - 1)));
+  let count = 0;
+  return dialogue.map((said) => ({
+    ...said,
+    at: times.pop() as number,
+    calls: said.calls.map((call) => ({ ...call, id: `call_${uuid.slice(-12)}_${++count}` })),
+  }));
+}

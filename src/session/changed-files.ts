@@ -1,0 +1,42 @@
+// The files that a conversation's editing tools changed, subagents included.
+import { groupBy } from '../base/collections.js';
+import { isAtOrBelow, pathKey } from '../base/recorded-path.js';
+import { allEntries, type Entry, type ToolEntry } from './entry.js';
+
+export interface ChangedFile {
+  /** Relative to the project, where it lies in it. */
+  name: string;
+  /** Its first change is known to have made it. */
+  isNew: boolean;
+  /** An undone edit counts, since it stays in the file. */
+  edits: [ToolEntry, ...ToolEntry[]];
+}
+
+/** In the order of their first change. */
+export function changedFiles(entries: readonly Entry[], project: string | null): ChangedFile[] {
+  const changes = [...allEntries(entries)].flatMap((entry) =>
+    entry.kind === 'tool' ? appliedChanges(entry).map(({ path, op }) => ({ path, op, entry })) : [],
+  );
+  return [...groupBy(changes, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
+    first
+      ? {
+          name: nameIn(project, first.path),
+          isNew: first.op === 'add',
+          edits: [first.entry, ...later.map(({ entry }) => entry)],
+        }
+      : [],
+  );
+}
+
+/** A call whose ID repeats has no change record, but its result may be certain of one. */
+function appliedChanges({ changes, result }: ToolEntry): { path: string; op: string }[] {
+  const unjoined = result?.local?.answers?.change;
+  return (unjoined ? [unjoined] : changes).filter(({ status }) => status === 'applied');
+}
+
+function nameIn(project: string | null, path: string): string {
+  const isInside = project !== null && isAtOrBelow(path, project);
+  // Only where both are spelled alike does the project's length tell where its part ends.
+  const isSpelledAlike = isInside && pathKey(path.slice(0, project.length)) === pathKey(project);
+  return (isSpelledAlike && path.slice(project.length).replace(/^[\\/]/, '')) || path;
+}

@@ -1,0 +1,138 @@
+// The live context in the plain form that every model's API takes: who said what, and each call with its result.
+import type { ContentPart, ToolCall, ToolResult } from '../asr/model.js';
+import { asObject, type JsonObject } from '../base/json.js';
+import { MiB } from '../base/limits.js';
+import { toMillis } from '../base/time.js';
+import type { Entry, MessageEntry, ToolEntry } from './entry.js';
+import { leave, type Left } from './left.js';
+import { isSameReply, liveEntries, type Spoken } from './live-context.js';
+import { isSummary } from './messages.js';
+import { opensTurn } from './turns.js';
+
+export type Part = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
+
+export interface Call {
+  name: string;
+  input: JsonObject;
+  /** Never empty. */
+  result: Part[];
+  isError: boolean;
+}
+
+/** A message of the user's, or a reply with the calls that it made. It has a part or a call. */
+export interface Utterance {
+  role: 'user' | 'assistant';
+  parts: Part[];
+  calls: Call[];
+  at?: number;
+  /** A prompt opens a turn, a summary stands for earlier ones, and a note is ours. */
+  kind?: 'prompt' | 'summary' | 'note';
+}
+
+export const textPart = (text: string): Part => ({ type: 'text', text });
+
+export function dialogueOf(entries: readonly Entry[], left: Left): Utterance[] {
+  const dialogue: Utterance[] = [];
+  const live = liveEntries(entries, left);
+  const unjoined = new Map<string | undefined, Call>();
+  for (const [index, entry] of live.entries()) {
+    const last = dialogue.at(-1);
+    const said = entry.kind === 'message' ? utteranceOf(entry, left) : replyWith(entry, unjoined, left);
+    if (!said) continue;
+    // Two replies in a row, with only a reminder between them, become one: some APIs demand that roles alternate.
+    const joins = last?.role === 'assistant' && said.role === 'assistant';
+    if (joins && (last.calls.length === 0 || isInStepOf(live[index - 1], entry))) {
+      last.parts.push(...said.parts);
+      last.calls.push(...said.calls);
+    } else if (said.parts.length + said.calls.length > 0) dialogue.push(said);
+  }
+  return dialogue;
+}
+
+/** A reply's text can also be recorded after its first call. */
+function isInStepOf(before: Spoken | undefined, entry: Spoken): boolean {
+  const { inferenceId } = entry.records[0];
+  return isSameReply(before, entry) || (inferenceId !== undefined && inferenceId === before?.records[0].inferenceId);
+}
+
+function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
+  return {
+    role: message.role === 'assistant' ? 'assistant' : 'user',
+    parts: partsOf(message.content, left),
+    calls: [],
+    at: toMillis(message.ts),
+    kind: isSummary(message) ? 'summary' : opensTurn(message) ? 'prompt' : undefined,
+  };
+}
+
+const NO_RESULT = '[No result was recorded for this call. Do not assume that it succeeded, or that it did nothing.]';
+const SHARED_ID =
+  '[Several calls had one ID, so which result is whose is unknown. All of them follow the last such call.]';
+
+/** `unjoined` has, by the ID that they shared, the last of the calls that no result could be joined to. */
+function replyWith(entry: ToolEntry, unjoined: Map<string | undefined, Call>, left: Left): Utterance | undefined {
+  const { call, result, ambiguous } = entry;
+  if (!call) {
+    const taker = unjoined.get(result?.nativeCallId ?? result?.callId);
+    if (taker && result) taker.result.push(...outputOf(result, left));
+    else leave(left, 'strayResults');
+    return undefined;
+  }
+  const carried: Call = {
+    name: (call.name ?? '').replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
+    input: inputOf(call),
+    result: result ? outputOf(result, left) : [textPart(ambiguous ? SHARED_ID : NO_RESULT)],
+    isError: result ? isError(result) : !ambiguous,
+  };
+  if (!result && ambiguous) unjoined.set(call.callId, carried);
+  else if (!result) leave(left, 'missingResults');
+  return { role: 'assistant', parts: [], calls: [carried], at: toMillis(call.ts) };
+}
+
+/** An API takes only an object. */
+function inputOf({ input, inputText }: ToolCall): JsonObject {
+  const other = input ?? inputText;
+  return asObject(input) ?? (other === undefined ? {} : { arguments: other });
+}
+
+const isError = ({ status }: ToolResult): boolean => status !== 'completed' && status !== 'unknown';
+
+function outputOf(result: ToolResult, left: Left): Part[] {
+  const { content = [], local } = result;
+  const at = local?.reminderLength ? content.findLastIndex(({ type }) => type === 'text') : -1;
+  if (at >= 0) leave(left, 'reminders');
+  const own = content.map((part, index) =>
+    index === at && part.type === 'text' ? { ...part, text: part.text.slice(0, -(local?.reminderLength ?? 0)) } : part,
+  );
+  const parts = partsOf(own, left, !isError(result));
+  return parts.length > 0 ? parts : [textPart('[No output]')];
+}
+
+/** What both Anthropic's and OpenAI's APIs take. */
+const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/;
+const LONGEST_IMAGE = 5 * MiB;
+
+/** Not every agent has a place for an image in an error. */
+function partsOf(content: readonly ContentPart[], left: Left, takesImages = true): Part[] {
+  return content.flatMap((part): Part[] => {
+    // An API refuses a text that is blank.
+    if (part.type === 'text') return part.text.trim() === '' ? [] : [textPart(part.text)];
+    if (part.type === 'reasoning') {
+      leave(left, 'thinking');
+      return [];
+    }
+    if (
+      takesImages &&
+      part.type === 'image' &&
+      IMAGE_TYPE.test(part.mimeType) &&
+      part.data &&
+      part.data.length <= LONGEST_IMAGE
+    )
+      return [{ type: 'image', mimeType: part.mimeType, data: part.data }];
+    const embedded = part.type === 'resource' ? (part.resource as { text?: string }).text : undefined;
+    if (embedded?.trim()) return [textPart(embedded)];
+    leave(left, 'media');
+    const what = part.type === 'image' ? 'An image' : part.type === 'audio' ? 'A sound' : 'An attachment';
+    return [textPart(`[${what} was here, and could not be carried over.]`)];
+  });
+}

@@ -1,0 +1,90 @@
+// Cuts a dialogue down to what a model has room for.
+import { sum } from '../base/collections.js';
+import { plural } from '../base/diagnostics.js';
+import type { Json, JsonObject } from '../base/json.js';
+import { textPart, type Part, type Utterance } from './dialogue.js';
+import { leave, type Left } from './left.js';
+
+/** On the safe side for code and English, and about right for Chinese. */
+export const BYTES_PER_TOKEN = 3;
+const IMAGE_TOKENS = 1600;
+/** For the role, an ID and the like. */
+const FRAME_TOKENS = 10;
+const SHORTEST_TEXT = 120;
+
+const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+const partTokens = (parts: readonly Part[]): number =>
+  sum(parts, (part) => (part.type === 'text' ? tokensIn(part.text) : IMAGE_TOKENS));
+
+export const tokensOf = (dialogue: readonly Utterance[]): number =>
+  sum(
+    dialogue,
+    ({ parts, calls }) =>
+      FRAME_TOKENS +
+      partTokens(parts) +
+      sum(
+        calls,
+        ({ name, input, result }) => 2 * FRAME_TOKENS + tokensIn(name + JSON.stringify(input)) + partTokens(result),
+      ),
+  );
+
+/**
+ * The latest whole turns that fit, after the last summary if that takes no more than a third of the room.
+ * Where they would leave most of the room empty, also the prompt and the latest steps of the turn before them.
+ */
+export function latestOf(dialogue: readonly Utterance[], room: number, left: Left): Utterance[] {
+  const summary = dialogue.findLast(({ kind }) => kind === 'summary');
+  const pinned = new Set(summary && tokensOf([summary]) <= room / 3 ? [summary] : []);
+  const fitting = (): number => {
+    let spare = room - tokensOf([...pinned]);
+    return 1 + dialogue.findLastIndex((said) => !pinned.has(said) && (spare -= tokensOf([said])) < 0);
+  };
+  const earliest = fitting();
+  const prompt = dialogue.slice(0, earliest).findLast(({ kind }) => kind === 'prompt');
+  let start = dialogue.findIndex(({ kind }, index) => index >= earliest && kind === 'prompt');
+  const takesPart =
+    start < 0 || (start > earliest && prompt && tokensOf([prompt, ...dialogue.slice(start)]) < room / 2);
+  if (takesPart) {
+    if (prompt) pinned.add(prompt);
+    start = Math.min(fitting(), dialogue.length - 1);
+  }
+  const kept = dialogue.filter((said, index) => index >= start || pinned.has(said));
+  leave(left, 'overLimit', dialogue.length - kept.length);
+  return tokensOf(kept) <= room ? kept : shortened(kept, room, left);
+}
+
+/** Cuts the longest texts, all to one length. Images go only if that is not enough. */
+function shortened(dialogue: readonly Utterance[], room: number, left: Left): Utterance[] {
+  const keepsImages = tokensOf(capped(dialogue, 10 * SHORTEST_TEXT, true, {})) <= room;
+  let [fits, tooLong] = [SHORTEST_TEXT, Math.max(SHORTEST_TEXT, room * BYTES_PER_TOKEN) + 1];
+  while (tooLong - fits > 1) {
+    const length = Math.floor((fits + tooLong) / 2);
+    if (tokensOf(capped(dialogue, length, keepsImages, {})) <= room) fits = length;
+    else tooLong = length;
+  }
+  return capped(dialogue, fits, keepsImages, left);
+}
+
+function capped(dialogue: readonly Utterance[], length: number, keepsImages: boolean, left: Left): Utterance[] {
+  const text = (whole: string): string => {
+    if (whole.length <= length) return whole;
+    leave(left, 'shortened');
+    const half = Math.floor(length / 2);
+    return `${whole.slice(0, half)}\n[… ${plural(whole.length - 2 * half, 'character')} left out …]\n${whole.slice(-half)}`;
+  };
+  const part = (whole: Part): Part => {
+    if (whole.type === 'text') return textPart(text(whole.text));
+    if (!keepsImages) leave(left, 'media');
+    return keepsImages ? whole : textPart('[An image was here, for which there was no room.]');
+  };
+  const input = (whole: JsonObject): JsonObject =>
+    JSON.parse(
+      JSON.stringify(whole, (_key, value: Json) => (typeof value === 'string' ? text(value) : value)),
+    ) as JsonObject;
+  return dialogue.map((said) => ({
+    ...said,
+    parts: said.parts.map(part),
+    calls: said.calls.map((call) => ({ ...call, input: input(call.input), result: call.result.map(part) })),
+  }));
+}
