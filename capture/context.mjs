@@ -7,7 +7,7 @@ import { Acp, Process, Server, Tui, until } from './drivers.mjs';
 import { MockModel } from './mock.mjs';
 
 export const HOME = '/home/dev';
-const MOCK_PORT = 8787;
+export const MOCK_PORT = 8787;
 const SERVER_PORT = 58627;
 
 const config = ({ top = '', tables = '' }) => `
@@ -178,6 +178,15 @@ export class Context {
     const process = new Process(this.node, [this.kimi.entry, ...args], { cwd: this.cwd, env: this.env });
     this.processes.push(process);
     return process;
+  }
+
+  /** Runs any program to its end while the model answers, and throws if it fails. */
+  async succeed([program, ...args], cwd = this.cwd) {
+    const process = new Process(program, args, { cwd, env: this.env });
+    this.processes.push(process);
+    process.child.stdin.end();
+    if ((await process.exited) !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${process.output}`);
+    return process.output;
   }
 
   /** Gives the current label to the session that has none yet. */

@@ -196,13 +196,17 @@ export class Server {
 export class Tui {
   output = '';
 
-  constructor(context) {
-    this.context = context;
+  constructor(context, name = 'tmux') {
+    Object.assign(this, { context, name });
   }
 
   #tmux(...args) {
     const { cwd, env } = this.context;
-    return execFileSync('tmux', ['-u', '-S', `${env.HOME}/.tmux.sock`, ...args], { cwd, env, encoding: 'utf8' });
+    return execFileSync('tmux', ['-u', '-S', `${env.HOME}/.${this.name}.sock`, ...args], {
+      cwd,
+      env,
+      encoding: 'utf8',
+    });
   }
 
   screen() {
@@ -213,8 +217,17 @@ export class Tui {
     return until(String(pattern), () => pattern.test(this.screen()), 40_000);
   }
 
-  async open(command) {
+  start(command) {
     this.#tmux('new-session', '-d', '-x', '140', '-y', '70', ...command);
+  }
+
+  kill() {
+    this.#tmux('kill-server');
+  }
+
+  /** Starts Kimi, and waits until it takes input. */
+  async open(command) {
+    this.start(command);
     await this.waitFor(/context: |Trust this folder/);
     if (/Trust this folder/.test(this.output)) {
       await sleep(500);

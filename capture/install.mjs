@@ -24,11 +24,16 @@ export function installNode() {
   return node;
 }
 
+/** Installs a package from npm into a folder of its own, unless that has `file` already. Returns the folder. */
+export function installPackage(folder, spec, file) {
+  const prefix = join(CACHE, folder);
+  const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error', '--prefix', prefix];
+  if (!existsSync(join(prefix, file))) run('npm', 'install', ...flags, spec);
+  return prefix;
+}
+
 /** The path of that release's entry point. */
 export function installKimi(version) {
-  const prefix = join(CACHE, `kimi-${version}`);
-  const entry = join(prefix, 'node_modules/@moonshot-ai/kimi-code/dist/main.mjs');
-  const flags = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error', '--prefix', prefix];
-  if (!existsSync(entry)) run('npm', 'install', ...flags, `@moonshot-ai/kimi-code@${version}`);
-  return entry;
+  const entry = 'node_modules/@moonshot-ai/kimi-code/dist/main.mjs';
+  return join(installPackage(`kimi-${version}`, `@moonshot-ai/kimi-code@${version}`, entry), entry);
 }

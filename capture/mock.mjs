@@ -1,4 +1,4 @@
-// A scripted streaming model server (OpenAI chat completions and Anthropic messages) that logs ground truth.
+// A scripted streaming model server that logs ground truth. It speaks both of OpenAI's APIs, and Anthropic's.
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -101,6 +101,27 @@ function anthropicStream(entry, tokens, reply) {
   return { body: body.map(frame), tail: tail.map(frame), usage: { ...input, output_tokens: tokens.output } };
 }
 
+/** Text only, which is all that a hand-off to Codex asks of it. */
+function responsesStream(entry, tokens, reply) {
+  const input_tokens = tokens.inputOther + tokens.inputCacheRead;
+  const usage = { input_tokens, output_tokens: tokens.output, total_tokens: input_tokens + tokens.output };
+  const content = [{ type: 'output_text', text: reply.text }];
+  const item = { type: 'message', id: entry.responseId, role: 'assistant', content };
+  const frame = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+  const response = { id: entry.responseId };
+  return {
+    body: [frame('response.created', { response }), frame('response.output_item.done', { item })],
+    tail: [frame('response.completed', { response: { ...response, usage } })],
+    usage,
+  };
+}
+
+const PROTOCOLS = {
+  openai: { path: '/chat/completions', stream: openaiStream },
+  anthropic: { path: '/messages', stream: anthropicStream },
+  responses: { path: '/responses', stream: responsesStream },
+};
+
 export class MockModel {
   /** Ground truth: one entry per HTTP attempt, in order of arrival. */
   requests = [];
@@ -155,8 +176,8 @@ export class MockModel {
     );
   }
 
-  #route(request) {
-    const userTexts = request.messages
+  #route(messages) {
+    const userTexts = messages
       .filter((m) => m.role === 'user')
       .map((m) => textOf(m.content))
       .reverse();
@@ -184,19 +205,16 @@ export class MockModel {
   async #handle(req, res) {
     const chunks = [];
     for await (const chunk of req) chunks.push(chunk);
-    const protocol = req.url.includes('/chat/completions')
-      ? 'openai'
-      : req.url.includes('/messages')
-        ? 'anthropic'
-        : null;
+    const protocol = Object.keys(PROTOCOLS).find((name) => req.url.includes(PROTOCOLS[name].path));
     if (req.method !== 'POST' || !protocol) return void res.writeHead(404).end();
 
     const request = JSON.parse(Buffer.concat(chunks).toString());
-    const { agent, purpose } = this.#route(request);
+    const messages = request.messages ?? request.input;
+    const { agent, purpose } = this.#route(messages);
     const replies = this.#lanes.get(purpose === 'compaction' ? purpose : agent)?.replies ?? [];
     const next = replies[0]?.repeat ? replies[0] : replies.shift();
     const seq = this.requests.length + 1;
-    const reply = (typeof next === 'function' ? next(JSON.stringify(request.messages)) : next) ?? {
+    const reply = (typeof next === 'function' ? next(JSON.stringify(messages)) : next) ?? {
       text: `Noted (${seq}).`,
     };
     const entry = {
@@ -207,7 +225,7 @@ export class MockModel {
       scripted: next !== undefined,
       protocol,
       requestModel: request.model,
-      messageCount: request.messages.length,
+      messageCount: messages.length,
       startedAt: Date.now(),
       endedAt: null,
       status: reply.status ?? 200,
@@ -245,7 +263,7 @@ export class MockModel {
       })),
     });
     const tokens = this.#tokens(seq, reply, protocol);
-    const stream = (protocol === 'openai' ? openaiStream : anthropicStream)(entry, tokens, reply);
+    const stream = PROTOCOLS[protocol].stream(entry, tokens, reply);
     res.writeHead(200, { 'content-type': 'text/event-stream', 'x-trace-id': `trace-${tag}` });
     for (const frame of stream.body) {
       res.write(frame);

@@ -1,25 +1,14 @@
 // `npm run test:kimi`: kimi-asr and real Kimi Code, together in the sandbox.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { withCommand } from './command.mjs';
 import { HOME } from './context.mjs';
 import { until } from './drivers.mjs';
 import { plugin } from './plugin.mjs';
 import { agent, bash, calls, read, report, say } from './script.mjs';
 
-const project = fileURLToPath(new URL('..', import.meta.url));
 const manual = readFileSync(new URL('../docs/hook.md', import.meta.url), 'utf8');
 const [documentedSettings, documentedHook] = Array.from(manual.matchAll(/```toml\n([^`]*)```/g), ([, block]) => block);
-
-const withCommand = (scenario) => ({
-  ...scenario,
-  mounts: { [`${HOME}/.local/kimi-asr`]: project },
-  env: { PATH: `${HOME}/bin:${HOME}/.local/node/bin:/usr/bin:/bin` },
-  run(c, model) {
-    c.sh('mkdir ~/bin && ln -s ~/.local/kimi-asr/dist/cli/main.js ~/bin/kimi-asr');
-    return scenario.run(c, model);
-  },
-});
 
 const restore = (flags) =>
   withCommand({

@@ -1,12 +1,12 @@
 // The live context in the plain form that every model's API takes: who said what, and each call with its result.
-import type { ContentPart, ToolCall, ToolResult } from '../asr/model.js';
+import type { ContentPart, Message, ToolCall, ToolResult } from '../asr/model.js';
 import { asObject, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
 import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { leave, type Left } from './left.js';
 import { isSameReply, liveEntries, type Spoken } from './live-context.js';
-import { isSummary } from './messages.js';
+import { isSummary, textOf } from './messages.js';
 import { opensTurn } from './turns.js';
 
 export type Part = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
@@ -44,9 +44,10 @@ export function dialogueOf(entries: readonly Entry[], left: Left): Utterance[] {
     if (joins && (last.calls.length === 0 || isInStepOf(live[index - 1], entry))) {
       last.parts.push(...said.parts);
       last.calls.push(...said.calls);
-    } else if (said.parts.length + said.calls.length > 0) dialogue.push(said);
+    } else if (said.role === 'assistant' || said.parts.length > 0) dialogue.push(said);
   }
-  return dialogue;
+  // A reply that was only thinking is empty, and was kept in case calls followed it.
+  return dialogue.filter(({ parts, calls }) => parts.length + calls.length > 0);
 }
 
 /** A reply's text can also be recorded after its first call. */
@@ -56,15 +57,27 @@ function isInStepOf(before: Spoken | undefined, entry: Spoken): boolean {
 }
 
 function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
+  const role = message.role === 'assistant' ? 'assistant' : 'user';
   return {
-    role: message.role === 'assistant' ? 'assistant' : 'user',
-    parts: partsOf(message.content, left),
+    role,
+    parts: partsOf(withoutTrailer(message, left), left, role === 'user'),
     calls: [],
     at: toMillis(message.ts),
     kind: isSummary(message) ? 'summary' : opensTurn(message) ? 'prompt' : undefined,
   };
 }
 
+/** After a summary, Kimi tells its model to look things up in the journal, where no secret is redacted. */
+function withoutTrailer({ content, local }: Message, left: Left): ContentPart[] {
+  const [whole, summary] = [textOf(content), local?.compaction?.summary?.trim()];
+  const end = summary && whole.includes(summary) ? whole.indexOf(summary) + summary.length : whole.length;
+  const trailer = whole.indexOf('\n\n## Context Recovery\n', end);
+  if (trailer < 0) return content;
+  leave(left, 'reminders');
+  return [{ type: 'text', text: whole.slice(0, trailer) }];
+}
+
+const PARTIAL_READ = '[This is only a part of the file.]';
 const NO_RESULT = '[No result was recorded for this call. Do not assume that it succeeded, or that it did nothing.]';
 const SHARED_ID =
   '[Several calls had one ID, so which result is whose is unknown. All of them follow the last such call.]';
@@ -84,6 +97,8 @@ function replyWith(entry: ToolEntry, unjoined: Map<string | undefined, Call>, le
     result: result ? outputOf(result, left) : [textPart(ambiguous ? SHARED_ID : NO_RESULT)],
     isError: result ? isError(result) : !ambiguous,
   };
+  // Kimi says so in a note beside the output, which is not carried.
+  if (result?.truncated && call.kind === 'read') carried.result.push(textPart(PARTIAL_READ));
   if (!result && ambiguous) unjoined.set(call.callId, carried);
   else if (!result) leave(left, 'missingResults');
   return { role: 'assistant', parts: [], calls: [carried], at: toMillis(call.ts) };
@@ -112,7 +127,7 @@ function outputOf(result: ToolResult, left: Left): Part[] {
 const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/;
 const LONGEST_IMAGE = 5 * MiB;
 
-/** Not every agent has a place for an image in an error. */
+/** Not every agent has a place for an image in a reply or an error. */
 function partsOf(content: readonly ContentPart[], left: Left, takesImages = true): Part[] {
   return content.flatMap((part): Part[] => {
     // An API refuses a text that is blank.

@@ -17,7 +17,6 @@ function messagesOf({ role, parts, calls }: Said): { role: string; content: unkn
     id: `msg_${randomUUID().replaceAll('-', '')}`,
     type: 'message',
     role,
-    model: 'imported',
     content: [...parts.map(blockOf), ...calls.map(({ id, name, input }) => ({ type: 'tool_use', id, name, input }))],
     stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn',
     stop_sequence: null,

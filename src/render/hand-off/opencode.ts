@@ -1,10 +1,10 @@
 // What `opencode export` writes and `opencode import` takes: a session, and its messages with their parts.
 import { join } from 'node:path';
 import { VERSION } from '../../base/version.js';
-import type { Part } from '../../session/dialogue.js';
+import { textPart, type Part } from '../../session/dialogue.js';
 import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type Said, type Writer } from './writer.js';
 
-/** opencode demands one, and goes on with the person's own when it knows none of this name. */
+/** opencode demands one. Its screen then goes on with the person's own, while `opencode run` needs `--model`. */
 const MODEL = { providerID: 'imported', modelID: 'imported' };
 const NO_TOKENS = { input: 0, output: 0, reasoning: 0, cache: { read: 0, write: 0 } };
 
@@ -54,7 +54,9 @@ export const writer: Writer = {
               tokens: NO_TOKENS,
               finish: calls.length > 0 ? 'tool-calls' : 'stop',
             };
-      const all = [...parts.map(partOf), ...calls.map((call) => toolPart(call, at, own))];
+      // It would run the texts of a reply together.
+      const spoken = role === 'assistant' && parts.length > 1 ? [textPart(textIn(parts))] : parts;
+      const all = [...spoken.map(partOf), ...calls.map((call) => toolPart(call, at, own))];
       return { info: { id, sessionID, role, agent: 'build', ...fields }, parts: all.map(own) };
     });
     const time = { created: dialogue[0]?.at ?? now, updated: now };

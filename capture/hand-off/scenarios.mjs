@@ -1,0 +1,117 @@
+// `npm run test:hand-off`: each capture goes on in Kimi and in the other agents, and all must send the same history.
+import assert from 'node:assert/strict';
+import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CAPTURES } from '../../checks/shared.js';
+import { digests, readJson } from '../../test/support/files.js';
+import { withCommand } from '../command.mjs';
+import { HOME } from '../context.mjs';
+import { Tui } from '../drivers.mjs';
+import { say } from '../script.mjs';
+import { AGENTS, MODEL, withAgents } from './agents.mjs';
+import { kimisHistory, othersHistory } from './history.mjs';
+import { itemsOf } from './requests.mjs';
+
+const RELEASE = join(CAPTURES, '2.1.0');
+const PROMPT = 'Carry on from here';
+
+/** `run` gets the capture's truth, and finds the capture in Kimi's home. */
+const withCapture = (name, about, run) =>
+  withCommand(
+    withAgents({
+      about,
+      mounts: { [`${HOME}/capture`]: join(RELEASE, name) },
+      run(c) {
+        cpSync(`${HOME}/capture`, c.kimiHome, { recursive: true });
+        return run(c, readJson(`${c.kimiHome}/truth.json`));
+      },
+    }),
+  );
+
+/** The first request with the agent's tools that the model gets during `act`. One without them asks for a title. */
+async function requestDuring({ model }, act) {
+  const sent = [];
+  model.onRequest = ({ protocol }, request) => request.tools?.length > 0 && sent.push({ protocol, request });
+  await act(sent);
+  assert.ok(sent.length > 0, 'the model was not asked');
+  return sent[0];
+}
+
+/** What the agent sends for the next prompt, after `resume` with these flags. */
+async function handOver(c, id, agent, flags = '') {
+  const report = JSON.parse(c.sh(`cd / && kimi-asr resume ${id} --in ${agent} --json ${flags}`));
+  const { command, next, cwd } = report;
+  const written = readFileSync(report.file, 'utf8');
+  if (next) await c.succeed(command, cwd);
+  const sent = await requestDuring(c, () => c.succeed(AGENTS[agent].once(next ?? command, PROMPT), cwd));
+  assert.equal(sent.request.model, MODEL);
+  return { ...sent, report, written };
+}
+
+async function kimisOwn(c, label, { sessions, requests }) {
+  c.use(label, sessions[label]);
+  const failed = requests.filter(({ outcome }) => outcome === 'cut').map(({ text }) => text);
+  const history = kimisHistory(await requestDuring(c, () => c.print(PROMPT)), failed);
+  assert.ok(history.lines.length > 2, 'Kimi sent no history');
+  return history;
+}
+
+const everyAgent = (name) =>
+  withCapture(name, `The sessions of the capture ${name} go on in each agent`, async (c, truth) => {
+    const thinking = truth.requests.flatMap(({ think, signature, redacted }) => [think, signature, redacted]);
+    for (const [label, id] of Object.entries(truth.sessions)) {
+      const [before, histories] = [digests(c.kimiHome), {}];
+      for (const agent in AGENTS) {
+        const sent = await handOver(c, id, agent);
+        for (const text of [...thinking.filter(Boolean), '<system-reminder>'])
+          assert.ok(!sent.written.includes(text), `${agent} was given "${text}"`);
+        const first = itemsOf(sent.protocol, sent.request).find(({ text }) => !text?.startsWith('<'));
+        assert.match(first.text, /^\[This conversation began in Kimi Code/);
+        histories[agent] = othersHistory(sent);
+      }
+      assert.deepEqual(digests(c.kimiHome), before);
+      const expected = await kimisOwn(c, label, truth);
+      for (const agent in AGENTS) assert.deepEqual({ [agent]: histories[agent] }, { [agent]: expected });
+    }
+  });
+
+const shortened = withCapture('coding', 'A history that was cut to fit is well formed too', async (c, truth) => {
+  const histories = [];
+  for (const agent in AGENTS) {
+    const output = agent === 'codex' ? '' : `-o ~/${agent}.jsonl`;
+    const sent = await handOver(c, truth.sessions.first, agent, `--max-tokens 1000 ${output}`);
+    assert.ok(sent.report.left.overLimit > 0);
+    histories.push(othersHistory(sent).lines);
+  }
+  const { lines } = await kimisOwn(c, 'first', truth);
+  for (const history of histories) {
+    assert.ok(history.includes('user: ## Goal'));
+    assert.deepEqual(history.slice(-3), lines.slice(-3));
+  }
+});
+
+const screens = withCapture('coding', 'The printed command opens each agent on the history', async (c, truth) => {
+  const histories = {};
+  for (const agent in AGENTS) {
+    const tui = new Tui(c, agent);
+    c.processes.push(tui);
+    tui.start(['sh', '-c', c.sh(`kimi-asr resume ${truth.sessions.first} --in ${agent}`)]);
+    await tui.waitFor(/There is no .?src\/missing\.js/);
+    c.model.main(say('Carried on.', { repeat: true }));
+    const sent = await requestDuring(c, async () => {
+      await tui.enter(PROMPT, 1);
+      await tui.waitFor(/Carried on\./);
+    });
+    assert.equal(sent.request.model, MODEL);
+    histories[agent] = othersHistory(sent);
+    tui.kill();
+  }
+  const expected = await kimisOwn(c, 'first', truth);
+  for (const agent in AGENTS) assert.deepEqual({ [agent]: histories[agent] }, { [agent]: expected });
+});
+
+export const scenarios = {
+  ...Object.fromEntries(readdirSync(RELEASE).map((name) => [name, everyAgent(name)])),
+  shortened,
+  screens,
+};
