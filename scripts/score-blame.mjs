@@ -21,7 +21,7 @@ try {
       const { right, credited, found, written, commits, misses } = await score(
         history,
         from,
-        join(scratch, `${name}-${index}`),
+        join(scratch, `repo-${name}-${index}`),
       );
       const label = history.split(/[\\/]/).filter(Boolean).slice(-2).join('/');
       console.log(

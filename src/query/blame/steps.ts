@@ -77,7 +77,7 @@ function stepsOf(session: KnownSession, locate: (recorded: string) => Place | un
  * If neither has a time, nobody knows which is the later, and neither is credited (ASR-051).
  */
 function withoutRivals(steps: readonly Step[]): Step[] {
-  const rivals = groupBy(steps.filter(isChange) as Step[], ({ at, tree, path }) => `${at} ${tree} ${path}`);
+  const rivals = groupBy<Step, string>(steps.filter(isChange), ({ at, tree, path }) => `${at} ${tree} ${path}`);
   const textOf = (step: Step): string | undefined =>
     'newText' in step ? step.newText : 'text' in step ? step.text : undefined;
   return steps.flatMap((step) => {

@@ -1,5 +1,4 @@
 // Joins a session's lanes, and finds the prompt and the model behind each deed.
-import type { AsrRecord } from '../../asr/model.js';
 import { upsert } from '../../base/collections.js';
 import { cwdOf, ownerOf, type SessionSummary } from '../summary.js';
 import { turnFinder } from '../turns.js';
@@ -12,7 +11,7 @@ export function activityOf(session: SessionSummary, collectors: ReadonlyMap<stri
     if (!collector) return [];
     collector.end();
     const turnOf = turnFinder(lane.turns);
-    const turns = new Map(collector.heads.map((head) => [head, turnOf(head as AsrRecord)]));
+    const turns = new Map(collector.heads.map((head) => [head, turnOf(head)]));
     // The hunks of one change share their author.
     const authors = new Map<Deed, Author>();
 
