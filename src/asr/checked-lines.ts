@@ -82,6 +82,7 @@ const NOTES = object({
   answers: object({ record: string, exitCode: integer(), change: CHANGE }),
   replaced: count,
   read: object({ totalLines: count }, required('totalLines')),
+  printed: object({ path: string, totalLines: count }, required('path', 'totalLines')),
   files: list(object({ path: string, sha256: string, copy: string }, required('path'))),
   unnamedCommits: object(
     { callId: string, runs: list(object({ action: string, repo: string, subject: string }, required('action'))) },

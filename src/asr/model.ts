@@ -164,6 +164,8 @@ export interface Notes {
   appended?: true;
   /** On the result of a read whose output is whole lines of the file, each after its number and a tab. */
   read?: { totalLines: number };
+  /** On the result of a command whose output begins with all the lines of this file. */
+  printed?: { path: string; totalLines: number };
   files?: SeenFile[];
   /** On the record that ends a command. `callId` is absent where `answers` names the call. */
   unnamedCommits?: { callId?: string; runs: UnnamedCommit[] };

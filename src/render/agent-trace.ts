@@ -24,8 +24,7 @@ export interface AgentTrace {
   metadata: Record<string, unknown>;
 }
 
-/** The format's schema file takes two numbers here, though its prose shows three. */
-const TRACE_VERSION = '0.1';
+const TRACE_VERSION = '0.1.0';
 const LONGEST_MODEL_ID = 250;
 
 const urlOf = ({ ref }: Credit): string =>

@@ -2,7 +2,9 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { history as scripted } from '../../capture/history.mjs';
 import { blameFile, logCommits } from '../../dist/index.js';
+import { Shop } from './shop.js';
 
 const taskOf = (credit) => (credit ? Number(/^Task (\d+):/.exec(credit.prompt)?.[1]) : undefined);
 
@@ -39,4 +41,38 @@ export async function score(history, from, repo) {
     if (!isRight) tally.misses.push(`${id}: task ${task}, credited to ${taskOf(logged?.committedBy)}`);
   }
   return tally;
+}
+
+/** Plays a history with the stand-in for Kimi, which takes a second. Returns a folder like that of a capture. */
+export async function simulated(seed, { rounds, rough, fileHistory }) {
+  const shop = new Shop({ fileHistory, recorded: '/home/dev/shop', files: { 'README.md': '# Shop\n' } });
+  const callsIn = (replies) => replies.flatMap(({ tools = [] }) => tools);
+  let [session, queued, delegated] = [];
+  const server = {
+    open: (name) => (session = name),
+    use: (name) => (session = name),
+    fork: (name) => shop.fork(session, name),
+    act: () => shop.undo(session),
+    prompt: (text) =>
+      shop.turn(
+        text,
+        queued.map((call) => ({ ...call, calls: delegated })),
+        { session },
+      ),
+    configure() {},
+    close() {},
+  };
+  const model = {
+    main: (...replies) => (queued = callsIn(replies)),
+    agent: (_label, _brief, ...replies) => (delegated = callsIn(replies)),
+  };
+  const context = {
+    cwd: shop.dir,
+    out: shop.home,
+    server: () => server,
+    sh: (command) => shop.sh(command),
+    write: (path, text) => shop.type(path, text),
+  };
+  await scripted(seed, rounds, { rough, pause: (time) => shop.wait(time) }).run(context, model);
+  return shop.home;
 }

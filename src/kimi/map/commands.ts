@@ -2,7 +2,7 @@
 import type { TaskExit, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asObject, asString, type JsonObject } from '../../base/json.js';
 import { deriveCommits, noteRepos } from './commits.js';
-import { isCutShort } from './file-changes.js';
+import { isCutShort, notePrinted } from './file-changes.js';
 import { gitRunsIn } from './git-runs.js';
 import { taskOutcomeOf } from './outcomes.js';
 import { fieldIn, isSpilled, taskReportIn } from './output.js';
@@ -20,7 +20,13 @@ const isDetached = (call: OpenCall, status: ToolResult['status'], text: string):
   status === 'completed' && (call.args.run_in_background === true || opensWithTask(text));
 
 /** A command's exit code, if it is known by now. Of one that goes on in the background, it notes the task. */
-export function exitOf(call: OpenCall, status: ToolResult['status'], text: string, slot: Slot, lane: LaneState): number | undefined {
+export function exitOf(
+  call: OpenCall,
+  status: ToolResult['status'],
+  text: string,
+  slot: Slot,
+  lane: LaneState,
+): number | undefined {
   if (commandOf(call) === undefined) return undefined;
   if (!isDetached(call, status, text)) return exitCodeOf(status, text);
   const taskId = fieldIn(text.slice(0, 4000), 'task_id');
@@ -48,6 +54,7 @@ export function commandEnded(call: OpenCall, result: ToolResult, text: string, s
   const codeIsLost = detached || unknown || (isSpilled(text) && !text.includes(FAILURE));
   if (exitCode === undefined && codeIsLost) lane.losses.add('exit_codes');
   if (call.twin) return;
+  if (exitCode === 0 && !detached && !truncated) notePrinted(call, command, text, slot);
 
   const { commits, repos } = gitRunsIn(command, call.cwd);
   if (taskId !== undefined && !early && !text.includes('\nforeground_output:\n'))
@@ -112,7 +119,9 @@ export function noteTaskEnd(info: JsonObject, slot: Slot, lane: LaneState): void
 /** The first engine has no record of a task's end. It tells the model, in a notice or in a tool's result. */
 export function taskExitOf(taskId: string | undefined, exitCode: number, lane: LaneState): TaskExit | undefined {
   const { callId, agentId } = lane.tasks.get(taskId ?? '') ?? {};
-  return taskId === undefined || callId === undefined || agentId !== undefined ? undefined : { taskId, callId, exitCode };
+  return taskId === undefined || callId === undefined || agentId !== undefined
+    ? undefined
+    : { taskId, callId, exitCode };
 }
 
 /** The result of `TaskOutput` or `WaitFor`. */

@@ -100,3 +100,14 @@ export function noteFileFacts({ name, args }: OpenCall, text: string, note: stri
     if (total !== undefined && !INEXACT_READ.test(notice)) slot.notes.read = { totalLines: Number(total) };
   }
 }
+
+/** A lone `cat` of one file, with a name that the shell takes as it stands. */
+const CAT = /^\s*cat +(?:'([^'-][^']*)'|"([^"$`\\-][^"$`\\]*)"|([\p{L}\p{N}_./][\p{L}\p{N}_./-]*))\s*$/u;
+
+/** For a command that succeeded, and whose output is all there. */
+export function notePrinted({ cwd }: OpenCall, command: string, text: string, slot: Slot): void {
+  const path = CAT.exec(command)?.slice(1).join('');
+  // For no output, Kimi has a line of its own.
+  if (path && text.includes('\n'))
+    slot.notes.printed = { path: resolveRecorded(path, cwd), totalLines: text.replace(/\n$/, '').split('\n').length };
+}

@@ -133,8 +133,9 @@ export class Collector implements RecordSink {
     call.result = { ts, status, local };
     if (local?.answers?.change) this.#change(local.answers.change, result, call);
     const [location, ...others] = call.locations ?? [];
-    if (call.kind === 'read' && status === 'completed' && location && others.length === 0) {
-      const path = resolveRecorded(location.path, this.#cwd);
+    const read = call.kind === 'read' && status === 'completed' && others.length === 0 ? location : local?.printed;
+    if (read) {
+      const path = resolveRecorded(read.path, this.#cwd);
       this.#known.add(pathKey(path));
       if (this.#wants(path)) this.#note(sightingOfRead(result), path, result);
     } else if (call.kind === 'execute' || call.kind === 'search') this.#glimpse(call, result);

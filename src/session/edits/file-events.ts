@@ -3,6 +3,7 @@ import { parsePatch } from 'diff/lib/patch/parse.js';
 import type { FileChange, ToolResult } from '../../asr/model.js';
 import { textOf } from '../messages.js';
 import type { Change, Sighting } from './activity.js';
+import { linesOf, plain } from './text.js';
 
 interface AnyFileState {
   text?: string;
@@ -82,8 +83,12 @@ function hunksOf(patch: string): { lines: string[]; newStart: number }[] {
 
 export function sightingOfRead({ content, local }: Pick<ToolResult, 'content' | 'local'>): Sighting {
   const text = textOf(content);
-  const total = local?.read?.totalLines;
+  const total = (local?.printed ?? local?.read)?.totalLines;
   if (total === undefined) return { kind: 'glimpse', text };
+  if (local?.printed) {
+    const lines = linesOf(plain(text)).slice(0, total);
+    return lines.length === total ? { kind: 'lines', first: 1, lines, total } : { kind: 'glimpse', text };
+  }
   const first = parseInt(text) || 1;
   const lines: string[] = [];
   // The lines end where a notice begins, or where a secret of several lines was taken out.
