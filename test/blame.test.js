@@ -191,14 +191,34 @@ describe.each([
     expect(await shop.prompts('basket.js')).toEqual(by('Add discounts', 'Add shipping', null));
   });
 
-  test('a file that is renamed before its first commit keeps its writer', async () => {
+  test.each([
+    ['mv draft.js discount.js', 'discount.js'],
+    ['mkdir lib && mv -v draft.js lib', 'lib/draft.js'],
+  ])('a file that was never committed keeps its writer after `%s`', async (command, path) => {
     const shop = open();
     shop.turn('Add discounts', [overwrite('draft.js', text(DISCOUNT))]);
-    shop.sh('mv draft.js discount.js');
-    expect(await shop.prompts('discount.js')).toEqual(by('Add discounts'));
+    shop.turn('Tidy up', [bash(command)], { session: 'two' });
+    expect(await shop.prompts(path)).toEqual(by('Add discounts'));
     shop.commit();
-    expect(await shop.prompts('discount.js')).toEqual(by('Add discounts'));
+    expect(await shop.prompts(path)).toEqual(by('Add discounts'));
     expect((await shop.log({ limit: 1 })).commits[0].lines).toEqual({ credited: 5, total: 5 });
+  });
+
+  test("a rename that failed lends nothing to the person's file of that name", async () => {
+    const shop = open();
+    shop.turn('Add discounts', [overwrite('draft.js', text(DISCOUNT)), bash('mv draft.js lib/cost.js')]);
+    shop.type('lib/cost.js', text(SHIPPING));
+    expect(await shop.prompts('lib/cost.js')).toEqual(by(null));
+  });
+
+  test('an older commit that is checked out has the writers that it had', async () => {
+    const shop = open();
+    shop.turn('Add discounts', [insert(DISCOUNT)]);
+    const older = shop.commit();
+    shop.turn('Replace them', [edit('cart.js', text(DISCOUNT), text(SHIPPING))]);
+    shop.commit();
+    shop.sh(`git checkout -q ${older}`);
+    expect(await shop.prompts('cart.js')).toEqual(by('Add discounts', null));
   });
 
   test('work on two branches keeps its writers in their merge', async () => {

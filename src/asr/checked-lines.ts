@@ -83,6 +83,7 @@ const NOTES = object({
   replaced: count,
   read: object({ totalLines: count }, required('totalLines')),
   printed: object({ path: string, totalLines: count }, required('path', 'totalLines')),
+  moves: list(object({ oldPath: string, path: string }, required('oldPath', 'path'))),
   files: list(object({ path: string, sha256: string, copy: string }, required('path'))),
   unnamedCommits: object(
     { callId: string, runs: list(object({ action: string, repo: string, subject: string }, required('action'))) },

@@ -131,6 +131,11 @@ export interface SeenFile {
   copy?: string;
 }
 
+export interface Move {
+  oldPath: string;
+  path: string;
+}
+
 /** A run of Git that makes commits, in a command whose output does not name them all. */
 export interface UnnamedCommit {
   action: Vcs['action'];
@@ -166,6 +171,8 @@ export interface Notes {
   read?: { totalLines: number };
   /** On the result of a command whose output begins with all the lines of this file. */
   printed?: { path: string; totalLines: number };
+  /** On the result of a command: the files that its words would rename. A lead, which only their text can confirm. */
+  moves?: Move[];
   files?: SeenFile[];
   /** On the record that ends a command. `callId` is absent where `answers` names the call. */
   unnamedCommits?: { callId?: string; runs: UnnamedCommit[] };

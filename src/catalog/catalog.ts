@@ -75,6 +75,17 @@ export class Catalog implements Disposable {
     });
   }
 
+  /** One copy of every session, in the order of their IDs, for an answer that the others bear on too. */
+  all(): { source: SessionSource; isSelected: boolean }[] {
+    const chosen: Listings = new Map();
+    for (const [id, listing] of this.#sessions) {
+      const copy = listing.choose();
+      chosen.set(id, { ...listing, choose: () => copy });
+    }
+    const selected = new Set(this.selection.pick(chosen));
+    return new Selection({}).pick(chosen).map((copy) => ({ source: checked(copy), isSelected: selected.has(copy) }));
+  }
+
   /** No record of a selected session is later than this. It reads the state and the end of each journal. */
   lastWritten({ id }: SessionSource): number | undefined {
     const copy = this.#selected.get(id);

@@ -89,10 +89,12 @@ export class Repository {
     return parseDiffs(await this.#text(['diff-index', '--cached', ...DIFF_OPTIONS, this.head, '--'])).get('') ?? [];
   }
 
-  /** The ID of a file's blob in the last commit. */
-  async blobAtHead(path: string): Promise<string | undefined> {
-    if (this.head === undefined) return undefined;
-    return /^100\d+ blob (\w+)\t/.exec(await this.#text(['ls-tree', '-z', this.head, '--', path]))?.[1];
+  /** The files of the last commit: all, or the one at `path`. */
+  async filesAtHead(path?: string): Promise<Required<TreeFile>[]> {
+    if (this.head === undefined) return [];
+    const text = await this.#text(['ls-tree', '-z', this.head, ...(path === undefined ? ['-r'] : ['--', path])]);
+    const entries = text.matchAll(/(?:^|\0)100\d+ blob (\w+)\t([^\0]+)/g);
+    return Array.from(entries, ([, blob = '', name = '']) => ({ path: name, blob }));
   }
 
   /** By ID. A blob that the repository lacks is left out. */

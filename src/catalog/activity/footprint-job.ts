@@ -15,6 +15,7 @@ export interface Footprint {
   paths: string[];
   /** Those that it changed, each with the time when it first did. */
   changed: [path: string, at: number][];
+  /** The files that it renamed or copied, or may have. */
   moves: [from: string, to: string][];
   claims: CommitClaim[];
   mayHoldCopies: boolean;
@@ -35,11 +36,10 @@ export default function footprintOf({ source, redact }: FootprintTask): {
   const rules = rulesFor(source, redact);
   const secrets = secretsIn(source, rules);
   const redactor = isRedacted(source, rules) ? rules : rules.knowing(secrets);
-  const { cwd, paths, changed, events, claims, mayHoldCopies, damage, diagnostics } = readActivity(source, {
+  const { cwd, paths, changed, moves, claims, mayHoldCopies, damage, diagnostics } = readActivity(source, {
     redactor,
     wants: () => false,
   });
-  const moves = events.flatMap((event): Footprint['moves'] => ('from' in event ? [[event.from, event.path]] : []));
   return {
     footprint: { cwd, paths, changed, moves, claims, mayHoldCopies, markers: [...secrets.allMarkers], damage },
     diagnostics,

@@ -1,4 +1,4 @@
-// The footprints of the selected sessions, from the cache where their files are untouched.
+// The footprints of all sessions, from the cache where their files are untouched.
 import { sum } from '../../base/collections.js';
 import { runAll } from '../../base/pool.js';
 import type { Catalog } from '../catalog.js';
@@ -10,16 +10,20 @@ import type { default as footprintOf, Footprint, FootprintTask } from './footpri
 
 export interface KnownSession extends Footprint {
   source: SessionSource;
+  /** The others get no credit, but they show who else wrote a line. */
+  isSelected: boolean;
 }
 
-/** In the order of their IDs. Why a lane cannot be read goes into the catalog's diagnostics. */
+/** In the order of their IDs. Why a selected lane cannot be read goes into the catalog's diagnostics. */
 export async function footprintsIn(catalog: Catalog, options: SummaryOptions): Promise<KnownSession[]> {
   const { redact = [], jobs, signal } = options;
   const cache =
     options.cache === false
       ? undefined
       : openTextCache<Footprint>('activity', redact, [catalog.roots, options.superseded]);
-  const sources = catalog.select();
+  const all = catalog.all();
+  const sources = all.map(({ source }) => source);
+  const selected = new Set(all.flatMap(({ source, isSelected }) => (isSelected ? source : [])));
   const stamps = new Map(sources.map((source) => [source, cache && sessionStamp(source)]));
   const found = new Map(sources.map((source) => [source, cache?.get(source.id, stamps.get(source))]));
   const tasks = sources.filter((source) => !found.get(source)).map((source) => ({ source, redact }));
@@ -34,12 +38,12 @@ export async function footprintsIn(catalog: Catalog, options: SummaryOptions): P
     pool,
     ({ footprint, diagnostics }, { source }) => {
       const stamp = diagnostics.length === 0 ? stamps.get(source) : undefined;
-      catalog.diagnostics.push(...diagnostics);
+      if (selected.has(source)) catalog.diagnostics.push(...diagnostics);
       found.set(source, footprint);
       if (stamp === undefined) wanted.delete(source.id);
       else cache?.set(source.id, stamp, footprint);
     },
   );
   cache?.save((id) => wanted.has(id));
-  return Array.from(found, ([source, footprint]) => ({ ...(footprint as Footprint), source }));
+  return all.map((each) => ({ ...(found.get(each.source) as Footprint), ...each }));
 }

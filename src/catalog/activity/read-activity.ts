@@ -20,6 +20,7 @@ export interface ActivityRead extends Activity {
   /** Every path that it changed or saw. */
   paths: string[];
   changed: [path: string, at: number][];
+  moves: [from: string, to: string][];
   /** It is a fork, or a copied folder, so that some of its events may be another session's. */
   mayHoldCopies: boolean;
   /** Lanes that could not be read. */
@@ -43,6 +44,7 @@ export function readActivity(source: SessionSource, { redactor, ...options }: Ac
     ...activityOf(summary, sinks),
     paths: [...new Set([...sinks.values()].flatMap(({ paths }) => [...paths]))],
     changed: [...sinks.values()].flatMap(({ changed }) => [...changed]),
+    moves: [...sinks.values()].flatMap(({ moves }) => moves),
     mayHoldCopies: lanes.some(({ forkOf, unmarkedCopies }) => forkOf !== undefined || unmarkedCopies),
     diagnostics,
     damage,

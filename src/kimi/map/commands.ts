@@ -4,6 +4,7 @@ import { asCount, asName, asObject, asString, type JsonObject } from '../../base
 import { deriveCommits, noteRepos } from './commits.js';
 import { isCutShort, notePrinted } from './file-changes.js';
 import { gitRunsIn } from './git-runs.js';
+import { movesBy } from './moves.js';
 import { taskOutcomeOf } from './outcomes.js';
 import { fieldIn, isSpilled, taskReportIn } from './output.js';
 import type { OpenCall } from './pending.js';
@@ -55,6 +56,8 @@ export function commandEnded(call: OpenCall, result: ToolResult, text: string, s
   if (exitCode === undefined && codeIsLost) lane.losses.add('exit_codes');
   if (call.twin) return;
   if (exitCode === 0 && !detached && !truncated) notePrinted(call, command, text, slot);
+  const moves = movesBy(command, call.cwd);
+  if (moves.length > 0) slot.notes.moves = moves;
 
   const { commits, repos } = gitRunsIn(command, call.cwd);
   if (taskId !== undefined && !early && !text.includes('\nforeground_output:\n'))

@@ -11,7 +11,7 @@ import { linesOf, plain } from '../../session/edits/text.js';
 import type { Version } from '../../session/edits/version.js';
 import { committersOf } from './committers.js';
 import { Inquiry, type Credit, type InquiryOptions } from './inquiry.js';
-import { commitsOfFile, families, type FileCommit } from './lineage.js';
+import { commitsOfFile, families, vanishedLike, type FileCommit } from './lineage.js';
 import { movesIn, stepsAt } from './steps.js';
 import { isBinary, writersOf } from './writers.js';
 
@@ -123,10 +123,12 @@ function rangeOf({ file, lines }: BlameOptions, length: number): [from: number, 
 }
 
 async function trackedAs(repository: Repository, path: string, texts: readonly string[]): Promise<Tracked> {
-  const committed = await repository.blobAtHead(path);
+  const committed = (await repository.filesAtHead(path))[0]?.blob;
   // It may have been renamed since the last commit.
   const staged = committed === undefined ? (await repository.staged()).find((diff) => diff.path === path) : undefined;
-  const { path: name = path, blob = committed } = staged?.before[0] ?? {};
+  const earlier =
+    staged?.before.find(({ blob }) => blob) ?? (committed ? undefined : await vanishedLike(texts, repository));
+  const { path: name = path, blob = committed } = earlier ?? {};
   const names = new Set([path, name]);
   const [commits, blamed, blobs] = await Promise.all([
     commitsOfFile(repository, names),
@@ -161,7 +163,7 @@ async function writtenBy(
   const { steps, savings } = await stepsAt(names, inquiry);
   if (steps.length === 0) return undefined;
   const { replay } = await writersOf({ commits, steps, savings, head: tracked.head, working }, inquiry);
-  return replay.see(repository.root, path, linesOf(plain(working.toString())), Infinity);
+  return replay.end(repository.root, path, linesOf(plain(working.toString())), tracked.head?.blob);
 }
 
 /** The commits that are known to have introduced these lines. */

@@ -30,6 +30,7 @@ export interface Credit extends Author {
 
 export class Inquiry {
   readonly secrets: Secrets;
+  readonly #selected: Set<string>;
   readonly #notes: Diagnostic[] = [];
   readonly #consulted = new Set<KnownSession>();
   readonly #credits = new Map<string, Credit>();
@@ -42,6 +43,7 @@ export class Inquiry {
     readonly options: InquiryOptions,
   ) {
     this.secrets = new Secrets(sessions, options.redact);
+    this.#selected = new Set(sessions.flatMap(({ source, isSelected }) => (isSelected ? source.id : [])));
   }
 
   static async open(repository: Repository, catalog: Catalog, options: InquiryOptions): Promise<Inquiry> {
@@ -49,8 +51,9 @@ export class Inquiry {
     return new Inquiry(repository, new Places(trees, options.map), sessions, catalog, options);
   }
 
-  /** Null for a deed outside the selected period. Ask only once the secrets are known. */
+  /** Null for a deed outside the selection. Ask only once the secrets are known. */
   creditOf(author: Author, evidence: Evidence): Credit | null {
+    if (!this.#selected.has(author.sessionId)) return null;
     if (!this.catalog.selection.covers(author.ts === null ? undefined : Date.parse(author.ts))) return null;
     const key = `${evidence} ${author.ref}`;
     const credit = this.#credits.get(key) ?? {
@@ -79,11 +82,14 @@ export class Inquiry {
   diagnostics(): Diagnostic[] {
     const { places, repository } = this;
     const bears = (session: KnownSession): boolean =>
-      this.#consulted.has(session) || session.cwd === undefined || places.treeOf(session.cwd) !== undefined;
+      this.#consulted.has(session) ||
+      (session.isSelected && (session.cwd === undefined || places.treeOf(session.cwd) !== undefined));
     const damage = this.sessions.flatMap((session) =>
       session.damage.length > 0 && bears(session) ? session.damage : [],
     );
-    const hint = this.sessions.some(bears) ? [] : [diagnostic('repository', repository.root, this.#nobodyHere())];
+    const here = this.sessions.filter((session) => bears(session) || places.treeOf(session.cwd) !== undefined);
+    const why = here.length === 0 ? this.#nobodyHere() : 'no selected session ran in this repository';
+    const hint = here.some(({ isSelected }) => isSelected) ? [] : [diagnostic('repository', repository.root, why)];
     const notes = [...this.#notes, ...hint].map((entry) => ({
       ...entry,
       file: this.secrets.redact(entry.file),
@@ -99,7 +105,6 @@ export class Inquiry {
     ];
     const nameOf = (path: string): string | undefined => path.split(/[\\/]/).findLast(Boolean)?.toLowerCase();
     const likely = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
-    const which = this.catalog.selection.isFiltered ? 'selected session' : 'session';
-    return `no ${which} ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
+    return `no session ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
   }
 }

@@ -1,6 +1,11 @@
 // The commits that changed a file, under each name that it has had.
+import { lstatSync } from 'node:fs';
+import { join } from 'node:path';
 import { uniqueBy } from '../../base/collections.js';
-import type { Commit, FileDiff, Repository } from '../../base/git/repository.js';
+import { unlessFileFault } from '../../base/diagnostics.js';
+import type { Commit, FileDiff, Repository, TreeFile } from '../../base/git/repository.js';
+import { isDistinctive } from '../../session/edits/distinctive.js';
+import { linesOf, plain } from '../../session/edits/text.js';
 
 export interface FileCommit extends FileDiff {
   commit: Commit;
@@ -37,6 +42,25 @@ export async function commitsOfFile(repository: Repository, names: Set<string>):
         names.add(earlier.path);
     if (names.size === paths.length) return found;
   }
+}
+
+/** More are missing in a sparse checkout, where that means nothing. */
+const MOST_VANISHED = 200;
+
+/** The committed file that these lines were renamed from: it is gone, and most of its distinctive lines are here. */
+export async function vanishedLike(
+  texts: readonly string[],
+  repository: Repository,
+): Promise<Required<TreeFile> | undefined> {
+  const isGone = ({ path }: TreeFile): boolean => !unlessFileFault(() => lstatSync(join(repository.root, path)));
+  const gone = (await repository.filesAtHead()).filter(isGone);
+  const blobs = await repository.blobs(gone.length > MOST_VANISHED ? [] : gone.map(({ blob }) => blob));
+  const present = new Set(texts);
+  const alike = gone.filter(({ blob }) => {
+    const lines = linesOf(plain(blobs.get(blob)?.toString() ?? '')).filter(isDistinctive);
+    return 2 * lines.filter((line) => present.has(line)).length > lines.length;
+  });
+  return alike.length === 1 ? alike[0] : undefined;
 }
 
 /** Joins the paths that are names of one file. Returns the name that stands for each. */

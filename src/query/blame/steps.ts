@@ -5,7 +5,6 @@ import { checkAborted } from '../../base/pool.js';
 import type { KnownSession } from '../../catalog/activity/footprints.js';
 import { readActivity } from '../../catalog/activity/read-activity.js';
 import { readerOf } from '../../catalog/readers.js';
-import { isChange } from '../../session/edits/activity.js';
 import { WITHIN_SECOND, type Saving } from '../../session/edits/replay.js';
 import type { Step } from '../../session/edits/working-copy.js';
 import type { Inquiry } from './inquiry.js';
@@ -73,18 +72,23 @@ function stepsOf(session: KnownSession, locate: (recorded: string) => Place | un
 }
 
 /**
- * The same change at the same instant in two sessions is one, which an old fork copied without a mark.
+ * The same step at the same instant in two sessions is one, which an old fork copied without a mark.
  * If neither has a time, nobody knows which is the later, and neither is credited (ASR-051).
  */
 function withoutRivals(steps: readonly Step[]): Step[] {
-  const rivals = groupBy<Step, string>(steps.filter(isChange), ({ at, tree, path }) => `${at} ${tree} ${path}`);
+  const keyOf = ({ at, kind, tree, path }: Step): string => `${at} ${kind} ${tree} ${path}`;
   const textOf = (step: Step): string | undefined =>
-    'newText' in step ? step.newText : 'text' in step ? step.text : undefined;
+    step.kind === 'replace'
+      ? step.newText
+      : step.kind === 'content'
+        ? (step.digest ?? step.text)
+        : 'text' in step
+          ? step.text
+          : undefined;
+  const rivals = groupBy(steps, keyOf);
   return steps.flatMap((step) => {
-    const same = isChange(step)
-      ? rivals.get(`${step.at} ${step.tree} ${step.path}`)?.filter((other) => textOf(other) === textOf(step))
-      : undefined;
-    if (!same || same.every(({ session }) => session === step.session)) return [step];
+    const same = rivals.get(keyOf(step))?.filter((other) => textOf(other) === textOf(step)) ?? [];
+    if (same.every(({ session }) => session === step.session)) return [step];
     if (same[0]?.session !== step.session) return [];
     return [step.at === 0 ? { ...step, author: undefined } : step];
   });

@@ -37,7 +37,7 @@ export interface CollectorOptions {
   readCopy?: (file: SeenFile) => string | undefined;
   /** The names of files for which a command's output counts as a glimpse, if the command mentions them. */
   watched?: readonly { path: string; name: string }[];
-  /** The files whose events are kept; all by default. A move always is. */
+  /** The files whose events are kept; all by default. */
   wants?: (path: string) => boolean;
 }
 
@@ -49,6 +49,8 @@ export class Collector implements RecordSink {
   readonly paths = new Set<string>();
   /** The paths that it changed, or may have, each with the time when it first did. */
   readonly changed = new Map<string, number>();
+  /** What it renamed or copied, or may have. */
+  readonly moves: [from: string, to: string][] = [];
   /** In file order, the records by which turns are told apart. */
   readonly heads: Head[] = [];
   /** What the person typed, by record ID. */
@@ -83,6 +85,7 @@ export class Collector implements RecordSink {
     else if (record.type === 'file_change') this.#change(record, record, this.#calls.get(record.callId));
     else if (record.type === 'vcs') this.#vcs(record);
     for (const file of record.local?.files ?? []) this.#seen(file, record);
+    for (const { oldPath, path } of record.local?.moves ?? []) this.moves.push([oldPath, path]);
     if (record.local?.unnamedCommits) this.#runs(record);
   }
 
@@ -159,7 +162,8 @@ export class Collector implements RecordSink {
     if (change.status !== 'applied' && change.status !== 'unknown') return;
     const informed = this.#known.has(pathKey(path));
     if (change.after?.text !== undefined) this.#known.add(pathKey(path));
-    if (!this.#changes(path, this.#now) && from === undefined) return;
+    if (from !== undefined) this.moves.push([from, path]);
+    if (!this.#changes(path, this.#now)) return;
     const text = appended ? asString(asObject(call?.input)?.content) : undefined;
     // An actor is named only where no call of the agent's made the change (ASR-028).
     const deed = change.actor === undefined ? this.#deedOf(record, call) : undefined;

@@ -1,7 +1,7 @@
 // Replays all that happened to one file, under any of its names and in any work tree, and so finds who wrote each line.
 import { upsert } from '../../base/collections.js';
 import { linesOf } from './text.js';
-import { recognised, type Line, type Version } from './version.js';
+import { isUnsaved, recognised, type Line, type Version } from './version.js';
 import { WorkingCopy, type Step } from './working-copy.js';
 
 /** What a commit made of the file. */
@@ -49,21 +49,26 @@ export class Replay {
   }
 
   step(step: Step): void {
-    const { tree, path, at, session } = step;
+    const { tree, path } = step;
     const copy = this.#copyAt(tree, path);
     if (step.kind === 'move' || step.kind === 'copy') this.#carry(this.#copyAt(tree, step.from), copy, step);
-    else if (step.kind === 'absent') this.see(tree, path, [], at, session);
-    else if (step.kind === 'content' && step.text !== undefined) this.see(tree, path, linesOf(step.text), at, session);
-    else if (step.kind === 'lines' && step.lines.length === step.total) this.see(tree, path, step.lines, at, session);
+    else if (step.kind === 'absent') this.#see(step, []);
+    else if (step.kind === 'content' && step.text !== undefined) this.#see(step, linesOf(step.text));
+    else if (step.kind === 'lines' && step.lines.length === step.total) this.#see(step, step.lines);
     else copy.add(step);
   }
 
-  /** The file was, or is, exactly this. */
-  see(tree: string, path: string, texts: readonly string[], at: number, session?: string): Version {
+  /** The file was exactly this. */
+  #see({ tree, path, at, session }: Step, texts: readonly string[]): void {
     const copy = this.#copyAt(tree, path);
     const version = this.#recognise(texts, at, () => copy.versions);
     copy.saw(version, at, session);
-    return version;
+  }
+
+  /** The file as it is now, in a work tree whose last commit has `blob`. That need not be the latest commit. */
+  end(tree: string, path: string, texts: readonly string[], blob: string | undefined): Version {
+    const [copy, checkedOut] = [this.#copyAt(tree, path), this.#byBlob.get(blob ?? '')];
+    return this.#recognise(texts, Infinity, () => [...copy.versions, ...(checkedOut ? [checkedOut] : [])]);
   }
 
   save({ tree }: Saving): void {
@@ -94,13 +99,12 @@ export class Replay {
     const left = before.filter((file) => file.path !== path).map((file) => [file.path, [] as Version] as const);
     for (const [name, now] of [...left, [path, version] as const]) {
       this.#byPath.set(name, now);
-      for (const copies of this.#copies.values()) copies.get(name)?.follow(now, at, this.#isUnsaved);
+      for (const copies of this.#copies.values()) copies.get(name)?.follow(now, at, this.#committed);
     }
     return version;
   }
 
-  readonly #isUnsaved = (version: Version): boolean =>
-    version.some((line) => line.origin && !this.#committed.has(line));
+  readonly #isUnsaved = (version: Version): boolean => isUnsaved(version, this.#committed);
 
   #recognise(texts: readonly string[], at: number, likeliest: () => Version[]): Version {
     const copies = this.#allCopies();

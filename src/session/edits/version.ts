@@ -25,6 +25,10 @@ export type Stamp = Omit<Line, 'text'>;
 export const textsOf = (version: Version): string[] => version.map(({ text }) => text);
 export const textOfVersion = (version: Version): string => joined(textsOf(version));
 
+/** Whether it has an agent's line that no commit has. */
+export const isUnsaved = (version: Version, committed: ReadonlySet<Line>): boolean =>
+  version.some((line) => line.origin && !committed.has(line));
+
 /** After a writer has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
 export function rewritten(version: Version, texts: readonly string[], stamp: Stamp): Version {
   const before = textsOf(version);

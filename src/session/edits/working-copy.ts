@@ -7,10 +7,12 @@ import { joined, linesOf, unreplaced } from './text.js';
 import {
   closest,
   edited,
+  isUnsaved,
   recognised,
   rewritten,
   textOfVersion,
   textsOf,
+  type Line,
   type Origin,
   type Stamp,
   type Version,
@@ -77,9 +79,11 @@ export class WorkingCopy {
   }
 
   /** A commit is the latest news of the file, but it may hold only part of the work, or come from elsewhere. */
-  follow(version: Version, at: number, isUnsaved: (version: Version) => boolean): void {
+  follow(version: Version, at: number, committed: ReadonlySet<Line>): void {
     this.#setAside();
-    this.#aside = this.#aside.filter(isUnsaved);
+    this.#aside = this.#aside.filter((aside) => isUnsaved(aside, committed));
+    // From here on the commits tell what became of its lines.
+    if (this.#lastSeen?.every((line) => committed.has(line))) this.#lastSeen = undefined;
     this.#become(version, at);
   }
 
@@ -159,7 +163,7 @@ export class WorkingCopy {
       [line, line.replace(/^(?:[^\s:]*:)?\s*\d+[\t:→|-]|^[+-]/, '')].map((form) => form.trim());
     const shown = new Set(this.#glimpses.flatMap((text) => text.split('\n').flatMap(bare)));
     const known = new Set(base.map(({ text }) => text.trim()));
-    const isShown = ({ text }: Version[number]): boolean => shown.has(text.trim());
+    const isShown = ({ text }: Line): boolean => shown.has(text.trim());
     const showsNews = after.some(
       (line) => isShown(line) && !known.has(line.text.trim()) && /[\p{L}\p{N}]/u.test(line.text),
     );
@@ -216,7 +220,7 @@ function textsBefore(steps: readonly Step[], { texts }: Outlook): Map<Step, stri
 function fragmentsOf(step: Step & Replacement, texts: readonly string[]): Version[] {
   const context = linesOf(step.oldText).map((text) => ({ text, since: step.at }));
   const unique = uniqueIn(texts);
-  const paragraphs: Version[number][][] = [[]];
+  const paragraphs: Line[][] = [[]];
   for (const line of rewritten(context, linesOf(step.newText), stampOf(step, 'match'))) {
     paragraphs.at(-1)?.push(line);
     if (line.text.trim() === '') paragraphs.push([]);
