@@ -4,6 +4,7 @@ import type { RunOptions } from './base/pool.js';
 import type { ViewOptions } from './catalog/catalog.js';
 import type { LaneOptions } from './catalog/read-lane.js';
 import type { SummaryOptions } from './catalog/summaries/summaries.js';
+import type { DoctorOptions, DoctorReport } from './ops/doctor/doctor.js';
 import type { ExportOptions } from './ops/export/export.js';
 import type { ExportReport } from './ops/export/report.js';
 import type { ForgetReport } from './ops/forget.js';
@@ -45,6 +46,10 @@ export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport
 /** Rebuilds a bundle's sessions under a Kimi home. */
 export const restoreBundle = async (options: RestoreOptions): Promise<RestoreReport> =>
   (await import('./ops/restore/restore.js')).restoreBundle(options);
+
+/** Says why Kimi will not open or list a session. It writes only with `fix`. */
+export const doctor = async (options?: DoctorOptions): Promise<DoctorReport> =>
+  (await import('./ops/doctor/doctor.js')).doctor(options);
 
 /** One lane's typed records, from a journal, session folder, zip, home, bundle or stream. Nothing is written. */
 export async function* readLane(source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
@@ -97,9 +102,11 @@ export { FORMATS, renderTranscript, type Format, type RenderOptions } from './re
 export type * from './asr/model.js';
 export type { Finding, Validation } from './asr/validate/findings.js';
 export type { Comparison, Difference, Status } from './ops/verify/compare.js';
+export type { Problem, ProblemCode } from './kimi/repair/problem.js';
+export type { DoctorOptions, DoctorReport, ExaminedSession } from './ops/doctor/doctor.js';
 export type { Progress } from './ops/export/export.js';
 export type { NothingToExport, UnassignedPolicy } from './ops/export/report.js';
-export type { RestoredSession } from './ops/restore/restore.js';
+export type { RestoredSession } from './ops/restore/account.js';
 export type { FileValidation } from './ops/validate/validate-file.js';
 export type { PathMap } from './base/path-map.js';
 export type { SelectionOptions } from './catalog/selection.js';

@@ -6,6 +6,7 @@ import { LIMITS } from './limits.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
 const COLON = 0x3a;
 const MINUS = 0x2d;
 const opens = (byte: number): boolean => (byte | 0x20) === 0x7b;
@@ -116,6 +117,33 @@ export function objectStart(bytes: Buffer, end: number): number {
     else if (opens(byte) && --depth === 0) return at;
   }
   return -1;
+}
+
+/** Where the object that starts at `start` ends, or -1. `onComma` is told where each of its own members ends. */
+export function objectEnd(bytes: Buffer, start: number, onComma?: (at: number) => void): number {
+  let depth = 0;
+  for (let at = start; at < bytes.length; at++) {
+    const byte = bytes[at] as number;
+    if (byte === QUOTE) {
+      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+    } else if (opens(byte)) depth++;
+    else if (closes(byte) && --depth === 0) return at + 1;
+    else if (byte === COMMA && depth === 1) onComma?.(at);
+  }
+  return -1;
+}
+
+/** The members of a torn object that come before the tear. */
+export function leadingMembers(bytes: Buffer): JsonObject {
+  const commas: number[] = [];
+  const end = objectEnd(bytes, 0, (at) => commas.push(at));
+  for (const cut of [end < 0 ? bytes.length : end - 1, ...commas.reverse()]) {
+    const text = bytes.toString('utf8', 0, cut);
+    // A number at the tear may have had more digits.
+    const value = cut === bytes.length && /\d$/.test(text) ? undefined : tryParse(`${text}}`);
+    if (isObject(value)) return value;
+  }
+  return {};
 }
 
 const isSpace = (byte: number | undefined): boolean => byte === 0x20 || byte === 0x09 || byte === 0x0d;

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { restoreBundle, terminal } from '../index.js';
+import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { optionsOf, withSelection, withSuperseded, type SelectionFlags } from './options.js';
 import { finish } from './output.js';
 import { bundleOr, withSettings } from './settings.js';
@@ -14,11 +15,11 @@ export function restoreCommand(program: Command): void {
     .argument('[bundle]', 'default: `archive` in the settings')
     .requiredOption('-o, --output <home>', 'the Kimi Code home to restore into')
     .option('--force', 'replace files that differ, and keep what they held beside sessions/');
-  withSuperseded(withSelection(withSettings(command))).action(
-    async (named: string | undefined, flags: SelectionFlags & { output: string; force?: boolean }) => {
+  withSuperseded(withSelection(withMap(withSettings(command)))).action(
+    async (named: string | undefined, flags: SelectionFlags & MapFlags & { output: string; force?: boolean }) => {
       const bundle = bundleOr(named, flags.settings);
       await finish(
-        await restoreBundle({ ...optionsOf(flags), bundle, redact: flags.settings.redact }),
+        await restoreBundle({ ...optionsOf(flags), bundle, map: mapOf(flags), redact: flags.settings.redact }),
         flags,
         terminal.restoreText,
       );

@@ -4,9 +4,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, LF, readWhole, withoutBom } from '../../base/input-file.js';
-import { asName, asObject, tryParse } from '../../base/json.js';
+import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js';
 import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
-import { entryAt } from '../../base/paths.js';
+import { entryAt, realPath } from '../../base/paths.js';
+import { asAbsolutePath } from '../../base/recorded-path.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';
@@ -83,11 +84,15 @@ function readOptional(path: string, diagnostics: Diagnostic[]): Buffer | undefin
   }
 }
 
-/** Where the index says that each session is. */
-export const indexedFolders = (home: string): Map<string | undefined, unknown> =>
-  new Map(
-    readIndex(home, []).map(({ sessionId, bytes }) => [sessionId, asObject(tryParse(bytes.toString()))?.sessionDir]),
-  );
+/** The row that counts for each session: its last. */
+export const lastRows = (home: string): Map<string | undefined, JsonObject | undefined> =>
+  new Map(readIndex(home, []).map(({ sessionId, bytes }) => [sessionId, asObject(tryParse(bytes.toString()))]));
+
+/** Whether a row of the index leads to this folder, which is a real path. */
+export function leadsTo(row: JsonObject | undefined, dir: string): boolean {
+  const stated = asAbsolutePath(row?.sessionDir);
+  return stated !== undefined && realPath(stated) === dir;
+}
 
 /** Appended in one write, as Kimi does: replacing the file could lose a row that Kimi adds meanwhile. */
 export function addIndexRow(home: string, sessionId: string, sessionDir: string, workDir: string | undefined): void {

@@ -1,9 +1,17 @@
 // What a restore has to write for one container, given what the home already has of it. The files are staged here.
 import { join } from 'node:path';
-import { blobPath, hexOf, originalOf, type BundleOptions, type StoredContainer, type StoredStream } from '../../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  originalOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import type { Store } from '../../archive/store.js';
 import { FileError } from '../../base/diagnostics.js';
-import { extentOf, fileStartsWith, InputFile, type Extent } from '../../base/input-file.js';
+import { extentOf, fileStartsWith, InputFile, withoutBom, type Extent } from '../../base/input-file.js';
+import { asObject, tryParse } from '../../base/json.js';
 import { OutputFile } from '../../base/output-file.js';
 import { entryAt, inside } from '../../base/paths.js';
 import { credibleTime } from '../../base/time.js';
@@ -11,13 +19,14 @@ import { relate, valuesOf, type Relation } from '../../catalog/same-lines.js';
 import { nativeLines, storedState } from '../../catalog/stored-lane.js';
 import { backupPath, journalPath } from '../../kimi/home/container.js';
 import { filesOnDisk } from '../../kimi/home/file-listing.js';
+import { asKimiSpells, hasWrongHomedirs, placedState, stateText } from '../../kimi/home/placement.js';
 import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { realPathOf } from '../../kimi/redaction/files.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
-import type { StagedFile } from './place.js';
+import type { StagedFile } from '../replacer.js';
 import { RealText, standsFor } from './real-text.js';
 
 export interface RestoreTask extends BundleOptions {
@@ -26,6 +35,8 @@ export interface RestoreTask extends BundleOptions {
   home: string;
   /** The container's place, relative to the home. */
   folder: string;
+  /** The project's folder, where that is not the one that the bundle records. */
+  movedTo?: string;
   staging: string;
   redact?: readonly string[];
 }
@@ -41,6 +52,9 @@ export interface RestorePlan {
   container: StoredContainer;
   folder: string;
   cwd?: string;
+  movedTo?: string;
+  /** Whether the state names other paths than the bundle's does. */
+  isStatePlaced: boolean;
   /** The state comes last, so that Kimi lists no session that is only half there. */
   writes: PlannedFile[];
   identical: number;
@@ -55,12 +69,13 @@ interface Item {
   content: (real: RealText) => Iterable<Uint8Array | string>;
   /** What the content must come to, where the bundle can tell. */
   exact?: { sha256: string; from: string };
+  isPlaced?: boolean;
 }
 
 const MOST_BLANK_LINES = 2 ** 24;
 
 export function planRestore(task: RestoreTask): RestorePlan {
-  const { container, home, folder } = task;
+  const { container, home, folder, movedTo } = task;
   const dir = inside(home, folder);
   const items = itemsOf(task, dir).map((item) => {
     const target = inside(home, `${folder}/${item.path}`);
@@ -76,7 +91,9 @@ export function planRestore(task: RestoreTask): RestorePlan {
   const hasGoneOn =
     hasAll && state !== undefined && (isLater || journals.some(({ standing }) => standing === 'longer'));
 
-  const plan: RestorePlan = { container, folder, cwd: container.cwd, writes: [], identical: 0, ahead: 0 };
+  const cwd = movedTo ?? (isRedactionOf(container.cwd, stateCwd(state)) ? stateCwd(state) : container.cwd);
+  const isStatePlaced = items.some(({ isPlaced }) => isPlaced);
+  const plan: RestorePlan = { container, folder, cwd, movedTo, isStatePlaced, writes: [], identical: 0, ahead: 0 };
   const real = new RealText(dir, task.verbatim ? undefined : (task.redact ?? []));
   for (const item of items) {
     const { path, standing } = item;
@@ -90,7 +107,7 @@ export function planRestore(task: RestoreTask): RestorePlan {
       else plan.writes.push({ path, replaces: standing !== undefined, ...staged });
     }
   }
-  return isRedactionOf(container.cwd, stateCwd(state)) ? { ...plan, cwd: stateCwd(state) } : plan;
+  return plan;
 }
 
 function stage(
@@ -137,7 +154,22 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
   }
   const state = items.get(statePath) ?? stateItem(task, dir);
   items.delete(statePath);
-  return [...items.values(), ...(state ? [state] : [])];
+  return [...items.values(), ...(state ? [inItsPlace(state, task, dir)] : [])];
+}
+
+/** The state with the paths that Kimi needs here. That of a verbatim bundle changes only if its project has moved. */
+function inItsPlace(state: Item, { home, folder, movedTo, verbatim }: RestoreTask, dir: string): Item {
+  if (verbatim && movedTo === undefined) return state;
+  const chunks = Array.from(state.content(new RealText(dir, undefined)), (chunk) => Buffer.from(chunk));
+  const value = asObject(tryParse(withoutBom(Buffer.concat(chunks)).toString()));
+  if (!value || (movedTo === undefined && !hasWrongHomedirs(value, dir))) return state;
+  const placed = placedState(value, asKimiSpells(home, folder), movedTo);
+  return {
+    path: state.path,
+    isPlaced: true,
+    relation: (target) => (isRedactionOf(placed, readState(dir).value) ? 'same' : state.relation(target)),
+    content: (real) => real.inFile([Buffer.from(stateText(placed))], true),
+  };
 }
 
 function relateBytes(target: string, versions: readonly Extent[]): Relation {

@@ -6,6 +6,7 @@ export { saveDocument } from '../save.js';
 export { blameText, logText } from './blame.js';
 export * from './carry-on.js';
 export { diagnosticLines, errorLine } from './diagnostics.js';
+export { doctorText } from './doctor.js';
 export { exportText } from './export.js';
 export { listText } from './list.js';
 export type { Printout, Screen } from './printout.js';

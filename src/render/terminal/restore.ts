@@ -8,7 +8,7 @@ export const restoreText = ({ sessions }: RestoreReport, { paint }: Screen): Pri
 });
 
 function sessionLines(session: RestoredSession, paint: Paint): string[] {
-  const { id, written, identical, ahead, replacedIn, exact, redactions, leftOut, resume } = session;
+  const { id, written, identical, ahead, replacedIn, exact, redactions, leftOut, resume, obstacles, movedTo } = session;
   const files =
     written === 0 && ahead > 0
       ? 'left alone, because the home has gone on since the export'
@@ -19,9 +19,11 @@ function sessionLines(session: RestoredSession, paint: Paint): string[] {
           ...(exact ? ['byte for byte'] : []),
         ].join(', ');
   const lines = [`${paint('green', '✓')} ${oneLine(id)}: ${files}`];
+  if (movedTo !== null) lines.push(`  Project:  now ${oneLine(movedTo)}`);
   if (replacedIn !== null) lines.push(`  Replaced: the earlier files are in ${shortPath(replacedIn)}`);
   if (redactions > 0) lines.push(`  Redacted: ${plural(redactions, 'secret')}, now markers`);
   if (leftOut.length > 0) lines.push(`  Left out: ${leftOut.join('; ')}`);
+  for (const obstacle of obstacles) lines.push(`  ${paint('yellow', 'First:')}    ${oneLine(obstacle)}`);
   lines.push(`  Resume:   ${oneLine(resume)}`);
   return lines;
 }

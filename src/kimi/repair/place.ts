@@ -1,0 +1,78 @@
+// Whether Kimi can get from a project to its session: by the folder's name, and by the index.
+import { basename, dirname, join } from 'node:path';
+import { upsert } from '../../base/collections.js';
+import { asObject, tryParse, type JsonObject } from '../../base/json.js';
+import { listDir } from '../../base/paths.js';
+import { asAbsolutePath, pathKey } from '../../base/recorded-path.js';
+import { workDirKeyOf, type Container } from '../home/container.js';
+import { INDEX_FILE, lastRows, leadsTo, readWorkspaces } from '../home/home-files.js';
+import { readState } from '../home/state-file.js';
+import { stateCwd } from '../state.js';
+import { problem, unfixable, type Problem } from './problem.js';
+import type { FoundState } from './state.js';
+
+/** What a home says of its projects, outside the sessions. */
+export class Places {
+  readonly #rows: Map<string | undefined, JsonObject | undefined>;
+  /** By the name of the project's folder in `sessions`. */
+  readonly #roots = new Map<string | undefined, string | undefined>();
+  readonly #ofNeighbours = new Map<string, string | undefined>();
+
+  constructor(private readonly home: string) {
+    this.#rows = lastRows(home);
+    for (const { workDirKey = '', bytes } of readWorkspaces(home, []))
+      this.#roots.set(workDirKey, asAbsolutePath(asObject(asObject(tryParse(bytes.toString()))?.[workDirKey])?.root));
+  }
+
+  /** Where the state does not say, a folder counts only if its name in `sessions` proves it. */
+  projectOf({ id, dir, workDirKey }: Container, { value }: FoundState): string | undefined {
+    const fitting = (paths: (string | undefined)[]): string | undefined =>
+      paths.find((path) => path !== undefined && workDirKeyOf(path) === workDirKey);
+    const ofNeighbours = (): string | undefined =>
+      fitting([
+        ...Array.from(this.#rows.values(), (row) => asAbsolutePath(row?.workDir)),
+        ...listDir(dirname(dir)).map(({ name }) => stateCwd(readState(join(dirname(dir), name)).value)),
+      ]);
+    const indexed = asAbsolutePath(this.#rows.get(id)?.workDir);
+    return (
+      stateCwd(value) ??
+      fitting([indexed]) ??
+      this.#roots.get(workDirKey) ??
+      upsert(this.#ofNeighbours, dirname(dir), ofNeighbours) ??
+      indexed
+    );
+  }
+
+  /** Kimi may keep a project under another name than the usual one, if its list of workspaces says so. */
+  misplaced({ dir, workDirKey }: Container, { value }: FoundState): Problem | undefined {
+    const cwd = asAbsolutePath(value.cwd) ?? asAbsolutePath(value.workDir);
+    if (cwd === undefined || workDirKeyOf(cwd) === workDirKey) return undefined;
+    if (pathKey(this.#roots.get(workDirKey) ?? '') === pathKey(cwd)) return undefined;
+    const message = `is not in ${workDirKeyOf(cwd)}, where Kimi looks for the sessions of ${cwd}, so it is not listed there`;
+    return problem('misplaced', dir, message);
+  }
+
+  staleRow({ id, dir }: Container, { isFirstEngine }: FoundState, cwd: string | undefined): Problem | undefined {
+    const row = this.#rows.get(id);
+    const workDir = asAbsolutePath(row?.workDir);
+    const isRight = leadsTo(row, dir) && workDir !== undefined && pathKey(workDir) === pathKey(cwd ?? workDir);
+    // The second engine finds a session without a row, and drops rows itself.
+    if (isRight || row?.deleted === true || (!row && !isFirstEngine)) return undefined;
+    const cause = row ? `has a row for ${basename(dir)} that names another folder` : `has no row for ${basename(dir)}`;
+    const found = problem('index-stale', join(this.home, INDEX_FILE), `${cause}; Kimi before 0.33 cannot find it`);
+    return cwd === undefined ? unfixable(found) : found;
+  }
+}
+
+/** Kimi 0.40 takes every entry of a project's folder for a session, and lists none at all if one is a file. */
+export function strayFiles(home: string): Problem[] {
+  const sessions = join(home, 'sessions');
+  const message = 'is a file among the folders of sessions; Kimi 0.40 then lists no session of any project';
+  return listDir(sessions)
+    .filter((project) => project.isDirectory() && !project.name.startsWith('.'))
+    .flatMap(({ name }) =>
+      listDir(join(sessions, name)).flatMap((entry) =>
+        entry.isFile() ? problem('stray-file', join(sessions, name, entry.name), message) : [],
+      ),
+    );
+}

@@ -1,0 +1,46 @@
+// Why Kimi will not open or list a session.
+
+export type ProblemCode =
+  | 'torn-line'
+  | 'glued-line'
+  | 'line-end-missing'
+  | 'header-missing'
+  | 'journal-cut'
+  | 'state-missing'
+  | 'state-broken'
+  | 'state-stale'
+  | 'index-damaged'
+  | 'index-stale'
+  | 'stray-file'
+  | 'project-missing'
+  | 'misplaced'
+  | 'session-twice'
+  | 'unreadable';
+
+export interface Problem {
+  code: ProblemCode;
+  file: string;
+  /** Counted from 1; null when the whole file is meant. */
+  line: number | null;
+  message: string;
+  /** Whether `fix` can mend it. */
+  fixable: boolean;
+}
+
+export const problem = (code: ProblemCode, file: string, message: string, line?: number): Problem => ({
+  code,
+  file,
+  line: line ?? null,
+  message,
+  fixable: true,
+});
+
+export const unfixable = (found: Problem): Problem => ({ ...found, fixable: false });
+
+/** One file's problems, and how to mend those that can be. Paths are relative to the folder that was examined. */
+export interface Repair {
+  problems: Problem[];
+  write?: { path: string; content: () => Iterable<Buffer | string> };
+  /** A file that has served its purpose once that is written. */
+  takeOut?: string;
+}

@@ -1,0 +1,109 @@
+// All that is wrong with one session. Nothing is written here.
+import { lstatSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { causeOf, isFileFault, type FileError } from '../../base/diagnostics.js';
+import type { PathMapper } from '../../base/path-map.js';
+import { entryAt } from '../../base/paths.js';
+import { shellWord } from '../../base/shell-words.js';
+import { backupPath, journalPath, type Container } from '../../kimi/home/container.js';
+import { asKimiSpells, folderFor } from '../../kimi/home/placement.js';
+import { statePaths } from '../../kimi/home/state-file.js';
+import { examineJournal } from '../../kimi/repair/journal.js';
+import type { Places } from '../../kimi/repair/place.js';
+import { problem, unfixable, type Problem, type Repair } from '../../kimi/repair/problem.js';
+import { examineState, findStateOf, type FoundState } from '../../kimi/repair/state.js';
+import { isFolderHere } from '../move.js';
+
+export interface Surroundings {
+  home: string;
+  places: Places;
+  mapper: PathMapper;
+  /** Another folder of the home with the same ID. */
+  twinOf(container: Container): Container | undefined;
+}
+
+export interface Examination {
+  /** Relative to the home. */
+  folder: string;
+  /** The session's files as they were before they were read. */
+  stamp: string;
+  repairs: Repair[];
+  /** Of its place, which is mended by moving it to a project, or else by a row in the index. */
+  placement?: { problem: Problem; project?: string; moves: boolean }[];
+}
+
+export const problemsOf = ({ repairs, placement = [] }: Examination): Problem[] => [
+  ...repairs.flatMap(({ problems }) => problems),
+  ...placement.map(({ problem }) => problem),
+];
+
+export const folderIn = (home: string, dir: string): string => relative(home, dir).split(sep).join('/');
+
+/** Differs if anything wrote to a file that a repair reads. */
+export function stampOf({ dir, lanes, backups }: Container): string {
+  const journals = [...lanes.map(({ agentId }) => journalPath(agentId)), ...backups.map(backupPath)];
+  const stamps = [...statePaths(dir), ...[...journals, 'agents'].map((path) => join(dir, path))].map((path) => {
+    const stats = entryAt(path) && lstatSync(path, { bigint: true });
+    return stats && `${stats.ino}:${stats.size}:${stats.ctimeNs}`;
+  });
+  return stamps.join();
+}
+
+export function examine(container: Container, around: Surroundings): Examination {
+  const { dir, lanes, backups } = container;
+  const folder = folderIn(around.home, dir);
+  const found: Examination = { folder, stamp: '', repairs: [] };
+  const attempt = (step: () => void): void => {
+    try {
+      step();
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
+      const { path = dir, line } = error as Partial<FileError>;
+      found.repairs.push({ problems: [unfixable(problem('unreadable', path, causeOf(error), line))] });
+    }
+  };
+  attempt(() => {
+    found.stamp = stampOf(container);
+    const state = findStateOf(container);
+    for (const agentId of new Set([...lanes.map((lane) => lane.agentId), ...backups]))
+      attempt(() => found.repairs.push(examineJournal(dir, agentId, state.isFirstEngine)));
+    const cwd = around.places.projectOf(container, state);
+    // The state is placed last, so that Kimi lists no session that is only half mended.
+    found.repairs.push(examineState(container, state, asKimiSpells(around.home, folder), cwd));
+    found.placement = placementOf(container, state, cwd, around);
+  });
+  return found;
+}
+
+function placementOf(
+  container: Container,
+  state: FoundState,
+  cwd: string | undefined,
+  around: Surroundings,
+): Examination['placement'] {
+  const { home, places, mapper } = around;
+  const twin = around.twinOf(container);
+  if (twin) {
+    const message = `has the same ID as ${twin.dir}, and Kimi opens either; export both, then move one out of the home`;
+    return [{ problem: unfixable(problem('session-twice', container.dir, message)), moves: false }];
+  }
+  const found: Examination['placement'] = [];
+  const isGone = cwd !== undefined && !isFolderHere(cwd);
+  const now = isGone ? mapper(cwd) : undefined;
+  if (isGone) {
+    const cause = `ran in ${cwd}, which is gone, and Kimi resumes a session only in its own folder`;
+    const gone = (advice: string): Problem => problem('project-missing', container.dir, `${cause}; ${advice}`);
+    if (now !== undefined && isFolderHere(now))
+      return [{ problem: gone(`--map says that it is now ${now}`), project: now, moves: true }];
+    const advice =
+      now === undefined
+        ? `if the project has moved, add --map ${shellWord(cwd)}=<its folder>`
+        : `--map leads to ${now}, which is no folder either`;
+    found.push({ problem: unfixable(gone(advice)), moves: false });
+  }
+  const misplaced = isGone ? undefined : places.misplaced(container, state);
+  if (misplaced && cwd !== undefined && !entryAt(join(home, folderFor(cwd, container.id))))
+    return [{ problem: misplaced, project: cwd, moves: true }];
+  const stale = places.staleRow(container, state, cwd);
+  return stale ? [...found, { problem: stale, project: cwd, moves: false }] : found;
+}

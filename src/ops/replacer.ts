@@ -1,0 +1,87 @@
+// Puts staged files into a Kimi home. Whatever stood in their place is kept first.
+import { linkSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isFileFault } from '../base/diagnostics.js';
+import { makeDir, OutputFile, syncToDisk } from '../base/output-file.js';
+import { entryAt, inside } from '../base/paths.js';
+
+const KEPT_FOLDER = 'kimi-asr-replaced';
+
+export interface StagedFile {
+  /** Relative to the container. */
+  path: string;
+  staged: string;
+}
+
+export class Replacer {
+  /** Made when first needed. It is laid out like a home, so that it can be read and exported like one. */
+  #kept?: string;
+
+  constructor(private readonly home: string) {}
+
+  get keptIn(): string | undefined {
+    return this.#kept;
+  }
+
+  /** `folder` is relative to the home, and may be empty. Returns the folder that keeps what was replaced, if any. */
+  place(folder: string, files: readonly StagedFile[]): string | null {
+    let keptIn: string | null = null;
+    for (const { path, staged } of files) {
+      const target = this.#at(folder, path);
+      makeDir(dirname(target));
+      // Not only those that were in the way when the change was planned: Kimi may have written since.
+      if (entryAt(target)) {
+        keptIn = join(this.#keptFolder(), folder);
+        syncToDisk(staged);
+        keep(target, join(keptIn, path));
+      }
+      renameSync(staged, target);
+    }
+    return keptIn;
+  }
+
+  /** Stages one file and places it. */
+  write(folder: string, path: string, content: Iterable<string | Uint8Array>): string | null {
+    using file = new OutputFile(this.home);
+    for (const piece of content) file.write(piece);
+    file.end();
+    return this.place(folder, [{ path, staged: file.path }]);
+  }
+
+  /** Takes a file out of its place, and returns the folder that keeps it. */
+  takeOut(folder: string, path: string): string {
+    const keptIn = join(this.#keptFolder(), folder);
+    const target = this.#at(folder, path);
+    keep(target, join(keptIn, path));
+    rmSync(target, { force: true });
+    return keptIn;
+  }
+
+  #at(folder: string, path: string): string {
+    return inside(this.home, folder === '' ? path : `${folder}/${path}`);
+  }
+
+  #keptFolder(): string {
+    if (this.#kept !== undefined) return this.#kept;
+    const parent = dirname(inside(this.home, `${KEPT_FOLDER}/-`));
+    makeDir(parent);
+    const now = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+    return (this.#kept = mkdtempSync(join(parent, `${now}-`)));
+  }
+}
+
+/** A second name for the same file also catches a line that a running Kimi still appends. */
+function keep(original: string, wanted: string): void {
+  makeDir(dirname(wanted));
+  // A file can be replaced twice in one run, and the first version must stay.
+  let kept = wanted;
+  for (let version = 2; entryAt(kept); version++) kept = `${wanted}.${version}`;
+  try {
+    linkSync(original, kept);
+  } catch (error) {
+    // A folder cannot have one, nor can a file on FAT.
+    if (!isFileFault(error)) throw error;
+    renameSync(original, kept);
+  }
+  syncToDisk(dirname(kept), 'folder');
+}

@@ -1,0 +1,98 @@
+// What a restore says of each session.
+import { join } from 'node:path';
+import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
+import { sum } from '../../base/collections.js';
+import { diagnostic, plural, type Diagnostic } from '../../base/diagnostics.js';
+import { shellWord } from '../../base/shell-words.js';
+import type { SupersededOption } from '../../catalog/superseded.js';
+import { journalPath } from '../../kimi/home/container.js';
+import { hasWrongHomedirs, isDefaultHome } from '../../kimi/home/placement.js';
+import { readState } from '../../kimi/home/state-file.js';
+import { isFolderHere } from '../move.js';
+import type { RestorePlan } from './plan.js';
+
+export interface RestoredSession {
+  id: string;
+  dir: string;
+  written: number;
+  /** Files that were already there, with the same content or the text that was redacted from it. */
+  identical: number;
+  /** Files that were left alone, because the home's have more than the bundle's, or are later. */
+  ahead: number;
+  /** The folder that keeps the files that were replaced. */
+  replacedIn: string | null;
+  /** Whether every file is as it was, to the byte. Only a verbatim bundle can tell. */
+  exact: boolean;
+  /** Secrets that stand as markers in the restored files. */
+  redactions: number;
+  /** What the bundle did not hold, in words. */
+  leftOut: string[];
+  /** The shell command that resumes the session. */
+  resume: string;
+  /** What would make that command fail on this machine, and what to do about it, in words. */
+  obstacles: string[];
+  /** The project's folder, where that is not the one that the bundle records. */
+  movedTo: string | null;
+}
+
+export function account(
+  { container, cwd, movedTo, isStatePlaced, writes, identical, ahead }: RestorePlan,
+  { verbatim }: BundleOptions,
+  { home, dir, replacedIn }: { home: string } & Pick<RestoredSession, 'dir' | 'replacedIn'>,
+): RestoredSession {
+  const { streams, id } = container;
+  const written = streams.filter(({ agentId }) => writes.some(({ path }) => path === journalPath(agentId)));
+  const signatures = sum(written, (stream) => stream.signatures);
+  const tail = sum(written, (stream) => stream.uncommittedBytes);
+  const leftOut = [
+    ...(signatures > 0 ? [plural(signatures, 'provider signature')] : []),
+    ...(tail > 0 ? [`${plural(tail, 'uncommitted byte')} at the end of a journal`] : []),
+    'logs and other working files',
+  ];
+  const command = `${isDefaultHome(home) ? '' : `KIMI_CODE_HOME=${shellWord(home)} `}kimi --session ${shellWord(id)}`;
+  return {
+    id,
+    dir,
+    written: writes.length,
+    identical,
+    ahead,
+    replacedIn,
+    exact: verbatim && container.fingerprint !== undefined && ahead === 0 && !isStatePlaced,
+    redactions: sum(writes, ({ markers }) => markers),
+    leftOut: verbatim || writes.length === 0 ? [] : leftOut,
+    resume: cwd === undefined ? command : `cd ${shellWord(cwd)} && ${command}`,
+    obstacles: obstaclesTo(home, dir, cwd),
+    movedTo: movedTo ?? null,
+  };
+}
+
+function obstaclesTo(home: string, dir: string, cwd: string | undefined): string[] {
+  const obstacles: string[] = [];
+  if (cwd !== undefined && !isFolderHere(cwd))
+    obstacles.push(`${cwd} is not on this machine; if the project has moved, add --map ${shellWord(cwd)}=<its folder>`);
+  if (hasWrongHomedirs(readState(dir).value ?? {}, dir))
+    obstacles.push(
+      `Kimi before 0.33 would use the journals in the session's earlier place; run kimi-asr doctor --fix ${shellWord(home)} first`,
+    );
+  return obstacles;
+}
+
+/** Damage comes back as it was, and Kimi will meet it. */
+export function flawsOf(
+  { streams, state, superseded }: StoredContainer,
+  dir: string,
+  asked: SupersededOption,
+): Diagnostic[] {
+  const flaws = streams.flatMap(({ agentId, gaps }) => {
+    const message = `has ${plural(gaps, 'damaged line')}, as the original had; Kimi may drop all that follows the first when it resumes, unless doctor --fix mends it first`;
+    return gaps > 0 ? [diagnostic('damage', join(dir, journalPath(agentId)), message)] : [];
+  });
+  if (state?.sound === false) {
+    const message =
+      'is not valid JSON, as in the original; Kimi may not resume the session until doctor --fix mends it';
+    flaws.push(diagnostic('damage', join(dir, state.path), message));
+  }
+  if (superseded.length > 0 && asked.superseded === undefined)
+    flaws.push(diagnostic('superseded', dir, 'has an earlier version in the bundle, which --superseded 1 restores'));
+  return flaws;
+}
