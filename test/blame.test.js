@@ -3,21 +3,9 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readTranscript } from '../dist/index.js';
+import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { exported } from './support/home.js';
 import { answered, append, bash, delegate, edit, linesText, overwrite, read, Shop, tool } from './support/shop.js';
-
-const block = (name) => [
-  `export function ${name}(items) {`,
-  `  const result = ${name}Of(items);`,
-  '  return result;',
-  '}',
-  '',
-];
-const [TOTAL, DISCOUNT, SHIPPING, REFUND] = ['totalPrice', 'applyDiscount', 'shippingCost', 'refundOrder'].map(block);
-const text = (...blocks) => linesText(...blocks.flat());
-/** The expected credits of whole functions. */
-const by = (...prompts) => prompts.flatMap((prompt) => TOTAL.map(() => prompt));
-const insert = (added, above = TOTAL, path = 'cart.js') => edit(path, above[0], text(added) + above[0]);
 
 describe.each([
   ['with file history', true],
