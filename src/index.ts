@@ -127,6 +127,7 @@ export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, Validati
 
 import type { Blame, BlameOptions } from './query/blame/blame.js';
 import type { CommitLog, LogOptions } from './query/blame/log.js';
+import type { Patch, PatchOptions } from './query/patch.js';
 
 /** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
 export const blameFile = async (options: BlameOptions): Promise<Blame> =>
@@ -136,9 +137,16 @@ export const blameFile = async (options: BlameOptions): Promise<Blame> =>
 export const logCommits = async (options?: LogOptions): Promise<CommitLog> =>
   (await import('./query/blame/log.js')).logCommits(options);
 
+/** The applied edits of a session or a turn, for `renderPatch`. */
+export const readPatch = async (options: PatchOptions): Promise<Patch> =>
+  (await import('./query/patch.js')).readPatch(options);
+
+export { renderPatch } from './render/patch.js';
 export { toAgentTrace, type AgentTrace } from './render/agent-trace.js';
 export { logMarkdown } from './render/log-markdown.js';
 export type { BlamedLine } from './query/blame/blame.js';
 export type { Credit, Evidence } from './query/blame/inquiry.js';
 export type { LoggedCommit } from './query/blame/log.js';
-export type { Blame, BlameOptions, CommitLog, LogOptions };
+export type { PatchedFile, UncoveredFile } from './query/patch.js';
+export type { Hunk } from './session/patch/hunks.js';
+export type { Blame, BlameOptions, CommitLog, LogOptions, Patch, PatchOptions };

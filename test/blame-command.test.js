@@ -286,7 +286,9 @@ describe('the sessions', () => {
         committedBy: { prompt },
       });
       const outputs = [ask('blame', '.env'), ask('blame', 'cart.js', '-f', 'agent-trace'), ask('log', '--json')];
-      expect(JSON.stringify(outputs) + allText(env.XDG_CACHE_HOME)).not.toContain(PASSWORD);
+      expect(outputs.map(({ stdout, stderr }) => stdout + stderr).join() + allText(env.XDG_CACHE_HOME)).not.toContain(
+        PASSWORD,
+      );
     }
   });
 

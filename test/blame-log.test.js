@@ -48,7 +48,7 @@ describe('committedBy', () => {
   test.each([
     ['a mention of it', bash('git log -1 --format="[main %h] %s"')],
     ['a command that had nothing to commit', bash('git commit -qam "By hand"')],
-    ['a command that failed', bash('false && git commit -qam "By hand, all of it"')],
+    ['a command that failed', bash('false && git commit -qam "Another message"')],
     [
       'a command that was rejected',
       answered(bash('git commit -qam "By hand, all of it"'), 'Tool "Bash" was not run because the user rejected it.'),

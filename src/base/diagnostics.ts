@@ -31,6 +31,7 @@ const SEVERITIES = {
   'settings-exposed': 'warning',
   damage: 'warning',
   repository: 'warning',
+  patch: 'warning',
   'not-resumable': 'warning',
   shortened: 'warning',
   verbatim: 'notice',

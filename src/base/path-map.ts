@@ -1,7 +1,7 @@
 // From a path as a journal records it to that path here: a project that moved, another machine, or Windows.
 import { join, resolve } from 'node:path';
 import { UsageError } from './diagnostics.js';
-import { isAbsolutePath, pathKey } from './recorded-path.js';
+import { isAbsolutePath, isAtOrBelow, pathKey } from './recorded-path.js';
 
 /** From a folder as a journal records it to that folder here. */
 export type PathMap = Record<string, string>;
@@ -27,6 +27,15 @@ export function pathMapper(map: PathMap = {}): PathMapper {
     const entry = entries.find(({ names }) => names.every((name, index) => name === keyed[index]));
     return entry && join(entry.here, ...lastNames(recorded, keyed.length - entry.names.length));
   };
+}
+
+/** A recorded path from a recorded folder, with `/` separators. Nothing unless it is known to lie below that. */
+export function pathWithin(recorded: string, folder: string | undefined): string | undefined {
+  const names = namesOf(pathKey(recorded));
+  if (!isAbsolutePath(recorded))
+    return /^(?:\.\.?$|~|\w:)/.test(names[0] ?? '.') ? undefined : lastNames(recorded, names.length).join('/');
+  if (folder === undefined || !isAtOrBelow(recorded, folder)) return undefined;
+  return lastNames(recorded, names.length - namesOf(pathKey(folder)).length).join('/') || undefined;
 }
 
 /** As they are spelled: a key has lost their case. */

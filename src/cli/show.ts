@@ -3,27 +3,30 @@ import { Option, type Command } from 'commander';
 import { FORMATS, readTranscript, renderTranscript, terminal, UsageError, type Format } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
 import { finish, hasColor, printAll } from './output.js';
+import { showPatch } from './show-patch.js';
 
 interface Flags extends ViewFlags {
-  format?: Format;
+  format?: Format | 'patch';
   output?: string;
   injected?: boolean;
   full?: boolean;
 }
 
-const BY_EXTENSION: Record<string, Format> = {
+const BY_EXTENSION: Record<string, Flags['format']> = {
   '.md': 'markdown',
   '.html': 'html',
   '.htm': 'html',
   '.jsonl': 'jsonl',
   '.json': 'json',
+  '.patch': 'patch',
+  '.diff': 'patch',
 };
 /** Text under such a name would be a file that its own program cannot open. */
 const NOT_WRITTEN =
   /^\.(?:pdf|docx?|odt|rtf|pages|epub|tex|ps|xps|xlsx?|ods|csv|tsv|parquet|pptx?|odp|png|jpe?g|gif|webp|svg|xml|ya?ml|toml|ipynb|mht(?:ml)?|zip|t?gz|tar|db|sqlite3?)$/;
 const TERMINAL_LINES = 20;
 
-function formatOf({ json, format, output = '' }: Flags): Format | undefined {
+function formatOf({ json, format, output = '' }: Flags): Flags['format'] {
   const ending = extname(output).toLowerCase();
   if (NOT_WRITTEN.test(ending)) {
     const page = `${output.slice(0, -ending.length)}.html`;
@@ -40,7 +43,7 @@ export function showCommand(program: Command): void {
     .argument('[ref]', '<id or prefix>[/<agent>][#<record>], or `last`; with a record, its turn', 'last')
     .addOption(
       new Option('-f, --format <format>', "default: by the output's extension, else text")
-        .choices(FORMATS)
+        .choices([...FORMATS, 'patch'])
         .conflicts('json'),
     )
     .option('-o, --output <file>', 'write to this file')
@@ -49,6 +52,7 @@ export function showCommand(program: Command): void {
   asView(command).action(async (ref: string, flags: Flags) => {
     const { output, full, timezone } = flags;
     const format = formatOf(flags);
+    if (format === 'patch') return showPatch({ ...optionsOf(flags), ref });
     const toTerminal = output === undefined && process.stdout.isTTY;
     await finish(await readTranscript({ ...optionsOf(flags), ref }), {}, async (transcript) => {
       const style = {

@@ -118,7 +118,7 @@ export class Shop {
     });
     const quiet = { GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1', GIT_EDITOR: 'true' };
     const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', ...quiet, ...who('AUTHOR'), ...who('COMMITTER') };
-    return spawnSync('bash', ['-c', command], { cwd, env, encoding: 'utf8' });
+    return spawnSync('bash', ['--norc', '-c', command], { cwd, env, encoding: 'utf8' });
   }
 
   #setState(session, change) {

@@ -50,5 +50,9 @@ export async function git(dir: string, args: readonly string[], { input, signal 
   );
   if (child.exitCode === 0) return stdout;
   const said = stderr.toString().trim();
+  if (/promisor remote|lazy fetching disabled/.test(said))
+    throw new GitError(
+      `${dir} is a partial clone that lacks earlier versions of its files, and this command fetches nothing; run \`git log -p\` to its end to get them`,
+    );
   throw new GitError(`git ${args[0]}: ${/^fatal: (.*)/m.exec(said)?.[1] ?? (said.split('\n', 1)[0] || 'failed')}`);
 }

@@ -2,6 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { SeenFile } from '../../asr/model.js';
 import type { Diagnostic } from '../../base/diagnostics.js';
+import { redactPlain } from '../../redact/plain-text.js';
 import type { Redactor } from '../../redact/redactor.js';
 import type { Activity } from '../../session/edits/activity.js';
 import { activityOf } from '../../session/edits/authors.js';
@@ -12,7 +13,7 @@ import type { SessionSource } from '../reader.js';
 import { readerOf } from '../readers.js';
 
 export interface ActivityOptions extends Omit<CollectorOptions, 'readCopy'> {
-  /** Without one, all text is as it is stored, and none of it may be shown or kept. Copies of files always are. */
+  /** Without one, all text is as it is stored, and none of it may be shown or kept. */
   redactor?: Redactor;
 }
 
@@ -31,7 +32,8 @@ export interface ActivityRead extends Activity {
 export function readActivity(source: SessionSource, { redactor, ...options }: ActivityOptions): ActivityRead {
   const readCopy = (file: SeenFile): string | undefined => {
     const bytes = readerOf(source).readCopy?.(source, file);
-    return bytes && isUtf8(bytes) ? bytes.toString() : undefined;
+    if (!bytes || !isUtf8(bytes)) return undefined;
+    return redactor ? redactPlain(bytes.toString(), redactor) : bytes.toString();
   };
   const { sinks, diagnostics } = readLanes(
     source,
