@@ -60,21 +60,24 @@ function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
   const role = message.role === 'assistant' ? 'assistant' : 'user';
   return {
     role,
-    parts: partsOf(withoutTrailer(message, left), left, role === 'user'),
+    parts: partsOf(message.local?.compaction ? summaryOf(message, left) : message.content, left, role === 'user'),
     calls: [],
     at: toMillis(message.ts),
     kind: isSummary(message) ? 'summary' : opensTurn(message) ? 'prompt' : undefined,
   };
 }
 
-/** After a summary, Kimi tells its model to look things up in the journal, where no secret is redacted. */
-function withoutTrailer({ content, local }: Message, left: Left): ContentPart[] {
+const SUMMARY_FOLLOWS = '[A summary of the earlier conversation follows.]';
+
+function summaryOf({ content, local }: Message, left: Left): ContentPart[] {
   const [whole, summary] = [textOf(content), local?.compaction?.summary?.trim()];
-  const end = summary && whole.includes(summary) ? whole.indexOf(summary) + summary.length : whole.length;
-  const trailer = whole.indexOf('\n\n## Context Recovery\n', end);
+  // Before 0.21, nothing around a summary says what it is.
+  if (summary === undefined) return [textPart(SUMMARY_FOLLOWS), ...content];
+  // After it, Kimi tells its model to look things up in the journal, where no secret is redacted.
+  const trailer = whole.indexOf('\n\n## Context Recovery\n', whole.indexOf(summary) + summary.length);
   if (trailer < 0) return content;
   leave(left, 'reminders');
-  return [{ type: 'text', text: whole.slice(0, trailer) }];
+  return [textPart(whole.slice(0, trailer))];
 }
 
 const PARTIAL_READ = '[This is only a part of the file.]';
