@@ -87,9 +87,13 @@ describe('the live context', () => {
   });
 
   test('a subagent is its call and its result', async () => {
-    const { lines, left } = await carried(SAMPLE, { ref: readJson(join(SAMPLE, 'truth.json')).sessions.fork });
-    expect(lines.join('\n')).not.toContain('Grep()');
-    expect(left.subagents).toBe(1);
+    const lanes = {
+      main: [prompt('Go.'), toolStep('a', 'Agent', { prompt: 'Look.' }, 'agent_id: agent-0\n\nFound it.')],
+      'agent-0': [prompt('Look.'), toolStep('b', 'Grep', {}, 'A long listing')],
+    };
+    const { lines, left } = await carried({ lanes });
+    expect(lines).toEqual(['user: Go.', 'assistant: Agent()', 'user: ✓ agent_id: agent-0\n\nFound it.']);
+    expect(left).toEqual({ subagents: 1 });
   });
 
   test('images travel in prompts and results, and what cannot is named', async () => {
