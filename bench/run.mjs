@@ -1,9 +1,10 @@
-// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [growth] [scale] [page] [redaction] [--rounds <n>]
+// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [blame] [growth] [scale] [page] [redaction] [--rounds <n>]
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { repositoryFor } from './blame.mjs';
 import { homeWithOutput, HOSTILE, ordinaryText, textOf } from './hostile.mjs';
 import { here, home, installCcusage, kimiAsr, kimiAsrWith, remove, time, WORK } from './measure.mjs';
 import { page } from './page.mjs';
@@ -115,6 +116,27 @@ function speed() {
   against('search, a common word, 20 hits', all.searchCommon, 'grep', 4);
 }
 
+function blame() {
+  const { dir, sessions } = home();
+  const { args, sessions: editors } = repositoryFor(dir, join(WORK, 'repository'));
+  const view = (...more) => kimiAsr(...more, '--from', dir, '--json');
+  const all = medians(
+    {
+      first: () => (remove(CACHE), view('blame', ...args)),
+      cold: () => view('list'),
+      list: () => view('list'),
+      again: () => view('blame', ...args),
+    },
+    Number(values.rounds),
+  );
+  const credited = JSON.parse(all.again.stdout).lines.flatMap(({ editedBy }) => editedBy?.sessionId ?? []);
+  assert.equal(new Set(credited).size, editors);
+  heading(`A file that ${editors} of ${sessions} sessions edited, median of ${values.rounds}`);
+  row('blame, first run', all.first);
+  row('list, repeated', all.list);
+  row('blame, repeated', all.again, ' × the row above', all.again.seconds / all.list.seconds, 3);
+}
+
 function growth() {
   heading(`After one more turn, median of ${values.rounds}`);
   const long = home(1, 560);
@@ -198,6 +220,6 @@ function redaction() {
 
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, growth, scale, page, redaction])
+for (const part of [speed, blame, growth, scale, page, redaction])
   if (positionals.length === 0 || positionals.includes(part.name)) await part();
 [BUNDLE, CACHE].forEach(remove);
