@@ -5,9 +5,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { exportBundle } from '../dist/index.js';
-import { score } from '../test/support/history.js';
+import { score, shortfalls } from '../test/support/history.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { misses: { type: 'boolean' } } });
+if (positionals.length === 0) {
+  console.error('usage: node scripts/score-blame.mjs [--misses] <history folder>...');
+  process.exit(2);
+}
 const percent = (part, whole) => `${((100 * part) / whole).toFixed(2)}% (${part}/${whole})`;
 const scratch = mkdtempSync(join(tmpdir(), 'score-'));
 process.env.XDG_CACHE_HOME = join(scratch, 'cache');
@@ -18,17 +22,14 @@ try {
     const bundle = join(scratch, `bundle-${index}`);
     await exportBundle({ sources: [history], output: bundle });
     for (const [name, from] of Object.entries({ home: history, bundle })) {
-      const { right, credited, found, written, commits, misses } = await score(
-        history,
-        from,
-        join(scratch, `repo-${name}-${index}`),
-      );
+      const tally = await score(history, from, join(scratch, `repo-${name}-${index}`));
+      const { right, credited, found, written, commits, misses } = tally;
       const label = history.split(/[\\/]/).filter(Boolean).slice(-2).join('/');
       console.log(
         `| ${label} | ${name} | ${percent(right, credited)} | ${percent(found, written)} | ${commits.right}/${commits.all} |`,
       );
       if (values.misses) for (const miss of misses) console.error(miss);
-      if (right < 0.995 * credited || found < 0.97 * written || commits.right < commits.all) process.exitCode = 1;
+      if (shortfalls(tally).length > 0) process.exitCode = 1;
     }
   }
 } finally {

@@ -11,7 +11,10 @@ import type { ForgetReport } from './ops/forget.js';
 import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
 import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
+import type { Blame, BlameOptions } from './query/blame/blame.js';
+import type { CommitLog, LogOptions } from './query/blame/log.js';
 import type { ListOptions, SessionList } from './query/list.js';
+import type { Patch, PatchOptions } from './query/patch.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
@@ -77,6 +80,18 @@ export const searchSessions = async (options: SearchOptions): Promise<SearchRepo
 export const findSecrets = async (options?: ViewOptions): Promise<SecretsReport> =>
   (await import('./query/secrets/secrets.js')).findSecrets(options);
 
+/** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
+export const blameFile = async (options: BlameOptions): Promise<Blame> =>
+  (await import('./query/blame/blame.js')).blameFile(options);
+
+/** A repository's commits, each with the prompts behind it. */
+export const logCommits = async (options?: LogOptions): Promise<CommitLog> =>
+  (await import('./query/blame/log.js')).logCommits(options);
+
+/** The applied edits of a session or a turn, for `renderPatch`. */
+export const readPatch = async (options: PatchOptions): Promise<Patch> =>
+  (await import('./query/patch.js')).readPatch(options);
+
 /** Writes the Parquet tables. */
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
   (await import('./render/parquet/tables.js')).writeTables(options);
@@ -95,6 +110,9 @@ export { UsageError, type Diagnostic, type DiagnosticCode, type Severity } from 
 export { VERSION } from './base/version.js';
 export * as terminal from './render/terminal/index.js';
 export { usageCsv } from './render/csv.js';
+export { toAgentTrace, type AgentTrace } from './render/agent-trace.js';
+export { logMarkdown } from './render/log-markdown.js';
+export { renderPatch } from './render/patch.js';
 export { GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from './query/choices.js';
 export type { Grouping, HitKind, HitOrder, UsageOrder } from './query/choices.js';
 export { FORMATS, renderTranscript, type Format, type RenderOptions } from './render/transcript/index.js';
@@ -121,32 +139,12 @@ export type { Status as EntryStatus } from './session/status.js';
 export type { Figures } from './query/usage/figures.js';
 export type { Limit } from './query/usage/limits.js';
 export type { UsageRow } from './query/usage/usage.js';
-export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
-export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
-export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };
-
-import type { Blame, BlameOptions } from './query/blame/blame.js';
-import type { CommitLog, LogOptions } from './query/blame/log.js';
-import type { Patch, PatchOptions } from './query/patch.js';
-
-/** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
-export const blameFile = async (options: BlameOptions): Promise<Blame> =>
-  (await import('./query/blame/blame.js')).blameFile(options);
-
-/** A repository's commits, each with the prompts behind it. */
-export const logCommits = async (options?: LogOptions): Promise<CommitLog> =>
-  (await import('./query/blame/log.js')).logCommits(options);
-
-/** The applied edits of a session or a turn, for `renderPatch`. */
-export const readPatch = async (options: PatchOptions): Promise<Patch> =>
-  (await import('./query/patch.js')).readPatch(options);
-
-export { renderPatch } from './render/patch.js';
-export { toAgentTrace, type AgentTrace } from './render/agent-trace.js';
-export { logMarkdown } from './render/log-markdown.js';
 export type { BlamedLine } from './query/blame/blame.js';
 export type { Credit, Evidence } from './query/blame/inquiry.js';
 export type { LoggedCommit } from './query/blame/log.js';
 export type { PatchedFile, UncoveredFile } from './query/patch.js';
 export type { Hunk } from './session/patch/hunks.js';
 export type { Blame, BlameOptions, CommitLog, LogOptions, Patch, PatchOptions };
+export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
+export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
+export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };

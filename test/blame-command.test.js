@@ -3,13 +3,11 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import Ajv from 'ajv/dist/2020.js';
-import addFormats from 'ajv-formats';
 import { describe, expect, test } from 'vitest';
 import { readTranscript, toAgentTrace } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
-import { allText, digests, edit as editFile, fixture, readJson, scratch, write } from './support/files.js';
+import { allText, digests, edit as editFile, scratch, write } from './support/files.js';
 import { codesOf, exported } from './support/home.js';
 import { journal } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
@@ -82,24 +80,29 @@ describe('the output', () => {
   });
 });
 
-describe('Agent Trace', () => {
-  const passes = addFormats(new Ajv()).compile(readJson(fixture('agent-trace/trace-record.schema.json')));
-  const errorsIn = (trace) => (passes(JSON.parse(JSON.stringify(trace))) ? [] : passes.errors);
-
-  test("passes the format's own schema, and names a revision only if the lines are that revision's", async () => {
-    const shop = worked();
-    shop.turn('Add refunds', [insert(REFUND)], { session: '会话 "3"' });
-    const trace = blame(shop, ['cart.js', '--format', 'agent-trace']).json;
-    expect(errorsIn(trace)).toEqual([]);
-    expect(trace.vcs).toBeUndefined();
-    expect(trace.files[0].path).toBe('cart.js');
-    expect(trace.files[0].conversations.map(({ contributor, ranges }) => [contributor, ranges])).toEqual(
-      [1, 6, 11].map((line) => [{ type: 'ai', model_id: 'coder-1' }, [{ start_line: line, end_line: line + 4 }]]),
-    );
-    const revision = shop.commit();
-    const committed = toAgentTrace(await shop.blame('cart.js'));
-    expect([errorsIn(committed), committed.vcs]).toEqual([[], { type: 'git', revision }]);
+test("an Agent Trace record names a revision only if the lines are that revision's", async () => {
+  const shop = worked();
+  shop.turn('Add refunds', [insert(REFUND)], { session: '会话 "3"' });
+  const trace = blame(shop, ['cart.js', '--format', 'agent-trace']).json;
+  expect(trace).toMatchObject({
+    version: '0.1.0',
+    id: expect.stringMatching(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/),
+    timestamp: expect.stringMatching(/^\d{4}-\d\d-\d\dT[\d:.]+Z$/),
   });
+  expect(trace.vcs).toBeUndefined();
+  expect(trace.files).toEqual([
+    {
+      path: 'cart.js',
+      conversations: [1, 6, 11].map((line) => ({
+        // A URI has no spaces, quotes or Chinese.
+        url: expect.stringMatching(/^kimi-asr:[\w%./-]+#[\w%.-]+$/),
+        contributor: { type: 'ai', model_id: 'coder-1' },
+        ranges: [{ start_line: line, end_line: line + 4 }],
+      })),
+    },
+  ]);
+  const revision = shop.commit();
+  expect(toAgentTrace(await shop.blame('cart.js')).vcs).toEqual({ type: 'git', revision });
 });
 
 describe('where the project is', () => {

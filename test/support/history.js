@@ -43,6 +43,14 @@ export async function score(history, from, repo) {
   return tally;
 }
 
+/** Which of the goals in docs/blame.md a score misses. */
+export const shortfalls = ({ right, credited, found, written, commits }) =>
+  Object.entries({
+    precision: right / credited >= 0.995,
+    recall: found / written >= 0.97,
+    commits: commits.right / commits.all === 1,
+  }).flatMap(([goal, isMet]) => (isMet ? [] : goal));
+
 /** Plays a history with the stand-in for Kimi, which takes a second. Returns a folder like that of a capture. */
 export async function simulated(seed, { rounds, rough, fileHistory }) {
   const shop = new Shop({ fileHistory, recorded: '/home/dev/shop', files: { 'README.md': '# Shop\n' } });
