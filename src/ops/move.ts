@@ -1,13 +1,16 @@
-// Moves a session, within its home, to the place that its project has now. No journal is changed.
+// Moves a session, within its home, to the place that its project has now. No line of a journal is changed.
 import { readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
+import { InputFile } from '../base/input-file.js';
 import { makeDir } from '../base/output-file.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
+import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
 import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
 import { readState } from '../kimi/home/state-file.js';
+import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
 import { Replacer } from './replacer.js';
 
 /** Kimi compares a project with the folder that it runs in, which is a real path. */
@@ -24,7 +27,7 @@ export const isFolderHere = (path: string): boolean => unlessFileFault(() => sta
 export interface Moved {
   /** Relative to the home. */
   folder: string;
-  /** The folder that keeps the earlier state, if the state had to change. */
+  /** The folder that keeps the earlier files, if any had to change. */
   keptIn: string | null;
 }
 
@@ -39,6 +42,7 @@ export function moveSession(home: string, folder: string, cwd: string, replacer 
     renameSync(from, to);
     if (readdirSync(dirname(from)).length === 0) rmdirSync(dirname(from));
   }
+  moved.keptIn = rebind(home, moved.folder, replacer);
   const dir = asKimiSpells(home, moved.folder);
   const { path, value } = readState(to);
   if (value) {
@@ -48,4 +52,30 @@ export function moveSession(home: string, folder: string, cwd: string, replacer 
   addIndexRow(home, id, dir, cwd);
   markChanged(home, id);
   return moved;
+}
+
+/** The journals that name another project than the one that their session is filed under. */
+export function staleBindings(dir: string): (StaleBinding & { path: string })[] {
+  return (containerAt(dir, [])?.lanes ?? []).flatMap(({ agentId }) => {
+    const path = journalPath(agentId);
+    const stale = staleBinding(join(dir, path), basename(dirname(dir)));
+    return stale ? { ...stale, path } : [];
+  });
+}
+
+/** Returns the folder that keeps the earlier journals, if any had to grow. */
+export function rebind(home: string, folder: string, replacer: Replacer): string | null {
+  const dir = inside(home, folder);
+  let keptIn: string | null = null;
+  for (const { path, addition } of staleBindings(dir)) {
+    using file = new InputFile(join(dir, path));
+    keptIn = replacer.write(folder, path, extended(file, addition));
+  }
+  return keptIn;
+}
+
+function* extended(file: InputFile, addition: string): Generator<Buffer | string> {
+  yield* file.chunks();
+  if (file.touched) throw new FileError(file.path, 'is being written; close the session in Kimi, and try again');
+  yield addition;
 }

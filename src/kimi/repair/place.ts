@@ -1,15 +1,17 @@
 // Whether Kimi can get from a project to its session: by the folder's name, and by the index.
 import { basename, dirname, join } from 'node:path';
+import { MAIN } from '../../asr/reference.js';
 import { upsert } from '../../base/collections.js';
-import { asObject, tryParse, type JsonObject } from '../../base/json.js';
-import { listDir } from '../../base/paths.js';
+import { asObject, asString, tryParse, type JsonObject } from '../../base/json.js';
+import { entryAt, listDir } from '../../base/paths.js';
 import { asAbsolutePath, pathKey } from '../../base/recorded-path.js';
-import { workDirKeyOf, type Container } from '../home/container.js';
+import { journalPath, workDirKeyOf, type Container } from '../home/container.js';
 import { INDEX_FILE, lastRows, leadsTo, readWorkspaces } from '../home/home-files.js';
 import { readState } from '../home/state-file.js';
 import { stateCwd } from '../state.js';
 import { problem, unfixable, type Problem } from './problem.js';
 import type { FoundState } from './state.js';
+import { piecesOfFile } from './whole-records.js';
 
 /** What a home says of its projects, outside the sessions. */
 export class Places {
@@ -39,6 +41,7 @@ export class Places {
       fitting([indexed]) ??
       this.#roots.get(workDirKey) ??
       upsert(this.#ofNeighbours, dirname(dir), ofNeighbours) ??
+      fitting(foldersToldIn(join(dir, journalPath(MAIN)))) ??
       indexed
     );
   }
@@ -59,9 +62,20 @@ export class Places {
     // The second engine finds a session without a row, and drops rows itself.
     if (isRight || row?.deleted === true || (!row && !isFirstEngine)) return undefined;
     const cause = row ? `has a row for ${basename(dir)} that names another folder` : `has no row for ${basename(dir)}`;
-    const found = problem('index-stale', join(this.home, INDEX_FILE), `${cause}; Kimi before 0.33 cannot find it`);
-    return cwd === undefined ? unfixable(found) : found;
+    const found = (more = ''): Problem =>
+      problem('index-stale', join(this.home, INDEX_FILE), `${cause}; Kimi before 0.33 cannot find it${more}`);
+    if (cwd !== undefined) return found();
+    return unfixable(found(', and nothing names its project; start a session in that folder, and run doctor again'));
   }
+}
+
+/** Kimi's system prompt tells the model its folder, in backticks. */
+function foldersToldIn(journal: string): (string | undefined)[] {
+  for (const { record } of entryAt(journal) ? piecesOfFile(journal) : []) {
+    const prompt = asString(record?.systemPrompt);
+    if (prompt) return Array.from(prompt.matchAll(/(?<=`)[^`\n]+(?=`)/g), ([quoted]) => asAbsolutePath(quoted));
+  }
+  return [];
 }
 
 /** Kimi 0.40 takes every entry of a project's folder for a session, and lists none at all if one is a file. */

@@ -14,6 +14,7 @@ export type ProblemCode =
   | 'stray-file'
   | 'project-missing'
   | 'misplaced'
+  | 'binding-stale'
   | 'session-twice'
   | 'unreadable';
 

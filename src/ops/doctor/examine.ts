@@ -12,7 +12,7 @@ import { examineJournal } from '../../kimi/repair/journal.js';
 import type { Places } from '../../kimi/repair/place.js';
 import { problem, unfixable, type Problem, type Repair } from '../../kimi/repair/problem.js';
 import { examineState, findStateOf, type FoundState } from '../../kimi/repair/state.js';
-import { isFolderHere } from '../move.js';
+import { isFolderHere, staleBindings } from '../move.js';
 
 export interface Surroundings {
   home: string;
@@ -28,9 +28,12 @@ export interface Examination {
   /** The session's files as they were before they were read. */
   stamp: string;
   repairs: Repair[];
-  /** Of its place, which is mended by moving it to a project, or else by a row in the index. */
-  placement?: { problem: Problem; project?: string; moves: boolean }[];
+  placement?: Misplacement[];
 }
+
+/** A problem of a session's place, and what mends it. */
+export type Misplacement =
+  { problem: Problem; cure: 'move' | 'index-row'; project: string } | { problem: Problem; cure?: 'binding' };
 
 export const problemsOf = ({ repairs, placement = [] }: Examination): Problem[] => [
   ...repairs.flatMap(({ problems }) => problems),
@@ -80,30 +83,35 @@ function placementOf(
   state: FoundState,
   cwd: string | undefined,
   around: Surroundings,
-): Examination['placement'] {
+): Misplacement[] {
   const { home, places, mapper } = around;
   const twin = around.twinOf(container);
   if (twin) {
     const message = `has the same ID as ${twin.dir}, and Kimi opens either; export both, then move one out of the home`;
-    return [{ problem: unfixable(problem('session-twice', container.dir, message)), moves: false }];
+    return [{ problem: unfixable(problem('session-twice', container.dir, message)) }];
   }
-  const found: Examination['placement'] = [];
+  const found: Misplacement[] = [];
   const isGone = cwd !== undefined && !isFolderHere(cwd);
   const now = isGone ? mapper(cwd) : undefined;
   if (isGone) {
     const cause = `ran in ${cwd}, which is gone, and Kimi resumes a session only in its own folder`;
     const gone = (advice: string): Problem => problem('project-missing', container.dir, `${cause}; ${advice}`);
     if (now !== undefined && isFolderHere(now))
-      return [{ problem: gone(`--map says that it is now ${now}`), project: now, moves: true }];
+      return [{ problem: gone(`--map says that it is now ${now}`), project: now, cure: 'move' }];
     const advice =
       now === undefined
         ? `if the project has moved, add --map ${shellWord(cwd)}=<its folder>`
         : `--map leads to ${now}, which is no folder either`;
-    found.push({ problem: unfixable(gone(advice)), moves: false });
+    found.push({ problem: unfixable(gone(advice)) });
   }
   const misplaced = isGone ? undefined : places.misplaced(container, state);
   if (misplaced && cwd !== undefined && !entryAt(join(home, folderFor(cwd, container.id))))
-    return [{ problem: misplaced, project: cwd, moves: true }];
-  const stale = places.staleRow(container, state, cwd);
-  return stale ? [...found, { problem: stale, project: cwd, moves: false }] : found;
+    return [{ problem: misplaced, project: cwd, cure: 'move' }];
+  const row = places.staleRow(container, state, cwd);
+  if (row) found.push(cwd === undefined ? { problem: row } : { problem: row, cure: 'index-row', project: cwd });
+  for (const { path, line, named } of staleBindings(container.dir)) {
+    const message = `names the project ${named}, but the session is filed under another; Kimi from 0.37 refuses it`;
+    found.push({ problem: problem('binding-stale', join(container.dir, path), message, line), cure: 'binding' });
+  }
+  return found;
 }

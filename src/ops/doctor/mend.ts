@@ -8,7 +8,7 @@ import type { Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
 import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
 import { wholeRows } from '../../kimi/repair/index-file.js';
-import { moveSession } from '../move.js';
+import { moveSession, rebind } from '../move.js';
 import { Replacer, type StagedFile } from '../replacer.js';
 import { folderIn, stampOf, type Examination } from './examine.js';
 
@@ -36,7 +36,7 @@ export class Mender implements Disposable {
   session(container: Container, { folder, stamp, repairs, placement = [] }: Examination): string {
     const { id, dir } = container;
     const staged = repairs.flatMap(({ write }) => (write ? this.#stage(write.path, write.content()) : []));
-    const place = placement.find(({ problem }) => problem.fixable);
+    const place = placement.find((one) => 'project' in one);
     if (place) this.index();
     if (stampOf(container) !== stamp) throw new FileError(dir, CHANGED);
 
@@ -49,8 +49,10 @@ export class Mender implements Disposable {
     if (grown !== undefined)
       throw new FileError(grown, 'got more from Kimi just as it was replaced; the mended session lacks that end');
 
-    if (place?.project === undefined) return dir;
-    if (place.moves) return join(this.home, moveSession(this.home, folder, place.project, this.#replacer).folder);
+    if (placement.some(({ cure }) => cure === 'binding')) rebind(this.home, folder, this.#replacer);
+    if (!place) return dir;
+    if (place.cure === 'move')
+      return join(this.home, moveSession(this.home, folder, place.project, this.#replacer).folder);
     addIndexRow(this.home, id, asKimiSpells(this.home, folder), place.project);
     return dir;
   }

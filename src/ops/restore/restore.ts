@@ -30,7 +30,7 @@ import { asKimiSpells, folderFor, markChanged } from '../../kimi/home/placement.
 import { readState } from '../../kimi/home/state-file.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { stateCwd } from '../../kimi/state.js';
-import { moveSession, projectMapper } from '../move.js';
+import { moveSession, projectMapper, staleBindings } from '../move.js';
 import { Replacer } from '../replacer.js';
 import { account, flawsOf, type RestoredSession } from './account.js';
 import { planRestore, type RestorePlan } from './plan.js';
@@ -162,10 +162,11 @@ function placeOf(
   return { folder: `sessions/${key}/${id}`, movedTo };
 }
 
-/** Whether the session is still where its project was, or its state still names that place. */
+/** Whether the session is still where its project was, or its state or a journal still names that place. */
 function isYetToMove({ container, folder }: RestorePlan, movedTo: string, home: string): boolean {
-  const stated = stateCwd(readState(inside(home, folder)).value) ?? movedTo;
-  return folder !== folderFor(movedTo, container.id) || stated !== movedTo;
+  const dir = inside(home, folder);
+  const stated = stateCwd(readState(dir).value) ?? movedTo;
+  return folder !== folderFor(movedTo, container.id) || stated !== movedTo || staleBindings(dir).length > 0;
 }
 
 function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: RestoreOptions): RestoreReport {

@@ -1,0 +1,26 @@
+// From 0.37, each journal names its project's folder in `sessions`, and Kimi refuses a session that lies in another.
+import { InputFile } from '../../base/input-file.js';
+import type { JsonObject } from '../../base/json.js';
+import { allLines, isWhole, piecesOf } from './whole-records.js';
+
+const BINDING = 'runtime.set_binding';
+
+export interface StaleBinding {
+  line: number;
+  /** The folder in `sessions` that the journal names. */
+  named: string;
+  /** What to add at the journal's end. Kimi goes by the last such record, so no earlier line has to change. */
+  addition: string;
+}
+
+export function staleBinding(path: string, workDirKey: string): StaleBinding | undefined {
+  using file = new InputFile(path);
+  let last: { line: number; record: JsonObject } | undefined;
+  for (const line of allLines(file))
+    for (const piece of line.bytes.includes(BINDING) ? piecesOf(line) : [])
+      if (isWhole(piece) && piece.record.type === BINDING) last = { line: line.number, record: piece.record };
+  const named = last?.record.workspaceId;
+  if (!last || typeof named !== 'string' || named === workDirKey) return undefined;
+  const record = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });
+  return { line: last.line, named, addition: `${file.committedSize() < file.size ? '\n' : ''}${record}\n` };
+}
