@@ -15,6 +15,7 @@ import type { Blame, BlameOptions } from './query/blame/blame.js';
 import type { CommitLog, LogOptions } from './query/blame/log.js';
 import type { ListOptions, SessionList } from './query/list.js';
 import type { Patch, PatchOptions } from './query/patch.js';
+import type { ResumeOptions, ResumeReport } from './query/resume/request.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
@@ -100,7 +101,10 @@ export const writeTables = async (options: TablesOptions): Promise<TablesReport>
 export const readSettings = async (file?: string): Promise<Settings> =>
   (await import('./query/settings.js')).readSettings(file);
 
-export * from './carry-on.js';
+/** Prepares a session for Kimi or another agent, and gives the command that continues it. It starts nothing. */
+export const resumeSession = async (options: ResumeOptions): Promise<ResumeReport> =>
+  (await import('./render/resume.js')).resumeSession(options);
+
 export { defaultHome } from './kimi/home/home-files.js';
 export type { RunOptions, Settings };
 export { PROFILES, type Profile } from './asr/meta.js';
@@ -113,8 +117,8 @@ export { usageCsv } from './render/csv.js';
 export { toAgentTrace, type AgentTrace } from './render/agent-trace.js';
 export { logMarkdown } from './render/log-markdown.js';
 export { renderPatch } from './render/patch.js';
-export { GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from './query/choices.js';
-export type { Grouping, HitKind, HitOrder, UsageOrder } from './query/choices.js';
+export { AGENTS, GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from './query/choices.js';
+export type { Agent, Grouping, HitKind, HitOrder, UsageOrder } from './query/choices.js';
 export { FORMATS, renderTranscript, type Format, type RenderOptions } from './render/transcript/index.js';
 
 export type * from './asr/model.js';
@@ -130,6 +134,7 @@ export type { PathMap } from './base/path-map.js';
 export type { SelectionOptions } from './catalog/selection.js';
 export type { ListedSession } from './query/list.js';
 export type { Price } from './query/usage/prices.js';
+export type { Left } from './session/left.js';
 export type { Tokens } from './session/tokens.js';
 export type { FileUse, Hit } from './query/search/hit.js';
 export type { SecretFile, SecretFinding, SecretsReport } from './query/secrets/secrets.js';
@@ -146,5 +151,6 @@ export type { PatchedFile, UncoveredFile } from './query/patch.js';
 export type { Hunk } from './session/patch/hunks.js';
 export type { Blame, BlameOptions, CommitLog, LogOptions, Patch, PatchOptions };
 export type { ExportOptions, ExportReport, ForgetReport, LaneOptions, Prices, RestoreOptions, RestoreReport };
+export type { ResumeOptions, ResumeReport };
 export type { ListOptions, SearchOptions, SearchReport, SessionList, SummaryOptions, TablesOptions, TablesReport };
 export type { Transcript, TranscriptOptions, UsageOptions, UsageReport, ValidationReport, VerifyOptions, VerifyReport };

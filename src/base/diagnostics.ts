@@ -33,6 +33,8 @@ const SEVERITIES = {
   repository: 'warning',
   patch: 'warning',
   'not-resumable': 'warning',
+  'needs-repair': 'warning',
+  'not-moved': 'warning',
   shortened: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',

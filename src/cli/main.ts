@@ -2,13 +2,13 @@
 import { Command, CommanderError } from 'commander';
 import { terminal, UsageError, VERSION } from '../index.js';
 import { blameCommand, logCommand } from './blame.js';
-import { CARRY_ON_COMMANDS } from './carry-on.js';
 import { doctorCommand } from './doctor.js';
 import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
 import { listCommand } from './list.js';
 import { printDiagnostics, printError } from './output.js';
 import { restoreCommand } from './restore.js';
+import { resumeCommand } from './resume.js';
 import { searchCommand } from './search.js';
 import { secretsCommand } from './secrets.js';
 import { showCommand } from './show.js';
@@ -45,7 +45,7 @@ for (const define of [listCommand, usageCommand, showCommand, searchCommand, sec
 program.commandsGroup('From code to prompts:');
 for (const define of [blameCommand, logCommand]) define(program);
 program.commandsGroup('Carry on:');
-for (const define of [...CARRY_ON_COMMANDS, doctorCommand]) define(program);
+for (const define of [resumeCommand, doctorCommand]) define(program);
 program.commandsGroup('Archive:');
 for (const define of [exportCommand, validateCommand, verifyCommand, restoreCommand, forgetCommand]) define(program);
 

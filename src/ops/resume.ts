@@ -1,22 +1,29 @@
 // Has a session stand in a Kimi home, wherever it was found.
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { kimiCommand } from '../asr/kimi-command.js';
 import { MAIN } from '../asr/reference.js';
-import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { asObject, tryParse } from '../base/json.js';
 import { makeWorkDir } from '../base/output-file.js';
-import { realPath } from '../base/paths.js';
-import type { Invocation } from '../base/shell-words.js';
+import { asAbsolutePath } from '../base/recorded-path.js';
+import { shellWord, type Invocation } from '../base/shell-words.js';
 import type { StoredCopy } from '../catalog/bundle/stored-copy.js';
 import type { SessionSource } from '../catalog/reader.js';
 import { homeOf, journalPath, type Container } from '../kimi/home/container.js';
-import { defaultHome } from '../kimi/home/home-files.js';
+import { defaultHome, readIndex } from '../kimi/home/home-files.js';
+import { isDefaultHome } from '../kimi/home/placement.js';
+import { doctor } from './doctor/doctor.js';
+import { folderIn } from './doctor/examine.js';
 import { exportBundle } from './export/export.js';
+import { moveSession } from './move.js';
 import { restoreBundle, type RestoreOptions } from './restore/restore.js';
 
 export interface Placed {
   home: string;
   dir: string;
+  /** Where the home has the session under another project than its archive does. */
+  project?: string;
   restoredFrom?: string;
   secrets: number;
   diagnostics: Diagnostic[];
@@ -47,11 +54,41 @@ async function restore(bundle: string, id: string, { redact, signal, superseded 
   const { home, sessions, diagnostics } = await restoreBundle(asked);
   const [session] = sessions;
   if (!session) throw new UsageError(`session ${id} could not be restored into ${home}`, diagnostics);
-  const { dir, written, redactions } = session;
-  return { home, dir, restoredFrom: written > 0 ? bundle : undefined, secrets: redactions, diagnostics };
+  const { dir, written, redactions, movedTo } = session;
+  const restoredFrom = written > 0 ? bundle : undefined;
+  return { home, dir, project: movedTo ?? undefined, restoredFrom, secrets: redactions, diagnostics };
+}
+
+/** Each move adds a row to the index, so the rows name the projects that a session has belonged to. */
+export const projectsOf = ({ home, dir }: Placed): string[] =>
+  readIndex(home, [])
+    .filter(({ sessionId }) => sessionId === basename(dir))
+    .flatMap(({ bytes }) => asAbsolutePath(asObject(tryParse(bytes.toString()))?.workDir) ?? []);
+
+export function moveInHome(placed: Placed, cwd: string): Placed {
+  const { home, dir } = placed;
+  try {
+    return { ...placed, dir: join(home, moveSession(home, folderIn(home, dir), cwd).folder) };
+  } catch (error) {
+    if (!isFileFault(error)) throw error;
+    throw new UsageError(`the session could not be moved to ${cwd}`, [fromError('unwritable', dir, error)]);
+  }
+}
+
+/** What doctor finds in the session, apart from a project that is gone, which has another cure. */
+export async function obstaclesTo({ home, dir }: Placed, { redact, signal }: Options): Promise<Diagnostic[]> {
+  const id = basename(dir);
+  const { sessions } = await doctor({ sources: [home], sessions: [id], redact, signal });
+  const cure = `kimi-asr doctor --fix --session ${shellWord(id)}${isDefaultHome(home) ? '' : ` ${shellWord(home)}`}`;
+  const problems = sessions.flatMap((session) => (session.dir === dir ? session.problems : []));
+  return problems
+    .filter(({ code }) => code !== 'project-missing')
+    .map(({ file, line, message, fixable }) =>
+      diagnostic('needs-repair', file, fixable ? `${message}; first run ${cure}` : message, line ?? undefined),
+    );
 }
 
 export const commandFor = ({ home, dir }: Placed, id: string, cwd: string | null): Invocation & { file: string } => ({
-  ...kimiCommand(id, cwd, home === realPath(defaultHome()) ? undefined : home),
+  ...kimiCommand(id, cwd, isDefaultHome(home) ? undefined : home),
   file: join(dir, journalPath(MAIN)),
 });

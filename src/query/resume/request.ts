@@ -1,9 +1,8 @@
 // What `resume` is asked and what it answers, whichever agent goes on with the session.
-import { statSync } from 'node:fs';
 import { MAIN } from '../../asr/reference.js';
-import { diagnostic, unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
-import { pathMapper, type PathMap } from '../../base/path-map.js';
-import { shellWord, type Invocation } from '../../base/shell-words.js';
+import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import type { PathMap } from '../../base/path-map.js';
+import type { Invocation } from '../../base/shell-words.js';
 import type { ViewOptions } from '../../catalog/catalog.js';
 import type { Left } from '../../session/left.js';
 import type { Agent } from '../choices.js';
@@ -45,19 +44,4 @@ export function sessionOf(ref: string): { session: string; notices: Diagnostic[]
   const namesPart = agentId !== MAIN || recordId !== undefined;
   const message = 'names a part of a session; the whole session is resumed, from its end';
   return { session, notices: namesPart ? [diagnostic('whole-session', ref, message)] : [] };
-}
-
-const isFolder = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) === true;
-
-/** An entry of the settings stays after a move, and must not send a session on from `/a/b` to `/a/b/b`. */
-export function placeOfProject(recorded: string, map: PathMap | undefined): string {
-  const mapped = pathMapper(map)(recorded) ?? recorded;
-  const isThere = Object.keys(map ?? {}).length > 0 && !isFolder(mapped) && isFolder(recorded);
-  return isThere ? recorded : mapped;
-}
-
-export function folderWarnings(cwd: string, recorded: string): Diagnostic[] {
-  if (isFolder(cwd)) return [];
-  const remedy = `if the project has moved, add --map ${shellWord(recorded)}=<its folder>`;
-  return [diagnostic('not-resumable', cwd, `is no folder here, so the command will fail; ${remedy}`)];
 }

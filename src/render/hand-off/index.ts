@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { diagnostic, groupDigits, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { Agent } from '../../query/choices.js';
-import { folderWarnings, placeOfProject, sessionOf } from '../../query/resume/request.js';
-import type { ResumeOptions, ResumeReport } from '../../query/resume/request.js';
+import { folderWarnings, placeOfProject } from '../../query/resume/project.js';
+import { sessionOf, type ResumeOptions, type ResumeReport } from '../../query/resume/request.js';
 import { readTranscript } from '../../query/transcript.js';
 import type { Utterance } from '../../session/dialogue.js';
 import { tokensOf } from '../../session/fit.js';
@@ -31,7 +31,7 @@ export async function handOver(agent: OtherAgent, options: ResumeOptions): Promi
   const transcript = await readTranscript({ ...options, ref, injected: true });
   const { session } = transcript;
   const project = session.project ?? process.cwd();
-  const cwd = session.project === null ? project : placeOfProject(project, options.map);
+  const { cwd, diagnostics: unmoved } = placeOfProject(project, session.project === null ? {} : options.map);
   const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, clock: new Clock(options.timezone) });
 
   const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
@@ -46,6 +46,7 @@ export async function handOver(agent: OtherAgent, options: ResumeOptions): Promi
     ...transcript.diagnostics,
     ...((left.overLimit ?? left.shortened) ? [cutWarning(file, tokens, maxTokens)] : []),
     ...(caveat === undefined ? [] : [diagnostic('not-resumable', file, caveat)]),
+    ...unmoved,
     ...folderWarnings(cwd, project),
   ];
   return { agent, id: session.id, ...commands, cwd, file, left, tokens, diagnostics };

@@ -1,1 +1,0 @@
-export { resumeText } from './resume.js';

@@ -1,0 +1,197 @@
+// `resume` for Kimi itself. That real Kimi runs the printed command is shown by `npm run test:hand-off`.
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { basename, dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { run } from './support/command.js';
+import { allText, digests, readJson, readJsonl, scratch, sha256, write } from './support/files.js';
+import { codesOf, exported } from './support/home.js';
+import { journal, T0, turn } from './support/journal.js';
+import { markerOf, PASSWORD } from './support/secrets.js';
+
+const made = (path) => (mkdirSync(path, { recursive: true }), path);
+/** Kimi's rule, for a folder with a plain name. */
+const placeIn = (home, cwd) => join(home, 'sessions', `wd_${basename(cwd)}_${sha256(cwd).slice(0, 12)}`, 'one');
+const wireIn = (home, cwd) => join(placeIn(home, cwd), 'agents/main/wire.jsonl');
+
+/** A sound home with one session, which ran in `cwd`. */
+function homeFor(cwd, lines = turn(0, 'Hello?', 'Hello.')) {
+  const home = scratch('home');
+  const dir = placeIn(home, cwd);
+  const agents = { main: { homedir: join(dir, 'agents/main'), type: 'main' } };
+  const state = { id: 'one', version: 2, cwd, createdAt: T0, updatedAt: T0, agents };
+  write(join(dir, 'state.json'), JSON.stringify(state));
+  write(wireIn(home, cwd), journal([{ type: 'metadata', protocol_version: '1.5', created_at: T0 }, ...lines]));
+  write(join(home, 'session_index.jsonl'), `${JSON.stringify({ sessionId: 'one', sessionDir: dir, workDir: cwd })}\n`);
+  return home;
+}
+
+const resume = (home, ...args) => run(['resume', ...args], { env: { KIMI_CODE_HOME: home }, cwd: '/' });
+const report = (home, ...args) => resume(home, 'one', '--json', ...args).json;
+const maps = (...pairs) => pairs.flatMap((pair) => ['--map', pair.join('=')]);
+
+function expectAt(home, cwd) {
+  expect(readdirSync(join(home, 'sessions'))).toEqual([basename(dirname(placeIn(home, cwd)))]);
+  expect(readJson(join(placeIn(home, cwd), 'state.json')).cwd).toBe(cwd);
+  expect(readJsonl(join(home, 'session_index.jsonl')).at(-1)).toMatchObject({ workDir: cwd });
+}
+
+describe('a session of a home', () => {
+  test('is found from any folder, and nothing is written', () => {
+    const shop = made(scratch('shop'));
+    const home = homeFor(shop);
+    const before = digests(home);
+    expect(resume(home)).toMatchObject({ status: 0, stdout: `cd ${shop} && kimi --session one\n`, stderr: '' });
+    const command = ['kimi', '--session', 'one'];
+    const file = wireIn(home, shop);
+    expect(report(home)).toEqual({ agent: 'kimi', id: 'one', command, cwd: shop, file, left: {}, diagnostics: [] });
+    expect(digests(home)).toEqual(before);
+  });
+
+  test('stays in another home, which the command names', () => {
+    const [other, mine] = [homeFor(made(scratch('shop'))), scratch('mine')];
+    expect(report(mine, '--from', other).env).toEqual({ KIMI_CODE_HOME: other });
+    expect(existsSync(mine)).toBe(false);
+  });
+
+  test('a shell takes the command as it is meant', () => {
+    const cwd = made(join(scratch(), "it's $(false) `x` 店\n;"));
+    const { stdout } = resume(homeFor(cwd));
+    const shell = spawnSync('sh', ['-c', `kimi() { printf '%s|' "$PWD" "$@"; }; ${stdout}`], { encoding: 'utf8' });
+    expect(shell.stdout).toBe(`${cwd}|--session|one|`);
+  });
+
+  test('whose project is gone says what to add', () => {
+    const { status, stderr } = resume(homeFor('/no/such'));
+    expect([status, stderr.match(/--map \/no\/such=/g)?.length]).toEqual([0, 1]);
+  });
+
+  test('that is damaged names the line and the cure, and is left as it is', () => {
+    const shop = made(scratch('shop'));
+    const home = homeFor(shop, []);
+    appendFileSync(wireIn(home, shop), `{"torn\n${journal(turn(0, 'A?', 'A.'))}`);
+    const before = digests(home);
+    expect(report(home).diagnostics).toMatchObject([
+      { file: wireIn(home, shop), line: 2, message: expect.stringContaining('kimi-asr doctor --fix --session one') },
+    ]);
+    expect(digests(home)).toEqual(before);
+  });
+});
+
+describe('a session that Kimi no longer has', () => {
+  const shop = made(scratch('shop'));
+  const lines = turn(0, `Use DB_PASSWORD=${PASSWORD}`, 'Done.');
+
+  test("is restored from the settings' archive, once", async () => {
+    const { bundle, home: lost } = await exported(homeFor(shop, lines), { verbatim: true });
+    const [home, config] = [scratch('home'), scratch('config')];
+    write(join(config, 'kimi-asr/config.toml'), `archive = "${bundle}"\n`);
+    const again = () => run(['resume', '--json'], { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } }).json;
+    expect(again()).toMatchObject({ restoredFrom: bundle, cwd: shop, file: wireIn(home, shop), left: {} });
+    expect(readFileSync(wireIn(home, shop))).toEqual(readFileSync(wireIn(lost, shop)));
+    expectAt(home, shop);
+    const before = digests(home);
+    expect(again()).not.toHaveProperty('restoredFrom');
+    expect(digests(home)).toEqual(before);
+  });
+
+  test('comes without the secrets that its archive lacks, and says so', async () => {
+    const home = scratch('home');
+    const { stderr } = resume(home, '--from', (await exported(homeFor(shop, lines))).bundle);
+    expect(stderr).toMatch(/Restored the session from[^]*Left behind: 1 secret\./);
+    expect(allText(home)).toContain(markerOf(PASSWORD));
+  });
+
+  test('is copied from a loose folder, with its secrets', () => {
+    const [loose, home] = [scratch('copy'), scratch('home')];
+    cpSync(placeIn(homeFor(shop, lines), shop), loose, { recursive: true });
+    expect(report(home, '--from', loose)).toMatchObject({ restoredFrom: loose, diagnostics: [] });
+    expect(readFileSync(wireIn(home, shop), 'utf8')).toContain(PASSWORD);
+    expectAt(home, shop);
+  });
+
+  test('is restored to where --map says', async () => {
+    const [{ bundle }, home] = [await exported(homeFor('/old/shop')), scratch('home')];
+    const answer = report(home, '--from', bundle, ...maps(['/old', dirname(shop)]));
+    expect(answer).toMatchObject({ restoredFrom: bundle, movedFrom: '/old/shop', cwd: shop, file: wireIn(home, shop) });
+    expectAt(home, shop);
+    expect(report(home, '--from', bundle)).toMatchObject({ cwd: shop, diagnostics: [] });
+    expectAt(home, shop);
+  });
+
+  test('is not restored for a call that is wrong', async () => {
+    const [{ bundle }, home] = [await exported(homeFor(shop)), scratch('home')];
+    for (const wrong of [maps(['shop', shop]), ['-o', scratch('a.jsonl')], ['--max-tokens', '9']])
+      expect(resume(home, '--from', bundle, ...wrong).status).toBe(2);
+    expect(existsSync(home)).toBe(false);
+  });
+});
+
+describe('--map', () => {
+  test('moves the session, and keeps its history', () => {
+    const [home, shop] = [homeFor('/old/shop'), made(scratch('store'))];
+    const history = readFileSync(wireIn(home, '/old/shop'), 'utf8');
+    const { stdout, stderr } = resume(home, ...maps(['/old/shop', shop]));
+    expect(stdout).toBe(`cd ${shop} && kimi --session one\n`);
+    expect(stderr).toContain(`Moved the session from /old/shop to ${shop}.`);
+    expectAt(home, shop);
+    expect(readFileSync(wireIn(home, shop), 'utf8').slice(0, history.length)).toBe(history);
+  });
+
+  test('gives Kimi the real path of a link', () => {
+    const [home, shop, link] = [homeFor('/old/shop'), made(scratch('shop')), scratch('link')];
+    symlinkSync(shop, link);
+    expect(report(home, ...maps(['/old/shop', link])).cwd).toBe(shop);
+    expectAt(home, shop);
+  });
+
+  test.each([
+    ['into a subfolder', 'a', ['a=a/a'], 'a/a'],
+    ['up a folder', 'a/a/a', ['a/a=a'], 'a/a'],
+    ['that swaps two folders', 'a', ['a=b', 'b=a'], 'b'],
+    ['along a chain', 'a', ['a=b', 'b=c'], 'b'],
+  ])('a map %s moves a session only once', (_, start, pairs, end) => {
+    const root = scratch();
+    for (const folder of ['a/a/a', 'b', 'c']) made(join(root, folder));
+    const flags = maps(...pairs.map((pair) => pair.split('=').map((folder) => join(root, folder))));
+    const home = homeFor(join(root, start));
+    expect(report(home, ...flags)).toMatchObject({ cwd: join(root, end), movedFrom: join(root, start) });
+    const before = digests(home);
+    expect(report(home, ...flags).cwd).toBe(join(root, end));
+    expect(digests(home)).toEqual(before);
+  });
+
+  test.each(['kimi', 'codex'])('a session that began after a move into a subfolder stays, in %s', (agent) => {
+    const outer = scratch('shop');
+    const inner = dirname(made(join(outer, 'shop/shop')));
+    const output = agent === 'kimi' ? [] : ['-o', scratch('s.jsonl')];
+    expect(report(homeFor(inner), '--in', agent, ...output, ...maps([outer, inner])).cwd).toBe(inner);
+  });
+
+  test('a second move is made, although the entry of the first is still there', () => {
+    const [home, first, second] = [homeFor('/old/shop'), scratch('first'), made(scratch('second'))];
+    expect(report(home, ...maps(['/old/shop', first])).diagnostics).toContainEqual(
+      expect.objectContaining({ code: 'not-resumable', message: expect.stringContaining(`--map ${first}=`) }),
+    );
+    expect(report(home, ...maps(['/old/shop', first], [first, second])).cwd).toBe(second);
+    expectAt(home, second);
+  });
+
+  test('a mistyped folder takes no session from one that exists, and is named', () => {
+    const shop = made(scratch('shop'));
+    const home = homeFor(shop);
+    const answer = report(home, ...maps([shop, '/no/such']));
+    expect([answer.cwd, codesOf(answer)]).toEqual([shop, ['not-moved']]);
+    expect(answer.diagnostics[0].message).toContain('/no/such');
+    expectAt(home, shop);
+  });
+
+  test('a place that is taken is named, and nothing is moved', () => {
+    const [home, shop] = [homeFor('/old/shop'), made(scratch('shop'))];
+    made(placeIn(home, shop));
+    const { status, stdout, stderr } = resume(home, ...maps(['/old/shop', shop]));
+    expect([status, stdout]).toEqual([2, '']);
+    expect(stderr).toContain(`${placeIn('home', shop)}: already exists`);
+    expect(existsSync(wireIn(home, '/old/shop'))).toBe(true);
+  });
+});
