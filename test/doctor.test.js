@@ -1,0 +1,317 @@
+import { appendFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { doctor } from '../dist/index.js';
+import { run } from './support/command.js';
+import { copyOf, digests, edit, linesOf, readJson, readJsonl, ROOT, write } from './support/files.js';
+import { begin, journal, metadata, native, part, prompt, T0, turn } from './support/journal.js';
+import { binding, keyOf, newFolder, placedHome, TURNS } from './support/placed-home.js';
+
+const found = (report, list = 'problems') => [...new Set([report, ...report.sessions].flatMap((one) => one[list]))];
+const codes = (report, list) => found(report, list).map(({ code }) => code);
+const line = (record) => JSON.stringify(record);
+const TORN = '{"type":"usage.rec';
+
+/** Holds all that `--fix` promises, and returns the problems that were found. */
+async function mend(home, options) {
+  const before = digests(home);
+  const looked = await doctor({ sources: [home], ...options });
+  expect(digests(home), 'a look wrote something').toEqual(before);
+  expect(looked.ok).toBe(false);
+
+  const mended = await doctor({ sources: [home], fix: true, ...options });
+  expect([found(mended), found(mended, 'fixed')]).toEqual([[], found(looked)]);
+  const after = digests(home);
+  expect(Object.values(after), 'an original is lost').toEqual(expect.arrayContaining(Object.values(before)));
+  for (const kept of mended.keptIn) expect(relative(home, kept)).toMatch(/^kimi-asr-replaced\//);
+
+  expect(await doctor({ sources: [home], fix: true, ...options })).toMatchObject({ ok: true, keptIn: [] });
+  expect(digests(home), 'a second run wrote something').toEqual(after);
+  return found(looked);
+}
+
+test.each([1, 2])('a sound session of engine %i has no problem, and --fix writes nothing', async (engine) => {
+  const { home, dir } = placedHome({ engine });
+  const before = digests(home);
+  const { status, json } = run(['doctor', home, '--fix', '--json']);
+  expect([status, json.sessions]).toEqual([0, [{ id: 'one', dir, problems: [], fixed: [] }]]);
+  expect(digests(home)).toEqual(before);
+});
+
+describe('a journal', () => {
+  const [first, second] = [prompt('First'), prompt('Second')];
+  test.each([
+    ['a torn line', `${TORN}\n${line(first)}\n`, 'torn-line', [first]],
+    ['a record glued to a torn one', `${TORN}${line(first)}\n`, 'glued-line', [first]],
+    ['a torn record glued to a whole one', `${line(first)}${TORN}\n`, 'glued-line', [first]],
+    ['two whole records on a line', `${line(first)}${line(second)}\n`, 'glued-line', [first, second]],
+    ['a record between two torn ones', `${TORN}${line(first)}${TORN}\n`, 'glued-line', [first]],
+    ['zeros from a crash', `\0\0\0\0${line(first)}\n`, 'glued-line', [first]],
+    ['a torn end', TORN, 'torn-line', []],
+    ['a whole end without a line end', line(first), 'line-end-missing', [first]],
+    ['a tear just after a nested object', `${line(first).split('],')[0]}\n`, 'torn-line', []],
+  ])('with %s keeps every whole record', async (_, added, code, whole) => {
+    const { home, wire, records } = placedHome();
+    appendFileSync(wire(), added);
+    expect(await mend(home)).toMatchObject([{ code, file: wire(), line: records.length + 1, fixable: true }]);
+    expect(readJsonl(wire())).toEqual([...records, ...whole]);
+  });
+
+  test('loses no whole record, wherever lines are torn or glued', async () => {
+    const harm = fc.record({ at: fc.nat(5), kept: fc.double({ min: 0.05, max: 1, noNaN: true }), ends: fc.boolean() });
+    const prompts = ['a', 'b {"type":"x"}', '中文', 'd\n', 'e "', 'f \\'].map((text) => line(prompt(text)));
+    await fc.assert(
+      fc.asyncProperty(fc.uniqueArray(harm, { minLength: 1, selector: ({ at }) => at }), async (harms) => {
+        fc.pre(harms.some(({ kept, ends }) => kept < 1 || !ends));
+        const { home, wire } = placedHome();
+        const before = linesOf(wire());
+        const pieces = prompts.map((text, index) => {
+          const { kept = 1, ends = true } = harms.find(({ at }) => at === index) ?? {};
+          return { text: text.slice(0, Math.floor(text.length * kept)), ends };
+        });
+        appendFileSync(wire(), pieces.map(({ text, ends }) => text + (ends ? '\n' : '')).join(''));
+        await mend(home);
+        expect(linesOf(wire())).toEqual([...before, ...prompts.filter((text, at) => pieces[at].text === text)]);
+      }),
+      { numRuns: 60 },
+    );
+  });
+
+  test('of a subagent is looked at too, and one saved with CRLF is sound', async () => {
+    const { home, wire } = placedHome();
+    edit(wire(), (text) => text.replaceAll('\n', '\r\n'));
+    appendFileSync(wire('agent-0'), `${TORN}\n`);
+    expect(await mend(home)).toMatchObject([{ file: wire('agent-0') }]);
+  });
+
+  test('of the first engine gets its header back', async () => {
+    const { home, wire, records } = placedHome({ engine: 1 });
+    write(wire(), journal(records.slice(1)));
+    expect(await mend(home)).toMatchObject([{ code: 'header-missing' }]);
+    expect(readJsonl(wire())).toEqual(records);
+  });
+
+  test('gets the beginning of a step back, without which Kimi drops the reply', async () => {
+    const { home, wire, records } = placedHome();
+    const reply = native('context.append_loop_event', { event: { ...part('s9', 'A').event, turnId: '3', step: 1 } });
+    appendFileSync(wire(), journal([`${TORN}\n`, reply]));
+    await mend(home);
+    expect(readJsonl(wire())).toEqual([...records, begin('s9', 1, '3'), reply]);
+  });
+
+  test('keeps the numbers of its records, where a later undo counts on them', async () => {
+    const { home, wire, records } = placedHome();
+    const at = records.length + 3;
+    const undo = native('agent.switched', { branch: 'b1', base: { branch: 'main', line: 8 }, legacyUndoLine: at + 1 });
+    appendFileSync(wire(), journal([`${TORN}\n`, first, undo]));
+    await mend(home);
+    expect(readJsonl(wire())[at - 1]).toEqual(undo);
+  });
+});
+
+describe("a journal that Kimi's repair cut", () => {
+  function cut(later = []) {
+    const made = placedHome();
+    const [kept, lost] = [made.records.slice(0, 8), made.records.slice(8)];
+    write(`${made.wire()}.bak`, journal([...kept, `${TORN}\n`, ...lost]));
+    write(made.wire(), journal([...kept, ...later]));
+    return made;
+  }
+
+  test.each([[[]], [turn(3, 'Q3', 'A3')]])('gets the rest back, before what came later', async (later) => {
+    const { home, wire, records } = cut(later);
+    expect(await mend(home)).toMatchObject([{ code: 'journal-cut', file: `${wire()}.bak`, line: null }]);
+    expect(readJsonl(wire())).toEqual([...records, ...later]);
+  });
+
+  test('is no problem if only a torn end was cut', async () => {
+    const { home, wire, records } = placedHome();
+    write(`${wire()}.bak`, journal([...records, TORN]));
+    expect(codes(await doctor({ sources: [home] }))).toEqual([]);
+  });
+
+  test('is left alone if it was rewritten since', async () => {
+    const { home, wire } = cut();
+    write(wire(), journal([metadata(), prompt('Something else')]));
+    const before = digests(home);
+    expect(found(await doctor({ sources: [home], fix: true }))).toMatchObject([
+      { code: 'journal-cut', fixable: false },
+    ]);
+    expect(digests(home)).toEqual(before);
+  });
+});
+
+describe('a state', () => {
+  test('that is torn keeps what can be read of it', async () => {
+    const { home, state, project, wire } = placedHome();
+    edit(state, (text) => text.slice(0, text.indexOf('"agents"') + 20));
+    expect(await mend(home)).toMatchObject([{ code: 'state-broken', file: state }]);
+    expect(readJson(state)).toMatchObject({
+      id: 'one',
+      version: 2,
+      cwd: project,
+      title: 'Taxes',
+      agents: { main: { homedir: dirname(wire()) }, 'agent-0': { type: 'sub' } },
+    });
+  });
+
+  test.each([
+    [1, (project) => ({ workDir: project, createdAt: new Date(T0).toISOString() })],
+    [2, (project) => ({ version: 2, cwd: project, createdAt: T0 })],
+  ])('that is missing is rebuilt for engine %i, with no invented title', async (engine, expected) => {
+    const { home, state, project } = placedHome({ engine });
+    rmSync(state);
+    expect(await mend(home)).toMatchObject([{ code: 'state-missing' }]);
+    expect(readJson(state)).toMatchObject(expected(project));
+    expect(readJson(state)).not.toHaveProperty('title');
+  });
+
+  test('of the first engine names the home that it is in, after a copy', async () => {
+    const original = placedHome({ engine: 1 });
+    const home = copyOf(original.home, 'home');
+    expect((await mend(home)).map(({ code }) => code)).toEqual(['state-stale', 'index-stale']);
+    const dir = original.dir.replace(original.home, home);
+    expect(readJson(join(dir, 'state.json')).agents.main.homedir).toBe(join(dir, 'agents/main'));
+    expect(readJsonl(join(home, 'session_index.jsonl')).at(-1).sessionDir).toBe(dir);
+  });
+});
+
+describe('the index', () => {
+  test('gets a line for each whole row', async () => {
+    const { home, index } = placedHome({ engine: 1 });
+    const rows = [{ sessionId: 'gone', sessionDir: '/x', workDir: '/y' }, ...readJsonl(index)];
+    write(index, `{"sessionId":"torn","sess${rows.map(line).join('')}\n`);
+    expect(await mend(home)).toMatchObject([{ code: 'index-damaged', file: index, line: 1 }]);
+    expect(readJsonl(index)).toEqual(rows);
+  });
+
+  test("is rebuilt from the folder that the journal names, if that fits the session's place", async () => {
+    const { home, index, wire } = placedHome({ engine: 1 });
+    const [rows, text] = [readJsonl(index), readFileSync(wire(), 'utf8')];
+    rmSync(index);
+    write(wire(), text.replace('/shop', '/other'));
+    expect(found(await doctor({ sources: [home] }))).toMatchObject([{ code: 'index-stale', fixable: false }]);
+    write(wire(), text);
+    await mend(home);
+    expect(readJsonl(index)).toEqual(rows);
+  });
+});
+
+describe("a session's place", () => {
+  test('is cleared of a stray file', async () => {
+    const { home, dir } = placedHome();
+    const stray = write(join(dirname(dir), '.DS_Store'), 'Finder');
+    expect(await mend(home)).toMatchObject([{ code: 'stray-file', file: stray }]);
+    expect(existsSync(stray)).toBe(false);
+  });
+
+  test('follows its project only with --map, and the journals only grow', async () => {
+    const { home, project, records } = placedHome();
+    const now = join(dirname(project), 'store');
+    renameSync(project, now);
+    const refused = run(['doctor', home, '--fix']);
+    expect([refused.status, refused.stdout]).toEqual([1, expect.stringContaining(`--map ${project}=`)]);
+
+    expect(await mend(home, { map: { [project]: now } })).toMatchObject([{ code: 'project-missing' }]);
+    const dir = join(home, 'sessions', keyOf(now), 'one');
+    expect(readJson(join(dir, 'state.json')).cwd).toBe(now);
+    const anyTime = { time: expect.any(Number) };
+    expect(readJsonl(join(dir, 'agents/main/wire.jsonl'))).toEqual([...records, { ...binding(now), ...anyTime }]);
+    expect(readJsonl(join(dir, 'agents/agent-0/wire.jsonl')).at(-1)).toEqual({
+      ...binding(now, 'agent-0'),
+      ...anyTime,
+    });
+  });
+
+  test('is named by its journals, also after a move by hand', async () => {
+    const { home, project, wire } = placedHome();
+    write(wire(), journal([metadata(), binding('/home/dev/old'), ...TURNS]));
+    expect(await mend(home)).toMatchObject([{ code: 'binding-stale', file: wire(), line: 2 }]);
+    expect(readJsonl(wire()).at(-1).workspaceId).toBe(keyOf(project));
+  });
+
+  test('is the folder of its own project', async () => {
+    const { home, dir } = placedHome();
+    const before = digests(dir);
+    renameSync(dirname(dir), join(home, 'sessions', keyOf('/home/dev/other')));
+    expect(await mend(home)).toMatchObject([{ code: 'misplaced' }]);
+    expect(digests(dir)).toEqual(before);
+  });
+
+  test('is not chosen for the person, if there are two', async () => {
+    const { home, dir } = placedHome();
+    cpSync(dir, join(home, 'sessions', keyOf('/home/dev/other'), 'one'), { recursive: true });
+    const before = digests(home);
+    expect(codes(await doctor({ sources: [home], fix: true }))).toEqual(['session-twice', 'session-twice']);
+    expect(digests(home)).toEqual(before);
+  });
+});
+
+describe('the command', () => {
+  const node = ['--require', join(ROOT, 'test/support/fault.cjs')];
+
+  test('names the file and the line, exits with 1 while a problem remains, and says where the originals are', () => {
+    const { home, wire, records } = placedHome();
+    appendFileSync(wire(), `${TORN}\n`);
+    const looked = run(['doctor', home]);
+    expect(looked.status).toBe(1);
+    expect(looked.stdout).toContain(`agents/main/wire.jsonl:${records.length + 1} is torn`);
+    const mended = run(['doctor', home, '--fix']);
+    expect([mended.status, mended.stdout]).toEqual([0, expect.stringContaining(join(home, 'kimi-asr-replaced'))]);
+  });
+
+  test('mends only the selected sessions', () => {
+    const one = placedHome();
+    const two = placedHome({ ...one, id: 'two' });
+    for (const { wire } of [one, two]) appendFileSync(wire(), `${TORN}\n`);
+    const before = digests(one.dir);
+    const { json } = run(['doctor', one.home, '--session', 'two', '--fix', '--json']);
+    expect(json.sessions).toMatchObject([{ id: 'two', problems: [], fixed: [{ code: 'torn-line' }] }]);
+    expect(digests(one.dir)).toEqual(before);
+  });
+
+  test('does not write through a link', async () => {
+    const { home, state } = placedHome();
+    const outside = write(join(newFolder('outside'), 'state.json'), '{');
+    rmSync(state);
+    symlinkSync(outside, state);
+    expect((await doctor({ sources: [home], fix: true })).ok).toBe(false);
+    expect(readFileSync(outside, 'utf8')).toBe('{');
+  });
+
+  test('loses no line that Kimi adds meanwhile', () => {
+    const late = line(prompt('Late'));
+    let leftAlone = 0;
+    for (let at = 1; ; at++) {
+      const { home, wire } = placedHome();
+      appendFileSync(wire(), `${TORN}\n`);
+      const env = { FAULT: `echo '${late}' >> ${wire()}`, FAULT_AT: at, JOURNAL: wire() };
+      const { status, stderr } = run(['doctor', home, '--fix'], { node, env });
+      if (status === 99) break;
+      expect(linesOf(wire()).at(-1)).toBe(late);
+      if (linesOf(wire()).includes(TORN)) {
+        expect([status, stderr]).toEqual([1, expect.stringContaining('left alone')]);
+        leftAlone++;
+      }
+    }
+    expect(leftAlone).toBeGreaterThan(0);
+  });
+
+  test('can be killed at any moment of a repair and a move, and the next run finishes both', async () => {
+    for (let at = 1; ; at++) {
+      const { home, project, wire, records } = placedHome();
+      const now = join(dirname(project), 'store');
+      renameSync(project, now);
+      appendFileSync(wire(), `${TORN}\n`);
+      const env = { FAULT: 'kill', FAULT_AT: at };
+      if (run(['doctor', home, '--fix', '--map', `${project}=${now}`], { node, env }).status === 0) {
+        expect(at).toBeGreaterThan(10);
+        break;
+      }
+      expect(codes(await doctor({ sources: [home], fix: true, map: { [project]: now } }))).toEqual([]);
+      const after = readJsonl(join(home, 'sessions', keyOf(now), 'one/agents/main/wire.jsonl'));
+      expect(after).toEqual([...records, { ...binding(now), time: expect.any(Number) }]);
+    }
+  });
+});
