@@ -73,7 +73,7 @@ function mend(c, codes, flags = '') {
 
 function expect(c, when, outcome, expected) {
   console.log(
-    `  ${when}: ${outcome.refused?.split('\n')[0].slice(0, 150) ?? `the model sees ${outcome.turns.join(', ') || 'no turn'}`}`,
+    `  ${when}: ${outcome.refused?.match(/.*error.*/i)?.[0].slice(0, 200) ?? outcome.refused ?? `the model sees ${outcome.turns.join(', ') || 'no turn'}`}`,
   );
   c.note('outcome', { when, ...outcome });
   if (process.env.LOOK) return;
