@@ -1,8 +1,9 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { describe, expect, test } from 'vitest';
 import { run } from './support/command.js';
-import { fixture, readJson, SAMPLE } from './support/files.js';
+import { fixture, readJson, ROOT, SAMPLE } from './support/files.js';
 import { exported, makeHome } from './support/home.js';
 import { hostileSession } from './support/hostile.js';
 import { begin, call, native, part, prompt, result, step, toolStep, turn } from './support/journal.js';
@@ -166,4 +167,12 @@ test('a secret is not in it, and damage is', () => {
   expect(text).not.toContain(PASSWORD);
   expect(text).toContain(markerOf(PASSWORD));
   expect(text).toContain('damaged');
+});
+
+test.each(['brief', 'patch'])('the manual shows the %s that the sample gives', (format) => {
+  const args = ['show', '8be06e8f', '--format', format];
+  const { stdout } = run(args, { env: { KIMI_CODE_HOME: SAMPLE, TZ: 'UTC' } });
+  expect(readFileSync(join(ROOT, 'docs/carry-on.md'), 'utf8')).toContain(
+    `$ kimi-asr ${args.join(' ')}\n${stdout}\`\`\``,
+  );
 });

@@ -5,10 +5,12 @@ const REMINDER = /<system-reminder>[^]*?<\/system-reminder>/g;
 
 const FROM_KIMI = [
   REMINDER,
-  /^<system>.*<\/system>$|^Wall time: .*$/gm,
+  /^<system>.*<\/system>$/gm,
+  // Of a call. A notification has such a line too, which is part of its recorded text.
+  /(?<!^Severity: \w+\n)^Wall time: .*$/gm,
   /^Continue working toward the active goal\.[^]*/g,
   /^## Context Recovery\n[^]*/gm,
-  /^Tool execution was interrupted before its result was recorded\..*/g,
+  /^Tool execution was interrupted before its result was recorded\..*/gm,
 ];
 
 const FROM_OTHERS = [

@@ -1,6 +1,6 @@
 // `npm run test:hand-off`: each capture goes on in Kimi and in the other agents, and all must send the same history.
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CAPTURES } from '../../checks/shared.js';
 import { digests, readJson } from '../../test/support/files.js';
@@ -110,8 +110,39 @@ const screens = withCapture('coding', 'The printed command opens each agent on t
   for (const agent in AGENTS) assert.deepEqual({ [agent]: histories[agent] }, { [agent]: expected });
 });
 
+/** The history that Kimi sends when a shell runs the command that `resume` prints. */
+async function resumeInKimi(c, id, flags) {
+  const printed = c.sh(`cd / && kimi-asr resume ${id} ${flags}`).trim();
+  const line = `kimi() { ${c.node} ${c.kimi.entry} "$@" -p '${PROMPT}'; }; ${printed}`;
+  return kimisHistory(await requestDuring(c, () => c.succeed(['bash', '-c', line], '/')), []);
+}
+
+const moved = withCapture(
+  'coding',
+  'A session follows its project, from the home and from an archive',
+  async (c, truth) => {
+    const [id, store] = [truth.sessions.first, `${HOME}/store`];
+    c.sh('kimi-asr export -q -o ~/archive');
+    const expected = await kimisOwn(c, 'first', truth);
+    const map = `--map ${c.cwd}=${store}`;
+    renameSync(c.cwd, store);
+    c.cwd = store;
+
+    const { lines } = await resumeInKimi(c, id, map);
+    assert.deepEqual(lines.slice(0, expected.lines.length), expected.lines);
+
+    for (const path of ['sessions', 'session_index.jsonl']) rmSync(`${c.kimiHome}/${path}`, { recursive: true });
+    for (const agent in AGENTS) {
+      const sent = await handOver(c, id, agent, `--from ~/archive ${map}`);
+      assert.deepEqual([agent, sent.report.cwd, othersHistory(sent)], [agent, store, expected]);
+    }
+    assert.deepEqual(await resumeInKimi(c, id, `--from ~/archive ${map}`), expected);
+  },
+);
+
 export const scenarios = {
   ...Object.fromEntries(readdirSync(RELEASE).map((name) => [name, everyAgent(name)])),
+  moved,
   shortened,
   screens,
 };
