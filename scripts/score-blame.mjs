@@ -1,6 +1,6 @@
 // Scores `blame` and `log` on histories whose writers are known. docs/blame.md explains the figures.
 // Usage: score-blame.mjs [--misses] <history folder>...
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -8,7 +8,9 @@ import { exportBundle } from '../dist/index.js';
 import { score, shortfalls } from '../test/support/history.js';
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { misses: { type: 'boolean' } } });
-if (positionals.length === 0) {
+const stray = positionals.find((history) => !existsSync(join(history, 'writers.json')));
+if (positionals.length === 0 || stray !== undefined) {
+  if (stray !== undefined) console.error(`${stray} is not a history: it has no writers.json`);
   console.error('usage: node scripts/score-blame.mjs [--misses] <history folder>...');
   process.exit(2);
 }

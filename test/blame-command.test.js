@@ -52,7 +52,7 @@ describe('the output', () => {
       'no agent is known to have written this',
     ]);
     expect(stdout).toContain(`  ${last.slice(0, 7)}*  4 │ }\n`);
-    expect(stderr).toContain('An agent wrote 7 of 8 lines (87%), in 2 sessions.');
+    expect(stderr).toContain('An agent is known to have written 7 of 8 lines (87%), in 2 sessions.');
   });
 
   test.each([
@@ -117,6 +117,16 @@ describe('where the project is', () => {
     const config = scratch('config');
     write(join(config, 'kimi-asr/config.toml'), `[map]\n'${recorded}' = '${shop.dir}'\n`);
     expect(promptsOf(blame(shop, ['cart.js', '--json'], { env: { XDG_CONFIG_HOME: config } }).json)).toEqual(WORKED);
+  });
+
+  test('--project takes the folder here as well as the recorded one', () => {
+    const shop = worked({ recorded: '/home/old/shop' });
+    const ask = (project) => blame(shop, ['cart.js', '--json', '--map', '/home/old/shop=.', '--project', project]).json;
+    expect(['.', '/home/old/shop', './other'].map((project) => promptsOf(ask(project)))).toEqual([
+      WORKED,
+      WORKED,
+      by(null, null, null),
+    ]);
   });
 
   test('a file of the same name in another project lends nothing', async () => {

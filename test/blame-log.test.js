@@ -137,7 +137,7 @@ describe('log', () => {
     expect(stdout).toMatch(
       /an agent wrote 10 of 11 added lines \(90%\)\n +9 lines +one\/main#\S+ +2026-03-01 12:00 +Add discounts\n/,
     );
-    expect([status, stderr]).toEqual([0, '2 commits. An agent wrote 15 of 16 added lines (93%).\n']);
+    expect([status, stderr]).toEqual([0, '2 commits. An agent is known to have written 15 of 16 added lines (93%).\n']);
   });
 
   test('in Markdown, a prompt and a subject are never markup', async () => {

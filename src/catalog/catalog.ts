@@ -2,6 +2,7 @@
 import { readOneVersion, type Attempt } from '../archive/one-version.js';
 import { groupBy } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import type { PathMap } from '../base/path-map.js';
 import { checkAborted, checkRunOptions, type RunOptions } from '../base/pool.js';
 import type { Sources } from '../kimi/home/sources.js';
 import { compileRule } from '../redact/rule.js';
@@ -20,7 +21,7 @@ export interface ViewOptions extends SelectionOptions, SupersededOption, RunOpti
   homeInstallation?: string;
 }
 
-type CatalogOptions = ViewOptions & { cache?: boolean };
+type CatalogOptions = ViewOptions & { cache?: boolean; map?: PathMap };
 
 /** Answers a question from one version of each bundle. `use` may run more than once. */
 export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) => T | Promise<T>): Promise<T> =>
@@ -45,7 +46,7 @@ export class Catalog implements Disposable {
   /** Throws `UsageError` if there is no session at all. */
   static async open(options: CatalogOptions, attempt: Attempt): Promise<Catalog> {
     checkRunOptions(options);
-    const selection = new Selection(options);
+    const selection = new Selection(options, options.map);
     options.redact?.forEach(compileRule);
     const catalog = new Catalog(await findInputs(options.from), selection);
     try {

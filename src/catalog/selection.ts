@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { sortedBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
+import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { realPath } from '../base/paths.js';
 import { isAbsolutePath, isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { Clock, parseBound } from '../base/time.js';
@@ -57,8 +58,11 @@ export class Selection {
   readonly #sessions: readonly string[];
   readonly #projects: string[];
   readonly #projectName?: string;
+  readonly #mapped: PathMapper;
 
-  constructor({ sessions = [], project, since, until, timezone }: SelectionOptions) {
+  /** With `map`, a project may also be named by the folder where it is now. */
+  constructor({ sessions = [], project, since, until, timezone }: SelectionOptions, map?: PathMap) {
+    this.#mapped = pathMapper(map);
     this.clock = new Clock(timezone);
     this.#sessions = sessions;
     this.#projects =
@@ -99,7 +103,8 @@ export class Selection {
   #accepts(session: Selectable): boolean {
     if (this.#projects.length === 0 && !this.#hasPeriod) return true;
     const { cwd, createdAt, updatedAt } = session.describe();
-    if (this.#projects.length > 0 && (cwd === undefined || !this.#isInProject(cwd))) return false;
+    const folders = cwd === undefined ? [] : [cwd, this.#mapped(cwd) ?? cwd];
+    if (this.#projects.length > 0 && !folders.some((folder) => this.#isInProject(folder))) return false;
     const { since, until } = this;
     if (until !== undefined && (createdAt ?? updatedAt ?? session.lastWritten() ?? Infinity) > until) return false;
     return since === undefined || (updatedAt ?? -1) >= since || (session.lastWritten() ?? -1) >= since;

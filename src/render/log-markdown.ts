@@ -35,7 +35,7 @@ export function logMarkdown({ commits, diagnostics }: CommitLog, { timezone }: {
   const isPartial = diagnostics.some(({ severity }) => severity !== 'notice');
   return [
     '## The prompts behind these commits',
-    `In ${plural(commits.length, 'commit')}, an agent wrote ${shareText(totalOf(commits))}.`,
+    `In ${plural(commits.length, 'commit')}, an agent is known to have written ${shareText(totalOf(commits))}.`,
     ...(items.length > 0 ? [items.join('\n')] : []),
     ...(isPartial ? ['Some sessions or some history could not be consulted, so credits may be missing.'] : []),
   ]

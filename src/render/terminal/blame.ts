@@ -41,7 +41,7 @@ export function blameText({ lines }: Blame, screen: Screen): Printout {
   const sessions = new Set(credited.map(({ editedBy }) => editedBy?.sessionId));
   const share = shareText({ credited: credited.length, total: lines.length }, 'line');
   const legend = lines.some(({ committedBy }) => committedBy) ? ' * marks a commit that an agent made.' : '';
-  const conclusion = `An agent wrote ${share}${sessions.size > 0 ? `, in ${plural(sessions.size, 'session')}` : ''}.${legend}`;
+  const conclusion = `An agent is known to have written ${share}${sessions.size > 0 ? `, in ${plural(sessions.size, 'session')}` : ''}.${legend}`;
   return { data: rows, messages: [lines.length === 0 ? 'The file is empty.' : conclusion] };
 }
 
@@ -54,6 +54,6 @@ export function logText({ commits }: CommitLog, screen: Screen): Printout {
     ...credits.map((credit) => describe(credit, `  ${plural(credit.lines, 'line').padStart(12)}  `)),
     ...(committedBy ? [describe(committedBy, '  committed by  ')] : []),
   ]);
-  const conclusion = `${plural(commits.length, 'commit')}. An agent wrote ${shareText(totalOf(commits))}.`;
+  const conclusion = `${plural(commits.length, 'commit')}. An agent is known to have written ${shareText(totalOf(commits))}.`;
   return { data: rows, messages: [commits.length === 0 ? 'No commits in that range.' : conclusion] };
 }
