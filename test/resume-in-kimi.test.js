@@ -66,6 +66,13 @@ describe('a session of a home', () => {
     expect([status, stderr.match(/--map \/no\/such=/g)?.length]).toEqual([0, 1]);
   });
 
+  test("whose project's name is redacted is not said to have moved", () => {
+    const { stdout, stderr } = resume(homeFor(made(scratch('ACME'))), '--redact', 'ACME');
+    expect(stdout + stderr).not.toContain('ACME');
+    expect(stderr).toContain('is partly redacted');
+    expect(stderr).not.toContain('--map');
+  });
+
   test('that is damaged names the line and the cure, and is left as it is', () => {
     const shop = made(scratch('shop'));
     const home = homeFor(shop, []);
@@ -108,6 +115,16 @@ describe('a session that Kimi no longer has', () => {
     expect(report(home, '--from', loose)).toMatchObject({ restoredFrom: loose, diagnostics: [] });
     expect(readFileSync(wireIn(home, shop), 'utf8')).toContain(PASSWORD);
     expectAt(home, shop);
+    expect(report(home, '--from', loose)).not.toHaveProperty('restoredFrom');
+  });
+
+  test('is not put over another version that the home has, and both ways on are named', async () => {
+    const [{ bundle }, home] = [await exported(homeFor(shop, lines)), homeFor(shop)];
+    const before = digests(home);
+    const { status, stderr } = resume(home, '--from', bundle);
+    expect([status, digests(home)]).toEqual([2, before]);
+    expect(stderr).toContain(`kimi-asr resume one --from ${home}`);
+    expect(stderr).toContain('kimi-asr restore --force');
   });
 
   test('is restored to where --map says', async () => {

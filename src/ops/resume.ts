@@ -43,7 +43,8 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
   try {
     const bundle = join(work, 'bundle');
     await exportBundle({ sources: [zip ?? dir], output: bundle, verbatim: true, signal: options.signal });
-    return { ...(await restore(bundle, source.nativeId, options)), restoredFrom: zip ?? dir };
+    const placed = await restore(bundle, source.nativeId, options);
+    return { ...placed, restoredFrom: placed.restoredFrom && (zip ?? dir) };
   } finally {
     rmSync(work, { recursive: true, force: true });
   }
@@ -53,7 +54,12 @@ async function restore(bundle: string, id: string, { redact, signal, superseded 
   const asked = { bundle, output: defaultHome(), sessions: [id], redact, signal, superseded };
   const { home, sessions, diagnostics } = await restoreBundle(asked);
   const [session] = sessions;
-  if (!session) throw new UsageError(`session ${id} could not be restored into ${home}`, diagnostics);
+  if (!session) {
+    const own = `kimi-asr resume ${shellWord(id)} --from ${shellWord(home)}`;
+    const choice = `, which has another version of it; go on with that by ${own}, or replace it by kimi-asr restore --force`;
+    const differs = diagnostics.some(({ code }) => code === 'restore-conflict');
+    throw new UsageError(`session ${id} could not be restored into ${home}${differs ? choice : ''}`, diagnostics);
+  }
   const { dir, written, redactions, movedTo } = session;
   const restoredFrom = written > 0 ? bundle : undefined;
   return { home, dir, project: movedTo ?? undefined, restoredFrom, secrets: redactions, diagnostics };

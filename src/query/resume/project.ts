@@ -5,6 +5,7 @@ import { realPath } from '../../base/paths.js';
 import { isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
 import { isFolderHere, projectMapper } from '../../ops/move.js';
+import { MARKER_START } from '../../redact/marker.js';
 
 export interface ProjectPlace {
   cwd: string;
@@ -38,6 +39,8 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
 /** `recorded` is the folder as the session has it now. */
 export function folderWarnings(cwd: string, recorded: string): Diagnostic[] {
   if (isFolderHere(cwd)) return [];
+  if (cwd.includes(MARKER_START))
+    return [diagnostic('not-resumable', cwd, "is partly redacted; put the project's real folder into the command")];
   const remedy = `if the project has moved, add --map ${shellWord(recorded)}=<its folder>`;
   return [diagnostic('not-resumable', cwd, `is no folder here, so the command will fail; ${remedy}`)];
 }
