@@ -58,12 +58,18 @@ function* withParsedLines(records: Iterable<AsrRecord>): Generator<AsrRecord> {
 }
 
 /** A stream is redacted in its native lines and mapped again, so that it reads just as its journal would. */
-function cleanedLane({ root, options, container }: StoredCopy, stream: StoredStream, redactor: Redactor | undefined): LaneInput {
+function cleanedLane(
+  { root, options, container }: StoredCopy,
+  stream: StoredStream,
+  redactor: Redactor | undefined,
+): LaneInput {
   const store = new Store(root);
   const context = storedContext(store, container, stream, options);
   const { cwd, state, spawn } = context;
   return {
-    context: redactor ? { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) } : context,
+    context: redactor
+      ? { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) }
+      : context,
     lines: () => nativeLines(store, stream, options.profile),
     clean: redactor?.clean,
   };

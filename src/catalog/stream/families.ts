@@ -1,7 +1,16 @@
 // Which streams are one session with its subagents.
 import { checkLine, rawLines } from '../../asr/checked-lines.js';
 import { KIMI } from '../../asr/model.js';
-import { agentNameOf, isKimi, MAIN, mainFirst, normalReference, parseNamespace, parseSessionRef, type Identity } from '../../asr/reference.js';
+import {
+  agentNameOf,
+  isKimi,
+  MAIN,
+  mainFirst,
+  normalReference,
+  parseNamespace,
+  parseSessionRef,
+  type Identity,
+} from '../../asr/reference.js';
 import { groupBy } from '../../base/collections.js';
 import { asObject, asString } from '../../base/json.js';
 import { referable } from '../reader.js';

@@ -59,7 +59,9 @@ export function listStreams(sessions: Listings, context: FindContext): void {
 
 /** A home or bundle has a session's other files too, so its copy counts unless the streams go on after it. */
 const laterOf = (whole: Candidate, streams: Candidate): Candidate =>
-  (streams.lastWritten() ?? 0) > Math.max(whole.lastWritten() ?? Infinity, whole.describe().updatedAt ?? 0) ? streams : whole;
+  (streams.lastWritten() ?? 0) > Math.max(whole.lastWritten() ?? Infinity, whole.describe().updatedAt ?? 0)
+    ? streams
+    : whole;
 
 /** A family that is a copy of one of the earlier readers' sessions gets the ID of that. */
 function idsOf(families: Family[], earlier: Listings, homeInstallation: string | undefined): Map<Family, string> {
