@@ -6,12 +6,13 @@ import { describe, expect, test } from 'vitest';
 import { run } from './support/command.js';
 import { allText, digests, readJson, readJsonl, scratch, sha256, write } from './support/files.js';
 import { codesOf, exported } from './support/home.js';
-import { journal, T0, turn } from './support/journal.js';
+import { journal, part, step, T0, think, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 
 const made = (path) => (mkdirSync(path, { recursive: true }), path);
 /** Kimi's rule, for a folder with a plain name. */
-const placeIn = (home, cwd) => join(home, 'sessions', `wd_${basename(cwd)}_${sha256(cwd).slice(0, 12)}`, 'one');
+const placeIn = (home, cwd) =>
+  join(home, 'sessions', `wd_${basename(cwd).toLowerCase()}_${sha256(cwd).slice(0, 12)}`, 'one');
 const wireIn = (home, cwd) => join(placeIn(home, cwd), 'agents/main/wire.jsonl');
 
 /** A sound home with one session, which ran in `cwd`. */
@@ -102,10 +103,11 @@ describe('a session that Kimi no longer has', () => {
     expect(digests(home)).toEqual(before);
   });
 
-  test('comes without the secrets that its archive lacks, and says so', async () => {
+  test('comes without the secrets and signatures that its archive lacks, and says so', async () => {
     const home = scratch('home');
-    const { stderr } = resume(home, '--from', (await exported(homeFor(shop, lines))).bundle);
-    expect(stderr).toMatch(/Restored the session from[^]*Left behind: 1 secret\./);
+    const signed = step('z', [part('z', think('Hm.', { encrypted: 'SIG' }))]);
+    const { stderr } = resume(home, '--from', (await exported(homeFor(shop, [...lines, ...signed]))).bundle);
+    expect(stderr).toMatch(/Restored the session from[^]*Left behind: 1 secret, 1 provider signature\./);
     expect(allText(home)).toContain(markerOf(PASSWORD));
   });
 

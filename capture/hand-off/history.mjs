@@ -15,7 +15,7 @@ const FROM_KIMI = [
 
 const FROM_OTHERS = [
   REMINDER,
-  /^\[This conversation began in Kimi Code.*|^\[(?:No result was recorded|The call failed).*/gm,
+  /^\[This conversation began in Kimi Code.*|^\[(?:No result was recorded|The call failed|A summary of the earlier).*/gm,
   /^No response requested\.$/g,
   /^<environment_context>[^]*/g,
 ];

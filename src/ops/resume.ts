@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { kimiCommand } from '../asr/kimi-command.js';
 import { MAIN } from '../asr/reference.js';
+import { sum } from '../base/collections.js';
 import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { asObject, tryParse } from '../base/json.js';
 import { makeWorkDir } from '../base/output-file.js';
@@ -26,6 +27,8 @@ export interface Placed {
   project?: string;
   restoredFrom?: string;
   secrets: number;
+  /** Provider signatures that the archive did not keep. */
+  signatures?: number;
   diagnostics: Diagnostic[];
 }
 
@@ -33,7 +36,12 @@ type Options = Pick<RestoreOptions, 'redact' | 'signal' | 'superseded'>;
 
 /** A session of a home stays there. Any other goes into the home that Kimi uses. */
 export async function placeInHome(source: SessionSource, options: Options): Promise<Placed> {
-  if (source.format === 'bundle') return restore((source.place as StoredCopy).bundle, source.nativeId, options);
+  if (source.format === 'bundle') {
+    const { bundle, container } = source.place as StoredCopy;
+    const placed = await restore(bundle, source.nativeId, options);
+    if (placed.restoredFrom === undefined) return placed;
+    return { ...placed, signatures: sum(container.streams, ({ signatures }) => signatures) };
+  }
   const { dir, zip } = source.place as Container;
   const home = zip === undefined ? homeOf(dir) : undefined;
   if (home !== undefined) return { home, dir, secrets: 0, diagnostics: [] };

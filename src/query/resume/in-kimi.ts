@@ -33,6 +33,7 @@ export async function resumeInKimi(options: ResumeOptions): Promise<ResumeReport
 
   const left: Left = {};
   leave(left, 'secrets', placed.secrets);
+  leave(left, 'signatures', placed.signatures ?? 0);
   const obstacles = await obstaclesTo(placed, options);
   // An obstacle names the same damage, in the file that Kimi will open and with the cure.
   const isSaid = ({ code }: Diagnostic): boolean => code === 'damage' && obstacles.length > 0;

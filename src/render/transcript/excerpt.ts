@@ -1,5 +1,12 @@
 // What makes the entries of several lanes one ASR stream: a header, and IDs that are unique across the lanes.
-import { EXCERPT_SUFFIX, FORMAT_VERSION, NATIVE_FORMAT, type AsrRecord, type Loss, type Session } from '../../asr/model.js';
+import {
+  EXCERPT_SUFFIX,
+  FORMAT_VERSION,
+  NATIVE_FORMAT,
+  type AsrRecord,
+  type Loss,
+  type Session,
+} from '../../asr/model.js';
 import { referenceTo } from '../../asr/reference.js';
 import { asString, type JsonObject } from '../../base/json.js';
 import { percentEncode } from '../../base/paths.js';

@@ -31,7 +31,8 @@ function sizeOf({ session, agentId, agents }: Transcript): { size: string; spent
   }
   const tokens = noTokens();
   for (const request of agents.flatMap(requestsOf)) if (!request.inherited) addRequest(tokens, request);
-  const isShort = tokens.requestsWithoutUsage > 0 || agents.some((lane) => lane.unrecordedSteps || lane.gaps.length > 0);
+  const isShort =
+    tokens.requestsWithoutUsage > 0 || agents.some((lane) => lane.unrecordedSteps || lane.gaps.length > 0);
   const size = `${plural(agents[0]?.turns.length ?? 0, 'turn')}, ${plural(agents.length - 1, 'subagent')}`;
   return { size, spent: spentText(tokens, isShort), startedAt: agents[0]?.startedAt };
 }
@@ -67,8 +68,10 @@ export function footnotesOf({ session, folded, agents, entries }: Transcript): s
   return [
     agents.some(({ unmarkedCopies }) => unmarkedCopies) &&
       'This fork or copy has no marker, so its inherited history cannot be told from its own.',
-    uncommittedBytes > 0 && `The journal ends in ${plural(uncommittedBytes, 'byte')} with no line end, not shown: Kimi has not finished that line.`,
-    damage.repairedLanes > 0 && "Kimi's repair cut lines from a journal. They are in its wire.jsonl.bak, and are not shown.",
+    uncommittedBytes > 0 &&
+      `The journal ends in ${plural(uncommittedBytes, 'byte')} with no line end, not shown: Kimi has not finished that line.`,
+    damage.repairedLanes > 0 &&
+      "Kimi's repair cut lines from a journal. They are in its wire.jsonl.bak, and are not shown.",
     ...[...losses].map((loss) => MISSING_FILES[loss]),
     folded > 0 && `${plural(folded, 'injected message')} folded away; --injected shows them.`,
   ].filter((note) => typeof note === 'string');

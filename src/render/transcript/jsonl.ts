@@ -17,12 +17,20 @@ function statusesOf(entry: Entry): JsonObject {
   };
 }
 
-function lineOf(record: AsrRecord, { agentId, undone }: Pick<Entry, 'agentId' | 'undone'>, statuses?: JsonObject): string {
+function lineOf(
+  record: AsrRecord,
+  { agentId, undone }: Pick<Entry, 'agentId' | 'undone'>,
+  statuses?: JsonObject,
+): string {
   // Whether a line was redacted on the way in or on the way out is no part of the conversation.
   const { redacted: _redacted, servedModel, ...local } = record.local ?? {};
   const json = spell({ ...record, local }, '0.1');
   if (servedModel !== undefined) json.model ??= { id: servedModel };
-  const _meta = putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, { agentId, undone: undone || undefined, ...statuses });
+  const _meta = putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, {
+    agentId,
+    undone: undone || undefined,
+    ...statuses,
+  });
   return safeJson(sorted({ ...json, _meta }));
 }
 
@@ -58,7 +66,9 @@ export function* renderJsonl(transcript: Transcript): Generator<string> {
 export function* renderJson(transcript: Transcript): Generator<string> {
   const { session, agentId, folded, diagnostics } = transcript;
   const entries = [...allEntries(entriesInFocus(transcript))];
-  const runs = entries.flatMap((entry) => entry.runs).map(({ agentId: id, status, unlinked, resumed }) => ({ agentId: id, status, unlinked, resumed }));
+  const runs = entries
+    .flatMap((entry) => entry.runs)
+    .map(({ agentId: id, status, unlinked, resumed }) => ({ agentId: id, status, unlinked, resumed }));
   yield `${safeJson({ session, agentId, folded, runs, diagnostics }).slice(0, -1)},"records":[`;
   let separator = '\n';
   for (const entry of entries) {

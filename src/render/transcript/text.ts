@@ -8,7 +8,21 @@ import type { Transcript } from '../../query/transcript.js';
 import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from './head.js';
-import { approvalText, commitText, compactionFacts, headlineOf, inputOf, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf } from './wording.js';
+import {
+  approvalText,
+  commitText,
+  compactionFacts,
+  headlineOf,
+  inputOf,
+  marksOf,
+  mediaText,
+  noteText,
+  outcomeOf,
+  runTitle,
+  shownParts,
+  speakerOf,
+  timeOf,
+} from './wording.js';
 
 export interface TextStyle {
   clock: Clock;
@@ -65,7 +79,10 @@ function entryLines(entry: Entry, page: Page): string[] {
 function noteLines(entry: NoteEntry, { paint }: Page): string[] {
   const { head, quoted } = noteText(entry);
   const color = entry.topic === 'gap' || entry.topic === 'failed' ? 'red' : 'yellow';
-  return [paint(color, `! ${oneLine(head)}`), ...(quoted === undefined ? [] : linesOf(quoted).map((line) => `  ${line}`))];
+  return [
+    paint(color, `! ${oneLine(head)}`),
+    ...(quoted === undefined ? [] : linesOf(quoted).map((line) => `  ${line}`)),
+  ];
 }
 
 function messageLines(entry: MessageEntry, { paint, clock }: Page): string[] {

@@ -76,7 +76,10 @@ export const outcomeOf = (entry: ToolEntry): { text: string; tone: Tone } => ({
 
 function outcomeText(entry: ToolEntry): string {
   const { call, result, ambiguous, outcome } = entry;
-  if (!result) return ambiguous ? `ID ${call?.callId} repeats: no result joined` : `${outcome === 'unknown' ? 'unanswered' : outcome}: no result recorded`;
+  if (!result)
+    return ambiguous
+      ? `ID ${call?.callId} repeats: no result joined`
+      : `${outcome === 'unknown' ? 'unanswered' : outcome}: no result recorded`;
   const code = exitCodeOf(entry);
   const word = outcome === 'completed' ? 'ok' : outcome === 'unknown' ? 'outcome unknown' : outcome;
   if (result.local?.taskId !== undefined)
@@ -142,13 +145,20 @@ export function commitText(record: Partial<Vcs> & { action: string; status: stri
 }
 
 export function runTitle({ agentId, role, resumed, unlinked, status, outcome }: Run): string {
-  const marks = [resumed && 'resumed', unlinked && 'unlinked', outcome === 'unknown' ? 'outcome unknown' : outcome, status === 'undone' && status];
+  const marks = [
+    resumed && 'resumed',
+    unlinked && 'unlinked',
+    outcome === 'unknown' ? 'outcome unknown' : outcome,
+    status === 'undone' && status,
+  ];
   return `Subagent ${agentId}${role ? ` (${role})` : ''}, ${marks.filter(Boolean).join(', ')}`;
 }
 
 /** A note's first line, and the text that it quotes. */
 export const noteText = ({ topic, text }: NoteEntry): { head: string; quoted?: string } =>
-  topic === 'undelivered' ? { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text } : { head: text };
+  topic === 'undelivered'
+    ? { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text }
+    : { head: text };
 
 /** A message's parts. Of a summary, only the model's own words, without Kimi's instructions around them. */
 export function shownParts({ content, local }: Message): ContentPart[] {
@@ -162,9 +172,14 @@ export function compactionFacts({ local }: Message): string[] {
   const facts = [
     trigger === 'auto' ? 'automatic' : trigger,
     messages !== undefined && `${plural(messages, 'message')} compacted`,
-    tokensBefore !== undefined && tokensAfter !== undefined && `from about ${groupDigits(tokensBefore)} tokens to ${groupDigits(tokensAfter)}`,
+    tokensBefore !== undefined &&
+      tokensAfter !== undefined &&
+      `from about ${groupDigits(tokensBefore)} tokens to ${groupDigits(tokensAfter)}`,
   ].filter(Boolean);
-  return [...(facts.length > 0 ? [`Compaction: ${facts.join(', ')}`] : []), ...(instruction === undefined ? [] : [`Instruction: ${instruction}`])];
+  return [
+    ...(facts.length > 0 ? [`Compaction: ${facts.join(', ')}`] : []),
+    ...(instruction === undefined ? [] : [`Instruction: ${instruction}`]),
+  ];
 }
 
 const size = (base64: string): string => plural(Buffer.byteLength(base64, 'base64'), 'byte');
@@ -194,4 +209,3 @@ export function timeOf({ records: [{ ts }] }: Entry, clock: Clock): string {
   const millis = Date.parse(ts ?? '');
   return Number.isNaN(millis) ? '' : clock.reading(millis);
 }
-
