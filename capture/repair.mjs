@@ -76,7 +76,6 @@ function expect(c, when, outcome, expected) {
     `  ${when}: ${outcome.refused?.match(/.*error.*/i)?.[0].slice(0, 200) ?? outcome.refused ?? `the model sees ${outcome.turns.join(', ') || 'no turn'}`}`,
   );
   c.note('outcome', { when, ...outcome });
-  if (process.env.LOOK) return;
   if (expected instanceof RegExp) assert.match(outcome.refused ?? 'resumed', expected);
   else assert.deepEqual(outcome, { turns: expected });
 }
@@ -120,9 +119,17 @@ const move = (about, carryOver) =>
       await carryOver(c, model);
       assert.ok(readFileSync(journalOf(c), 'utf8').startsWith(history), 'history was rewritten');
       if (c.atLeast('0.40.0')) assert.ok(await isListed(c), 'the session is not listed in its new place');
+      expect(c, 'moved', await withoutTrace(c, () => resume(c, model, 'early')), ['one', 'two']);
 
+      const again = calls(agent('Again', 'Look again.', { resume: 'agent-0' }));
+      const isCrashing = !c.atLeast(SECOND_ENGINE) && !existsSync(`${HOME}/shop`);
+      if (isCrashing) {
+        model.main(again);
+        assert.match((await withoutTrace(c, () => c.print(prompt('three')))).output, /ENOENT/);
+      }
+      mend(c, isCrashing ? ['subagent-folder'] : []);
       let seen = '';
-      model.main(calls(agent('Again', 'Look again.', { resume: 'agent-0' }), read('src/tax.js')), say(reply('three')));
+      model.main(again, say(reply('three')));
       model.agent('agent-0', null, (conversation) => ((seen = conversation), report('It still does.')));
       await c.print(prompt('three'));
       assert.match(seen, /It adds up prices\./);
@@ -144,9 +151,9 @@ const restoreElsewhere = (flags) => (c) => {
   moveProject(c);
   const restore = () => JSON.parse(c.sh(`kimi-asr restore ~/bundle -o ~/.kimi-code ${MAP} --json`)).sessions[0];
   const { resume, obstacles, replacedIn } = restore();
-  assert.deepEqual([resume, obstacles, replacedIn], [`cd ${c.cwd} && kimi --session ${c.sessionId}`, [], null]);
+  assert.deepEqual([resume, replacedIn], [`cd ${c.cwd} && kimi --session ${c.sessionId}`, null]);
+  assert.equal(obstacles.length, c.atLeast(SECOND_ENGINE) ? 0 : 1);
   assert.equal(restore().written, 0);
-  mend(c, []);
 };
 
 export const scenarios = {
@@ -187,14 +194,14 @@ export const scenarios = {
     about: 'state.json is cut short',
     harm: (c) => edit(`${c.sessionDir}/state.json`, half),
     codes: ['state-broken'],
-    first: /./,
+    first: /in JSON at position/,
     second: /not found/,
   }),
   'state-missing': damage({
     about: 'state.json is gone',
     harm: (c) => rmSync(`${c.sessionDir}/state.json`),
     codes: ['state-missing'],
-    first: /./,
+    first: /ENOENT/,
     second: /not found/,
   }),
   'index-glued': damage({
@@ -228,8 +235,8 @@ export const scenarios = {
   }),
   'journal-cut': withCommand({
     about: "Kimi's own repair cut the journal, and the session went on with a turn and an undo",
+    since: '2.1.0',
     async run(c, model) {
-      if (!c.atLeast('2.1.0')) return;
       await converse(c, model, [...TURNS, 'undone']);
       await undo(c, 1);
       editLine(c, SECOND_PROMPT, torn);
@@ -241,14 +248,12 @@ export const scenarios = {
       expect(c, 'after', await resume(c, model, 'late'), [...TURNS, 'four']);
       await undo(c, 2);
       expect(c, 'after an undo', await resume(c, model, 'last'), TURNS);
-      const { turns } = JSON.parse(c.sh('kimi-asr show --format json'));
-      console.log(c.sh('kimi-asr show 2>&1; kimi-asr export -o ~/b 2>&1'), turns?.length);
     },
   }),
   'stray-file': withCommand({
     about: 'A file lies among the folders of sessions, which hides them all from Kimi 0.40',
+    since: '0.40.0',
     async run(c, model) {
-      if (!c.atLeast('0.40.0')) return;
       await converse(c, model, ['one']);
       writeFileSync(`${dirname(c.sessionDir)}/.DS_Store`, '');
       assert.equal(await withoutTrace(c, () => isListed(c)), c.kimi.version !== '0.40.0');

@@ -27,8 +27,10 @@ if (names.some((name) => !scenarios[name])) {
   for (const [name, { about }] of Object.entries(scenarios)) console.error(`  ${name}: ${about}`);
   process.exit(2);
 }
-if (names.length === 0) names.push(...Object.keys(scenarios).filter((name) => !scenarios[name].onRequest));
 const versionOf = (entry) => JSON.parse(readFileSync(join(dirname(entry), '../package.json'), 'utf8')).version;
+const applies = ({ onRequest, since = '0' }) =>
+  !onRequest && versionOf(options.kimi).localeCompare(since, 'en', { numeric: true }) >= 0;
+if (names.length === 0) names.push(...Object.keys(scenarios).filter((name) => applies(scenarios[name])));
 
 /** Starts this script again for one scenario, with its own network, mounts, host name and process tree. */
 function isolate(name) {

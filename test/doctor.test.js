@@ -2,9 +2,10 @@ import { appendFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, s
 import { dirname, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { doctor } from '../dist/index.js';
+import { doctor, restoreBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { copyOf, digests, edit, linesOf, readJson, readJsonl, ROOT, write } from './support/files.js';
+import { codesOf, exported } from './support/home.js';
 import { begin, journal, metadata, native, part, prompt, T0, turn } from './support/journal.js';
 import { binding, keyOf, newFolder, placedHome, TURNS } from './support/placed-home.js';
 
@@ -107,6 +108,7 @@ describe('a journal', () => {
     appendFileSync(wire(), journal([`${TORN}\n`, first, undo]));
     await mend(home);
     expect(readJsonl(wire())[at - 1]).toEqual(undo);
+    expect(codesOf((await exported(home)).report)).not.toContain('unknown-type');
   });
 });
 
@@ -229,6 +231,23 @@ describe("a session's place", () => {
     write(wire(), journal([metadata(), binding('/home/dev/old'), ...TURNS]));
     expect(await mend(home)).toMatchObject([{ code: 'binding-stale', file: wire(), line: 2 }]);
     expect(readJsonl(wire()).at(-1).workspaceId).toBe(keyOf(project));
+  });
+
+  test('is where the subagents of the first engine work, which only doctor changes', async () => {
+    const { home, project, wire } = placedHome({ engine: 1 });
+    const lane = (cwd) => [metadata(), native('config.update', { cwd, modelAlias: 'm' }), ...turn(0, project, 'A')];
+    write(wire('agent-0'), journal(lane(project)));
+    expect(codes(await doctor({ sources: [home] }))).toEqual([]);
+    const [{ bundle }, output, now] = [await exported(home), newFolder('other'), newFolder('store')];
+    const [restored] = (await restoreBundle({ bundle, output, map: { [project]: now } })).sessions;
+    const moved = join(restored.dir, 'agents/agent-0/wire.jsonl');
+    expect([readJsonl(moved), restored.obstacles]).toEqual([lane(project), [expect.stringContaining('doctor --fix')]]);
+    expect(await mend(output)).toMatchObject([{ code: 'subagent-folder', file: moved, line: 2 }]);
+    expect(readJsonl(moved)).toEqual(lane(now));
+
+    rmSync(project, { recursive: true });
+    expect(await mend(home, { map: { [project]: now } })).toHaveLength(2);
+    expect(readJsonl(moved.replace(output, home))).toEqual(lane(now));
   });
 
   test('is the folder of its own project', async () => {

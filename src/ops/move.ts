@@ -2,7 +2,6 @@
 import { readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
-import { InputFile } from '../base/input-file.js';
 import { makeDir } from '../base/output-file.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
@@ -65,17 +64,11 @@ export function staleBindings(dir: string): (StaleBinding & { path: string })[] 
 
 /** Returns the folder that keeps the earlier journals, if any had to grow. */
 export function rebind(home: string, folder: string, replacer: Replacer): string | null {
-  const dir = inside(home, folder);
   let keptIn: string | null = null;
-  for (const { path, addition } of staleBindings(dir)) {
-    using file = new InputFile(join(dir, path));
-    keptIn = replacer.write(folder, path, extended(file, addition));
-  }
+  for (const { path, addition } of staleBindings(inside(home, folder)))
+    keptIn = replacer.rewrite(folder, path, function* (file) {
+      yield* file.chunks();
+      yield addition;
+    });
   return keptIn;
-}
-
-function* extended(file: InputFile, addition: string): Generator<Buffer | string> {
-  yield* file.chunks();
-  if (file.touched) throw new FileError(file.path, 'is being written; close the session in Kimi, and try again');
-  yield addition;
 }

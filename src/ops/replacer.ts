@@ -1,7 +1,8 @@
 // Puts staged files into a Kimi home. Whatever stood in their place is kept first.
 import { linkSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isFileFault } from '../base/diagnostics.js';
+import { FileError, isFileFault } from '../base/diagnostics.js';
+import { InputFile } from '../base/input-file.js';
 import { makeDir, OutputFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside } from '../base/paths.js';
 
@@ -46,6 +47,16 @@ export class Replacer {
     for (const piece of content) file.write(piece);
     file.end();
     return this.place(folder, [{ path, staged: file.path }]);
+  }
+
+  /** Replaces a file with what `change` makes of it, unless something writes to it meanwhile. */
+  rewrite(folder: string, path: string, change: (file: InputFile) => Iterable<string | Uint8Array>): string | null {
+    using file = new InputFile(this.#at(folder, path));
+    function* checked(): Generator<string | Uint8Array> {
+      yield* change(file);
+      if (file.touched) throw new FileError(file.path, 'is being written; close the session in Kimi, and try again');
+    }
+    return this.write(folder, path, checked());
   }
 
   /** Takes a file out of its place, and returns the folder that keeps it. */

@@ -76,7 +76,10 @@ const OTHERS = `task.waitDelivered background.stop
   runtime.set_binding plugin.session_start interruptionReminder.recorded interruptionReminder.requested
   auto_review.decision auto_review.ancestry_recorded`;
 
-const KEPT = [REPEATS, MEASURES, OTHERS].flatMap((types) => types.split(/\s+/));
+/** What `doctor` writes in the place of a record that is gone. */
+export const LOST_RECORD = 'kimi_asr.lost_record';
+
+const KEPT = [REPEATS, MEASURES, OTHERS, LOST_RECORD].flatMap((types) => types.split(/\s+/));
 
 const keep: Handler = () => undefined;
 const HANDLERS = new Map<string, Handler>([...KEPT.map((type) => [type, keep] as const), ...Object.entries(MAPPED)]);

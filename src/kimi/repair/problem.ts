@@ -15,6 +15,7 @@ export type ProblemCode =
   | 'project-missing'
   | 'misplaced'
   | 'binding-stale'
+  | 'subagent-folder'
   | 'session-twice'
   | 'unreadable';
 

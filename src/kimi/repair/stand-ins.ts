@@ -1,11 +1,11 @@
 // A lost record is gone, but those after it may lean on it. Three kinds get a stand-in, so that Kimi reads the rest.
 import { asNumber, asObject, asString } from '../../base/json.js';
+import { LOST_RECORD } from '../map/handlers.js';
 import { isWhole, piecesOfFile, standIn, type Piece, type WholeRecord } from './whole-records.js';
 
 /** What Kimi itself assumes of a journal that has no header. */
 const ASSUMED_PROTOCOL = '1.4';
 const LOOP_EVENT = 'context.append_loop_event';
-const LOST_RECORD = 'kimi_asr.lost_record';
 const MOST_LOST = 2 ** 20;
 
 /** The records of a journal as Kimi can read them. */

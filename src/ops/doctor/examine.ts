@@ -8,6 +8,7 @@ import { shellWord } from '../../base/shell-words.js';
 import { backupPath, journalPath, type Container } from '../../kimi/home/container.js';
 import { asKimiSpells, folderFor } from '../../kimi/home/placement.js';
 import { statePaths } from '../../kimi/home/state-file.js';
+import { otherFolders } from '../../kimi/repair/agent-folder.js';
 import { examineJournal } from '../../kimi/repair/journal.js';
 import type { Places } from '../../kimi/repair/place.js';
 import { problem, unfixable, type Problem, type Repair } from '../../kimi/repair/problem.js';
@@ -33,7 +34,8 @@ export interface Examination {
 
 /** A problem of a session's place, and what mends it. */
 export type Misplacement =
-  { problem: Problem; cure: 'move' | 'index-row'; project: string } | { problem: Problem; cure?: 'binding' };
+  | { problem: Problem; cure: 'move' | 'index-row' | 'agent-folder'; project: string }
+  | { problem: Problem; cure?: 'binding' };
 
 export const problemsOf = ({ repairs, placement = [] }: Examination): Problem[] => [
   ...repairs.flatMap(({ problems }) => problems),
@@ -73,7 +75,11 @@ export function examine(container: Container, around: Surroundings): Examination
     const cwd = around.places.projectOf(container, state);
     // The state is placed last, so that Kimi lists no session that is only half mended.
     found.repairs.push(examineState(container, state, asKimiSpells(around.home, folder), cwd));
-    found.placement = placementOf(container, state, cwd, around);
+    const placement = placementOf(container, state, cwd, around);
+    const project = placement.find((one) => 'project' in one)?.project ?? cwd;
+    const isSettled =
+      state.isFirstEngine && project !== undefined && isFolderHere(project) && !around.twinOf(container);
+    found.placement = isSettled ? [...placement, ...strayAgents(dir, project)] : placement;
   });
   return found;
 }
@@ -115,3 +121,9 @@ function placementOf(
   }
   return found;
 }
+
+const strayAgents = (dir: string, project: string): Misplacement[] =>
+  otherFolders(dir, project).map(({ path, line, named }) => {
+    const message = `has a subagent work in ${named}, not in the project; Kimi before 0.33 resumes it there, or crashes if the folder is gone`;
+    return { problem: problem('subagent-folder', join(dir, path), message, line), cure: 'agent-folder', project };
+  });

@@ -7,10 +7,11 @@ import { entryAt } from '../../base/paths.js';
 import type { Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
 import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
+import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { wholeRows } from '../../kimi/repair/index-file.js';
 import { moveSession, rebind } from '../move.js';
 import { Replacer, type StagedFile } from '../replacer.js';
-import { folderIn, stampOf, type Examination } from './examine.js';
+import { folderIn, stampOf, type Examination, type Misplacement } from './examine.js';
 
 const CHANGED = 'changed while it was being mended, so it was left alone; close it in Kimi, and try again';
 
@@ -36,8 +37,7 @@ export class Mender implements Disposable {
   session(container: Container, { folder, stamp, repairs, placement = [] }: Examination): string {
     const { id, dir } = container;
     const staged = repairs.flatMap(({ write }) => (write ? this.#stage(write.path, write.content()) : []));
-    const place = placement.find((one) => 'project' in one);
-    if (place) this.index();
+    if (placement.some(({ cure }) => cure === 'move' || cure === 'index-row')) this.index();
     if (stampOf(container) !== stamp) throw new FileError(dir, CHANGED);
 
     const sizes = staged.map(({ path }) => entryAt(join(dir, path))?.size);
@@ -49,12 +49,20 @@ export class Mender implements Disposable {
     if (grown !== undefined)
       throw new FileError(grown, 'got more from Kimi just as it was replaced; the mended session lacks that end');
 
-    if (placement.some(({ cure }) => cure === 'binding')) rebind(this.home, folder, this.#replacer);
-    if (!place) return dir;
-    if (place.cure === 'move')
-      return join(this.home, moveSession(this.home, folder, place.project, this.#replacer).folder);
-    addIndexRow(this.home, id, asKimiSpells(this.home, folder), place.project);
-    return dir;
+    // A move comes last, since the others name the old place.
+    for (const one of placement) if (one.cure !== 'move') this.#cure(folder, one);
+    const move = placement.find((one) => one.cure === 'move');
+    return move?.cure === 'move'
+      ? join(this.home, moveSession(this.home, folder, move.project, this.#replacer).folder)
+      : dir;
+  }
+
+  #cure(folder: string, one: Misplacement): void {
+    if (one.cure === 'binding') rebind(this.home, folder, this.#replacer);
+    else if (one.cure === 'index-row')
+      addIndexRow(this.home, basename(folder), asKimiSpells(this.home, folder), one.project);
+    else if (one.cure === 'agent-folder')
+      this.#replacer.rewrite('', folderIn(this.home, one.problem.file), (file) => withFolder(file, one.project));
   }
 
   /** Done once, and before any row is added, so that the index is kept as it was found. */

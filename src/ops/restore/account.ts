@@ -6,8 +6,9 @@ import { diagnostic, plural, type Diagnostic } from '../../base/diagnostics.js';
 import { shellWord } from '../../base/shell-words.js';
 import type { SupersededOption } from '../../catalog/superseded.js';
 import { journalPath } from '../../kimi/home/container.js';
-import { hasWrongHomedirs, isDefaultHome } from '../../kimi/home/placement.js';
+import { hasWrongHomedirs, isDefaultHome, isOfFirstEngine } from '../../kimi/home/placement.js';
 import { readState } from '../../kimi/home/state-file.js';
+import { otherFolders } from '../../kimi/repair/agent-folder.js';
 import { isFolderHere } from '../move.js';
 import type { RestorePlan } from './plan.js';
 
@@ -70,10 +71,12 @@ function obstaclesTo(home: string, dir: string, cwd: string | undefined): string
   const obstacles: string[] = [];
   if (cwd !== undefined && !isFolderHere(cwd))
     obstacles.push(`${cwd} is not on this machine; if the project has moved, add --map ${shellWord(cwd)}=<its folder>`);
-  if (hasWrongHomedirs(readState(dir).value ?? {}, dir))
-    obstacles.push(
-      `Kimi before 0.33 would use the journals in the session's earlier place; run kimi-asr doctor --fix ${shellWord(home)} first`,
-    );
+  const state = readState(dir).value ?? {};
+  const untilMended = (effect: string): number =>
+    obstacles.push(`Kimi before 0.33 would ${effect}; run kimi-asr doctor --fix ${shellWord(home)} first`);
+  if (hasWrongHomedirs(state, dir)) untilMended("use the journals in the session's earlier place");
+  else if (cwd !== undefined && isOfFirstEngine(state) && otherFolders(dir, cwd).length > 0)
+    untilMended('resume a subagent in its earlier folder, or crash if that is gone');
   return obstacles;
 }
 
