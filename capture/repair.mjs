@@ -46,9 +46,9 @@ async function resume(c, model, name, args) {
 
 /** Looks at what Kimi does, and then puts its home back as it was. */
 async function withoutTrace(c, look) {
-  c.sh('cp -a ~/.kimi-code ~/saved');
+  c.sh(`cp -a ${c.kimiHome} ~/saved`);
   const result = await look();
-  c.sh('rm -rf ~/.kimi-code && mv ~/saved ~/.kimi-code');
+  c.sh(`rm -rf ${c.kimiHome} && mv ~/saved ${c.kimiHome}`);
   return result;
 }
 
