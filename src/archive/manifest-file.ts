@@ -5,7 +5,21 @@ import { getMeta, PROFILES, putMeta } from '../asr/meta.js';
 import { BUNDLE_MANIFEST, FORMAT_VERSION, KIMI, LOCAL } from '../asr/model.js';
 import { namespaceOf } from '../asr/reference.js';
 import { blobRef } from '../asr/validate/registry.js';
-import { boolean, check, constant, list, matches, must, number, object, required, string, text, type Fault, type Shape } from '../asr/validate/shape.js';
+import {
+  boolean,
+  check,
+  constant,
+  list,
+  matches,
+  must,
+  number,
+  object,
+  required,
+  string,
+  text,
+  type Fault,
+  type Shape,
+} from '../asr/validate/shape.js';
 import { count, sha256 } from '../asr/validate/values.js';
 import { groupBy, sortedBy } from '../base/collections.js';
 import { causeOf, errorCode, UsageError } from '../base/diagnostics.js';
@@ -14,7 +28,14 @@ import { asObject, isObject, tryParse, type Json, type JsonObject } from '../bas
 import { MiB } from '../base/limits.js';
 import { entryAt, listDir } from '../base/paths.js';
 import { PRODUCER, VERSION } from '../base/version.js';
-import type { BundleOptions, FormattedContainer, Manifest, StoredContainer, StoredFact, StoredStream } from './manifest.js';
+import type {
+  BundleOptions,
+  FormattedContainer,
+  Manifest,
+  StoredContainer,
+  StoredFact,
+  StoredStream,
+} from './manifest.js';
 import { splitManifest, type IsNeeded } from './manifest-lines.js';
 import { STAGING } from './staging.js';
 

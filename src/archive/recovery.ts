@@ -5,7 +5,19 @@ import { isDeepStrictEqual } from 'node:util';
 import { sortedBy, uniqueBy } from '../base/collections.js';
 import { errorCode, UsageError } from '../base/diagnostics.js';
 import { entryAt, listDir } from '../base/paths.js';
-import { blobPath, forgottenKey, identityOf, streamsOf, supersededPlace, type BundleOptions, type Manifest, type StoredContainer, type StoredFact, type StoredFile, type StoredStream } from './manifest.js';
+import {
+  blobPath,
+  forgottenKey,
+  identityOf,
+  streamsOf,
+  supersededPlace,
+  type BundleOptions,
+  type Manifest,
+  type StoredContainer,
+  type StoredFact,
+  type StoredFile,
+  type StoredStream,
+} from './manifest.js';
 import { MANIFEST_COPIES, manifestCopyPath, parseManifest, type ManifestFile } from './manifest-file.js';
 import { pendingCleanup, type Cleanup } from './staging.js';
 import { Store } from './store.js';

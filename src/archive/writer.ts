@@ -4,17 +4,54 @@ import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { forgetInCaches } from '../base/cache.js';
-import { causeOf, diagnostic, errorCode, isFileFault, plural, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import {
+  causeOf,
+  diagnostic,
+  errorCode,
+  isFileFault,
+  plural,
+  UsageError,
+  type Diagnostic,
+} from '../base/diagnostics.js';
 import { extentOf, sha256 } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
 import { CLAIM, Lock } from './lock.js';
-import { emptyManifest, filesNamedBy, forgottenKey, placesOf, streamsOf, type BundleOptions, type FormattedContainer, type Manifest, type StoredContainer, type StoredStream } from './manifest.js';
-import { formatContainer, formatManifest, hasManifestCopy, isBundle, MANIFEST_COPIES, manifestCopyPath, readManifest, readManifestPart, type ManifestFile } from './manifest-file.js';
+import {
+  emptyManifest,
+  filesNamedBy,
+  forgottenKey,
+  placesOf,
+  streamsOf,
+  type BundleOptions,
+  type FormattedContainer,
+  type Manifest,
+  type StoredContainer,
+  type StoredStream,
+} from './manifest.js';
+import {
+  formatContainer,
+  formatManifest,
+  hasManifestCopy,
+  isBundle,
+  MANIFEST_COPIES,
+  manifestCopyPath,
+  readManifest,
+  readManifestPart,
+  type ManifestFile,
+} from './manifest-file.js';
 import type { IsNeeded } from './manifest-lines.js';
 import { recover } from './recovery.js';
 import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
-import { isOwnedFile, OWNED_FOLDERS, ownedFilesIn, removeFromAside, sessionOfStream, setAside, streamFilesIn } from './strays.js';
+import {
+  isOwnedFile,
+  OWNED_FOLDERS,
+  ownedFilesIn,
+  removeFromAside,
+  sessionOfStream,
+  setAside,
+  streamFilesIn,
+} from './strays.js';
 
 const LOCK_WAIT_SECONDS = 20;
 

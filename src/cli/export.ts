@@ -1,5 +1,14 @@
 import { Option, type Command } from 'commander';
-import { exportBundle, PROFILES, terminal, UsageError, type ExportOptions, type ExportReport, type NothingToExport, type Settings } from '../index.js';
+import {
+  exportBundle,
+  PROFILES,
+  terminal,
+  UsageError,
+  type ExportOptions,
+  type ExportReport,
+  type NothingToExport,
+  type Settings,
+} from '../index.js';
 import { exportForHook, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
 import { finish, printJson } from './output.js';

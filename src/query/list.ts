@@ -51,9 +51,9 @@ export interface ListedSession {
     unreadableLanes: number;
     missingLanes: number;
     newerProtocol: boolean;
- /** Lanes from which Kimi's repair cut lines. */
+    /** Lanes from which Kimi's repair cut lines. */
     repairedLanes: number;
- /** Streams of a bundle that fail their digest. */
+    /** Streams of a bundle that fail their digest. */
     streams: number;
   };
   /** Earlier streams of it that the bundle keeps. */

@@ -24,7 +24,8 @@ function nest(parent: Conversation, lanes: readonly Conversation[], placed: Set<
 }
 
 const timeOf = (entry: Entry | undefined): string => entry?.records[0].ts ?? '';
-const isNoLater = (entry: Entry, than: Entry | undefined): boolean => timeOf(entry) !== '' && timeOf(entry) <= timeOf(than);
+const isNoLater = (entry: Entry, than: Entry | undefined): boolean =>
+  timeOf(entry) !== '' && timeOf(entry) <= timeOf(than);
 
 /** Gives each stretch of a child's lane to the last of the calls that name it before then. */
 function adopt(
@@ -40,14 +41,18 @@ function adopt(
   for (const entry of child.entries) {
     const last = stretches.at(-1);
     const caller =
-      last?.entries.length && opensTurn(entry.records[0]) ? callers.findLast((call) => isNoLater(call, entry)) : undefined;
+      last?.entries.length && opensTurn(entry.records[0])
+        ? callers.findLast((call) => isNoLater(call, entry))
+        : undefined;
     if (caller && caller !== last?.caller) stretches.push({ caller, entries: [entry] });
     else last?.entries.push(entry);
   }
   const { agentId, role } = child;
   for (const [index, { caller, entries }] of stretches.entries()) {
     // What the caller was told counts first: a child that ran out of time knows only that it was stopped.
-    const own = entries.findLast((entry): entry is MessageEntry => entry.kind === 'message' && !entry.inherited && !!entry.turn);
+    const own = entries.findLast(
+      (entry): entry is MessageEntry => entry.kind === 'message' && !entry.inherited && !!entry.turn,
+    );
     const outcome = parent.reports.get(caller)?.get(agentId) ?? own?.turn?.outcome ?? 'unknown';
     const unlinked = caller.kind !== 'tool';
     caller.runs.push({ agentId, role, resumed: index > 0, unlinked, ...verdictOf(outcome, false), entries });

@@ -9,7 +9,10 @@ const LIMIT_WORDING =
 export function isLimit({ code, message = '' }: { code?: Json; message?: string } = {}): boolean {
   const head = message.slice(0, 500);
   if (/overloaded/i.test(head)) return false;
-  return ((typeof code === 'string' || typeof code === 'number') && LIMIT_CODE.test(String(code))) || LIMIT_WORDING.test(head);
+  return (
+    ((typeof code === 'string' || typeof code === 'number') && LIMIT_CODE.test(String(code))) ||
+    LIMIT_WORDING.test(head)
+  );
 }
 
 export interface LimitHit {

@@ -23,7 +23,10 @@ export function noteOnEvent(event: LaneEvent): Note | undefined {
       return { topic: 'failed', text: `Attempt failed${because(event.message)}` };
     case 'turn-ended': {
       const how = event.reason === 'blocked' ? 'blocked by a hook' : event.reason;
-      return { topic: event.reason === 'cancelled' ? 'stopped' : 'failed', text: `Turn ${how}${because(event.message)}` };
+      return {
+        topic: event.reason === 'cancelled' ? 'stopped' : 'failed',
+        text: `Turn ${how}${because(event.message)}`,
+      };
     }
     default:
       return undefined;

@@ -5,7 +5,10 @@ import { noteOnEvent } from './notes.js';
 import { callOutcome, statusOf } from './status.js';
 import { turnFinder, type TurnSummary } from './turns.js';
 
-export const verdictOf = (outcome: Outcome, undone: boolean): Verdict => ({ status: statusOf({ outcome, undone }), outcome });
+export const verdictOf = (outcome: Outcome, undone: boolean): Verdict => ({
+  status: statusOf({ outcome, undone }),
+  outcome,
+});
 
 const UNSTATED: Partial<Record<Outcome, string>> = {
   cancelled: 'Turn cancelled',
@@ -27,7 +30,8 @@ export function settle(entries: Entry[], turns: readonly TurnSummary[]): void {
       [turn, own] = [next, []];
     }
     if (entry.kind === 'tool') Object.assign(entry, verdictOf(callOutcome(entry, turn?.outcome), entry.undone));
-    else if (entry.kind === 'message' && turn?.recordId === entry.message.id) entry.turn = verdictOf(turn.outcome, entry.undone);
+    else if (entry.kind === 'message' && turn?.recordId === entry.message.id)
+      entry.turn = verdictOf(turn.outcome, entry.undone);
     own.push(entry);
     entries.push(entry);
   }

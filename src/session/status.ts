@@ -35,11 +35,17 @@ export function callOutcome(call: CallFacts, turn: Outcome | undefined): Outcome
   if (result?.local?.callOutcome) return result.local.callOutcome;
   if (decision === 'denied' && result?.status !== 'completed') return 'rejected';
   if (decision === 'cancelled' && result?.status !== 'completed') return 'cancelled';
-  if (!result) return ambiguous || turn === 'unknown' || turn === 'completed' ? 'unknown' : turn === 'cancelled' ? turn : 'unfinished';
+  if (!result)
+    return ambiguous || turn === 'unknown' || turn === 'completed'
+      ? 'unknown'
+      : turn === 'cancelled'
+        ? turn
+        : 'unfinished';
 
   const code = exitCodeOf(call);
   // That a task started is no success.
-  if (result.local?.taskId !== undefined) return code === undefined ? (ending ?? 'unknown') : code ? 'failed' : 'completed';
+  if (result.local?.taskId !== undefined)
+    return code === undefined ? (ending ?? 'unknown') : code ? 'failed' : 'completed';
   // A status of a later version of the format is neither success nor failure.
   const stated = RESULT_OUTCOMES.get(result.status) ?? 'unknown';
   const ofAgents = result.local?.endings?.filter(isOfOwnAgent) ?? [];

@@ -1,5 +1,16 @@
 // Makes a lane's summary from its records.
-import { AGENT_LANE, isCopy, type AsrRecord, type Gap, type Inference, type LaneEvent, type Loss, type Message, type Session, type SessionInfo } from '../asr/model.js';
+import {
+  AGENT_LANE,
+  isCopy,
+  type AsrRecord,
+  type Gap,
+  type Inference,
+  type LaneEvent,
+  type Loss,
+  type Message,
+  type Session,
+  type SessionInfo,
+} from '../asr/model.js';
 import { agentNameOf, MAIN, parseSessionRef } from '../asr/reference.js';
 import { asObject } from '../base/json.js';
 import { toMillis } from '../base/time.js';
@@ -87,7 +98,9 @@ export class Summariser implements RecordSink {
 
   #event(record: AsrRecord, event: LaneEvent): void {
     this.#turns.event(event);
-    const isNew = event.kind === 'step-failed' || (event.kind === 'turn-ended' && event.reason === 'failed' && !this.#state.lastWasLimit);
+    const isNew =
+      event.kind === 'step-failed' ||
+      (event.kind === 'turn-ended' && event.reason === 'failed' && !this.#state.lastWasLimit);
     if (isNew) this.#failure(record, event, () => this.#indexOf({}));
     if (event.kind === 'turn-ended' || event.kind === 'turn-completed') this.#state.lastWasLimit = false;
   }
@@ -193,7 +206,11 @@ export class Summariser implements RecordSink {
   #request(inference: Inference): void {
     const { id, usage, cost, model, local } = inference;
     const at = this.#time(inference.ts);
-    const modelIndex = this.#indexOf({ requested: model?.requested, alias: local?.modelAlias, served: local?.servedModel });
+    const modelIndex = this.#indexOf({
+      requested: model?.requested,
+      alias: local?.modelAlias,
+      served: local?.servedModel,
+    });
     this.#state.summary.requests.push(
       packRequest({
         recordId: id,

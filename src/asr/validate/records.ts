@@ -1,7 +1,48 @@
 // The shapes of ASR 0.1's records and annotations.
 import { FORMAT_VERSION } from '../model.js';
-import { anyOf, boolean, byKey, constant, integer, list, notBoth, notEmpty, nullable, number, object, required, rule, string, text, type Shape } from './shape.js';
-import { absolutePath, agentName, commit, content, cost, count, error, fileState, identity, isReverseDns, isVendorName, metaWith, path, pullRequest, recordId, recordRef, repos, sessionRef, sha256, timestamp, usage, vcs, vendorType } from './values.js';
+import {
+  anyOf,
+  boolean,
+  byKey,
+  constant,
+  integer,
+  list,
+  notBoth,
+  notEmpty,
+  nullable,
+  number,
+  object,
+  required,
+  rule,
+  string,
+  text,
+  type Shape,
+} from './shape.js';
+import {
+  absolutePath,
+  agentName,
+  commit,
+  content,
+  cost,
+  count,
+  error,
+  fileState,
+  identity,
+  isReverseDns,
+  isVendorName,
+  metaWith,
+  path,
+  pullRequest,
+  recordId,
+  recordRef,
+  repos,
+  sessionRef,
+  sha256,
+  timestamp,
+  usage,
+  vcs,
+  vendorType,
+} from './values.js';
 
 const nativeId = rule('ASR-010', text(notEmpty));
 

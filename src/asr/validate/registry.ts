@@ -2,7 +2,18 @@
 import { asCount, asList, asObject, asString, isObject, type JsonObject } from '../../base/json.js';
 import { PRODUCER } from '../../base/version.js';
 import { getMeta, type Profile } from '../meta.js';
-import { AGENT_LANE, EXCERPT_SUFFIX, KIMI, LOCAL, LOCAL_INFERENCE, NATIVE_FORMAT, SALVAGED, UNDELIVERED, VENDOR_RECORD, type BlobRef } from '../model.js';
+import {
+  AGENT_LANE,
+  EXCERPT_SUFFIX,
+  KIMI,
+  LOCAL,
+  LOCAL_INFERENCE,
+  NATIVE_FORMAT,
+  SALVAGED,
+  UNDELIVERED,
+  VENDOR_RECORD,
+  type BlobRef,
+} from '../model.js';
 import { isKimi, namesContainer, parseSessionRef } from '../reference.js';
 import { nativeOf } from '../stream.js';
 import type { Findings } from './findings.js';

@@ -1,7 +1,24 @@
 // The value shapes that ASR 0.1's records share.
 import type { JsonObject } from '../../base/json.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
-import { anyOf, byKey, fields, integer, list, matches, must, notBoth, notEmpty, number, object, required, rule, string, text, type Shape } from './shape.js';
+import {
+  anyOf,
+  byKey,
+  fields,
+  integer,
+  list,
+  matches,
+  must,
+  notBoth,
+  notEmpty,
+  number,
+  object,
+  required,
+  rule,
+  string,
+  text,
+  type Shape,
+} from './shape.js';
 
 /** The short names of ASR's agent list. */
 const AGENTS = new Set(

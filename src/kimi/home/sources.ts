@@ -3,10 +3,27 @@ import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { MAIN } from '../../asr/reference.js';
 import { groupBy, upsert } from '../../base/collections.js';
-import { causeOf, diagnostic, errorCode, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import {
+  causeOf,
+  diagnostic,
+  errorCode,
+  fromError,
+  isFileFault,
+  UsageError,
+  type Diagnostic,
+} from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
-import { containerAt, homeOf, isPythonSession, JOURNAL, journalPath, notFollowed, relabel, type Container } from './container.js';
+import {
+  containerAt,
+  homeOf,
+  isPythonSession,
+  JOURNAL,
+  journalPath,
+  notFollowed,
+  relabel,
+  type Container,
+} from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { unzip } from './zip.js';
 

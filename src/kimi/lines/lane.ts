@@ -2,7 +2,14 @@
 import type { AsrRecord } from '../../asr/model.js';
 import type { LineOptions } from '../../base/input-file.js';
 import type { Cleaner } from '../../redact/cleaner.js';
-import { isSettled, noLaterFacts, type JournalLine, type LaneContext, type LaneOutcome, type LaterFacts } from '../map/context.js';
+import {
+  isSettled,
+  noLaterFacts,
+  type JournalLine,
+  type LaneContext,
+  type LaneOutcome,
+  type LaterFacts,
+} from '../map/context.js';
 import { mapLane } from '../map/index.js';
 import { readLine, type SourceLine } from './journal.js';
 import { skimLines } from './skim.js';

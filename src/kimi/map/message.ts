@@ -80,12 +80,15 @@ function readNotice(origin: JsonObject, message: Message, slot: Slot, lane: Lane
 
 /** An import keeps the Python kimi-cli's summary as a message of the user's, with no origin. */
 const importedSource = ([first]: ContentPart[]): string | undefined =>
-  first?.type === 'text' && first.text.startsWith('<system>Previous context has been compacted.') ? IMPORTED_SUMMARY : undefined;
+  first?.type === 'text' && first.text.startsWith('<system>Previous context has been compacted.')
+    ? IMPORTED_SUMMARY
+    : undefined;
 
 function noteDelivery(message: JsonObject, origin: JsonObject | undefined, slot: Slot, lane: LaneState): void {
   if (origin?.kind === 'injection') return;
   const isSteer = deliver(message, lane).some(({ type }) => type !== 'turn.prompt');
-  if (isSteer && lane.turnPhase === 'running' && origin?.kind === 'user' && origin.inTurn !== true) slot.notes.steers = true;
+  if (isSteer && lane.turnPhase === 'running' && origin?.kind === 'user' && origin.inTurn !== true)
+    slot.notes.steers = true;
   if (lane.blockedBecause === undefined) return;
   slot.notes.event = { kind: 'turn-ended', reason: 'blocked', message: lane.blockedBecause };
   lane.blockedBecause = undefined;

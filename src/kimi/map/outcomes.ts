@@ -19,7 +19,11 @@ const PLAN_WORDINGS: [RegExp, Outcome][] = [
 ];
 
 /** What a result's text adds to its status, if anything. */
-export function callOutcomeOf(tool: string | undefined, status: ToolResult['status'], text: string): Outcome | undefined {
+export function callOutcomeOf(
+  tool: string | undefined,
+  status: ToolResult['status'],
+  text: string,
+): Outcome | undefined {
   const matching = (wordings: [RegExp, Outcome][]): Outcome | undefined =>
     wordings.find(([wording]) => wording.test(text))?.[1];
   const ofPlan = tool === 'ExitPlanMode' ? matching(PLAN_WORDINGS) : undefined;

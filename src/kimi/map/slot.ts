@@ -1,4 +1,12 @@
-import { SALVAGED, VENDOR_RECORD, type AsrRecord, type Native, type Notes, type Repo, type SessionInfo } from '../../asr/model.js';
+import {
+  SALVAGED,
+  VENDOR_RECORD,
+  type AsrRecord,
+  type Native,
+  type Notes,
+  type Repo,
+  type SessionInfo,
+} from '../../asr/model.js';
 import { toTimestamp } from '../../base/time.js';
 
 /** A record before it has a place in the stream. */

@@ -1,6 +1,13 @@
 // Joins a converted copy of a container to what the bundle holds. A stream or file goes only if another has all of it.
 import { join } from 'node:path';
-import { blobPath, hexOf, originalOf, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  originalOf,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import { MAIN, mainFirst } from '../../asr/reference.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';

@@ -1,5 +1,12 @@
 // Brings what is only in the bundle up to the present exporter and redaction rules, from its own native lines.
-import { blobPath, hexOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { fromError, isFileFault, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';

@@ -1,6 +1,14 @@
 // A worker's job: compare one container of a bundle with the native files.
 import { join, relative } from 'node:path';
-import { blobPath, hexOf, originalOf, type BundleOptions, type StoredContainer, type StoredFile, type StoredStream } from '../../archive/manifest.js';
+import {
+  blobPath,
+  hexOf,
+  originalOf,
+  type BundleOptions,
+  type StoredContainer,
+  type StoredFile,
+  type StoredStream,
+} from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { causeOf, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, sha256, type Extent } from '../../base/input-file.js';

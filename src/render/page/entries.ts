@@ -5,7 +5,23 @@ import type { Clock } from '../../base/time.js';
 import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
 import { excerpt, isInjected, isSummary, textOf } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
-import { approvalText, commitText, compactionFacts, headlineOf, inputOf, isTyped, marksOf, mediaText, noteText, outcomeOf, runTitle, shownParts, speakerOf, timeOf, toneOf } from '../transcript/wording.js';
+import {
+  approvalText,
+  commitText,
+  compactionFacts,
+  headlineOf,
+  inputOf,
+  isTyped,
+  marksOf,
+  mediaText,
+  noteText,
+  outcomeOf,
+  runTitle,
+  shownParts,
+  speakerOf,
+  timeOf,
+  toneOf,
+} from '../transcript/wording.js';
 import { anchorOf, markup, type Markup } from './markup.js';
 import { languageOf, RichText } from './rich-text.js';
 
@@ -40,11 +56,7 @@ export class EntryRenderer {
       .filter(Boolean)
       .join(' ');
     const body =
-      entry.kind === 'message'
-        ? this.#message(entry)
-        : entry.kind === 'tool'
-          ? this.#tool(entry)
-          : this.#note(entry);
+      entry.kind === 'message' ? this.#message(entry) : entry.kind === 'tool' ? this.#tool(entry) : this.#note(entry);
     return markup`<article class="${classes}" id="${anchorOfEntry(entry)}">${body}${link(entry)}</article>\n${entry.runs.map((run) => this.#run(run))}`;
   }
 

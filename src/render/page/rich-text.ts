@@ -74,7 +74,9 @@ export class RichText {
     // Splitting puts the long lines at the odd places.
     return printable(code)
       .split(LONG_LINE)
-      .map((piece, index) => (index % 2 ? escapeHtml(piece) : hljs.highlight(piece, { language, ignoreIllegals: true }).value))
+      .map((piece, index) =>
+        index % 2 ? escapeHtml(piece) : hljs.highlight(piece, { language, ignoreIllegals: true }).value,
+      )
       .join('');
   }
 }
