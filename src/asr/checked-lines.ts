@@ -75,6 +75,7 @@ const NOTES = object({
   source: string,
   modelAlias: string,
   forkOf: string,
+  formerCwd: string,
   updatedAt: timestamp,
   usage,
   subagent: object({ session: string }),

@@ -210,6 +210,8 @@ export interface Notes {
   hasUsageRecords?: true;
   /** On the header of a forked container's `main`: the source's ID, whether or not a link is established. */
   forkOf?: string;
+  /** On the header of `main`: the folder that the journal begins in, where the state names another. */
+  formerCwd?: string;
   /** On the header of another producer's subagent, as it is read: the agent ID of its parent. */
   parentId?: string;
   /** On a call or result of another producer, as it is read: subagents that it names, and whose streams are not here. */

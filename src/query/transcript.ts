@@ -11,6 +11,7 @@ import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
 import type { LaneSummary } from '../session/lane-summary.js';
+import type { ProjectFolders } from '../session/project-move.js';
 import { cwdOf } from '../session/summary.js';
 import { findSession, listing, type ListedSession } from './list.js';
 
@@ -25,6 +26,8 @@ export interface TranscriptOptions extends ViewOptions {
 
 export interface Transcript {
   session: ListedSession;
+  /** The folder in which the session began, if it has been moved to another since. */
+  formerProject?: string;
   /** The agent whose conversation `entries` is. */
   agentId: string;
   /** The record that the reference names. */
@@ -40,6 +43,11 @@ export interface Transcript {
 /** Reads the journals of that one session only, though `last` needs the summaries of all. */
 export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
   withCatalog(options, (catalog) => transcriptOf(catalog, options));
+
+export const foldersOf = ({ session, formerProject }: Transcript): ProjectFolders => ({
+  cwd: session.project ?? undefined,
+  formerCwd: formerProject,
+});
 
 export function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
   const [, session = '', agentId, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(ref) ?? [];
@@ -83,6 +91,7 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
   );
   return {
     session: listing(summary, cwdOf(summary)),
+    formerProject: summary.lanes[0]?.formerCwd,
     agentId: root.agentId,
     recordId: recordId === undefined ? undefined : findEntry(root, recordId)?.records[0].id,
     entries: root.entries,

@@ -6,6 +6,7 @@ import { isCommit } from './commits.js';
 import { allEntries, entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from './entry.js';
 import { failingCommands, type FailingCommand } from './failing-commands.js';
 import { isInjected, isPrompt, isSummary, textOf } from './messages.js';
+import type { ProjectFolders } from './project-move.js';
 import { opensTurn } from './turns.js';
 
 export interface Brief {
@@ -27,7 +28,7 @@ const isMessage = (entry: Entry): entry is MessageEntry => entry.kind === 'messa
 const isTool = (entry: Entry): entry is ToolEntry => entry.kind === 'tool';
 
 /** Of the turn that holds the named record, or of everything. What an undone turn did to the project still counts. */
-export function briefOf(focus: { entries: Entry[]; recordId?: string }, project: string | null): Brief {
+export function briefOf(focus: { entries: Entry[]; recordId?: string }, folders: ProjectFolders): Brief {
   const entries = entriesInFocus(focus);
   // Whoever names an undone turn wants to read of that turn.
   const isLeftOut = ({ undone }: Entry): boolean => undone && focus.recordId === undefined;
@@ -36,7 +37,7 @@ export function briefOf(focus: { entries: Entry[]; recordId?: string }, project:
   const tools = [...allEntries(entries)].filter(isTool);
   return {
     asked: messages.filter(({ message }) => isPrompt(message) || opensTurn(message)),
-    files: changedFiles(entries, project),
+    files: changedFiles(entries, folders),
     commits: tools.flatMap((entry) => entry.commits.filter(isCommit).map((commit) => ({ commit, entry }))),
     failing: failingCommands(tools),
     todos: lastTodos(counted.filter(isTool)),

@@ -2,6 +2,7 @@
 import { groupBy } from '../base/collections.js';
 import { isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { allEntries, type Entry, type ToolEntry } from './entry.js';
+import { afterMove, type ProjectFolders } from './project-move.js';
 
 export interface ChangedFile {
   /** Relative to the project, where it lies in it. */
@@ -13,14 +14,16 @@ export interface ChangedFile {
 }
 
 /** In the order of their first change. */
-export function changedFiles(entries: readonly Entry[], project: string | null): ChangedFile[] {
+export function changedFiles(entries: readonly Entry[], folders: ProjectFolders): ChangedFile[] {
   const changes = [...allEntries(entries)].flatMap((entry) =>
-    entry.kind === 'tool' ? appliedChanges(entry).map(({ path, op }) => ({ path, op, entry })) : [],
+    entry.kind === 'tool'
+      ? appliedChanges(entry).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry }))
+      : [],
   );
   return [...groupBy(changes, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
     first
       ? {
-          name: nameIn(project, first.path),
+          name: nameIn(folders.cwd, first.path),
           isNew: first.op === 'add',
           edits: [first.entry, ...later.map(({ entry }) => entry)],
         }
@@ -34,8 +37,8 @@ function appliedChanges({ changes, result }: ToolEntry): { path: string; op: str
   return (unjoined ? [unjoined] : changes).filter(({ status }) => status === 'applied');
 }
 
-function nameIn(project: string | null, path: string): string {
-  const isInside = project !== null && isAtOrBelow(path, project);
+function nameIn(project: string | undefined, path: string): string {
+  const isInside = project !== undefined && isAtOrBelow(path, project);
   // Only where both are spelled alike does the project's length tell where its part ends.
   const isSpelledAlike = isInside && pathKey(path.slice(0, project.length)) === pathKey(project);
   return (isSpelledAlike && path.slice(project.length).replace(/^[\\/]/, '')) || path;

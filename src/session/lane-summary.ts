@@ -19,6 +19,8 @@ export interface LaneSummary {
   parentId?: string;
   title?: string;
   cwd?: string;
+  /** On `main`: where the session began, if it has been moved since. */
+  formerCwd?: string;
   forkOf?: string;
   startedAt?: number;
   /** The last prompt or request. Only where no record has a time, when the state was written. */

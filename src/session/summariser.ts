@@ -127,11 +127,16 @@ export class Summariser implements RecordSink {
     Object.assign(state.summary, {
       parentId: local?.parentId ?? linked?.agentId,
       title: this.#title(title),
-      cwd: cwd && (this.redact?.path(cwd) ?? cwd),
+      cwd: this.#path(cwd),
+      formerCwd: this.#path(local?.formerCwd),
       forkOf: local?.forkOf,
       startedAt: this.#time(startedAt),
       unmarkedCopies: missing.includes('copies'),
     });
+  }
+
+  #path(path: string | undefined): string | undefined {
+    return path && (this.redact?.path(path) ?? path);
   }
 
   #info(info: SessionInfo): void {

@@ -7,6 +7,7 @@ import type { Redactor } from '../../redact/redactor.js';
 import type { Activity } from '../../session/edits/activity.js';
 import { activityOf } from '../../session/edits/authors.js';
 import { Collector, type CollectorOptions } from '../../session/edits/collector.js';
+import type { ProjectFolders } from '../../session/project-move.js';
 import { assess } from '../damage.js';
 import { readLanes, withFileFacts } from '../lanes.js';
 import type { SessionSource } from '../reader.js';
@@ -35,10 +36,11 @@ export function readActivity(source: SessionSource, { redactor, ...options }: Ac
     if (!bytes || !isUtf8(bytes)) return undefined;
     return redactor ? redactPlain(bytes.toString(), redactor) : bytes.toString();
   };
+  const folders: ProjectFolders = {};
   const { sinks, diagnostics } = readLanes(
     source,
     { redactor },
-    (agentId) => new Collector(agentId, { ...options, readCopy }),
+    (agentId) => new Collector(agentId, { ...options, readCopy }, folders),
   );
   const lanes = Array.from(sinks.values(), ({ summariser }) => withFileFacts(source, summariser.end()));
   const { summary, damage } = assess(source, lanes);

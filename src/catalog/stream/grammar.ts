@@ -18,7 +18,7 @@ const FIXED = words(`type id ts turnId inferenceId formatVersion sessionId names
   stopReason reason from agents absentAgents agentId parentId forkOf outcome purpose finishReason modelAlias taskId fault
   callOutcome trigger sha256 copy`);
 
-const PATHS = words('cwd path oldPath repo');
+const PATHS = words('cwd formerCwd path oldPath repo');
 
 const ASR_GRAMMAR: Grammar = {
   // Our own streams carry Kimi's lines, signatures and all if they are verbatim.

@@ -1,7 +1,8 @@
 // Settings, the system prompt and the tool table.
-import type { Message, SessionInfo } from '../../asr/model.js';
+import type { Message, Session, SessionInfo } from '../../asr/model.js';
+import { MAIN } from '../../asr/reference.js';
 import { asList, asName, asObject, asString, unlessEmpty } from '../../base/json.js';
-import { asAbsolutePath } from '../../base/recorded-path.js';
+import { asAbsolutePath, pathKey } from '../../base/recorded-path.js';
 import type { Body } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 
@@ -16,7 +17,7 @@ export const instructions = (text: string): Body<Message> => ({
 /** `config.update` and `profile.bind`. */
 export const configUpdate: Handler = (record, slot, lane) => {
   const cwd = asAbsolutePath(record.cwd) ?? asAbsolutePath(asObject(record.environmentDisclosure)?.cwd);
-  if (lane.header) lane.header.cwd ??= cwd;
+  if (lane.header && cwd !== undefined) noteFolder(lane.header, cwd);
   lane.cwd = cwd ?? lane.cwd;
   lane.modelAlias = asName(record.modelAlias) ?? lane.modelAlias;
   const profileName = asName(record.profileName);
@@ -30,6 +31,12 @@ export const configUpdate: Handler = (record, slot, lane) => {
   if (agentSettings) slot.project({ type: 'session_info', agentSettings });
   if (typeof record.systemPrompt === 'string') slot.project(instructions(record.systemPrompt));
 };
+
+/** A move changes the state, and leaves the journal as it is. A subagent may simply have a folder of its own. */
+function noteFolder(header: Session, cwd: string): void {
+  header.cwd ??= cwd;
+  if (header.sessionId === MAIN && pathKey(cwd) !== pathKey(header.cwd)) (header.local ??= {}).formerCwd ??= cwd;
+}
 
 /** Tools may run on another machine from here on, where the session's directory means nothing. */
 export const environmentBinding: Handler = (record, _slot, lane) => {

@@ -1,6 +1,6 @@
 // The files that a session changed, each linked to its edits.
 import { plural } from '../../base/diagnostics.js';
-import type { Transcript } from '../../query/transcript.js';
+import { foldersOf, type Transcript } from '../../query/transcript.js';
 import { changedFiles as filesChangedIn } from '../../session/changed-files.js';
 import { anchorOfEntry } from './entries.js';
 import { markup, type Markup } from './markup.js';
@@ -9,8 +9,8 @@ import { markup, type Markup } from './markup.js';
 const MOST_OPEN = 8;
 
 /** A term and its description, for the list of facts. */
-export function changedFiles({ entries, session: { project } }: Transcript): Markup | undefined {
-  const files = filesChangedIn(entries, project);
+export function changedFiles(transcript: Transcript): Markup | undefined {
+  const files = filesChangedIn(transcript.entries, foldersOf(transcript));
   if (files.length === 0) return undefined;
   const list = markup`<ul class="changed">${files.map(({ name, edits }) => {
     const each = edits.map(

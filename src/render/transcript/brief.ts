@@ -2,7 +2,7 @@
 import { plural } from '../../base/diagnostics.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
-import type { Transcript } from '../../query/transcript.js';
+import { foldersOf, type Transcript } from '../../query/transcript.js';
 import { briefOf, type Brief } from '../../session/brief.js';
 import type { ChangedFile } from '../../session/changed-files.js';
 import type { Entry, MessageEntry } from '../../session/entry.js';
@@ -21,7 +21,7 @@ export const BRIEF_LENGTH = 8000;
 type Cite = (entry: Entry) => string;
 
 export function renderBrief(transcript: Transcript, clock: Clock, limit = BRIEF_LENGTH): string {
-  const brief = briefOf(transcript, transcript.session.project);
+  const brief = briefOf(transcript, foldersOf(transcript));
   const sections = Object.entries(sectionsOf(brief, citing(transcript.session.id)));
   const [head, foot] = [headOf(transcript, clock), footOf(transcript, brief)];
   const compose = (bodies: string[]): string =>

@@ -5,6 +5,7 @@ import {
   type Inference,
   type Message,
   type SeenFile,
+  type Session,
   type ToolCall,
   type ToolResult,
   type Vcs,
@@ -13,6 +14,7 @@ import { asObject, asString } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
 import { textOf } from '../messages.js';
+import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
 import { Summariser } from '../summariser.js';
 import type { Change, CommitClaim, FileEvent, Sighting } from './activity.js';
@@ -69,6 +71,8 @@ export class Collector implements RecordSink {
   constructor(
     readonly agentId: string,
     private readonly options: CollectorOptions,
+    /** Shared by a session's lanes. `main`, which is read first, fills it in if the session was moved. */
+    private readonly folders: ProjectFolders,
   ) {
     this.summariser = new Summariser(agentId);
   }
@@ -77,7 +81,7 @@ export class Collector implements RecordSink {
     this.summariser.add(record);
     // File order decides, and a journal's times can step back (ASR-051).
     this.#now = Math.max(this.#now, toMillis(record.type === 'session' ? record.startedAt : record.ts) ?? 0);
-    if (record.type === 'session') this.#cwd = record.cwd;
+    if (record.type === 'session') this.#header(record);
     else if (record.type === 'message' && record.role === 'user') this.#input(record);
     else if (record.type === 'inference') this.#inference(record);
     else if (record.type === 'tool_call') this.#call(record);
@@ -85,7 +89,8 @@ export class Collector implements RecordSink {
     else if (record.type === 'file_change') this.#change(record, record, this.#calls.get(record.callId));
     else if (record.type === 'vcs') this.#vcs(record);
     for (const file of record.local?.files ?? []) this.#seen(file, record);
-    for (const { oldPath, path } of record.local?.moves ?? []) this.moves.push([oldPath, path]);
+    for (const { oldPath, path } of record.local?.moves ?? [])
+      this.moves.push([this.#pathOf(oldPath), this.#pathOf(path)]);
     if (record.local?.unnamedCommits) this.#runs(record);
   }
 
@@ -93,11 +98,20 @@ export class Collector implements RecordSink {
   end(): void {
     for (const [call, { isCopy, at }] of this.#open) {
       const isUnknown = !isCopy && (call.result?.status ?? 'unknown') === 'unknown';
-      for (const { path } of isUnknown ? (call.locations ?? []) : [])
+      for (const path of isUnknown ? (call.locations ?? []).map(({ path }) => this.#pathOf(path)) : [])
         if (this.#changes(path, at))
           this.events.push({ event: { kind: 'unknown', path, at, isCopy }, deed: { record: call, cause: call } });
     }
     this.#open.clear();
+  }
+
+  #header({ cwd, local }: Session): void {
+    this.#cwd = cwd;
+    if (local?.formerCwd !== undefined) Object.assign(this.folders, { cwd, formerCwd: local.formerCwd });
+  }
+
+  #pathOf(recorded: string): string {
+    return afterMove(resolveRecorded(recorded, this.#cwd), this.folders);
   }
 
   #input(message: Message): void {
@@ -138,7 +152,7 @@ export class Collector implements RecordSink {
     const [location, ...others] = call.locations ?? [];
     const read = call.kind === 'read' && status === 'completed' && others.length === 0 ? location : local?.printed;
     if (read) {
-      const path = resolveRecorded(read.path, this.#cwd);
+      const path = this.#pathOf(read.path);
       this.#known.add(pathKey(path));
       if (this.#wants(path)) this.#note(sightingOfRead(result), path, result);
     } else if (call.kind === 'execute' || call.kind === 'search') this.#glimpse(call, result);
@@ -155,8 +169,8 @@ export class Collector implements RecordSink {
   }
 
   #change(change: AnyFileChange, record: AsrRecord, call: Call | undefined): void {
-    const path = resolveRecorded(change.path, this.#cwd);
-    const from = change.oldPath === undefined ? undefined : resolveRecorded(change.oldPath, this.#cwd);
+    const path = this.#pathOf(change.path);
+    const from = change.oldPath === undefined ? undefined : this.#pathOf(change.oldPath);
     const { replaced, appended } = call?.result?.local ?? {};
     if (call) this.#open.delete(call);
     if (change.status !== 'applied' && change.status !== 'unknown') return;
@@ -172,7 +186,7 @@ export class Collector implements RecordSink {
   }
 
   #seen(file: SeenFile, record: AsrRecord): void {
-    const { path, sha256 } = file;
+    const [path, { sha256 }] = [this.#pathOf(file.path), file];
     if (!this.#wants(path)) return;
     if (sha256 === undefined) this.#note({ kind: 'absent' }, path, record);
     else this.#note({ kind: 'content', digest: `sha256:${sha256}`, text: this.options.readCopy?.(file) }, path, record);
@@ -193,7 +207,10 @@ export class Collector implements RecordSink {
     // `show` has no place for the record that ends a background command.
     const deed = this.#deedOf(call && record.type !== 'vcs' ? call : record, call);
     const span = { from: toMillis(call?.ts), to: toMillis(record.ts) };
-    for (const claim of claims) this.claims.push({ claim: { ...claim, ...span, dir: claim.dir ?? this.#cwd }, deed });
+    for (const claim of claims) {
+      const dir = claim.dir === undefined ? this.#cwd : afterMove(claim.dir, this.folders);
+      this.claims.push({ claim: { ...claim, ...span, dir }, deed });
+    }
   }
 
   #deedOf(source: Head, call: Call | undefined): Deed {
