@@ -68,7 +68,7 @@ describe('real Kimi', () => {
     expect(exec.exitCode).toBeUndefined();
     expect(taskExits(records)).toMatchObject([{ callId, exitCode: 7 }]);
     const transcript = await asr.readTranscript({ from: [home], ref: id });
-    expect([...(await asr.renderTranscript(transcript))].join('')).toContain('in the background, exit 7');
+    expect([...(await asr.renderTranscript(transcript))].join('')).toContain('in the background, failed, exit 7');
     const output = scratch();
     await asr.writeTables({ from: [home], output });
     const rows = await (await openTables(output))(`SELECT exit_code FROM tool_calls WHERE call_id = '${callId}'`);

@@ -180,7 +180,7 @@ describe('secrets', () => {
   test('prints a table and no value, and takes the usual selection', () => {
     const { status, stdout, stderr } = run(['secrets', '--from', leaky]);
     expect([status, stderr]).toEqual([0, '6 secrets in 2 sessions\n']);
-    expect(stdout).toMatch(/github-token +2026-03-06 17:00 +2026-03-06 17:00 +one\/main#L11 and 1 more\n/);
+    expect(stdout).toMatch(/github-token +2026-03-06 17:00 +2026-03-06 17:00\n +one\/main#L11 and 1 more\n/);
     expect(stdout).not.toMatch(/quince|ghp_|sloe|medlar|4711/);
     const kinds = (...flags) =>
       run(['secrets', '--from', leaky, '--json', ...flags]).json.findings.map(({ kind }) => kind);
