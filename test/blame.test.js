@@ -43,6 +43,91 @@ describe.each([
     expect((await shop.prompts('cart.js')).slice(0, 10)).toEqual(by(null, null));
   });
 
+  test.each([
+    ['a command that does not name the file', 'Add discounts', [bash('cat *.js')]],
+    ['the prompt', `Add discounts to this:\n${text(SHIPPING)}`, []],
+  ])("a rewrite is not credited with the person's lines that it has from %s", async (_, prompt, looks) => {
+    const shop = open();
+    shop.turn('Explain', [read('cart.js')]);
+    shop.type('cart.js', text(TOTAL, SHIPPING));
+    shop.type('new.js', text(SHIPPING));
+    const writes = [overwrite('cart.js', text(TOTAL, SHIPPING, DISCOUNT)), overwrite('new.js', text(SHIPPING, REFUND))];
+    shop.turn(prompt, [...looks, ...writes]);
+    const [cart, made] = [await shop.prompts('cart.js'), await shop.prompts('new.js')];
+    expect(cart.slice(0, 12)).toEqual(by(null, null, prompt).slice(0, 12));
+    expect(made.slice(0, 7)).toEqual(by(null, prompt).slice(0, 7));
+  });
+
+  test.each(['cp', 'mv'])("nor with the person's lines that `%s` put in the file", async (program) => {
+    const shop = open();
+    shop.type('draft.js', text(SHIPPING));
+    const copy = bash(`${program} draft.js new.js`);
+    shop.turn('Add discounts', [read('draft.js'), copy, overwrite('new.js', text(SHIPPING, DISCOUNT))]);
+    expect((await shop.prompts('new.js')).slice(0, 7)).toEqual(by(null, 'Add discounts').slice(0, 7));
+  });
+
+  test.each([
+    ['changes and changes back', [edit('cart.js', TOTAL[1], '  debugger;'), edit('cart.js', '  debugger;', TOTAL[1])]],
+    ['moves in two edits', [edit('cart.js', text(SHIPPING), ''), insert(SHIPPING)]],
+  ])("the person's lines that an agent %s are still the person's", async (_, edits) => {
+    const shop = open(text(TOTAL, SHIPPING));
+    shop.turn('Tidy up', edits);
+    shop.type('notes.txt', 'Tidied.\n');
+    expect(await shop.prompts('cart.js')).toEqual(by(null, null));
+    shop.commit();
+    expect(await shop.prompts('cart.js')).toEqual(by(null, null));
+    expect((await shop.log({ limit: 1 })).commits[0].lines.credited).toBe(0);
+  });
+
+  test('to resolve a conflict by keeping both sides is to write neither', async () => {
+    const shop = open();
+    shop.sh('git checkout -qb topic');
+    shop.type('cart.js', text(TOTAL, DISCOUNT));
+    shop.commit();
+    shop.sh('git checkout -q main');
+    shop.type('cart.js', text(TOTAL, SHIPPING));
+    shop.commit();
+    const resolve = overwrite('cart.js', text(TOTAL, SHIPPING, DISCOUNT));
+    shop.turn('Merge it', [bash('git merge topic'), read('cart.js'), resolve, bash('git commit -qam Merged')]);
+    expect(await shop.prompts('cart.js')).toEqual(by(null, null, null));
+  });
+
+  test("a file that was thrown away lends no credit to the boilerplate of the person's file of that name", async () => {
+    const shop = open();
+    const module = (...blocks) => `'use strict';\n\n${text(...blocks)}module.exports = {};\n`;
+    shop.turn('Add discounts', [overwrite('new.js', module(DISCOUNT))]);
+    shop.type('new.js', module(SHIPPING));
+    expect(new Set(await shop.prompts('new.js'))).toEqual(new Set([null]));
+  });
+
+  test('a branch that was never merged lends no credit to one line that the person also typed', async () => {
+    const shop = open();
+    const line = "import path from 'node:path';";
+    shop.sh('git checkout -qb topic');
+    shop.turn('Import it', [insert([line])]);
+    shop.turn('Add discounts', [append('cart.js', text(DISCOUNT))]);
+    shop.commit();
+    shop.sh('git checkout -q main');
+    shop.type('cart.js', text([line], TOTAL));
+    expect(await shop.prompts('cart.js')).toEqual([null, ...by(null)]);
+    shop.commit();
+    expect(await shop.prompts('cart.js')).toEqual([null, ...by(null)]);
+  });
+
+  test.each(['git merge -q --squash topic && git commit -qm Squashed', 'git cherry-pick topic~'])(
+    'one line keeps its writer through `%s`',
+    async (command) => {
+      const shop = open();
+      shop.sh('git checkout -qb topic');
+      shop.turn('Import it', [insert(["import path from 'node:path';"])]);
+      shop.commit();
+      shop.type('notes.txt', 'More.\n');
+      shop.commit();
+      shop.sh(`git checkout -q main && ${command}`);
+      expect(await shop.prompts('cart.js')).toEqual(['Import it', ...by(null)]);
+    },
+  );
+
   test('a new file, an append and a replacement in several places', async () => {
     const shop = open();
     shop.turn('Start', [overwrite('new.js', text(DISCOUNT))]);

@@ -20,6 +20,7 @@ import { Summariser } from '../summariser.js';
 import type { Change, CommitClaim, FileEvent, Sighting } from './activity.js';
 import { claimsOfRuns, claimsOfVcs, type Claim } from './claims.js';
 import { eventsOfChange, sightingOfRead, type AnyFileChange } from './file-events.js';
+import { Shown } from './shown.js';
 
 /** Enough of a record to find its turn and its model, once the lane has been read. */
 export type Head = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;
@@ -65,6 +66,8 @@ export class Collector implements RecordSink {
   readonly #open = new Map<Call, { isCopy: boolean; at: number }>();
   /** The files whose text the agent has had before it. */
   readonly #known = new Set<string>();
+  /** Kept only while files are watched. */
+  readonly #shown?: Shown;
   #cwd?: string;
   #now = 0;
 
@@ -75,6 +78,7 @@ export class Collector implements RecordSink {
     private readonly folders: ProjectFolders,
   ) {
     this.summariser = new Summariser(agentId);
+    if (options.watched?.length) this.#shown = new Shown();
   }
 
   add(record: AsrRecord): void {
@@ -122,6 +126,7 @@ export class Collector implements RecordSink {
     const command = /^(?:skill_activation|plugin_command):(.+)/.exec(message.local?.source ?? '')?.[1];
     if (typed.length > 0) this.typed.set(message.id, textOf(typed));
     else if (command !== undefined && message.origin === 'command') this.typed.set(message.id, `/${command}`);
+    this.#shown?.add(textOf(typed), this.#now);
   }
 
   #inference(inference: Inference): void {
@@ -154,6 +159,7 @@ export class Collector implements RecordSink {
     if (read) {
       const path = this.#pathOf(read.path);
       this.#known.add(pathKey(path));
+      this.#shown?.add(textOf(result.content), this.#now, path);
       if (this.#wants(path)) this.#note(sightingOfRead(result), path, result);
     } else if (call.kind === 'execute' || call.kind === 'search') this.#glimpse(call, result);
     // Only an append and a commit are made sense of by their arguments later, and the others can be large.
@@ -161,11 +167,17 @@ export class Collector implements RecordSink {
   }
 
   #glimpse({ input }: Call, result: ToolResult): void {
-    const { watched = [] } = this.options;
-    if (watched.length === 0) return;
+    if (!this.#shown) return;
     const [asked, text] = [JSON.stringify([input, result.exec?.command]), textOf(result.content)];
-    for (const { path, name } of watched)
-      if (asked.includes(name) || text.includes(name)) this.#note({ kind: 'glimpse', text }, path, result);
+    this.#shown.add(text, this.#now);
+    for (const { path, name } of this.options.watched ?? []) {
+      const texts = asked.includes(name)
+        ? [text, ...this.#shown.readsNamedIn(asked, path)]
+        : text.includes(name)
+          ? [text]
+          : [];
+      for (const each of texts) this.#note({ kind: 'glimpse', text: each }, path, result);
+    }
   }
 
   #change(change: AnyFileChange, record: AsrRecord, call: Call | undefined): void {
@@ -181,6 +193,9 @@ export class Collector implements RecordSink {
     const text = appended ? asString(asObject(call?.input)?.content) : undefined;
     // An actor is named only where no call of the agent's made the change (ASR-028).
     const deed = change.actor === undefined ? this.#deedOf(record, call) : undefined;
+    // Each has the time when it was shown, so that a later look at the whole file overrules it.
+    for (const source of this.#shown?.sourcesOf(change.after?.text ?? '') ?? [])
+      this.events.push({ event: { kind: 'glimpse', ...source, path, isCopy: false } });
     for (const event of eventsOfChange(change, { replaced, appended: text, informed, from }))
       this.#note(event, path, record, deed);
   }

@@ -1,5 +1,6 @@
 // Replays all that happened to one file, under any of its names and in any work tree, and so finds who wrote each line.
 import { upsert } from '../../base/collections.js';
+import { withoutRetyped, withoutStrays } from './ancestry.js';
 import { linesOf } from './text.js';
 import { isUnsaved, recognised, type Line, type Version } from './version.js';
 import { WorkingCopy, type Step } from './working-copy.js';
@@ -40,7 +41,8 @@ export class Replay {
   /** Committed versions that no later commit builds on, the latest first. A checkout can bring any of them back. */
   #tips: Version[] = [];
   #saved: Version[] = [];
-  readonly #committed = new Set<Line>();
+  /** Each line that a commit has, with the first version that was committed with it. */
+  readonly #committed = new Map<Line, Version>();
 
   constructor(private readonly surroundings: Surroundings) {}
 
@@ -68,7 +70,9 @@ export class Replay {
   /** The file as it is now, in a work tree whose last commit has `blob`. That need not be the latest commit. */
   end(tree: string, path: string, texts: readonly string[], blob: string | undefined): Version {
     const [copy, checkedOut] = [this.#copyAt(tree, path), this.#byBlob.get(blob ?? '')];
-    return this.#recognise(texts, Infinity, () => [...copy.versions, ...(checkedOut ? [checkedOut] : [])]);
+    const parents = checkedOut ? [checkedOut] : [];
+    const version = this.#recognise(texts, Infinity, () => [...copy.versions, ...parents]);
+    return this.#descended(version, parents, Infinity);
   }
 
   save({ tree }: Saving): void {
@@ -89,9 +93,11 @@ export class Replay {
       this.#allCopies().flatMap((copy) =>
         [committedAt, authoredAt].flatMap((time) => copy.during(time, time + WITHIN_SECOND)),
       );
-    const version = this.#recognise(linesOf(text), at, () => [...onDisk(), ...parents]);
+    const seen = this.#recognise(linesOf(text), at, () => [...onDisk(), ...parents]);
+    const version = this.#descended(seen, parents, at);
 
-    for (const line of version) this.#committed.add(line);
+    // A line that was typed again is saved too, though it has lost its credit.
+    for (const line of [...version, ...seen]) if (!this.#committed.has(line)) this.#committed.set(line, version);
     if (blob !== undefined) {
       this.#byBlob.set(blob, version);
       this.#tips = [version, ...this.#tips.filter((tip) => !parents.includes(tip))].slice(0, MOST_TIPS);
@@ -105,6 +111,10 @@ export class Replay {
   }
 
   readonly #isUnsaved = (version: Version): boolean => isUnsaved(version, this.#committed);
+
+  #descended(version: Version, parents: readonly Version[], at: number): Version {
+    return withoutStrays(withoutRetyped(version, parents, this.#committed), parents, this.#committed, at);
+  }
 
   #recognise(texts: readonly string[], at: number, likeliest: () => Version[]): Version {
     const copies = this.#allCopies();

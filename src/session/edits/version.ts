@@ -26,7 +26,7 @@ export const textsOf = (version: Version): string[] => version.map(({ text }) =>
 export const textOfVersion = (version: Version): string => joined(textsOf(version));
 
 /** Whether it has an agent's line that no commit has. */
-export const isUnsaved = (version: Version, committed: ReadonlySet<Line>): boolean =>
+export const isUnsaved = (version: Version, committed: ReadonlyMap<Line, Version>): boolean =>
   version.some((line) => line.origin && !committed.has(line));
 
 /** After a writer has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
@@ -62,7 +62,34 @@ export function edited(version: Version, replacement: Replacement, stamp: Stamp)
 export function survivors(source: Version, texts: readonly string[]): (Line | undefined)[] {
   const before = textsOf(source);
   const alignment = withMoves(withoutCoincidences(align(before, texts), source), before, texts);
-  return alignment.map((index) => source[index ?? -1]);
+  return withoutRemnants(alignment, source).map((index) => source[index ?? -1]);
+}
+
+const FEWEST_REMNANTS = 3;
+
+/**
+ * A file that was thrown away shares `'use strict';` with the one typed in its place. So where most of an edit's
+ * distinctive lines are gone, one or two lines that are left of it in a paragraph do not count as the same.
+ */
+function withoutRemnants(alignment: Alignment, source: Version): Alignment {
+  const kept = new Set(alignment);
+  const writerOf = (index: number): Author | undefined => source[index]?.origin?.author;
+  const textAt = (index: number): string => (source[index] as Line).text;
+  const isMostlyGone = (lines: readonly number[]): boolean => {
+    const telling = lines.every((index) => kept.has(index))
+      ? []
+      : lines.filter((index) => isDistinctive(textAt(index)));
+    return 2 * telling.filter((index) => kept.has(index)).length < telling.length;
+  };
+  const edits = groupBy([...source.keys()].filter(writerOf), writerOf);
+  const gone = new Set([...edits].filter(([, lines]) => isMostlyGone(lines)).map(([writer]) => writer));
+  const doubted = new Set<number | undefined>();
+  for (const paragraph of gone.size > 0 ? paragraphsOf(source) : [])
+    for (const [writer, lines] of groupBy(paragraph, writerOf)) {
+      const left = lines.filter((index) => kept.has(index) && !isBlank(textAt(index)));
+      if (gone.has(writer) && left.length < FEWEST_REMNANTS) for (const index of lines) doubted.add(index);
+    }
+  return alignment.map((index) => (doubted.has(index) ? undefined : index));
 }
 
 /**

@@ -3,6 +3,7 @@ import type { Author, Change, Occasion, Replacement, Sighting } from './activity
 import { uniqueIn, uniquePairs } from './align.js';
 import { spelledFor } from './digest.js';
 import { isDistinctive, isTelling } from './distinctive.js';
+import { linesShownIn } from './shown.js';
 import { joined, linesOf, unreplaced } from './text.js';
 import {
   closest,
@@ -79,7 +80,7 @@ export class WorkingCopy {
   }
 
   /** A commit is the latest news of the file, but it may hold only part of the work, or come from elsewhere. */
-  follow(version: Version, at: number, committed: ReadonlySet<Line>): void {
+  follow(version: Version, at: number, committed: ReadonlyMap<Line, Version>): void {
     this.#setAside();
     this.#aside = this.#aside.filter((aside) => isUnsaved(aside, committed));
     // From here on the commits tell what became of its lines.
@@ -159,9 +160,7 @@ export class WorkingCopy {
   /** Lines that a command or a partial read had shown the agent were in the file before it wrote them. */
   #withoutGlimpsed(after: Version, base: Version): Version {
     const old = new Set(base);
-    const bare = (line: string): string[] =>
-      [line, line.replace(/^(?:[^\s:]*:)?\s*\d+[\t:→|-]|^[+-]/, '')].map((form) => form.trim());
-    const shown = new Set(this.#glimpses.flatMap((text) => text.split('\n').flatMap(bare)));
+    const shown = linesShownIn(this.#glimpses.join('\n'));
     const known = new Set(base.map(({ text }) => text.trim()));
     const isShown = ({ text }: Line): boolean => shown.has(text.trim());
     const showsNews = after.some(
