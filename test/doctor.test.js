@@ -86,6 +86,22 @@ describe('a journal', () => {
     expect(await mend(home)).toMatchObject([{ file: wire('agent-0') }]);
   });
 
+  test.each([
+    ['empty', (path) => write(path, '')],
+    ['missing', rmSync],
+  ])('that is %s is named, unless the session was never used', async (_, harm) => {
+    const { home, wire, state } = placedHome();
+    harm(wire());
+    const before = digests(home);
+    const problems = found(await doctor({ sources: [home], fix: true }));
+    expect(problems).toMatchObject([{ code: 'journal-lost', file: wire(), fixable: false }]);
+    expect(digests(home)).toEqual(before);
+
+    rmSync(dirname(wire('agent-0')), { recursive: true });
+    edit(state, (text) => text.replace('Taxes', 'New Session'));
+    expect(codes(await doctor({ sources: [home] }))).toEqual([]);
+  });
+
   test('of the first engine gets its header back', async () => {
     const { home, wire, records } = placedHome({ engine: 1 });
     write(wire(), journal(records.slice(1)));
@@ -179,12 +195,29 @@ describe('a state', () => {
   });
 });
 
+test('a copied session is said to have more in its old place, where Kimi may have gone on writing', async () => {
+  const original = placedHome({ engine: 1 });
+  const home = copyOf(original.home, 'home');
+  const said = async () => found(await doctor({ sources: [home] }))[0].message;
+  expect(await said()).not.toContain(original.wire());
+  appendFileSync(original.wire(), journal(turn(3, 'Q3', 'A3')));
+  expect(await said()).toContain(`${original.wire()} is longer`);
+});
+
 describe('the index', () => {
   test('gets a line for each whole row', async () => {
     const { home, index } = placedHome({ engine: 1 });
     const rows = [{ sessionId: 'gone', sessionDir: '/x', workDir: '/y' }, ...readJsonl(index)];
     write(index, `{"sessionId":"torn","sess${rows.map(line).join('')}\n`);
     expect(await mend(home)).toMatchObject([{ code: 'index-damaged', file: index, line: 1 }]);
+    expect(readJsonl(index)).toEqual(rows);
+  });
+
+  test('keeps a whole row that a torn one follows', async () => {
+    const { home, index } = placedHome({ engine: 1 });
+    const rows = [...readJsonl(index), { sessionId: 'gone', sessionDir: '/x', workDir: '/中文' }];
+    write(index, `${rows.map((row) => `${line(row)}{"sessionId":"to`).join('')}\n`);
+    expect(await mend(home)).toMatchObject([{ code: 'index-damaged' }]);
     expect(readJsonl(index)).toEqual(rows);
   });
 
@@ -278,6 +311,14 @@ describe('the command', () => {
     expect(looked.stdout).toContain(`agents/main/wire.jsonl:${records.length + 1} is torn`);
     const mended = run(['doctor', home, '--fix']);
     expect([mended.status, mended.stdout]).toEqual([0, expect.stringContaining(join(home, 'kimi-asr-replaced'))]);
+  });
+
+  test('names the files of a session that it moved as it does any other', () => {
+    const { home, wire, records } = placedHome({ project: '/old/shop' });
+    appendFileSync(wire(), `${TORN}\n`);
+    const { stdout } = run(['doctor', home, '--fix', '--map', `/old/shop=${newFolder('store')}`]);
+    expect(stdout).toContain(`mended: agents/main/wire.jsonl:${records.length + 1} is torn`);
+    expect(stdout).toContain('mended: the session ran in /old/shop');
   });
 
   test('mends only the selected sessions', () => {

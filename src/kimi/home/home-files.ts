@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, LF, readWhole, withoutBom } from '../../base/input-file.js';
 import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js';
-import { objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
+import { objectEnd, objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
 import { entryAt, realPath } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';
+const ROW_START = '{"sessionId"';
 
 export const defaultHome = (): string => asName(process.env.KIMI_CODE_HOME) ?? join(homedir(), '.kimi-code');
 
@@ -54,7 +55,21 @@ function gluedRows(line: Buffer): Pick<Fact, 'bytes' | 'sessionId'>[] {
     rows.unshift({ bytes, sessionId });
     end = trimEnd(line, start);
   }
-  return end > 0 ? [{ bytes: line.subarray(0, rows.length > 0 ? end : undefined) }, ...rows] : rows;
+  return end > 0 ? [...rowsBeforeTear(line.subarray(0, rows.length > 0 ? end : undefined)), ...rows] : rows;
+}
+
+/** Text that ends in a torn row can still have whole ones before that. */
+function* rowsBeforeTear(text: Buffer): Generator<Pick<Fact, 'bytes' | 'sessionId'>> {
+  let from = 0;
+  for (let start = text.indexOf(ROW_START); start >= 0; start = text.indexOf(ROW_START, Math.max(from, start + 1))) {
+    const end = objectEnd(text, start);
+    const sessionId = end < 0 ? undefined : asName(parseObject(text.subarray(start, end)).value?.sessionId);
+    if (sessionId === undefined) continue;
+    if (start > from) yield { bytes: text.subarray(from, start) };
+    yield { bytes: text.subarray(start, end), sessionId };
+    from = end;
+  }
+  if (from < text.length) yield { bytes: text.subarray(from) };
 }
 
 export function readWorkspaces(home: string, diagnostics: Diagnostic[]): Fact[] {

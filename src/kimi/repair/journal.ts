@@ -1,10 +1,12 @@
 // What keeps Kimi from reading a journal to its end.
 import { join } from 'node:path';
+import { MAIN } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
 import { InputFile, withoutBom, type RawLine } from '../../base/input-file.js';
-import { isObject, tryParse } from '../../base/json.js';
+import { isObject, tryParse, type JsonObject } from '../../base/json.js';
 import { entryAt } from '../../base/paths.js';
-import { backupPath, journalPath } from '../home/container.js';
+import { backupPath, journalPath, type Container } from '../home/container.js';
+import { stateTitle } from '../state.js';
 import { findCut } from './backup.js';
 import { problem, unfixable, type Problem, type Repair } from './problem.js';
 import { mendedRecords } from './stand-ins.js';
@@ -30,6 +32,16 @@ export function examineJournal(dir: string, agentId: string, isFirstEngine: bool
     for (const record of cut?.joined?.() ?? mendedRecords(journal)) yield* [record.bytes, '\n'];
   }
   return { problems, write: { path, content }, takeOut: cut?.joined && backupPath(agentId) };
+}
+
+/** A session that was opened and never used has nothing to lose, and a backup is looked at by itself. */
+export function lostJournal({ dir, lanes, backups }: Container, state: JsonObject): Problem[] {
+  const main = lanes.find(({ agentId }) => agentId === MAIN);
+  const signsOfUse = [stateTitle(state), state.lastPrompt, state.lastTurnReason, lanes.find((lane) => lane !== main)];
+  if ((main && main.size > 0) || backups.includes(MAIN) || !signsOfUse.some(Boolean)) return [];
+  const effect = 'so Kimi has none of the conversation; if your archive has it, restore --force puts it back';
+  const message = `is ${main ? 'empty' : 'missing'}, ${effect}`;
+  return [unfixable(problem('journal-lost', join(dir, journalPath(MAIN)), message))];
 }
 
 function lineProblems(path: string, isFirstEngine: boolean): Problem[] {

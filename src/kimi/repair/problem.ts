@@ -6,6 +6,7 @@ export type ProblemCode =
   | 'line-end-missing'
   | 'header-missing'
   | 'journal-cut'
+  | 'journal-lost'
   | 'state-missing'
   | 'state-broken'
   | 'state-stale'

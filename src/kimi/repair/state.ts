@@ -1,13 +1,14 @@
 // A state.json that Kimi cannot use, and a new one from what is left of it and from the journals.
 import { join } from 'node:path';
 import { MAIN } from '../../asr/reference.js';
-import { FileError } from '../../base/diagnostics.js';
+import { FileError, unlessFileFault } from '../../base/diagnostics.js';
 import { withoutBom } from '../../base/input-file.js';
 import { asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
 import { leadingMembers } from '../../base/json-scan.js';
 import { entryAt } from '../../base/paths.js';
+import { asAbsolutePath } from '../../base/recorded-path.js';
 import { credibleTime } from '../../base/time.js';
-import { journalPath, type Container } from '../home/container.js';
+import { JOURNAL, journalPath, type Container } from '../home/container.js';
 import { hasWrongHomedirs, isOfFirstEngine, placedState, stateText } from '../home/placement.js';
 import { readState, STATE_FILE } from '../home/state-file.js';
 import { problem, type Problem, type Repair } from './problem.js';
@@ -60,7 +61,20 @@ export function examineState(container: Container, state: FoundState, spelled: s
   if (!hasWrongHomedirs(value, container.dir)) return { problems: [] };
   const message =
     'names the folder that the session was copied from; Kimi before 0.33 reads and writes the journals there, not here';
-  return writing(problem('state-stale', join(container.dir, path), message), () => value);
+  const longer = longerElsewhere(container, value);
+  const more =
+    longer === undefined ? '' : `; ${longer} is longer than the journal here, and its later turns stay there`;
+  return writing(problem('state-stale', join(container.dir, path), message + more), () => value);
+}
+
+/** A journal in the old place that has grown since the copy, perhaps by turns that were meant for this one. */
+function longerElsewhere({ lanes }: Container, state: JsonObject): string | undefined {
+  for (const { agentId, size } of lanes) {
+    const homedir = asAbsolutePath(asObject(asObject(state.agents)?.[agentId])?.homedir);
+    const other = homedir && join(homedir, JOURNAL);
+    if (other && (unlessFileFault(() => entryAt(other))?.size ?? 0) > size) return other;
+  }
+  return undefined;
 }
 
 /** A field that nothing shows, such as a lost title, stays out. */

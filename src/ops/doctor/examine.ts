@@ -9,7 +9,7 @@ import { backupPath, journalPath, type Container } from '../../kimi/home/contain
 import { asKimiSpells, folderFor } from '../../kimi/home/placement.js';
 import { statePaths } from '../../kimi/home/state-file.js';
 import { otherFolders } from '../../kimi/repair/agent-folder.js';
-import { examineJournal } from '../../kimi/repair/journal.js';
+import { examineJournal, lostJournal } from '../../kimi/repair/journal.js';
 import type { Places } from '../../kimi/repair/place.js';
 import { problem, unfixable, type Problem, type Repair } from '../../kimi/repair/problem.js';
 import { examineState, findStateOf, type FoundState } from '../../kimi/repair/state.js';
@@ -72,6 +72,7 @@ export function examine(container: Container, around: Surroundings): Examination
     const state = findStateOf(container);
     for (const agentId of new Set([...lanes.map((lane) => lane.agentId), ...backups]))
       attempt(() => found.repairs.push(examineJournal(dir, agentId, state.isFirstEngine)));
+    found.repairs.push({ problems: lostJournal(container, state.value) });
     const cwd = around.places.projectOf(container, state);
     // The state is placed last, so that Kimi lists no session that is only half mended.
     found.repairs.push(examineState(container, state, asKimiSpells(around.home, folder), cwd));

@@ -1,6 +1,5 @@
-import { relative } from 'node:path';
+import { basename, dirname, relative, sep } from 'node:path';
 import { plural } from '../../base/diagnostics.js';
-import { contains } from '../../base/paths.js';
 import type { Paint } from '../../base/style.js';
 import type { DoctorReport, Findings, Problem } from '../../query/reports.js';
 import { oneLine, placeOf, shortPath, type Printout, type Screen } from './printout.js';
@@ -39,6 +38,12 @@ const markOf = ({ fixable }: Problem, paint: Paint): string =>
   fixable ? paint('yellow', 'fixable:') : paint('red', 'problem:');
 
 function describe({ file, line, message }: Problem, dir?: string): string {
-  if (file === dir) return `the session ${oneLine(message)}`;
-  return `${placeOf(dir !== undefined && contains(dir, file) ? relative(dir, file) : file, line)} ${oneLine(message)}`;
+  const own = dir === undefined ? undefined : inSession(file, dir);
+  return `${own === '' ? 'the session' : placeOf(own ?? file, line)} ${oneLine(message)}`;
+}
+
+/** A mended problem names the folder that the session was found in, which may have been another project's. */
+function inSession(file: string, dir: string): string | undefined {
+  const [project, id, ...rest] = relative(dirname(dirname(dir)), file).split(sep);
+  return project !== '..' && id === basename(dir) ? rest.join(sep) : undefined;
 }
