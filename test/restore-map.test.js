@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { doctor, restoreBundle, verifyBundle } from '../dist/index.js';
@@ -78,4 +78,31 @@ test('a restore says that its command cannot work where the project is not', asy
   const { home } = placedHome({ project: '/no/such/shop' });
   const { stdout } = run(['restore', (await exported(home)).bundle, '-o', newFolder('other')]);
   expect(stdout).toContain('/no/such/shop is not on this machine; if the project has moved, add --map /no/such/shop=');
+});
+
+test('a session that is moved is not said to be left alone', async () => {
+  const { home, project, wire } = placedHome();
+  const { bundle } = await exported(home);
+  appendFileSync(wire(), journal(turn(3, 'Q3', 'A3')));
+  const { stdout } = run(['restore', bundle, '-o', home, '--map', `${project}=${newFolder('store')}`]);
+  expect(stdout).toContain('Project:  now');
+  expect(stdout).not.toContain('left alone');
+});
+
+test('--map goes by the real folder of a session that the home has, where the bundle has a marker', async () => {
+  const [{ home }, now] = [placedHome({ project: '/old/acme' }), newFolder('acme')];
+  const { bundle } = await exported(home, { redact: ['acme'] });
+  const { sessions } = await restoreBundle({ bundle, output: home, map: { '/old': dirname(now) }, redact: ['acme'] });
+  expect(readJson(join(placeIn(home, now), 'state.json')).cwd).toBe(now);
+  expect(sessions[0].resume + sessions[0].movedTo).not.toContain('acme');
+  expect(sessions[0].obstacles).toEqual([expect.stringContaining('is partly redacted')]);
+});
+
+test('a rule hides a project in what a restore says, and not in what it writes', async () => {
+  const { home, project, index } = placedHome({ project: '/old/ACME/shop' });
+  const [rows, redact] = [readJsonl(index), ['ACME']];
+  const { bundle } = await exported(home, { redact });
+  rmSync(index);
+  expect(JSON.stringify(await restoreBundle({ bundle, output: home, redact }))).not.toContain('ACME');
+  expect(readJsonl(index)).toEqual([{ ...rows[0], workDir: project }]);
 });

@@ -1,5 +1,14 @@
 // `resume` for Kimi itself. That real Kimi runs the printed command is shown by `npm run test:hand-off`.
-import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+} from 'node:fs';
 import { spawnSync } from 'node:child_process';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -146,7 +155,58 @@ describe('a session that Kimi no longer has', () => {
   });
 });
 
+describe('a session that both the home and the archive have', () => {
+  const shop = made(scratch('shop'));
+  const [first, second] = [turn(0, 'A?', 'A.'), turn(1, 'B?', 'B.')];
+
+  async function archived(lines) {
+    const [home, config] = [homeFor(shop, lines), scratch('config')];
+    write(join(config, 'kimi-asr/config.toml'), `archive = "${(await exported(home)).bundle}"\n`);
+    return { home, call: (...args) => run(args, { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } }) };
+  }
+
+  test.each([
+    ['in the middle', [...first, '{"type":"usage.rec\n', ...second]],
+    ['at the end', [...first, ...second, '{"type":"usage.rec\n']],
+  ])('goes on from the home once doctor has mended a line %s', async (_, lines) => {
+    const { home, call } = await archived(lines);
+    expect(call('doctor', '--fix').status).toBe(0);
+    const { status, json } = call('resume', '--json');
+    expect([status, json.file, codesOf(json)]).toEqual([0, wireIn(home, shop), ['superseded']]);
+    expect(call('resume', '--in', 'codex', '-o', scratch('s.jsonl'), '--json').json.left).toEqual({});
+  });
+
+  test('goes on from the home although the archive has more, and says how to get that', async () => {
+    const { home, call } = await archived([...first, ...second]);
+    cpSync(wireIn(homeFor(shop, first), shop), wireIn(home, shop));
+    const before = digests(home);
+    const { status, stdout, stderr } = call('resume');
+    expect([status, stdout, digests(home)]).toEqual([0, `cd ${shop} && kimi --session one\n`, before]);
+    const [cure] = stderr.match(/(?<=kimi-asr )restore --force .*/);
+    expect(call(...cure.split(' ')).status).toBe(0);
+    expect(readFileSync(wireIn(home, shop), 'utf8')).toContain('B?');
+  });
+});
+
 describe('--map', () => {
+  test('goes by the real folder, where a rule hides a part of it', () => {
+    const shop = made(scratch('ACME'));
+    const home = homeFor('/old/ACME');
+    const { stdout, stderr } = resume(home, '--redact', 'ACME', ...maps(['/old', dirname(shop)]));
+    expectAt(home, shop);
+    expect(stdout + stderr).not.toContain('ACME');
+    expect(stderr).toContain('is partly redacted');
+  });
+
+  test('that is mistyped moves nothing, so that the corrected call works', () => {
+    const [home, shop] = [homeFor('/old/shop'), made(scratch('shop'))];
+    const before = digests(home);
+    expect(resume(home, ...maps(['/old/shop', '/no/such'])).stderr).toContain('/no/such, which is no folder');
+    expect(digests(home)).toEqual(before);
+    expect(resume(home, ...maps(['/old/shop', shop])).stderr).toContain('kimi-asr-replaced');
+    expectAt(home, shop);
+  });
+
   test('moves the session, and keeps its history', () => {
     const [home, shop] = [homeFor('/old/shop'), made(scratch('store'))];
     const history = readFileSync(wireIn(home, '/old/shop'), 'utf8');
@@ -188,7 +248,9 @@ describe('--map', () => {
   });
 
   test('a second move is made, although the entry of the first is still there', () => {
-    const [home, first, second] = [homeFor('/old/shop'), scratch('first'), made(scratch('second'))];
+    const [home, first, second] = [homeFor('/old/shop'), made(scratch('first')), scratch('second')];
+    resume(home, ...maps(['/old/shop', first]));
+    renameSync(first, second);
     expect(report(home, ...maps(['/old/shop', first])).diagnostics).toContainEqual(
       expect.objectContaining({ code: 'not-resumable', message: expect.stringContaining(`--map ${first}=`) }),
     );

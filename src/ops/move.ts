@@ -9,7 +9,9 @@ import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
 import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
 import { readState } from '../kimi/home/state-file.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
+import { redactPlain } from '../redact/plain-text.js';
 import { Replacer } from './replacer.js';
 
 /** Kimi compares a project with the folder that it runs in, which is a real path. */
@@ -20,6 +22,14 @@ export function projectMapper(map: PathMap | undefined): PathMapper {
     return here && realPath(here);
   };
 }
+
+/** A session is placed by its real folder, and what is said of that goes through this. */
+export function pathHider(rules: readonly string[] | undefined): (text: string) => string {
+  const redactor = kimiRedactor(rules);
+  return (text) => redactPlain(text, redactor);
+}
+
+export const PARTLY_REDACTED = "is partly redacted; put the project's real folder into the command";
 
 export const isFolderHere = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) ?? false;
 

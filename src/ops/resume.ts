@@ -14,6 +14,8 @@ import type { SessionSource } from '../catalog/reader.js';
 import { homeOf, journalPath, type Container } from '../kimi/home/container.js';
 import { defaultHome, readIndex } from '../kimi/home/home-files.js';
 import { isDefaultHome } from '../kimi/home/placement.js';
+import { readState } from '../kimi/home/state-file.js';
+import { stateCwd } from '../kimi/state.js';
 import { doctor } from './doctor/doctor.js';
 import { folderIn } from './doctor/examine.js';
 import { exportBundle } from './export/export.js';
@@ -30,6 +32,21 @@ export interface Placed {
   /** Provider signatures that the archive did not keep. */
   signatures?: number;
   diagnostics: Diagnostic[];
+}
+
+/** The home has another version of the session than the one that was to be put there. */
+export class OtherVersionError extends UsageError {
+  constructor(
+    id: string,
+    readonly home: string,
+    /** The command that puts it there all the same, where one command can. */
+    readonly replace: string | undefined,
+    diagnostics: Diagnostic[],
+  ) {
+    const own = `go on with that by kimi-asr resume ${shellWord(id)} --from ${shellWord(home)}`;
+    const choice = replace === undefined ? own : `${own}, or replace it by ${replace}`;
+    super(`session ${id} could not be restored into ${home}, which has another version of it; ${choice}`, diagnostics);
+  }
 }
 
 type Options = Pick<RestoreOptions, 'redact' | 'signal' | 'superseded'>;
@@ -51,22 +68,28 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
   try {
     const bundle = join(work, 'bundle');
     await exportBundle({ sources: [zip ?? dir], output: bundle, verbatim: true, signal: options.signal });
-    const placed = await restore(bundle, source.nativeId, options);
+    const placed = await restore(bundle, source.nativeId, options, { isTemporary: true });
     return { ...placed, restoredFrom: placed.restoredFrom && (zip ?? dir) };
   } finally {
     rmSync(work, { recursive: true, force: true });
   }
 }
 
-async function restore(bundle: string, id: string, { redact, signal, superseded }: Options): Promise<Placed> {
+async function restore(
+  bundle: string,
+  id: string,
+  { redact, signal, superseded }: Options,
+  { isTemporary = false } = {},
+): Promise<Placed> {
   const asked = { bundle, output: defaultHome(), sessions: [id], redact, signal, superseded };
   const { home, sessions, diagnostics } = await restoreBundle(asked);
   const [session] = sessions;
   if (!session) {
-    const own = `kimi-asr resume ${shellWord(id)} --from ${shellWord(home)}`;
-    const choice = `, which has another version of it; go on with that by ${own}, or replace it by kimi-asr restore --force`;
-    const differs = diagnostics.some(({ code }) => code === 'restore-conflict');
-    throw new UsageError(`session ${id} could not be restored into ${home}${differs ? choice : ''}`, diagnostics);
+    if (!diagnostics.some(({ code }) => code === 'restore-conflict'))
+      throw new UsageError(`session ${id} could not be restored into ${home}`, diagnostics);
+    const version = superseded === undefined ? [] : ['--superseded', String(superseded)];
+    const words = ['kimi-asr', 'restore', '--force', bundle, '--session', id, ...version, '-o', home];
+    throw new OtherVersionError(id, home, isTemporary ? undefined : words.map(shellWord).join(' '), diagnostics);
   }
   const { dir, written, redactions, movedTo } = session;
   const restoredFrom = written > 0 ? bundle : undefined;
@@ -79,13 +102,20 @@ export const projectsOf = ({ home, dir }: Placed): string[] =>
     .filter(({ sessionId }) => sessionId === basename(dir))
     .flatMap(({ bytes }) => asAbsolutePath(asObject(tryParse(bytes.toString()))?.workDir) ?? []);
 
+/** As the home has it, with nothing redacted. */
+export const realProjectOf = (placed: Placed): string | undefined =>
+  stateCwd(readState(placed.dir).value) ?? projectsOf(placed).at(-1);
+
 export function moveInHome(placed: Placed, cwd: string): Placed {
   const { home, dir } = placed;
   try {
-    return { ...placed, dir: join(home, moveSession(home, folderIn(home, dir), cwd).folder) };
+    const { folder, keptIn } = moveSession(home, folderIn(home, dir), cwd);
+    const kept =
+      keptIn === null ? [] : [diagnostic('replaced', keptIn, 'keeps the files as they were before the move')];
+    return { ...placed, dir: join(home, folder), diagnostics: [...placed.diagnostics, ...kept] };
   } catch (error) {
     if (!isFileFault(error)) throw error;
-    throw new UsageError(`the session could not be moved to ${cwd}`, [fromError('unwritable', dir, error)]);
+    throw new UsageError('the session could not be moved', [fromError('unwritable', dir, error)]);
   }
 }
 

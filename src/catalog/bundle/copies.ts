@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { groupBy, sum } from '../../base/collections.js';
-import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import { credibleTime } from '../../base/time.js';
 import { describe, journalPath, type Container } from '../../kimi/home/container.js';
@@ -50,6 +50,19 @@ function storedHoldsLive(copy: BundleCopy, live: Container): boolean {
 function* journalLines(live: Container, agentId: string): Generator<SourceLine> {
   using file = new InputFile(join(live.dir, journalPath(agentId)));
   yield* valuesOf(file);
+}
+
+/** `doctor --fix` makes a journal shorter and leaves its time alone, so by those it would pass for an older copy. */
+function lacksOnlyGaps(live: Container, copy: BundleCopy): boolean {
+  const { streams } = copy.container;
+  const countOf = (lines: Iterable<SourceLine>): number => {
+    let count = 0;
+    for (const _line of lines) count++;
+    return count;
+  };
+  const hasEnough = (stream: StoredStream): boolean =>
+    countOf(journalLines(live, stream.agentId)) >= countOf(linesOf(copy, stream)) - stream.gaps;
+  return streams.some(({ gaps }) => gaps > 0) && unlessFileFault(() => streams.every(hasEnough)) === true;
 }
 
 function areRelated(one: Copies, other: Copies, digests: DigestCheck): boolean {
@@ -121,7 +134,8 @@ export function chooseBundleCopy(
 
   // The bundle has lines that the home has not: the home is an older copy, or Kimi has rewritten it since.
   const progress = { updatedAt: describe(live).updatedAt ?? 0, bytes: sum(live.lanes, ({ size }) => size) };
-  if (!isLater(progress, progressOf(best))) return best;
+  const isMended = progress.updatedAt === progressOf(best).updatedAt && lacksOnlyGaps(live, best);
+  if (!isMended && !isLater(progress, progressOf(best))) return best;
   const message = `has changed since it was exported to ${best.bundle.root}, and is read in its place`;
   diagnostics.push(diagnostic('superseded', live.zip ?? live.dir, message));
   return undefined;

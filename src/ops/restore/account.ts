@@ -9,7 +9,7 @@ import { journalPath } from '../../kimi/home/container.js';
 import { hasWrongHomedirs, isDefaultHome, isOfFirstEngine } from '../../kimi/home/placement.js';
 import { readState } from '../../kimi/home/state-file.js';
 import { otherFolders } from '../../kimi/repair/agent-folder.js';
-import { isFolderHere } from '../move.js';
+import { isFolderHere, PARTLY_REDACTED } from '../move.js';
 import type { RestorePlan } from './plan.js';
 
 export interface RestoredSession {
@@ -40,6 +40,7 @@ export function account(
   { container, cwd, movedTo, isStatePlaced, writes, identical, ahead }: RestorePlan,
   { verbatim }: BundleOptions,
   { home, dir, replacedIn }: { home: string } & Pick<RestoredSession, 'dir' | 'replacedIn'>,
+  hide: (text: string) => string,
 ): RestoredSession {
   const { streams, id } = container;
   const written = streams.filter(({ agentId }) => writes.some(({ path }) => path === journalPath(agentId)));
@@ -51,6 +52,8 @@ export function account(
     'logs and other working files',
   ];
   const command = `${isDefaultHome(home) ? '' : `KIMI_CODE_HOME=${shellWord(home)} `}kimi --session ${shellWord(id)}`;
+  const shown = cwd && hide(cwd);
+  const isHidden = cwd !== undefined && shown !== cwd && isFolderHere(cwd);
   return {
     id,
     dir,
@@ -61,9 +64,9 @@ export function account(
     exact: verbatim && container.fingerprint !== undefined && ahead === 0 && !isStatePlaced,
     redactions: sum(writes, ({ markers }) => markers),
     leftOut: verbatim || writes.length === 0 ? [] : leftOut,
-    resume: cwd === undefined ? command : `cd ${shellWord(cwd)} && ${command}`,
-    obstacles: obstaclesTo(home, dir, cwd),
-    movedTo: movedTo ?? null,
+    resume: shown === undefined ? command : `cd ${shellWord(shown)} && ${command}`,
+    obstacles: [...obstaclesTo(home, dir, cwd).map(hide), ...(isHidden ? [`${shown} ${PARTLY_REDACTED}`] : [])],
+    movedTo: movedTo === undefined ? null : hide(movedTo),
   };
 }
 

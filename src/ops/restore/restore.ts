@@ -30,7 +30,8 @@ import { asKimiSpells, folderFor, markChanged } from '../../kimi/home/placement.
 import { readState } from '../../kimi/home/state-file.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { stateCwd } from '../../kimi/state.js';
-import { moveSession, projectMapper, staleBindings } from '../move.js';
+import { MARKER_START } from '../../redact/marker.js';
+import { moveSession, pathHider, projectMapper, staleBindings } from '../move.js';
 import { Replacer } from '../replacer.js';
 import { account, flawsOf, type RestoredSession } from './account.js';
 import { planRestore, type RestorePlan } from './plan.js';
@@ -153,7 +154,10 @@ function placeOf(
   root: string,
 ): Pick<RestorePlan, 'folder' | 'movedTo'> {
   const now = present?.cwd();
-  const mapped = [cwd, now].map((project) => project && mapper(project)).find(Boolean);
+  // The bundle may have only a redacted form of the folder that the home knows.
+  const projects = now !== undefined && isRedactionOf(cwd, now) ? [now, cwd] : [cwd, now];
+  const isUsable = (path?: string): boolean => !!path && (now === undefined || !path.includes(MARKER_START));
+  const mapped = projects.map((project) => project && mapper(project)).find(isUsable);
   const hasMoved = now !== undefined && workDirKeyOf(now) === present?.key && !isRedactionOf(cwd ?? now, now);
   const movedTo = mapped ?? (hasMoved ? now : undefined);
   const key = present?.key ?? (movedTo === undefined ? workDirKey : undefined) ?? workDirKeyOf(movedTo ?? cwd ?? '');
@@ -173,6 +177,7 @@ function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: 
   const sessions: RestoredSession[] = [];
   const rows = lastRows(home);
   const replacer = new Replacer(home);
+  const hide = options.verbatim ? (text: string): string => text : pathHider(asked.redact);
   for (const plan of plans) {
     const { container, folder, writes, movedTo } = plan;
     const { id } = container;
@@ -190,7 +195,7 @@ function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: 
           : undefined;
       const dir = inside(home, moved?.folder ?? folder);
       const replacedIn = replaced ?? moved?.keptIn ?? null;
-      sessions.push(account(plan, options, { home, dir, replacedIn }));
+      sessions.push(account(plan, options, { home, dir, replacedIn }, hide));
       if (replacedIn !== null)
         diagnostics.push(diagnostic('replaced', replacedIn, `keeps the files that were replaced in ${id}`));
       if (!moved && !leadsTo(rows.get(id), dir) && (writes.length > 0 || !rows.has(id)))

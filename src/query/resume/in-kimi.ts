@@ -1,12 +1,14 @@
 // Prepares a session for Kimi itself.
+import { uniqueBy } from '../../base/collections.js';
 import { diagnostic, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { pathMapper } from '../../base/path-map.js';
+import { contains } from '../../base/paths.js';
 import { withCatalog } from '../../catalog/catalog.js';
-import { commandFor, moveInHome, obstaclesTo, placeInHome, projectsOf } from '../../ops/resume.js';
+import { commandFor, obstaclesTo, OtherVersionError, placeInHome, type Placed } from '../../ops/resume.js';
 import { leave, type Left } from '../../session/left.js';
 import { findSession } from '../list.js';
-import { transcriptOf } from '../transcript.js';
-import { folderWarnings, placeOfProject } from './project.js';
+import { transcriptOf, type Transcript } from '../transcript.js';
+import { followProject } from './follow-project.js';
 import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
 
 export async function resumeInKimi(options: ResumeOptions): Promise<ResumeReport> {
@@ -17,19 +19,9 @@ export async function resumeInKimi(options: ResumeOptions): Promise<ResumeReport
   // A wrong map is refused before anything is restored.
   pathMapper(options.map);
   const { session: ref, notices } = sessionOf(options.ref);
-  const { source, transcript } = await withCatalog(options, async (catalog) => {
-    const found = await findSession(catalog, ref, options);
-    return { source: found, transcript: await transcriptOf(catalog, { ...options, ref: found.id }) };
-  });
-  const { id, nativeId } = transcript.session;
-  if (source.format === 'stream')
-    throw new UsageError(`${id} is an ASR stream, which Kimi cannot open; name another agent with --in`);
-
-  const found = await placeInHome(source, options);
-  const project = found.project ?? transcript.session.project;
-  const place = project === null ? undefined : placeOfProject(project, options.map, projectsOf(found));
-  const cwd = place?.cwd ?? null;
-  const placed = cwd === null || cwd === project ? found : moveInHome(found, cwd);
+  const { transcript, found } = await standInHome(ref, options);
+  const { id, nativeId, project } = transcript.session;
+  const { placed, cwd, movedFrom, warnings } = followProject(found, found.project ?? project, options);
 
   const left: Left = {};
   leave(left, 'secrets', placed.secrets);
@@ -37,15 +29,30 @@ export async function resumeInKimi(options: ResumeOptions): Promise<ResumeReport
   const obstacles = await obstaclesTo(placed, options);
   // An obstacle names the same damage, in the file that Kimi will open and with the cure.
   const isSaid = ({ code }: Diagnostic): boolean => code === 'damage' && obstacles.length > 0;
-  const diagnostics = [
-    ...notices,
-    ...[...transcript.diagnostics, ...placed.diagnostics].filter((entry) => !isSaid(entry)),
-    ...obstacles,
-    ...(place?.diagnostics ?? []),
-    ...(cwd === null ? [diagnostic('not-resumable', placed.dir, NO_PROJECT)] : folderWarnings(cwd, cwd)),
-  ];
-  const [{ restoredFrom }, movedFrom] = [placed, cwd === project ? undefined : (project ?? undefined)];
+  const met = [...transcript.diagnostics, ...placed.diagnostics].filter((entry) => !isSaid(entry));
+  const diagnostics = [...notices, ...uniqueBy(met, (entry) => JSON.stringify(entry)), ...obstacles, ...warnings];
+  const { restoredFrom } = placed;
   return { agent: 'kimi', id, ...commandFor(placed, nativeId, cwd), left, restoredFrom, movedFrom, diagnostics };
 }
 
-const NO_PROJECT = 'records no project, so the command works only in the folder in which the session began';
+async function standInHome(ref: string, options: ResumeOptions): Promise<{ transcript: Transcript; found: Placed }> {
+  const { source, transcript, roots } = await withCatalog(options, async (catalog) => {
+    const chosen = await findSession(catalog, ref, options);
+    const read = await transcriptOf(catalog, { ...options, ref: chosen.id });
+    return { source: chosen, transcript: read, roots: catalog.roots };
+  });
+  if (source.format === 'stream')
+    throw new UsageError(`${source.id} is an ASR stream, which Kimi cannot open; name another agent with --in`);
+  try {
+    return { transcript, found: await placeInHome(source, options) };
+  } catch (error) {
+    if (!(error instanceof OtherVersionError) || options.superseded !== undefined) throw error;
+    const { home, replace } = error;
+    // Whoever reads an archive beside the home has not asked for the archive's version.
+    if (replace === undefined || !roots.some((root) => contains(root, home))) throw error;
+    const own = await standInHome(source.nativeId, { ...options, from: [home] });
+    const message = `lacks lines that the archive has, and is resumed as it is; to put the archive's version in its place, run ${replace}`;
+    own.found.diagnostics.push(diagnostic('needs-repair', own.found.dir, message));
+    return own;
+  }
+}

@@ -11,7 +11,7 @@ function sessionLines(session: RestoredSession, paint: Paint): string[] {
   const { id, written, identical, ahead, replacedIn, exact, redactions, leftOut, resume, obstacles, movedTo } = session;
   const files =
     written === 0 && ahead > 0
-      ? 'left alone, because the home has gone on since the export'
+      ? `${movedTo === null ? 'left alone' : 'no file restored'}, because the home has gone on since the export`
       : [
           `${plural(written, 'file')} written`,
           ...(identical > 0 ? [`${identical} already there`] : []),
