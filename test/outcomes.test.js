@@ -12,7 +12,6 @@ import {
   end,
   message,
   native,
-  part,
   prompt,
   request,
   result,

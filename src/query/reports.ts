@@ -1,6 +1,5 @@
 // The shapes of what the operations report, for `render/`, which must not know the operations themselves.
-export type { Problem } from '../kimi/repair/problem.js';
-export type { DoctorReport, Findings } from '../ops/doctor/doctor.js';
+export type { DoctorReport, Findings, Problem } from '../ops/doctor/doctor.js';
 export type { Progress } from '../ops/export/export.js';
 export type { ExportReport } from '../ops/export/report.js';
 export type { ForgetReport } from '../ops/forget.js';

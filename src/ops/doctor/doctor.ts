@@ -16,6 +16,8 @@ import { projectMapper } from '../move.js';
 import { examine, problemsOf, type Examination, type Surroundings } from './examine.js';
 import { Mender } from './mend.js';
 
+export type { Problem };
+
 export interface DoctorOptions extends SelectionOptions {
   /** Kimi homes, or sessions in them. The default home if there is none. */
   sources?: readonly string[];
