@@ -145,6 +145,7 @@ export type { Figures } from './query/usage/figures.js';
 export type { Limit } from './query/usage/limits.js';
 export type { UsageRow } from './query/usage/usage.js';
 export type { BlamedLine } from './query/blame/blame.js';
+export type { LineRange } from './query/blame/blame.js';
 export type { Credit, Evidence } from './query/blame/inquiry.js';
 export type { LoggedCommit } from './query/blame/log.js';
 export type { PatchedFile, UncoveredFile } from './query/patch.js';

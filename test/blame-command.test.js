@@ -65,6 +65,19 @@ describe('the output', () => {
     expect(blame(shop, ['cart.js', '--json', '-L', range]).json.lines.map(({ line }) => line)).toEqual(lines);
   });
 
+  test('several -L add up, as in Git, and each part has its heading', () => {
+    const args = ['cart.js', '-L', '4,4', '-L', '1,2', '-L', '2,2'];
+    expect(blame(shop, [...args, '--json']).json.lines.map(({ line }) => line)).toEqual([1, 2, 4]);
+    expect(blame(shop, args).stdout.match(/Add discounts/g)).toHaveLength(2);
+  });
+
+  test('says when the selection has left credits out', () => {
+    expect(codesOf(blame(shop, ['cart.js', '--session', 'two', '--json']).json)).toEqual(['unselected']);
+    const trace = blame(shop, ['cart.js', '--session', 'two', '--format', 'agent-trace']).json;
+    expect(trace.metadata['local.kimi-asr'].incomplete).toBe(true);
+    expect(blame(shop, ['cart.js', '--session', 'two', '-L', '6,10', '--json']).json.diagnostics).toEqual([]);
+  });
+
   test.each([
     [['cart.js', '-L', '16,20'], /cart\.js has only 15 lines/],
     [['cart.js', '-L', '5,2'], /does not end before it starts/],
@@ -133,6 +146,29 @@ describe('where the project is', () => {
     const [shop, other] = [open(), worked()];
     shop.type('cart.js', other.text('cart.js'));
     expect(await shop.prompts('cart.js', { from: [other.home] })).toEqual(by(null, null, null));
+  });
+
+  test.each(['../topic', '.worktrees/topic'])('a work tree at %s that was removed needs --map, and says so', (at) => {
+    const shop = open();
+    const cwd = join(shop.dir, at);
+    shop.turn('Explain', [read('cart.js')]);
+    shop.sh(`git worktree add -qb topic ${at}`);
+    shop.turn('Add discounts', [insert(DISCOUNT), bash('git commit -am "Add discounts"')], { session: 'two', cwd });
+    shop.sh(`git worktree remove ${at} && git merge -q topic`);
+    const map = `${cwd}=${shop.dir}`;
+    expect(blame(shop, ['cart.js']).stderr).toContain(`--map ${map}`);
+    const { json } = blame(shop, ['cart.js', '--json', '--map', map]);
+    expect([promptsOf(json), json.diagnostics]).toEqual([by('Add discounts', null), []]);
+  });
+
+  test("a folder of the project's own that was removed needs no map", () => {
+    const shop = open({ files: { 'cart.js': text(TOTAL), 'old/notes.md': 'Old.\n' } });
+    const calls = [insert(DISCOUNT, TOTAL, '../cart.js'), bash('git commit -am "Add discounts"')];
+    shop.turn('Add discounts', calls, { cwd: join(shop.dir, 'old') });
+    shop.sh('git rm -qr old');
+    shop.commit();
+    const { json } = blame(shop, ['cart.js', '--json']);
+    expect([promptsOf(json), json.diagnostics]).toEqual([by('Add discounts', null), []]);
   });
 
   test('another work tree of the repository needs no map', async () => {

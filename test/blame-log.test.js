@@ -140,6 +140,21 @@ describe('log', () => {
     expect([status, stderr]).toEqual([0, '2 commits. An agent is known to have written 15 of 16 added lines (93%).\n']);
   });
 
+  test('does not take the lack of a credit for proof that no agent wrote a line', () => {
+    const { stdout } = log('main..', '--session', 'two', '--format', 'markdown');
+    expect(stdout).toContain('`Add *shipping*`: no agent is known to have written its 5 added lines\n');
+    expect(stdout).toContain('Only the selected sessions and times are credited.');
+    expect(log('main').stdout).toContain('  no agent is known to have written its 5 added lines\n');
+  });
+
+  test('two turns with the same words are two credits', async () => {
+    const other = open();
+    other.turn('continue', [insert(DISCOUNT)]);
+    other.turn('continue', [insert(SHIPPING), insert(REFUND)]);
+    other.commit();
+    expect((await other.log()).commits[0].credits.map(({ lines }) => lines)).toEqual([5, 10]);
+  });
+
   test('in Markdown, a prompt and a subject are never markup', async () => {
     const { stdout } = log('main..', '--format', 'markdown');
     expect(stdout).toContain('`Add *shipping*`');

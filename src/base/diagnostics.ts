@@ -46,6 +46,7 @@ const SEVERITIES = {
   deleted: 'notice',
   replaced: 'notice',
   'whole-session': 'notice',
+  unselected: 'notice',
 } as const satisfies Record<string, Severity>;
 
 export type DiagnosticCode = keyof typeof SEVERITIES;

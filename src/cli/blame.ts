@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { blameFile, logCommits, logMarkdown, terminal, toAgentTrace, type BlameOptions } from '../index.js';
+import { blameFile, logCommits, logMarkdown, terminal, toAgentTrace, type LineRange } from '../index.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { asView, optionsOf, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish } from './output.js';
@@ -7,12 +7,12 @@ import { finish } from './output.js';
 type Flags = ViewFlags & MapFlags & { format?: string };
 
 /** `12,40`, `12,+5`, `12,` or `12` for the rest of the file, and `,40`, as `git blame` takes them. */
-function lineRange(value: string): BlameOptions['lines'] {
+function lineRanges(value: string, earlier: LineRange[] = []): LineRange[] {
   const [whole, first, plus, second] = /^(\d*)(?:,(\+?)(\d*))?$/.exec(value) ?? [];
   if (!whole || !(first || second))
     throw new InvalidArgumentError('Write it as <from>,<to> or <from>,+<count>, such as 12,40.');
   const from = Number(first || 1);
-  return { from, to: second ? Number(second) + (plus ? from - 1 : 0) : undefined };
+  return [...earlier, { from, to: second ? Number(second) + (plus ? from - 1 : 0) : undefined }];
 }
 
 const asInquiry = (command: Command, formats: string[]): Command =>
@@ -28,7 +28,7 @@ export function blameCommand(program: Command): void {
     .summary('show the prompt behind each line of a file')
     .description('Print a file of a Git repository, with the session and prompt that wrote each run of lines.')
     .argument('<file>', 'a file in the work tree')
-    .option('-L, --lines <from,to>', 'only these lines', lineRange);
+    .option('-L, --lines <from,to>', 'only these lines; repeatable', lineRanges);
   asInquiry(command, ['agent-trace']).action(async (file: string, flags: Flags) => {
     await finish(await blameFile({ ...optionsOf(flags), map: mapOf(flags), file }), flags, (blame, screen) =>
       flags.format === 'agent-trace'

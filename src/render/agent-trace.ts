@@ -57,7 +57,7 @@ export function toAgentTrace({ file, head, isCommitted, lines, diagnostics }: Bl
     metadata: {
       [LOCAL]: {
         head,
-        incomplete: diagnostics.some(({ severity }) => severity !== 'notice'),
+        incomplete: diagnostics.some(({ severity, code }) => severity !== 'notice' || code === 'unselected'),
         credits: Object.fromEntries(edits.map(({ credit }) => [urlOf(credit), credit])),
       },
     },

@@ -20,6 +20,13 @@ export const shareText = ({ credited, total }: LoggedCommit['lines'], noun = 'ad
     ? `no ${noun}s`
     : `${groupDigits(credited)} of ${plural(total, noun)} (${Math.floor((100 * credited) / total)}%)`;
 
+/** The lack of a credit does not show that a person wrote a line. */
+export function commitShareText(lines: LoggedCommit['lines']): string {
+  if (lines.total === 0) return 'adds no lines';
+  if (lines.credited === 0) return `no agent is known to have written its ${plural(lines.total, 'added line')}`;
+  return `an agent wrote ${shareText(lines)}`;
+}
+
 export const totalOf = (commits: readonly LoggedCommit[]): LoggedCommit['lines'] =>
   commits.reduce((all, { lines }) => ({ credited: all.credited + lines.credited, total: all.total + lines.total }), {
     credited: 0,

@@ -4,7 +4,7 @@ import { printable } from '../base/printable.js';
 import { Clock } from '../base/time.js';
 import type { Credit } from '../query/blame/inquiry.js';
 import type { CommitLog } from '../query/blame/log.js';
-import { creditsIn, promptText, shareText, shortRefs, totalOf } from './credits.js';
+import { commitShareText, creditsIn, promptText, shareText, shortRefs, totalOf } from './credits.js';
 
 const PROMPT_LENGTH = 300;
 
@@ -27,16 +27,18 @@ export function logMarkdown({ commits, diagnostics }: CommitLog, { timezone }: {
     return `${credit.prompt ? code(prompt) : prompt} (${facts.filter(Boolean).join(', ')})`;
   };
   const items = commits.flatMap(({ id, subject, committedBy, lines, credits }) => [
-    `- ${id.slice(0, 7)} ${code(subject)}: ${lines.total === 0 ? 'adds no lines' : `an agent wrote ${shareText(lines)}`}`,
+    `- ${id.slice(0, 7)} ${code(subject)}: ${commitShareText(lines)}`,
     ...credits.map((credit) => `  - ${plural(credit.lines, 'line')} for ${describe(credit)}`),
     ...(committedBy ? [`  - Committed by an agent for ${describe(committedBy)}`] : []),
   ]);
   // The reader of a pull request does not see the messages.
   const isPartial = diagnostics.some(({ severity }) => severity !== 'notice');
+  const isSelective = diagnostics.some((entry) => entry.code === 'unselected');
   return [
     '## The prompts behind these commits',
     `In ${plural(commits.length, 'commit')}, an agent is known to have written ${shareText(totalOf(commits))}.`,
     ...(items.length > 0 ? [items.join('\n')] : []),
+    ...(isSelective ? ['Only the selected sessions and times are credited.'] : []),
     ...(isPartial ? ['Some sessions or some history could not be consulted, so credits may be missing.'] : []),
   ]
     .join('\n\n')

@@ -15,11 +15,17 @@ import { commitsOfFile, families, vanishedLike, type FileCommit } from './lineag
 import { movesIn, stepsAt } from './steps.js';
 import { isBinary, writersOf } from './writers.js';
 
+/** Counted from 1. Without `to`, up to the end. */
+export interface LineRange {
+  from: number;
+  to?: number;
+}
+
 export interface BlameOptions extends InquiryOptions {
   /** A file in the work tree of a Git repository. */
   file: string;
-  /** Only these lines, counted from 1. Without `to`, up to the end. */
-  lines?: { from: number; to?: number };
+  /** Only these lines. */
+  lines?: LineRange | readonly LineRange[];
 }
 
 export interface BlamedLine {
@@ -59,7 +65,7 @@ export async function blameFile(options: BlameOptions): Promise<Blame> {
   const working = readWorking(file, options.file);
   const text = plain(working.toString());
   const texts = linesOf(text);
-  const [from, to] = rangeOf(options, texts.length);
+  const indexes = indexesOf(options, texts.length);
   const repository = await Repository.around(dirname(file), options.signal);
   const path = relative(repository.root, file).split(sep).join('/');
 
@@ -72,7 +78,7 @@ export async function blameFile(options: BlameOptions): Promise<Blame> {
     const version = await writtenBy(inquiry, tracked, path, working);
     inquiry.secrets.learnFromTexts([text]);
     const shown = linesOf(inquiry.secrets.redact(text, { keepLines: true }));
-    const commitIds = tracked.commitIds.slice(from - 1, to);
+    const commitIds = indexes.map((index) => tracked.commitIds[index]);
     const committers = await committersOf(await commitsAmong(commitIds, tracked, repository), inquiry);
 
     if (tracked.isUntracked) inquiry.warn(file, 'is not tracked by Git, so its lines have no commit');
@@ -81,11 +87,11 @@ export async function blameFile(options: BlameOptions): Promise<Blame> {
         file,
         'has lines that may be older than this shallow clone, whose commit is unknown; `git fetch --unshallow` gets it',
       );
-    const lines = shown.slice(from - 1, to).map((content, index): BlamedLine => {
-      const [origin, commit] = [version?.[from - 1 + index]?.origin, commitIds[index]];
+    const lines = indexes.map((index): BlamedLine => {
+      const [origin, commit] = [version?.[index]?.origin, tracked.commitIds[index]];
       return {
-        line: from + index,
-        text: content,
+        line: index + 1,
+        text: shown[index] ?? '',
         commit: commit ?? null,
         editedBy: origin ? inquiry.creditOf(origin.author, origin.evidence) : null,
         committedBy: committers.get(commit ?? '') ?? null,
@@ -113,13 +119,16 @@ function readWorking(file: string, named: string): Buffer {
   }
 }
 
-function rangeOf({ file, lines }: BlameOptions, length: number): [from: number, to: number] {
-  if (!lines) return [1, length];
-  const { from, to = Math.max(from, length) } = lines;
-  if (![from, to].every(Number.isInteger) || from < 1 || to < from)
-    throw new UsageError('a range of lines starts at 1 or later, and does not end before it starts');
-  if (from > length) throw new UsageError(`${file} has only ${plural(length, 'line')}`);
-  return [from, to];
+/** Of the lines that were asked for, in order. */
+function indexesOf({ file, lines = [] }: BlameOptions, length: number): number[] {
+  const ranges = [lines].flat();
+  for (const { from, to = from } of ranges) {
+    if (![from, to].every(Number.isInteger) || from < 1 || to < from)
+      throw new UsageError('a range of lines starts at 1 or later, and does not end before it starts');
+    if (from > length) throw new UsageError(`${file} has only ${plural(length, 'line')}`);
+  }
+  const isAsked = (index: number): boolean => ranges.some(({ from, to = length }) => from <= index + 1 && index < to);
+  return Array.from({ length }, (_, index) => index).filter((index) => ranges.length === 0 || isAsked(index));
 }
 
 async function trackedAs(repository: Repository, path: string, texts: readonly string[]): Promise<Tracked> {

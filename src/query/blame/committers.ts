@@ -1,5 +1,7 @@
 // Which session made each commit.
+import { groupBy } from '../../base/collections.js';
 import type { Commit } from '../../base/git/repository.js';
+import { isAbsolutePath } from '../../base/recorded-path.js';
 import type { KnownSession } from '../../catalog/activity/footprints.js';
 import type { CommitClaim } from '../../session/edits/activity.js';
 import { WITHIN_SECOND } from '../../session/edits/replay.js';
@@ -35,6 +37,7 @@ export async function committersOf(commits: readonly Commit[], inquiry: Inquiry)
     return ofCommand.some(({ run }) => run?.several) || others.length <= ofCommand.length;
   };
 
+  await noteStrayFolders(commits, subjectsOf, inquiry);
   const credits = new Map<string, Credit | null>();
   for (const commit of commits) {
     const recorded = original(byId.get(commit)?.filter(({ id = '' }) => sure.has(id)) ?? []);
@@ -45,6 +48,25 @@ export async function committersOf(commits: readonly Commit[], inquiry: Inquiry)
   }
   return credits;
 }
+
+/** A commit's ID gives away a work tree that has been removed, or a clone elsewhere, whose edits need a map. */
+async function noteStrayFolders(commits: readonly Commit[], subjectsOf: Subjects, inquiry: Inquiry): Promise<void> {
+  const { repository, places, sessions } = inquiry;
+  const byPrefix = groupBy(commits, ({ id }) => id.slice(0, SHORTEST_ID));
+  const isOfThese = (claim: CommitClaim): boolean =>
+    byPrefix.get(claim.id?.slice(0, SHORTEST_ID) ?? '')?.some((commit) => names(claim, commit, subjectsOf)) ?? false;
+  const claims = sessions.flatMap((session) => (session.isSelected ? session.claims.filter(isOfThese) : []));
+  for (const folder of new Set(claims.flatMap(({ dir }) => dir ?? []))) {
+    const gone = places.ofGoneFolder(folder);
+    // A work tree may have lain within another. Unlike a folder of the project, it is in no commit.
+    const isStray = gone
+      ? (await repository.commits(['--max-count=1', '--all'], [gone.path])).length === 0
+      : places.treeOf(folder) === undefined;
+    if (isStray && isAbsolutePath(folder)) inquiry.strayFolder(folder);
+  }
+}
+
+const SHORTEST_ID = 7;
 
 type Subjects = (commit: Commit) => string[];
 

@@ -34,6 +34,8 @@ export class Inquiry {
   readonly #notes: Diagnostic[] = [];
   readonly #consulted = new Set<KnownSession>();
   readonly #credits = new Map<string, Credit>();
+  readonly #strayFolders = new Set<string>();
+  #leavesOut = false;
 
   private constructor(
     readonly repository: Repository,
@@ -53,8 +55,11 @@ export class Inquiry {
 
   /** Null for a deed outside the selection. Ask only once the secrets are known. */
   creditOf(author: Author, evidence: Evidence): Credit | null {
-    if (!this.#selected.has(author.sessionId)) return null;
-    if (!this.catalog.selection.covers(author.ts === null ? undefined : Date.parse(author.ts))) return null;
+    const at = author.ts === null ? undefined : Date.parse(author.ts);
+    if (!this.#selected.has(author.sessionId) || !this.catalog.selection.covers(at)) {
+      this.#leavesOut = true;
+      return null;
+    }
     const key = `${evidence} ${author.ref}`;
     const credit = this.#credits.get(key) ?? {
       ...author,
@@ -70,6 +75,11 @@ export class Inquiry {
     this.#consulted.add(session);
   }
 
+  /** A commit of the repository was made in this recorded folder, which is none of its work trees. */
+  strayFolder(folder: string): void {
+    this.#strayFolders.add(folder);
+  }
+
   note(entry: Diagnostic): void {
     this.#notes.push(entry);
   }
@@ -80,7 +90,7 @@ export class Inquiry {
 
   /** A damaged line of any session that ran in the repository may have been an edit or a commit. */
   diagnostics(): Diagnostic[] {
-    const { places, repository } = this;
+    const { places } = this;
     const bears = (session: KnownSession): boolean =>
       this.#consulted.has(session) ||
       (session.isSelected && (session.cwd === undefined || places.treeOf(session.cwd) !== undefined));
@@ -88,14 +98,26 @@ export class Inquiry {
       session.damage.length > 0 && bears(session) ? session.damage : [],
     );
     const here = this.sessions.filter((session) => bears(session) || places.treeOf(session.cwd) !== undefined);
-    const why = here.length === 0 ? this.#nobodyHere() : 'no selected session ran in this repository';
-    const hint = here.some(({ isSelected }) => isSelected) ? [] : [diagnostic('repository', repository.root, why)];
-    const notes = [...this.#notes, ...hint].map((entry) => ({
+    const notes = [...this.#notes, ...this.#hints(here)].map((entry) => ({
       ...entry,
       file: this.secrets.redact(entry.file),
       message: this.secrets.redact(entry.message),
     }));
     return [...this.catalog.diagnostics, ...damage, ...notes];
+  }
+
+  /** Why credits may be missing, given the sessions that ran in the repository. */
+  #hints(here: readonly KnownSession[]): Diagnostic[] {
+    const { root } = this.repository;
+    if (here.length === 0) return [diagnostic('repository', root, this.#nobodyHere())];
+    const hints = Array.from(this.#strayFolders, (folder) => {
+      const why = `a session made one of these commits in ${folder}, which is no work tree of this repository now`;
+      return diagnostic('repository', root, `${why}; to credit its edits, add --map ${folder}=${root}`);
+    });
+    if (!here.some(({ isSelected }) => isSelected))
+      hints.push(diagnostic('repository', root, 'no selected session ran in this repository'));
+    if (this.#leavesOut) hints.push(diagnostic('unselected', root, 'credits outside the selection are left out'));
+    return hints;
   }
 
   #nobodyHere(): string {
@@ -104,7 +126,9 @@ export class Inquiry {
       ...new Set(this.sessions.flatMap(({ cwd }) => (cwd !== undefined && isAbsolutePath(cwd) ? cwd : []))),
     ];
     const nameOf = (path: string): string | undefined => path.split(/[\\/]/).findLast(Boolean)?.toLowerCase();
-    const likely = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
+    const [stray] = this.#strayFolders;
+    const named = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
+    const likely = named ?? stray;
     return `no session ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
   }
 }

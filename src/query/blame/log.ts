@@ -170,6 +170,6 @@ function tipsOf(commits: readonly Commit[]): string[] {
 
 function byPrompt(credits: readonly Credit[]): LoggedCommit['credits'] {
   const inTime = credits.toSorted((a, b) => Date.parse(a.ts ?? '') - Date.parse(b.ts ?? '') || 0);
-  const groups = groupBy(inTime, ({ sessionId, prompt }) => JSON.stringify([sessionId, prompt]));
+  const groups = groupBy(inTime, ({ sessionId, turn }) => turn ?? sessionId);
   return Array.from(groups.values(), (group) => ({ ...(group[0] as Credit), lines: group.length }));
 }

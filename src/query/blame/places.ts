@@ -39,6 +39,13 @@ export class Places {
     return isInSubmodule ? undefined : tree;
   }
 
+  /** The place of a recorded folder that lay within a work tree, and is there no longer. */
+  ofGoneFolder(recorded: string): Place | undefined {
+    const here = this.#here(recorded);
+    const place = here === undefined ? undefined : this.#folder(here);
+    return place && !existsSync(join(place.tree, place.path)) ? place : undefined;
+  }
+
   #here(recorded: string): string | undefined {
     return this.#mapped(recorded) ?? (isAbsolute(recorded) ? recorded : undefined);
   }

@@ -4,7 +4,7 @@ import { Clock } from '../../base/time.js';
 import type { Blame, BlamedLine } from '../../query/blame/blame.js';
 import type { Credit } from '../../query/blame/inquiry.js';
 import type { CommitLog } from '../../query/blame/log.js';
-import { creditsIn, promptText, shareText, shortRefs, totalOf } from '../credits.js';
+import { commitShareText, creditsIn, promptText, shareText, shortRefs, totalOf } from '../credits.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 
 const WIDTH = 120;
@@ -32,7 +32,7 @@ export function blameText({ lines }: Blame, screen: Screen): Printout {
   const width = String(lines.at(-1)?.line).length;
   const rows = lines.flatMap(({ line, text, commit, editedBy, committedBy }, index) => {
     const previous: BlamedLine | undefined = lines[index - 1];
-    const startsRun = !previous || previous.editedBy?.ref !== editedBy?.ref;
+    const startsRun = previous?.line !== line - 1 || previous.editedBy?.ref !== editedBy?.ref;
     const heading = editedBy ? describe(editedBy) : paint('dim', 'no agent is known to have written this');
     const gutter = `${(commit?.slice(0, 7) ?? '').padEnd(7)}${committedBy ? '*' : ' '} ${String(line).padStart(width)}`;
     return [...(startsRun ? [heading] : []), `  ${paint('dim', `${gutter} │`)}${text && ` ${printable(text)}`}`];
@@ -50,7 +50,7 @@ export function logText({ commits }: CommitLog, screen: Screen): Printout {
   const [describe, clock] = [creditLine(creditsIn(commits), screen), new Clock(timezone)];
   const rows = commits.flatMap(({ id, subject, committedAt, committedBy, lines, credits }) => [
     `${paint('yellow', id.slice(0, 7))}  ${paint('dim', committedAt === null ? 'undated' : clock.reading(Date.parse(committedAt)))}  ${paint('bold', oneLine(subject))}`,
-    paint('dim', `  ${lines.total === 0 ? 'adds no lines' : `an agent wrote ${shareText(lines)}`}`),
+    paint('dim', `  ${commitShareText(lines)}`),
     ...credits.map((credit) => describe(credit, `  ${plural(credit.lines, 'line').padStart(12)}  `)),
     ...(committedBy ? [describe(committedBy, '  committed by  ')] : []),
   ]);

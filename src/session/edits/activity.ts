@@ -13,6 +13,8 @@ export interface Author {
   modelIs: 'served' | 'requested' | null;
   /** What the person typed for the main agent's turn. Null if no person began that turn. */
   prompt: string | null;
+  /** The reference of that turn, which tells two prompts with the same words apart. */
+  turn: string | null;
 }
 
 /** A whole file, by its text or by a digest of it. */

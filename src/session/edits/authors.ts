@@ -27,6 +27,7 @@ export function activityOf(session: SessionSummary, collectors: ReadonlyMap<stri
         model: served ?? requested ?? null,
         modelIs: served !== undefined ? 'served' : requested !== undefined ? 'requested' : null,
         prompt: (owner && collectors.get(owner.lane.agentId)?.typed.get(owner.turn.recordId)) ?? null,
+        turn: owner ? `${session.id}/${owner.lane.agentId}#${owner.turn.recordId}` : null,
       };
     };
     const authorOf = (deed: Deed): Author => upsert(authors, deed, () => describe(deed));
