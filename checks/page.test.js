@@ -285,6 +285,12 @@ describe('getting about', () => {
     await expectInView(page.locator('#conversation > .prompt').last());
   });
 
+  test("on a phone a long status does not squeeze a call's subject", async () => {
+    const page = await open(`${CAPTURES}/2.1.0/swarm`, 'last', PHONE);
+    const { width, height } = await page.locator('.tool summary code').first().boundingBox();
+    expect(width).toBeGreaterThan(3 * height);
+  });
+
   test('with 2,000 calls and 100 subagents only what is in view is laid out, and find reaches the last', async () => {
     const page = await open(makeHome({ one: largeSession() }), 'one');
     expect([await page.locator('.tool').count(), await page.locator('.run').count()]).toEqual([2000, 100]);
