@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { listSessions, usageReport } from '../dist/index.js';
 import { run } from './support/command.js';
-import { SAMPLE } from './support/files.js';
+import { SAMPLE, scratch, write } from './support/files.js';
 import { exported, makeHome } from './support/home.js';
 import { at, begin, native, prompt, request, tokens, turn } from './support/journal.js';
 
@@ -59,6 +59,24 @@ test('--sort and --limit choose the rows, and leave the total alone', () => {
     800, 600,
   ]);
   expect(inputs(usage('--limit', '1'))).toEqual([['2026-03-02', 800]]);
+});
+
+test('--limit keeps the largest rows of the latest period that it cuts', () => {
+  const { rows } = usage('--by', 'day,model', '--limit', '2');
+  expect(inputs({ rows })).toEqual([
+    ['2026-03-01 | alpha', 500],
+    ['2026-03-02 | alpha', 800],
+  ]);
+});
+
+test('a selection that matches no request says so', () => {
+  expect(run(['usage', '--from', home, '--project', 'nowhere']).stderr).toBe('No request matches the selection.\n');
+});
+
+test.each(['turn,request', 'agent,model,window,project'])('--by %s fits 80 columns', (by) => {
+  const prices = write(scratch('prices.json'), '{"mock-coder-1": "kimi-k3"}');
+  const { stdout } = run(['usage', '--from', SAMPLE, '--by', by, '--prices', prices], { env: { COLUMNS: '80' } });
+  expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
 });
 
 describe('limit hits', () => {

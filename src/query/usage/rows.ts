@@ -47,15 +47,27 @@ export class UsageRows {
     const byTime = sort ? [] : this.groupings.flatMap(timeOrderOf);
     const measure = MEASURES[sort ?? 'tokens'];
     const isTimeline = byTime.length > 0 && byTime.length === this.groupings.length;
-    const orders: Order[] = isTimeline
-      ? byTime
-      : [...byTime, (a, b) => measure(b) - measure(a), (a, b) => compare(a.key, b.key)];
-    const all = [...this.#rows.values()].map(finishFigures);
-    all.sort((a, b) => orders.reduce((result, order) => result || order(a, b), 0));
-    const rows = limit === 0 ? all : byTime.length > 0 ? all.slice(-limit) : all.slice(0, limit);
+    const bySize: Order[] = isTimeline ? [] : [(a, b) => measure(b) - measure(a), (a, b) => compare(a.key, b.key)];
+    const all = [...this.#rows.values()].map(finishFigures).sort(inTurn([...byTime, ...bySize]));
+    const latestFirst: Order = (a, b) => inTurn(byTime)(b, a);
+    const kept = new Set(
+      limit === 0
+        ? all
+        : all
+            .toReversed()
+            .sort(inTurn([latestFirst, ...bySize]))
+            .slice(0, limit),
+    );
+    const rows = all.filter((row) => kept.has(row));
     return { rows, moreRows: all.length - rows.length };
   }
 }
+
+/** Each order breaks the ties of those before it. */
+const inTurn =
+  (orders: readonly Order[]): Order =>
+  (a, b) =>
+    orders.reduce((result, order) => result || order(a, b), 0);
 
 function timeOrderOf(by: Grouping): Order[] {
   if (isPeriod(by)) return [(a, b) => compare(a.keys[by] ?? '', b.keys[by] ?? '')];

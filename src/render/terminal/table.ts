@@ -11,6 +11,8 @@ export interface Column<Row> {
   brief?: (row: Row) => string;
   /** If that is not enough, it is left out: the lowest number first. */
   spare?: number;
+  /** It is left out only if the table is too wide with every text at its shortest. */
+  lastToGo?: boolean;
   /** In a table that is too wide, it goes on a line of its own under its row. */
   below?: boolean;
 }
@@ -59,6 +61,8 @@ export async function tableLines<Row>(
   if (isCramped()) shown = shown.map((column) => (column.brief ? fill(column, textsOf(column, column.brief)) : column));
   for (const spare of shown.filter((column) => column.spare).sort((a, b) => (a.spare ?? 0) - (b.spare ?? 0)))
     if (isCramped()) shown.splice(shown.indexOf(spare), 1);
+  for (const last of shown.filter(({ lastToGo }) => lastToGo))
+    if (totalWidth(shown, NARROWEST) > room) shown.splice(shown.indexOf(last), 1);
   shrink(shown, room);
 
   return Array.from({ length: rows.length + 1 }, (_, at) => {

@@ -79,10 +79,12 @@ function labelColumns(groupings: Grouping[], rows: UsageRow[], clock: Clock): Co
   const text = (title: string, cell: (row: UsageRow) => string | null | undefined): Column<UsageRow> => ({
     title,
     cut: 'end',
+    lastToGo: true,
     cell: (row) => `${row.appJob ? '(app job) ' : ''}${cell(row) ?? '—'}`,
   });
   const when: Column<UsageRow> = {
     title: 'When',
+    lastToGo: true,
     cell: ({ at }) => (at ? clock.reading(Date.parse(at)).slice(5) : '—'),
   };
   if (groupings.includes('request')) return [...keys, when, text('Model', ({ model }) => model)];

@@ -18,6 +18,7 @@ export async function usageText(report: UsageReport, screen: Screen): Promise<Pr
   const blocks = [await usageTable(report, screen), await limitLines(report.limits, screen), after];
   return {
     data: blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block)),
+    messages: report.rows.length === 0 ? ['No request matches the selection.'] : [],
   };
 }
 
