@@ -1,4 +1,13 @@
-import { appendFileSync, cpSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+} from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
@@ -143,6 +152,22 @@ describe("a journal that Kimi's repair cut", () => {
     expect(readJsonl(wire())).toEqual([...records, ...later]);
   });
 
+  test('has a later undo go back to the same record as before', async () => {
+    const [stays, undone] = [turn(3, 'Q3', 'A3'), turn(4, 'Q4', 'A4')];
+    const base = { branch: 'main', line: 8 + stays.length };
+    const undo = native('agent.switched', { branch: 'b1', base, legacyUndoLine: base.line + undone.length + 2 });
+    const { home, wire } = cut([...stays, ...undone, undo]);
+    await mend(home);
+    const after = readJsonl(wire());
+    expect(after.slice(after.at(-1).base.line, -1)).toEqual(undone);
+    expect(after.at(-1)).toMatchObject({ branch: 'b1', base: { branch: 'main' }, legacyUndoLine: after.length + 1 });
+  });
+
+  test("is no problem in a fork, which has only a copy of its source's backup", async () => {
+    const { home } = cut([native('forked', {}), ...turn(3, 'Q3', 'A3')]);
+    expect(codes(await doctor({ sources: [home] }))).toEqual([]);
+  });
+
   test('is no problem if only a torn end was cut', async () => {
     const { home, wire, records } = placedHome();
     write(`${wire()}.bak`, journal([...records, TORN]));
@@ -183,6 +208,22 @@ describe('a state', () => {
     expect(await mend(home)).toMatchObject([{ code: 'state-missing' }]);
     expect(readJson(state)).toMatchObject(expected(project));
     expect(readJson(state)).not.toHaveProperty('title');
+  });
+
+  test('that is rebuilt names the agent that started a subagent', async () => {
+    const { home, state, wire } = placedHome();
+    appendFileSync(wire(), journal([native('subagent.spawned', { subagentId: 'agent-0' })]));
+    rmSync(state);
+    await mend(home);
+    expect(readJson(state).agents['agent-0'].parentAgentId).toBe('main');
+  });
+
+  test("that is mended is marked for Kimi's cache of sessions, which would go on hiding it", async () => {
+    const { home, state } = placedHome();
+    write(join(home, 'sessions/.index-cache/sessions.json'), '{}');
+    write(state, '{');
+    await mend(home);
+    expect(readdirSync(join(home, 'sessions/.index-dirty'))).toEqual([expect.stringMatching(/^one\.\d+$/)]);
   });
 
   test('of the first engine names the home that it is in, after a copy', async () => {
@@ -257,6 +298,18 @@ describe("a session's place", () => {
       ...binding(now, 'agent-0'),
       ...anyTime,
     });
+  });
+
+  test('follows its project while a journal is mended too, and the first version is kept', async () => {
+    const [{ home, wire }, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
+    appendFileSync(wire(), `${TORN}\n`);
+    expect(await mend(home, { map: { '/old/shop': now } })).toHaveLength(2);
+  });
+
+  test('is bound anew while a journal is mended too, and the first version is kept', async () => {
+    const { home, wire } = placedHome();
+    write(wire(), journal([metadata(), binding('/home/dev/old'), `${TORN}\n`, ...TURNS]));
+    expect(await mend(home)).toHaveLength(2);
   });
 
   test('is named by its journals, also after a move by hand', async () => {
@@ -356,6 +409,41 @@ describe('the command', () => {
       }
     }
     expect(leftAlone).toBeGreaterThan(0);
+  });
+
+  test('loses no line that Kimi adds during a move, and reports only what is left to do', async () => {
+    const late = line(prompt('Late'));
+    for (let at = 1; ; at++) {
+      const [{ home, wire, state }, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
+      const FAULT = `echo '${late}' | tee -a ${home}/sessions/*/one/agents/main/wire.jsonl`;
+      const env = { FAULT, FAULT_AT: at, JOURNAL: wire() };
+      const first = run(['doctor', home, '--fix', '--map', `/old/shop=${now}`, '--json'], { node, env });
+      if (first.status === 99) break;
+      if (first.status === 1) expect(readJson(state).cwd, 'it was not left alone').toBe('/old/shop');
+      const second = await doctor({ sources: [home], fix: true, map: { '/old/shop': now } });
+      expect([codes(second), codes(first.json)]).toEqual([[], codes(second, 'fixed')]);
+      expect(linesOf(join(home, 'sessions', keyOf(now), 'one/agents/main/wire.jsonl'))).toContain(late);
+    }
+  });
+
+  test('looks at a session in its new place, if the move fails after it has got there', async () => {
+    const [{ home, index }, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
+    rmSync(index);
+    write(join(home, 'sessions/.index-dirty'), 'a file in the place of a folder');
+    const report = await doctor({ sources: [home], fix: true, map: { '/old/shop': now } });
+    expect([report.sessions[0].dir, codes(report)]).toEqual([join(home, 'sessions', keyOf(now), 'one'), []]);
+    expect(codesOf(report)).toContain('unwritable');
+  });
+
+  test('loses no line that Kimi adds while the folder of a subagent is mended', () => {
+    const late = line(prompt('Late'));
+    for (let at = 1; ; at++) {
+      const { home, wire } = placedHome({ engine: 1 });
+      const lane = write(wire('agent-0'), journal([metadata(), native('config.update', { cwd: '/old/shop' })]));
+      const env = { FAULT: `echo '${late}' >> ${lane}`, FAULT_AT: at, JOURNAL: lane };
+      if (run(['doctor', home, '--fix'], { node, env }).status === 99) break;
+      expect(linesOf(lane).at(-1)).toBe(late);
+    }
   });
 
   test('can be killed at any moment of a repair and a move, and the next run finishes both', async () => {

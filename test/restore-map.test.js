@@ -52,6 +52,16 @@ test('--map moves the session that the home has, with its later turns, and the a
   expect((await verifyBundle({ bundle, sources: [home] })).ok).toBe(true);
 });
 
+test('a journal that a moved session has lost comes back for its new project, without --map', async () => {
+  const [{ home }, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
+  const { bundle } = await exported(home);
+  await doctor({ sources: [home], fix: true, map: { '/old/shop': now } });
+  rmSync(join(placeIn(home, now), MAIN));
+  const { sessions } = await restoreBundle({ bundle, output: home });
+  expect(sessions).toMatchObject([{ resume: expect.stringContaining(`cd ${now} `), obstacles: [] }]);
+  expect(readJsonl(join(placeIn(home, now), MAIN)).at(-1).workspaceId).toBe(keyOf(now));
+});
+
 test('a map of a parent folder covers the projects in it', async () => {
   const { home, project } = placedHome();
   const [{ bundle }, output, now] = [await exported(home), newFolder('other'), newFolder('shop')];

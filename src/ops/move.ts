@@ -1,8 +1,9 @@
 // Moves a session, within its home, to the place that its project has now. No line of a journal is changed.
-import { readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
+import { readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
-import { makeDir } from '../base/output-file.js';
+import { InputFile } from '../base/input-file.js';
+import { makeDir, makeWorkDir, OutputFile } from '../base/output-file.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
@@ -12,7 +13,7 @@ import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
 import { redactPlain } from '../redact/plain-text.js';
-import { Replacer } from './replacer.js';
+import { CHANGED, Replacer } from './replacer.js';
 
 /** Kimi compares a project with the folder that it runs in, which is a real path. */
 export function projectMapper(map: PathMap | undefined): PathMapper {
@@ -45,13 +46,8 @@ export function moveSession(home: string, folder: string, cwd: string, replacer 
   const id = basename(folder);
   const moved: Moved = { folder: folderFor(cwd, id), keptIn: null };
   const [from, to] = [inside(home, folder), inside(home, moved.folder)];
-  if (to !== from) {
-    if (entryAt(to)) throw new FileError(to, 'already exists, so the session was not moved there');
-    makeDir(dirname(to));
-    renameSync(from, to);
-    if (readdirSync(dirname(from)).length === 0) rmdirSync(dirname(from));
-  }
-  moved.keptIn = rebind(home, moved.folder, replacer);
+  if (to !== from && entryAt(to)) throw new FileError(to, 'already exists, so the session was not moved there');
+  moved.keptIn = rebind(home, folder, replacer, moved.folder);
   const dir = asKimiSpells(home, moved.folder);
   const { path, value } = readState(to);
   if (value) {
@@ -63,22 +59,41 @@ export function moveSession(home: string, folder: string, cwd: string, replacer 
   return moved;
 }
 
-/** The journals that name another project than the one that their session is filed under. */
-export function staleBindings(dir: string): (StaleBinding & { path: string })[] {
+/** The journals that name another project than `workDirKey`, by default the one that their session is filed under. */
+export function staleBindings(dir: string, workDirKey = basename(dirname(dir))): (StaleBinding & { path: string })[] {
   return (containerAt(dir, [])?.lanes ?? []).flatMap(({ agentId }) => {
     const path = journalPath(agentId);
-    const stale = staleBinding(join(dir, path), basename(dirname(dir)));
+    const stale = staleBinding(join(dir, path), workDirKey);
     return stale ? { ...stale, path } : [];
   });
 }
 
-/** Returns the folder that keeps the earlier journals, if any had to grow. */
-export function rebind(home: string, folder: string, replacer: Replacer): string | null {
-  let keptIn: string | null = null;
-  for (const { path, addition } of staleBindings(inside(home, folder)))
-    keptIn = replacer.rewrite(folder, path, function* (file) {
-      yield* file.chunks();
-      yield addition;
+/**
+ * Has the journals name the project of `target`, and puts the session there. All are staged first, so that a session
+ * that Kimi writes to meanwhile stays as it is. Returns the folder that keeps the earlier journals, if any had to grow.
+ */
+export function rebind(home: string, folder: string, replacer: Replacer, target = folder): string | null {
+  const [from, to] = [inside(home, folder), inside(home, target)];
+  const sizes = (): string => JSON.stringify(containerAt(from, [])?.lanes);
+  const [before, staging] = [sizes(), makeWorkDir('.kimi-asr-move-', home)];
+  try {
+    const staged = staleBindings(from, basename(dirname(to))).map(({ path, addition }) => {
+      using journal = new InputFile(inside(from, path));
+      using file = new OutputFile(staging);
+      for (const chunk of journal.chunks()) file.write(chunk);
+      file.write(addition);
+      file.end();
+      file.keep();
+      return { path, staged: file.path };
     });
-  return keptIn;
+    if (sizes() !== before) throw new FileError(from, CHANGED);
+    if (to !== from) {
+      makeDir(dirname(to));
+      renameSync(from, to);
+      if (readdirSync(dirname(from)).length === 0) rmdirSync(dirname(from));
+    }
+    return replacer.place(target, staged);
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+  }
 }

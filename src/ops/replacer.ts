@@ -8,6 +8,8 @@ import { entryAt, inside } from '../base/paths.js';
 
 const KEPT_FOLDER = 'kimi-asr-replaced';
 
+export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';
+
 export interface StagedFile {
   /** Relative to the container. */
   path: string;
@@ -54,7 +56,7 @@ export class Replacer {
     using file = new InputFile(this.#at(folder, path));
     function* checked(): Generator<string | Uint8Array> {
       yield* change(file);
-      if (file.touched) throw new FileError(file.path, 'is being written; close the session in Kimi, and try again');
+      if (file.touched) throw new FileError(file.path, CHANGED);
     }
     return this.write(folder, path, checked());
   }

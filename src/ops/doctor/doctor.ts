@@ -1,12 +1,14 @@
 // Says why Kimi will not open or list a session, and mends what can be mended.
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { groupBy } from '../../base/collections.js';
 import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import type { PathMap } from '../../base/path-map.js';
+import { entryAt } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { findKimiInputs } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
+import { folderFor } from '../../kimi/home/placement.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { badIndexLines } from '../../kimi/repair/index-file.js';
 import { Places, strayFiles } from '../../kimi/repair/place.js';
@@ -159,8 +161,14 @@ async function mend({ home }: Home, found: Survey, options: DoctorOptions, repor
     await checkAborted(options.signal);
     const isNeeded = problemsOf(examination).some(isFixable);
     const now = isNeeded ? attempt(() => containerAt(mender.session(container, examination), [])) : undefined;
-    containers.push(now ?? container);
+    containers.push(now ?? halfMoved(home, container, examination) ?? container);
   }
   if (mender.keptIn !== undefined) report.keptIn.push(mender.keptIn);
   return containers;
+}
+
+/** A move can fail after the folder has gone to its new place. */
+function halfMoved(home: string, { id, dir }: Container, { placement }: Examination): Container | undefined {
+  const move = placement?.find((one) => one.cure === 'move');
+  return move?.cure === 'move' && !entryAt(dir) ? containerAt(join(home, folderFor(move.project, id)), []) : undefined;
 }

@@ -10,10 +10,8 @@ import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
 import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { wholeRows } from '../../kimi/repair/index-file.js';
 import { moveSession, rebind } from '../move.js';
-import { Replacer, type StagedFile } from '../replacer.js';
+import { CHANGED, Replacer, type StagedFile } from '../replacer.js';
 import { folderIn, stampOf, type Examination, type Misplacement } from './examine.js';
-
-const CHANGED = 'changed while it was being mended, so it was left alone; close it in Kimi, and try again';
 
 export class Mender implements Disposable {
   readonly #replacer: Replacer;
