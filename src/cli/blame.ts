@@ -29,13 +29,16 @@ export function blameCommand(program: Command): void {
     .description('Print a file of a Git repository, with the session and prompt that wrote each run of lines.')
     .argument('<file>', 'a file in the work tree')
     .option('-L, --lines <from,to>', 'only these lines; repeatable', lineRanges);
-  asInquiry(command, ['agent-trace']).action(async (file: string, flags: Flags) => {
-    await finish(await blameFile({ ...optionsOf(flags), map: mapOf(flags), file }), flags, (blame, screen) =>
-      flags.format === 'agent-trace'
-        ? { data: [terminal.safeJson(toAgentTrace(blame), 2)] }
-        : terminal.blameText(blame, screen),
-    );
-  });
+  asInquiry(command, ['agent-trace']).action(
+    async (file: string, { lines, ...flags }: Flags & { lines?: LineRange[] }) => {
+      const options = { ...optionsOf(flags), map: mapOf(flags), file, ranges: lines };
+      await finish(await blameFile(options), flags, (blame, screen) =>
+        flags.format === 'agent-trace'
+          ? { data: [terminal.safeJson(toAgentTrace(blame), 2)] }
+          : terminal.blameText(blame, screen),
+      );
+    },
+  );
 }
 
 export function logCommand(program: Command): void {

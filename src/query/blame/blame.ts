@@ -25,7 +25,9 @@ export interface BlameOptions extends InquiryOptions {
   /** A file in the work tree of a Git repository. */
   file: string;
   /** Only these lines. */
-  lines?: LineRange | readonly LineRange[];
+  lines?: LineRange;
+  /** Only the lines of these ranges, and those of `lines`. */
+  ranges?: readonly LineRange[];
 }
 
 export interface BlamedLine {
@@ -120,8 +122,8 @@ function readWorking(file: string, named: string): Buffer {
 }
 
 /** Of the lines that were asked for, in order. */
-function indexesOf({ file, lines = [] }: BlameOptions, length: number): number[] {
-  const ranges = [lines].flat();
+function indexesOf({ file, lines, ranges: more = [] }: BlameOptions, length: number): number[] {
+  const ranges = lines ? [lines, ...more] : more;
   for (const { from, to = from } of ranges) {
     if (![from, to].every(Number.isInteger) || from < 1 || to < from)
       throw new UsageError('a range of lines starts at 1 or later, and does not end before it starts');
