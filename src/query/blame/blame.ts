@@ -15,17 +15,13 @@ import { commitsOfFile, families, vanishedLike, type FileCommit } from './lineag
 import { movesIn, stepsAt } from './steps.js';
 import { isBinary, writersOf } from './writers.js';
 
-/** Counted from 1. Without `to`, up to the end. */
-export interface LineRange {
-  from: number;
-  to?: number;
-}
+export type LineRange = NonNullable<BlameOptions['lines']>;
 
 export interface BlameOptions extends InquiryOptions {
   /** A file in the work tree of a Git repository. */
   file: string;
-  /** Only these lines. */
-  lines?: LineRange;
+  /** Only these lines, counted from 1. Without `to`, up to the end. */
+  lines?: { from: number; to?: number };
   /** Only the lines of these ranges, and those of `lines`. */
   ranges?: readonly LineRange[];
 }
