@@ -376,3 +376,10 @@ test('copies that Kimi has pruned, or that are not what they were, change nothin
   rmSync(second);
   expect(await shop.prompts('cart.js')).toEqual(by(null, 'Add discounts'));
 });
+
+test('a function that a write moves keeps the last lines that it shares with a new one', async () => {
+  const shop = new Shop({ files: { 'cart.js': text(TOTAL) } });
+  shop.turn('Add discounts', [insert(DISCOUNT)]);
+  shop.turn('Add shipping', [overwrite('cart.js', text(TOTAL, DISCOUNT, SHIPPING))]);
+  expect(await shop.prompts('cart.js')).toEqual(by(null, 'Add discounts', 'Add shipping'));
+});

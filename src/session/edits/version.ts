@@ -131,16 +131,20 @@ function paragraphsOf(version: Version): number[][] {
 
 /** Adds the blocks that are elsewhere now, each known by a distinctive line. */
 function withMoves(alignment: Alignment, before: readonly string[], after: readonly string[]): Alignment {
-  const taken = new Set(alignment);
+  const anchors = uniquePairs(before, after).filter(([, to]) => isDistinctive(after[to] as string));
+  if (anchors.every(([, to]) => alignment[to] !== undefined)) return alignment;
+  // A block takes its `return result;` along, though the order has paired that line with another function's.
+  const moved: Alignment = after.map(() => undefined);
+  const taken = new Set<number>();
   const isFree = (from: number, to: number): boolean =>
-    to in after && before[from] === after[to] && alignment[to] === undefined && !taken.has(from);
-  for (const [from, to] of uniquePairs(before, after)) {
-    if (!isFree(from, to) || !isDistinctive(after[to] as string)) continue;
-    let offset = 0;
-    while (isFree(from + offset - 1, to + offset - 1)) offset--;
-    for (; isFree(from + offset, to + offset); offset++) taken.add((alignment[to + offset] = from + offset));
-  }
-  return alignment;
+    to in after && before[from] === after[to] && moved[to] === undefined && !taken.has(from);
+  const pair = (from: number, to: number): void => void taken.add((moved[to] = from));
+  for (const [from, to] of anchors) if ((alignment[to] ?? from) === from) pair(from, to);
+  for (const step of [1, -1])
+    for (const [from, to] of anchors)
+      for (let offset = step; isFree(from + offset, to + offset); offset += step) pair(from + offset, to + offset);
+  for (const [to, from] of alignment.entries()) if (from !== undefined && isFree(from, to)) pair(from, to);
+  return moved;
 }
 
 /** The version that differs least from `texts`; of equals, the first. */
