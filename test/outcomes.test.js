@@ -214,3 +214,29 @@ describe('Kimi Work', () => {
       expect(run([command, '--from', home]).stdout).toContain('cd /srv/reports && kimi --session conv-1');
   });
 });
+
+describe('a request for approval', () => {
+  const asked = native('interaction.request', {
+    kind: 'approval',
+    toolCallId: 'c',
+    request: { toolName: 'Bash', action: 'Running: git gc' },
+  });
+  const answer = native('permission.record_approval_result', { toolCallId: 'c', result: { decision: 'approved' } });
+  const notesOf = async (lines) =>
+    (await entriesOf(makeHome({ one: lines }))).flatMap(({ topic, text }) => (topic === 'approval' ? text : []));
+
+  test('is shown if the turn stops before the answer, since Kimi then records no call', async () => {
+    for (const ending of [[ended('cancelled')], []])
+      expect(await notesOf([...asking, asked, ...ending])).toEqual([
+        'Approval asked, and not answered: Running: git gc',
+      ]);
+  });
+
+  test('gives way to its answer, and to its call', async () => {
+    const made = call('a', 'c', 'Bash', { command: 'git gc' });
+    expect(await notesOf([...asking, asked, answer])).toEqual(['Approval approved: c']);
+    expect(await notesOf([...asking, asked, answer, made])).toEqual([]);
+    expect(await notesOf([...asking, asked, made])).toEqual([]);
+    expect(await notesOf([...asking, made, asked])).toEqual([]);
+  });
+});

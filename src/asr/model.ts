@@ -109,6 +109,8 @@ export type LaneEvent =
   /** A request to stop, which may find no turn running. */
   | { kind: 'turn-cancel' }
   | { kind: 'step-failed'; message?: string; code?: Json }
+  /** Kimi records a call only once it is approved, so this may be all that shows it. */
+  | { kind: 'approval-asked'; callId?: string; message?: string }
   | { kind: 'plan-missing'; path: string }
   | { kind: 'context-cleared' }
   | { kind: 'forked' }

@@ -43,6 +43,8 @@ export class Conversation implements RecordSink {
   /** Calls that still waited when their ID came again, by their record's ID. */
   readonly #repeated = new Map<string | undefined, ToolEntry>();
   readonly #approvals = new Map<string | undefined, NoteEntry>();
+  /** Requests for approval that neither an answer nor their call has followed yet. */
+  readonly #asked = new Map<string | undefined, NoteEntry>();
   readonly #frame: Frame = { repos: [], missing: [] };
 
   /** `showInjected` is asked with the record's ID. */
@@ -185,9 +187,8 @@ export class Conversation implements RecordSink {
   #call(call: ToolCall): void {
     const earlier = this.#calls.get(call.callId);
     // An approval precedes its call, and stood as a note until now.
-    const approval = this.#approvals.get(call.callId);
-    if (approval) this.entries.splice(this.entries.lastIndexOf(approval), 1);
-    this.#approvals.delete(call.callId);
+    const approval = this.#withdraw(this.#approvals, call.callId);
+    this.#withdraw(this.#asked, call.callId);
 
     const entry = Object.assign(this.#tool(call), { call });
     // Kimi answers a step's calls before the next step begins.
@@ -199,6 +200,13 @@ export class Conversation implements RecordSink {
     if (approval) attach(entry, approval.records[0] as Approval);
     const linked = parseSessionRef(call.subagent?.session ?? '')?.agentId;
     for (const child of (this.#isForeign ? call.local?.agents : linked && [linked]) || []) this.#calledBy(child, entry);
+  }
+
+  #withdraw(notes: Map<string | undefined, NoteEntry>, callId: string | undefined): NoteEntry | undefined {
+    const note = notes.get(callId);
+    if (note) this.entries.splice(this.entries.lastIndexOf(note), 1);
+    notes.delete(callId);
+    return note;
   }
 
   #result(result: ToolResult): void {
@@ -227,6 +235,7 @@ export class Conversation implements RecordSink {
   }
 
   #approval(approval: Approval): void {
+    this.#withdraw(this.#asked, approval.callId);
     const open = this.#calls.get(approval.callId);
     if (open && !open.result && !open.ambiguous) attach(open, approval);
     else
@@ -255,7 +264,12 @@ export class Conversation implements RecordSink {
       for (const entry of takenBack(this.entries, ({ records: [first] }) => first.id, event.from))
         if (entry.kind !== 'note' || entry.topic !== 'undo') markUndone(entry);
     const note = noteOnEvent(event);
-    if (note) this.#note(record, note.topic, note.text);
+    const entry = note && this.#note(record, note.topic, note.text);
+    if (entry && event.kind === 'approval-asked') {
+      this.#asked.set(event.callId, entry);
+      const call = this.#calls.get(event.callId);
+      if (call && !call.result) this.#withdraw(this.#asked, event.callId);
+    }
   }
 
   /** A spawn record names its call. One that names none of the lane's, as for `/init`, gets a note. */

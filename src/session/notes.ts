@@ -17,6 +17,8 @@ export function noteOnEvent(event: LaneEvent): Note | undefined {
       return { topic: 'info', text: 'The context was cleared' };
     case 'newer-protocol':
       return { topic: 'gap', text: `This journal demands protocol ${event.version}, and cannot be shown` };
+    case 'approval-asked':
+      return { topic: 'approval', text: `Approval asked, and not answered${because(event.message)}` };
     case 'plan-missing':
       return { topic: 'gap', text: `The plan file ${event.path} is missing` };
     case 'step-failed':

@@ -7,6 +7,12 @@ const DECISIONS = new Map([
   ['cancelled', 'cancelled'],
 ]);
 
+export const approvalRequest: Handler = (record, slot) => {
+  if (record.kind !== 'approval') return;
+  const { action, toolName } = asObject(record.request) ?? {};
+  slot.notes.event = { kind: 'approval-asked', callId: asName(record.toolCallId), message: asName(action ?? toolName) };
+};
+
 export const approvalResult: Handler = (record, slot, lane) => {
   const result = asObject(record.result);
   const native = asName(result?.decision);

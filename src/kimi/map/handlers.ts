@@ -1,5 +1,5 @@
 // What becomes of each native record type: mapped, kept as a vendor record on purpose, or unknown.
-import { approvalResult } from './approval.js';
+import { approvalRequest, approvalResult } from './approval.js';
 import { taskTerminated } from './commands.js';
 import { applyCompaction, compactionBegin, compactionEnd } from './compaction.js';
 import { accept } from './delivery.js';
@@ -42,6 +42,7 @@ const MAPPED: Record<string, Handler> = {
   'profile.bind': configUpdate,
   'environment.set_binding': environmentBinding,
   'permission.set_mode': permissionMode,
+  'interaction.request': approvalRequest,
   'permission.record_approval_result': approvalResult,
   'plan_mode.enter': planEnter,
   'plan_mode.exit': planExit,
@@ -59,7 +60,7 @@ const MAPPED: Record<string, Handler> = {
 
 /** Second copies of what other records say. */
 const REPEATS = `agent.message.appended agent.turn.started agent.turn.ended agent.switched context.undone
-  human.message.appended human.turn.started human.turn.ended interaction.request interaction.resolved
+  human.message.appended human.turn.started human.turn.ended interaction.resolved
   prompt.accepted prompt.completed prompt.aborted subagent.started`;
 
 /** The size of the context, which is not spending. */
