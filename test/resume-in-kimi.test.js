@@ -198,6 +198,13 @@ describe('--map', () => {
     expect(stderr).toContain('is partly redacted');
   });
 
+  test.each(['claude-code', 'codex', 'opencode'])('gives %s no folder that a rule hides', (agent) => {
+    const [output, flags] = [scratch('s.jsonl'), maps(['/old/shop', made(scratch('ACME'))])];
+    const { stdout, stderr } = resume(homeFor('/old/shop'), '--in', agent, '-o', output, '--redact', 'ACME', ...flags);
+    expect(stdout + stderr + readFileSync(output, 'utf8')).not.toContain('ACME');
+    expect(stderr).toContain('is partly redacted');
+  });
+
   test('that is mistyped moves nothing, so that the corrected call works', () => {
     const [home, shop] = [homeFor('/old/shop'), made(scratch('shop'))];
     const before = digests(home);

@@ -3,7 +3,7 @@ import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { isFolderHere, pathHider, projectMapper } from '../../ops/move.js';
 import { moveInHome, projectsOf, realProjectOf, type Placed } from '../../ops/resume.js';
 import { MARKER_START } from '../../redact/marker.js';
-import { folderWarnings, placeOfProject, staysIn } from './project.js';
+import { folderWarnings, placeOfProject, shownPlace, staysIn } from './project.js';
 import type { ResumeOptions } from './request.js';
 
 interface Followed {
@@ -25,10 +25,11 @@ export function followProject(found: Placed, shown: string | null, { map, redact
   const isMistyped = mapped.cwd !== real && !isFolderHere(mapped.cwd);
   const place = isMistyped ? staysIn(real, `the map leads to ${mapped.cwd}, which is no folder`) : mapped;
 
-  const hide = pathHider(redact);
-  const said = (text: string): string => hide(text.replaceAll(real, () => shown));
-  const notes = place.diagnostics.map((entry) => ({ ...entry, file: said(entry.file), message: said(entry.message) }));
-  if (place.cwd === real) return { placed: found, cwd: shown, warnings: [...notes, ...folderWarnings(shown, shown)] };
-  const cwd = hide(projectMapper(map)(shown) ?? place.cwd);
+  if (place.cwd === real) {
+    const named = place.diagnostics.map((entry) => ({ ...entry, file: shown }));
+    const { diagnostics } = shownPlace({ cwd: shown, diagnostics: named }, redact);
+    return { placed: found, cwd: shown, warnings: [...diagnostics, ...folderWarnings(shown, shown)] };
+  }
+  const cwd = pathHider(redact)(projectMapper(map)(shown) ?? place.cwd);
   return { placed: moveInHome(found, place.cwd), cwd, movedFrom: shown, warnings: folderWarnings(cwd, cwd) };
 }

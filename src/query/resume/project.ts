@@ -4,7 +4,7 @@ import type { PathMap } from '../../base/path-map.js';
 import { realPath } from '../../base/paths.js';
 import { isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
-import { isFolderHere, PARTLY_REDACTED, projectMapper } from '../../ops/move.js';
+import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../../ops/move.js';
 import { MARKER_START } from '../../redact/marker.js';
 
 export interface ProjectPlace {
@@ -38,6 +38,13 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
   return isFolderHere(mapped)
     ? { cwd: mapped, diagnostics: [] }
     : staysIn(recorded, `the map leads to ${mapped}, which is no folder`);
+}
+
+/** A folder that the map names has not been through redaction, as one from a session has. */
+export function shownPlace({ cwd, diagnostics }: ProjectPlace, rules: readonly string[] | undefined): ProjectPlace {
+  const hide = pathHider(rules);
+  const said = diagnostics.map((entry) => ({ ...entry, file: hide(entry.file), message: hide(entry.message) }));
+  return { cwd: hide(cwd), diagnostics: said };
 }
 
 /** `recorded` is the folder as the session has it now. */

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { diagnostic, groupDigits, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { Agent } from '../../query/choices.js';
-import { folderWarnings, placeOfProject } from '../../query/resume/project.js';
+import { folderWarnings, placeOfProject, shownPlace } from '../../query/resume/project.js';
 import { sessionOf, type ResumeOptions, type ResumeReport } from '../../query/resume/request.js';
 import { readTranscript } from '../../query/transcript.js';
 import type { Utterance } from '../../session/dialogue.js';
@@ -31,7 +31,10 @@ export async function handOver(agent: OtherAgent, options: ResumeOptions): Promi
   const transcript = await readTranscript({ ...options, ref, injected: true });
   const { session } = transcript;
   const project = session.project ?? process.cwd();
-  const { cwd, diagnostics: unmoved } = placeOfProject(project, session.project === null ? {} : options.map);
+  const { cwd, diagnostics: unmoved } = shownPlace(
+    placeOfProject(project, session.project === null ? {} : options.map),
+    options.redact,
+  );
   const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, clock: new Clock(options.timezone) });
 
   const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
