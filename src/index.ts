@@ -1,5 +1,6 @@
 // The library. Each function loads its code on first use, so that a quick question starts quickly.
 import type { AsrRecord } from './asr/model.js';
+import type { Diagnostic } from './base/diagnostics.js';
 import type { RunOptions } from './base/pool.js';
 import type { ViewOptions } from './catalog/catalog.js';
 import type { LaneOptions } from './catalog/read-lane.js';
@@ -25,13 +26,21 @@ import type { Prices } from './query/usage/prices.js';
 import type { UsageOptions, UsageReport } from './query/usage/usage.js';
 import type { TablesReport } from './render/parquet/tables.js';
 
+async function underRules<Result extends { diagnostics: Diagnostic[] } | undefined>(
+  options: { redact?: readonly string[] } | undefined,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const { redact = [] } = options ?? {};
+  return redact.length === 0 ? run() : (await import('./catalog/safe-messages.js')).withSafeMessages(redact, run);
+}
+
 /** Writes or updates a bundle. Throws `UsageError` for a wrong call; other problems are in the report. */
 export const exportBundle = async (options: ExportOptions): Promise<ExportReport> =>
-  (await import('./ops/export/export.js')).exportBundle(options);
+  underRules(options, async () => (await import('./ops/export/export.js')).exportBundle(options));
 
 /** Exports the session that a hook event of Kimi Code names. `event` is the JSON that Kimi passes to the hook. */
 export const exportAfterHook = async (event: string, options: ExportOptions): Promise<ExportReport | undefined> =>
-  (await import('./ops/export/hook.js')).exportAfterHook(event, options);
+  underRules(options, async () => (await import('./ops/export/hook.js')).exportAfterHook(event, options));
 
 /** Removes sessions from a bundle for good, by ID or unique prefix. */
 export const forgetSessions = async (bundle: string, ids: readonly string[]): Promise<ForgetReport> =>
@@ -49,11 +58,11 @@ export const verifyBundle = async (options: VerifyOptions): Promise<VerifyReport
 
 /** Rebuilds a bundle's sessions under a Kimi home. */
 export const restoreBundle = async (options: RestoreOptions): Promise<RestoreReport> =>
-  (await import('./ops/restore/restore.js')).restoreBundle(options);
+  underRules(options, async () => (await import('./ops/restore/restore.js')).restoreBundle(options));
 
 /** Says why Kimi will not open or list a session. It writes only with `fix`. */
 export const doctor = async (options?: DoctorOptions): Promise<DoctorReport> =>
-  (await import('./ops/doctor/doctor.js')).doctor(options);
+  underRules(options, async () => (await import('./ops/doctor/doctor.js')).doctor(options));
 
 /** One lane's typed records, from a journal, session folder, zip, home, bundle or stream. Nothing is written. */
 export async function* readLane(source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
@@ -61,10 +70,10 @@ export async function* readLane(source: string, options?: LaneOptions): AsyncGen
 }
 
 export const listSessions = async (options?: SummaryOptions | ListOptions): Promise<SessionList> =>
-  (await import('./query/list.js')).listSessions(options);
+  underRules(options, async () => (await import('./query/list.js')).listSessions(options));
 
 export const usageReport = async (options?: UsageOptions): Promise<UsageReport> =>
-  (await import('./query/usage/usage.js')).usageReport(options);
+  underRules(options, async () => (await import('./query/usage/usage.js')).usageReport(options));
 
 /** Reads and checks a price file for `usageReport`. */
 export const readPrices = async (path: string): Promise<Prices> =>
@@ -72,30 +81,30 @@ export const readPrices = async (path: string): Promise<Prices> =>
 
 /** A session's conversation, for `renderTranscript` or a program of your own. */
 export const readTranscript = async (options: TranscriptOptions): Promise<Transcript> =>
-  (await import('./query/transcript.js')).readTranscript(options);
+  underRules(options, async () => (await import('./query/transcript.js')).readTranscript(options));
 
 export const searchSessions = async (options: SearchOptions): Promise<SearchReport> =>
-  (await import('./query/search/search.js')).searchSessions(options);
+  underRules(options, async () => (await import('./query/search/search.js')).searchSessions(options));
 
 /** Each secret's marker and kind, and where and when it was seen. Never a value. */
 export const findSecrets = async (options?: ViewOptions): Promise<SecretsReport> =>
-  (await import('./query/secrets/secrets.js')).findSecrets(options);
+  underRules(options, async () => (await import('./query/secrets/secrets.js')).findSecrets(options));
 
 /** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
 export const blameFile = async (options: BlameOptions): Promise<Blame> =>
-  (await import('./query/blame/blame.js')).blameFile(options);
+  underRules(options, async () => (await import('./query/blame/blame.js')).blameFile(options));
 
 /** A repository's commits, each with the prompts behind it. */
 export const logCommits = async (options?: LogOptions): Promise<CommitLog> =>
-  (await import('./query/blame/log.js')).logCommits(options);
+  underRules(options, async () => (await import('./query/blame/log.js')).logCommits(options));
 
 /** The applied edits of a session or a turn, for `renderPatch`. */
 export const readPatch = async (options: PatchOptions): Promise<Patch> =>
-  (await import('./query/patch.js')).readPatch(options);
+  underRules(options, async () => (await import('./query/patch.js')).readPatch(options));
 
 /** Writes the Parquet tables. */
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
-  (await import('./render/parquet/tables.js')).writeTables(options);
+  underRules(options, async () => (await import('./render/parquet/tables.js')).writeTables(options));
 
 /** Reads the person's config.toml. No other function does so by itself. */
 export const readSettings = async (file?: string): Promise<Settings> =>
@@ -103,7 +112,7 @@ export const readSettings = async (file?: string): Promise<Settings> =>
 
 /** Prepares a session for Kimi or another agent, and gives the command that continues it. It starts nothing. */
 export const resumeSession = async (options: ResumeOptions): Promise<ResumeReport> =>
-  (await import('./render/resume.js')).resumeSession(options);
+  underRules(options, async () => (await import('./render/resume.js')).resumeSession(options));
 
 export { defaultHome } from './kimi/home/home-files.js';
 export type { RunOptions, Settings };

@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { listSessions, readTranscript, searchSessions, usageReport, verifyBundle } from '../dist/index.js';
+import { run } from './support/command.js';
 import { allText, capturesIn, filesIn, fixture, linesOf, readJsonl, SAMPLE, scratch, write } from './support/files.js';
 import { expectValid, exported, makeHome, mapped } from './support/home.js';
 import { journal, message, native, prompt, step, part, toolStep, turn } from './support/journal.js';
@@ -150,4 +151,24 @@ test('a record that follows a tear keeps its counts', async () => {
   const home = makeHome({ one: [...lines.slice(0, -1), '{"type":"torn","text":"12', journal(lines.at(-1))] });
   const { bundle } = await exported(home, { redact: [String.raw`\w+`] });
   expect((await usageReport({ from: [bundle] })).totals).toMatchObject({ inputTokens: 100, outputTokens: 10 });
+});
+
+test("a rule that covers the project's name keeps it out of messages and the cache", async () => {
+  const home = makeHome({ one: [...turn(0, 'Q', 'A'), '{"torn\n'] });
+  const [env, bundle] = [{ XDG_CACHE_HOME: scratch('cache') }, scratch('bundle')];
+  for (const command of [
+    ['export', home, '-o', bundle],
+    ['list', '--from', home],
+    ['usage', '--from', home],
+    ['show', '--from', home],
+    ['search', 'Q', '--from', home],
+    ['show', 'one/absent', '--from', home],
+  ])
+    for (const flags of [[], ['--json']]) {
+      const { stdout, stderr } = run([...command, ...flags, '--redact', 'sho[p]'], { env });
+      expect(stdout + stderr, command.join(' ')).not.toContain('shop');
+      if (command[0] === 'list')
+        expect(stdout + stderr).toContain(`wd_${markerOf('shop')}_e828acfc792e/one/agents/main/wire.jsonl`);
+    }
+  expect(allText(env.XDG_CACHE_HOME) + allText(bundle)).not.toContain('shop');
 });

@@ -42,7 +42,8 @@ export const homeReader: Reader<Container> = {
   contextStamp({ place }) {
     // A zip is unpacked anew each time.
     const stamp = place.zip ? undefined : stampOf(statePaths(place.dir));
-    return stamp && `${stamp}${outerCwd(place) ?? ''}`;
+    // The cache must not hold a folder's name, which a rule may cover.
+    return stamp && sha256(`${stamp}${outerCwd(place) ?? ''}`).slice(0, 32);
   },
   redactor: kimiRedactor,
   isRedacted: () => false,
