@@ -24,10 +24,12 @@ const jobsAsChunks = {
 
 /** What every command needs, every reading command, and every command on a bundle. The rest is split by its users. */
 const GROUPS = [
+  // All that the thread of digests needs.
+  { name: 'input-file', priority: 3, test: /dist[\\/]base[\\/]input-file\./ },
   {
     name: 'core',
     priority: 2,
-    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git)|kimi[\\/]|redact[\\/])/,
+    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git)|kimi[\\/](?!repair)|redact[\\/])/,
   },
   { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },

@@ -4,6 +4,7 @@ import { BundleWriter } from '../../archive/writer.js';
 import { evictFromCaches } from '../../base/cache.js';
 import { sum } from '../../base/collections.js';
 import { runAll } from '../../base/pool.js';
+import { STREAM_BUILD } from '../../base/version.js';
 import type { ExportOptions } from './options.js';
 import { isPackedAsAsked } from './recode.js';
 import type { RunFacts } from './report.js';
@@ -22,6 +23,10 @@ export async function work(
 ): Promise<StoredContainer[]> {
   const bytes = ({ container, earlier }: UpdateTask): number =>
     sum(container?.lanes ?? earlier?.streams ?? [], ({ size }) => size);
+  const newBytes = (task: UpdateTask): number =>
+    task.container && task.earlier?.build === STREAM_BUILD
+      ? Math.abs(bytes(task) - sum(task.earlier.streams, ({ journal }) => journal.size))
+      : bytes(task);
   const progress = { bytesDone: 0, bytesTotal: sum(tasks, bytes) };
   const current: StoredContainer[] = [];
   const withNewSecrets: string[] = [];
@@ -35,7 +40,8 @@ export async function work(
   await runAll<typeof updateContainer>(
     import.meta.resolve('./update.js'),
     tasks,
-    { jobs, signal, bytes },
+    // One session has no work for a second thread, and mostly goes on from a checkpoint.
+    tasks.length === 1 ? { jobs: 1, signal, bytes: newBytes } : { jobs, signal, bytes },
     (update, task) => {
       const stored = update.stored ?? task.earlier;
       for (const entry of update.diagnostics) run.diagnostics.push(entry);
