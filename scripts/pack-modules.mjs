@@ -32,6 +32,11 @@ const GROUPS = [
     test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git)|kimi[\\/](?!repair)|redact[\\/])/,
   },
   { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
+  {
+    name: 'views',
+    priority: 1.2,
+    test: /dist[\\/](?:catalog[\\/]summaries[\\/]summaries|query[\\/](?:choices|list|projects|settings)|render[\\/](?:resume-command|terminal[\\/]short-forms))\./,
+  },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];
 
@@ -45,6 +50,8 @@ export const packModules = () =>
       dir: 'dist',
       chunkFileNames: 'chunks/[name]-[hash].js',
       minifyInternalExports: false,
+      // Every thread parses these as it starts. Names stay, for the sake of stack traces.
+      minify: { compress: true, mangle: false },
       codeSplitting: { groups: GROUPS },
     },
   });

@@ -37,7 +37,7 @@ export async function checkAborted(signal: AbortSignal | undefined): Promise<voi
   signal.throwIfAborted();
 }
 
-const WORTH_A_THREAD = 8 * MiB;
+export const WORTH_A_THREAD = 8 * MiB;
 const BATCH_BYTES = 4 * MiB;
 /** What a task costs apart from its bytes. */
 const TASK_BYTES = 32_000;
@@ -73,12 +73,13 @@ export async function runAll<J extends Job>(
   try {
     await Promise.all(workers.map((worker) => feed<J>(worker, batches, onResult, signal)));
   } catch (error) {
-    signal?.throwIfAborted();
-    throw error;
-  } finally {
     batches.length = 0;
     await Promise.all(workers.map((worker) => worker.terminate()));
+    signal?.throwIfAborted();
+    throw error;
   }
+  // They have nothing left to do, and take a while to go.
+  for (const worker of workers) void worker.terminate();
 }
 
 const startWorker = (module: string): Worker =>

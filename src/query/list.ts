@@ -5,6 +5,7 @@ import { toTimestamp } from '../base/time.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { SessionSource } from '../catalog/reader.js';
 import { loadSummaries, summariesIn, type SummaryOptions } from '../catalog/summaries/summaries.js';
+import type { LaneSummary } from '../session/lane-summary.js';
 import { requestsOf } from '../session/request.js';
 import { isIncomplete, shortfallsOf } from '../session/shortfalls.js';
 import { statusOf, type Status } from '../session/status.js';
@@ -112,11 +113,15 @@ export async function findSession(catalog: Catalog, wanted: string, options: Sum
 const asWarning = ({ file, message }: Diagnostic): Diagnostic =>
   diagnostic('damage', file, `${message}; its session may be later than the one shown`);
 
+/** Apart from `listing`, or V8 would optimise all of that for this loop, and the process would wait for it to exit. */
+function countLane(lane: LaneSummary, own: Tokens, inherited: Tokens): void {
+  for (const request of requestsOf(lane)) addRequest(request.inherited ? inherited : own, request);
+}
+
 export function listing(session: SessionSummary, project: string | undefined, forks: string[] = []): ListedSession {
   const { id, lanes, unreadable, missing, superseded } = session;
   const [tokens, inherited] = [noTokens(), noTokens()];
-  for (const lane of lanes)
-    for (const request of requestsOf(lane)) addRequest(request.inherited ? inherited : tokens, request);
+  for (const lane of lanes) countLane(lane, tokens, inherited);
   const lastTurn = lanes[0]?.turns.at(-1);
   const damage = {
     gaps: sum(lanes, ({ gaps }) => gaps.length),

@@ -1,7 +1,7 @@
 // Which lanes have to be read, and in what order.
 import { sum } from '../../base/collections.js';
 import { MiB } from '../../base/limits.js';
-import { checkAborted, runAll, type RunOptions } from '../../base/pool.js';
+import { checkAborted, runAll, WORTH_A_THREAD, type RunOptions } from '../../base/pool.js';
 import type { SessionSource } from '../../catalog/reader.js';
 import { savedOutputsOf } from '../../catalog/saved-output.js';
 import { filesOf } from '../../catalog/session-files.js';
@@ -68,17 +68,18 @@ export async function runUntil(
   isEnough: (latest: SearchResult, next: SearchTask) => boolean,
 ): Promise<number> {
   const ahead: Results = new Map();
-  let room = 4 * MiB;
-  for (const [index, { source }] of tasks.entries()) {
+  let taken = 0;
+  for (const [index, { source, bytes }] of tasks.entries()) {
     if (!ahead.has(source)) {
-      let left = room;
+      // A small wave would run on this thread anyway, so reading ahead would gain nothing.
+      let left = taken < WORTH_A_THREAD ? 0 : taken;
       await runTasks(
         tasks.slice(index).filter((task, at) => (left -= task.bytes) >= 0 || at === 0),
         options,
         ahead,
       );
-      room *= 1.8;
     }
+    taken += bytes;
     const [result, next] = [ahead.get(source) as SearchResult, tasks[index + 1]];
     into.set(source, result);
     if (next && isEnough(result, next)) return index + 1;

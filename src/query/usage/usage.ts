@@ -9,7 +9,7 @@ import { projectNames } from '../projects.js';
 import { caveatsOf } from './caveats.js';
 import { loadEstimates, type Estimate } from './estimates.js';
 import { countRequest, finishFigures, noFigures, type Figures } from './figures.js';
-import { UNKNOWN } from './groups.js';
+import { UNKNOWN, type Place } from './groups.js';
 import { limitOf, type Limit } from './limits.js';
 import { checkPrices, type Prices } from './prices.js';
 import { UsageRows, type UsageRow } from './rows.js';
@@ -77,28 +77,29 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
   const unpriced = new Set<string>();
   const limits: Limit[] = [];
 
+  function countLane(place: Place): void {
+    const { lane } = place;
+    const rowOf = table.finderFor(place);
+    for (const { request, cost, missed } of pricedRequests(lane, estimateFor)) {
+      if (!selection.covers(request.at)) continue;
+      if (hasUsage(request) && cost === undefined && !request.inherited)
+        unpriced.add(nameOfModel(lane.models[request.model]) ?? UNKNOWN);
+      countRequest(totals, request, cost, missed);
+      if (request.inherited && !hasCopies) continue;
+      const row = rowOf(request);
+      countRequest(row, request, cost, missed);
+      if (row.subagents && row.agentId !== lane.agentId && !row.subagents.includes(lane.agentId))
+        row.subagents.push(lane.agentId);
+    }
+    for (const hit of lane.limitHits?.filter(({ at }) => selection.covers(at)) ?? []) {
+      totals.limitHits++;
+      rowOf(hit).limitHits++;
+      limits.push(limitOf(hit, place));
+    }
+  }
   for (const session of sessions) {
     const installation = session.installation ?? options.homeInstallation ?? 'default';
-    for (const lane of session.lanes) {
-      const place = { session, project: projectOf(session), installation, lane };
-      const rowOf = table.finderFor(place);
-      for (const { request, cost, missed } of pricedRequests(lane, estimateFor)) {
-        if (!selection.covers(request.at)) continue;
-        if (hasUsage(request) && cost === undefined && !request.inherited)
-          unpriced.add(nameOfModel(lane.models[request.model]) ?? UNKNOWN);
-        countRequest(totals, request, cost, missed);
-        if (request.inherited && !hasCopies) continue;
-        const row = rowOf(request);
-        countRequest(row, request, cost, missed);
-        if (row.subagents && row.agentId !== lane.agentId && !row.subagents.includes(lane.agentId))
-          row.subagents.push(lane.agentId);
-      }
-      for (const hit of lane.limitHits?.filter(({ at }) => selection.covers(at)) ?? []) {
-        totals.limitHits++;
-        rowOf(hit).limitHits++;
-        limits.push(limitOf(hit, place));
-      }
-    }
+    for (const lane of session.lanes) countLane({ session, project: projectOf(session), installation, lane });
   }
   const { notes, ...flags } = caveatsOf(sessions, totals, new Set(allIds), countSeverity(diagnostics, 'error'));
   return {
