@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { edit, filesIn, linesOf, scratch, write } from '../support/files.js';
 import { dirOf, KEY, wireOf } from '../support/home.js';
 import { journal, metadata, native, T0, turn } from '../support/journal.js';
+import { markerOf } from '../support/secrets.js';
 
 export const API_KEY = ['ghp', 'Mx72kQv5Rb8Nw3Zc6Ht1Jd4Ls9Fg0Ye2Ua7P'].join('_');
 export const TICKET = 'ACME-20260301';
@@ -88,8 +89,10 @@ export class Kimi {
   fork(home, id) {
     const fork = `s${++this.#count}`;
     cpSync(dirOf(home, id), dirOf(home, fork), { recursive: true });
-    for (const path of filesIn(dirOf(home, fork)))
-      edit(join(dirOf(home, fork), path), (all) => all.replaceAll(`-${id}-`, `-${fork}-`));
+    // The fork gets words and a password of its own, also where a restore has left the password's marker.
+    const renamed = (all) =>
+      all.replaceAll(`-${id}-`, `-${fork}-`).replaceAll(markerOf(passwordOf(id)), markerOf(passwordOf(fork)));
+    for (const path of filesIn(dirOf(home, fork))) edit(join(dirOf(home, fork), path), renamed);
     appendFileSync(wireOf(home, fork), journal([native('forked')]));
     this.#saveState(home, fork, { forkedFrom: id });
   }
