@@ -56,7 +56,9 @@ export async function runAll<J extends Job>(
   const { signal } = options;
   const weighed = tasks.map((task) => ({ task, bytes: options.bytes(task) + TASK_BYTES }));
   const batches = inBatches(weighed);
-  const isSmall = (options.jobs ?? 1) === 1 && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD;
+  // A lone task has no work for a second thread, however many were asked for.
+  const isSerial = tasks.length === 1 || (options.jobs ?? 1) === 1;
+  const isSmall = isSerial && sum(weighed, ({ bytes }) => bytes) < WORTH_A_THREAD;
   const threads = isSmall
     ? 0
     : affordable(Math.min(options.jobs ?? Math.min(availableParallelism(), 8), batches.length));

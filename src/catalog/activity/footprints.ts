@@ -31,7 +31,7 @@ export async function footprintsIn(catalog: Catalog, options: SummaryOptions): P
   // An entry that is out of date may hold what has since turned out to be a secret.
   const wanted = new Set(catalog.ids);
   const bytes = ({ source }: FootprintTask): number => sum(source.lanes, ({ size }) => size);
-  const pool = { jobs: tasks.length === 1 ? 1 : jobs, signal, bytes };
+  const pool = { jobs, signal, bytes };
   await runAll<typeof footprintOf>(
     import.meta.resolve('./footprint-job.js'),
     tasks,

@@ -41,8 +41,7 @@ export async function summariesIn(catalog: Catalog, options: SummaryOptions): Pr
     return [{ source, agentIds, bytes, redact, changed: lookup?.changed }];
   });
 
-  // One session is one job, and the pool does a small job that has no rival on the calling thread.
-  const pool = { jobs: tasks.length === 1 ? 1 : jobs, signal, bytes: ({ bytes }: SummaryTask) => bytes };
+  const pool = { jobs, signal, bytes: ({ bytes }: SummaryTask) => bytes };
   await runAll<typeof summarise>(import.meta.resolve('./summary-job.js'), tasks, pool, (result, { source }) => {
     diagnostics.push(...result.diagnostics);
     found.get(source)?.push(...result.lanes);

@@ -40,8 +40,8 @@ export async function work(
   await runAll<typeof updateContainer>(
     import.meta.resolve('./update.js'),
     tasks,
-    // One session has no work for a second thread, and mostly goes on from a checkpoint.
-    tasks.length === 1 ? { jobs: 1, signal, bytes: newBytes } : { jobs, signal, bytes },
+    // A lone session mostly goes on from a checkpoint, which is not worth a worker.
+    { jobs, signal, bytes: tasks.length === 1 ? newBytes : bytes },
     (update, task) => {
       const stored = update.stored ?? task.earlier;
       for (const entry of update.diagnostics) run.diagnostics.push(entry);
