@@ -3,7 +3,7 @@ import { readdirSync, renameSync, rmdirSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
-import { makeDir, makeWorkDir, OutputFile } from '../base/output-file.js';
+import { makeDir, makeWorkDir } from '../base/output-file.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
@@ -13,7 +13,7 @@ import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
 import { redactPlain } from '../redact/plain-text.js';
-import { CHANGED, Replacer } from './replacer.js';
+import { CHANGED, Replacer, stageFile } from './replacer.js';
 
 /** Kimi compares a project with the folder that it runs in, which is a real path. */
 export function projectMapper(map: PathMap | undefined): PathMapper {
@@ -77,15 +77,9 @@ export function rebind(home: string, folder: string, replacer: Replacer, target 
   const sizes = (): string => JSON.stringify(containerAt(from, [])?.lanes);
   const [before, staging] = [sizes(), makeWorkDir('.kimi-asr-move-', home)];
   try {
-    const staged = staleBindings(from, basename(dirname(to))).map(({ path, addition }) => {
-      using journal = new InputFile(inside(from, path));
-      using file = new OutputFile(staging);
-      for (const chunk of journal.chunks()) file.write(chunk);
-      file.write(addition);
-      file.end();
-      file.keep();
-      return { path, staged: file.path };
-    });
+    const staged = staleBindings(from, basename(dirname(to))).map(({ path, addition }) =>
+      stageFile(staging, path, extended(inside(from, path), addition)),
+    );
     if (sizes() !== before) throw new FileError(from, CHANGED);
     if (to !== from) {
       makeDir(dirname(to));
@@ -96,4 +90,10 @@ export function rebind(home: string, folder: string, replacer: Replacer, target 
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+function* extended(path: string, addition: string): Generator<Buffer | string> {
+  using journal = new InputFile(path);
+  yield* journal.chunks();
+  yield addition;
 }

@@ -16,6 +16,15 @@ export interface StagedFile {
   staged: string;
 }
 
+/** Writes the new content of `path` into the folder `staging`, for `Replacer.place`. */
+export function stageFile(staging: string, path: string, content: Iterable<Uint8Array | string>): StagedFile {
+  using file = new OutputFile(staging);
+  for (const piece of content) file.write(piece);
+  file.end();
+  file.keep();
+  return { path, staged: file.path };
+}
+
 export class Replacer {
   /** Made when first needed. It is laid out like a home, so that it can be read and exported like one. */
   #kept?: string;

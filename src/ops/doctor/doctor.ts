@@ -9,12 +9,10 @@ import { findKimiInputs } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
 import { folderFor } from '../../kimi/home/placement.js';
-import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { badIndexLines } from '../../kimi/repair/index-file.js';
 import { Places, strayFiles } from '../../kimi/repair/place.js';
 import type { Problem } from '../../kimi/repair/problem.js';
-import { redactPlain } from '../../redact/plain-text.js';
-import { projectMapper } from '../move.js';
+import { pathHider, projectMapper } from '../move.js';
 import { examine, problemsOf, type Examination, type Surroundings } from './examine.js';
 import { Mender } from './mend.js';
 
@@ -57,7 +55,7 @@ export interface DoctorReport extends Findings {
 
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
   const selection = new Selection(options);
-  const [mapper, redactor] = [projectMapper(options.map), kimiRedactor(options.redact)];
+  const [mapper, hide] = [projectMapper(options.map), pathHider(options.redact)];
   using sources = await findKimiInputs(options.sources);
   // A damaged index is a problem here, and is not said twice.
   const diagnostics = sources.diagnostics.filter(({ code }) => code !== 'index-damaged');
@@ -81,7 +79,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
 
   const all = [report, ...report.sessions];
   for (const found of all.flatMap(({ problems, fixed }) => [...problems, ...fixed]))
-    found.message = redactPlain(found.message, redactor);
+    found.message = hide(found.message);
   return { ...report, ok: all.every(({ problems }) => problems.length === 0) };
 }
 

@@ -2,7 +2,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError } from '../../base/diagnostics.js';
-import { makeWorkDir, OutputFile } from '../../base/output-file.js';
+import { makeWorkDir } from '../../base/output-file.js';
 import { entryAt } from '../../base/paths.js';
 import type { Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
@@ -10,7 +10,7 @@ import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
 import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { wholeRows } from '../../kimi/repair/index-file.js';
 import { moveSession, rebind } from '../move.js';
-import { CHANGED, Replacer, type StagedFile } from '../replacer.js';
+import { CHANGED, Replacer, stageFile, type StagedFile } from '../replacer.js';
 import { folderIn, stampOf, type Examination, type Misplacement } from './examine.js';
 
 export class Mender implements Disposable {
@@ -79,11 +79,7 @@ export class Mender implements Disposable {
   }
 
   #stage(path: string, content: Iterable<Buffer | string>): StagedFile {
-    using file = new OutputFile((this.#staging ??= makeWorkDir('.kimi-asr-doctor-', this.home)));
-    for (const piece of content) file.write(piece);
-    file.end();
-    file.keep();
-    return { path, staged: file.path };
+    return stageFile((this.#staging ??= makeWorkDir('.kimi-asr-doctor-', this.home)), path, content);
   }
 }
 
