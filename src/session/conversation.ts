@@ -264,12 +264,15 @@ export class Conversation implements RecordSink {
       for (const entry of takenBack(this.entries, ({ records: [first] }) => first.id, event.from))
         if (entry.kind !== 'note' || entry.topic !== 'undo') markUndone(entry);
     const note = noteOnEvent(event);
-    const entry = note && this.#note(record, note.topic, note.text);
-    if (entry && event.kind === 'approval-asked') {
-      this.#asked.set(event.callId, entry);
-      const call = this.#calls.get(event.callId);
-      if (call && !call.result) this.#withdraw(this.#asked, event.callId);
-    }
+    if (!note) return;
+    if (event.kind === 'approval-asked') this.#ask(record, event.callId, note.text);
+    else this.#note(record, note.topic, note.text);
+  }
+
+  /** A call that is open already shows itself. */
+  #ask(record: AsrRecord, callId: string | undefined, text: string): void {
+    const call = this.#calls.get(callId);
+    if (!call || call.result) this.#asked.set(callId, this.#note(record, 'approval', text));
   }
 
   /** A spawn record names its call. One that names none of the lane's, as for `/init`, gets a note. */
