@@ -12,19 +12,33 @@ const LAYERS = {
   kimi: [],
   archive: ['kimi'],
   session: ['kimi', 'archive'],
+  agents: ['kimi', 'archive'],
   catalog: [],
-  ops: [],
   query: ['kimi', 'archive'],
-  render: ['kimi', 'archive', 'catalog', 'ops'],
+  ops: [],
+  render: ['kimi', 'archive', 'catalog'],
+  library: [],
   cli: [],
 };
 const ORDER = Object.keys(LAYERS);
 const NO_NETWORK = { regex: '^(node:)?(https?|http2|net|tls|dgram|dns)$', message: 'The product works offline.' };
 const NO_PROGRAMS = { regex: '^(node:)?child_process$', message: 'Only base/git/run.ts runs a program, which is Git.' };
 
+/** What a layer must not do with the modules that it may otherwise import. */
+const RESTRICTIONS = {
+  session: [{ regex: '^node:fs|/(in|out)put-file\\.js$', message: 'session/ knows records, not files.' }],
+  query: [{ regex: '/output-file\\.js$', message: 'query/ returns data and writes nothing.' }],
+  render: [{ regex: '^(\\.\\./)+(query|ops)/', allowTypeImports: true, message: 'render/ is given its data.' }],
+};
+
 const forbid = (layer, regex, message) => ({
   files: [`src/${layer}/**`],
-  rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }, NO_NETWORK, NO_PROGRAMS] }] },
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      { patterns: [{ regex, message }, ...(RESTRICTIONS[layer] ?? []), NO_NETWORK, NO_PROGRAMS] },
+    ],
+  },
 });
 
 export default defineConfig(

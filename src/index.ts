@@ -16,7 +16,7 @@ import type { Blame, BlameOptions } from './query/blame/blame.js';
 import type { CommitLog, LogOptions } from './query/blame/log.js';
 import type { ListOptions, SessionList } from './query/list.js';
 import type { Patch, PatchOptions } from './query/patch.js';
-import type { ResumeOptions, ResumeReport } from './query/resume/request.js';
+import type { ResumeOptions, ResumeReport } from './ops/resume/request.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
@@ -104,7 +104,7 @@ export const readPatch = async (options: PatchOptions): Promise<Patch> =>
 
 /** Writes the Parquet tables. */
 export const writeTables = async (options: TablesOptions): Promise<TablesReport> =>
-  underRules(options, async () => (await import('./render/parquet/tables.js')).writeTables(options));
+  underRules(options, async () => (await import('./library/tables.js')).writeTables(options));
 
 /** Reads the person's config.toml. No other function does so by itself. */
 export const readSettings = async (file?: string): Promise<Settings> =>
@@ -112,7 +112,7 @@ export const readSettings = async (file?: string): Promise<Settings> =>
 
 /** Prepares a session for Kimi or another agent, and gives the command that continues it. It starts nothing. */
 export const resumeSession = async (options: ResumeOptions): Promise<ResumeReport> =>
-  underRules(options, async () => (await import('./render/resume.js')).resumeSession(options));
+  underRules(options, async () => (await import('./library/resume.js')).resumeSession(options));
 
 export { defaultHome } from './kimi/home/home-files.js';
 export type { RunOptions, Settings };

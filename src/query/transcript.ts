@@ -11,7 +11,6 @@ import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
 import type { LaneSummary } from '../session/lane-summary.js';
-import type { ProjectFolders } from '../session/project-move.js';
 import { cwdOf } from '../session/summary.js';
 import { findSession, listing, type ListedSession } from './list.js';
 
@@ -43,11 +42,6 @@ export interface Transcript {
 /** Reads the journals of that one session only, though `last` needs the summaries of all. */
 export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
   withCatalog(options, (catalog) => transcriptOf(catalog, options));
-
-export const foldersOf = ({ session, formerProject }: Transcript): ProjectFolders => ({
-  cwd: session.project ?? undefined,
-  formerCwd: formerProject,
-});
 
 export function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
   const [, session = '', agentId, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(ref) ?? [];

@@ -1,4 +1,4 @@
-import { kimiCommand } from '../asr/kimi-command.js';
+import { kimiCommand } from '../agents/kimi.js';
 import { isKimi } from '../asr/reference.js';
 import { shellLine } from '../base/shell-words.js';
 import type { ListedSession } from '../query/list.js';

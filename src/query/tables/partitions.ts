@@ -11,7 +11,7 @@ import { redactorFor, rulesFor } from '../../catalog/secrets-scan.js';
 import { withSummariser } from '../../session/summariser.js';
 import { cwdOf, verdictFinder } from '../../session/summary.js';
 import { listing } from '../list.js';
-import type { Put } from './columns.js';
+import { TABLES, type Put } from './columns.js';
 import { LaneRows, sessionRow } from './rows.js';
 
 export interface TablesOptions extends ViewOptions {
@@ -22,6 +22,8 @@ export interface TablesOptions extends ViewOptions {
 
 export interface Partition {
   installation: string;
+  /** The columns of each table. */
+  tables: typeof TABLES;
   /** Gives every row to `put`. */
   read(put: Put): Promise<void>;
 }
@@ -47,6 +49,7 @@ function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
 
   return Array.from(groupBy(sessions, installationOf), ([installation, group]) => ({
     installation,
+    tables: TABLES,
     async read(put) {
       const sharing = groupBy(group, ({ nativeId }) => nativeId);
       for (const source of group) {

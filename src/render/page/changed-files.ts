@@ -1,7 +1,8 @@
 // The files that a session changed, each linked to its edits.
 import { plural } from '../../base/diagnostics.js';
-import { foldersOf, type Transcript } from '../../query/transcript.js';
+import type { Transcript } from '../../query/transcript.js';
 import { changedFiles as filesChangedIn } from '../../session/changed-files.js';
+import { foldersOf } from '../transcript/head.js';
 import { anchorOfEntry } from './entries.js';
 import { markup, type Markup } from './markup.js';
 

@@ -1,7 +1,7 @@
 import { basename, dirname, relative, sep } from 'node:path';
 import { plural } from '../../base/diagnostics.js';
 import type { Paint } from '../../base/style.js';
-import type { DoctorReport, Findings, Problem } from '../../query/reports.js';
+import type { DoctorReport, Findings, Problem } from '../../ops/doctor/doctor.js';
 import { oneLine, placeOf, shortPath, type Printout, type Screen } from './printout.js';
 
 export function doctorText(report: DoctorReport, { paint }: Screen): Printout {

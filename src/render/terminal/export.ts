@@ -1,6 +1,6 @@
 import type { Loss } from '../../asr/model.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
-import type { ExportReport } from '../../query/reports.js';
+import type { ExportReport } from '../../ops/export/report.js';
 import { oneLine, shortPath, type Printout, type Screen } from './printout.js';
 import { wrapped } from './table.js';
 

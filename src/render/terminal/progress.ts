@@ -1,4 +1,4 @@
-import type { Progress } from '../../query/reports.js';
+import type { Progress } from '../../ops/export/export.js';
 
 const WIDTH = 24;
 const megabytes = (bytes: number): string => (bytes / 1e6).toFixed(bytes < 1e7 ? 1 : 0);

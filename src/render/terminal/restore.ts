@@ -1,6 +1,7 @@
 import { plural } from '../../base/diagnostics.js';
 import type { Paint } from '../../base/style.js';
-import type { RestoredSession, RestoreReport } from '../../query/reports.js';
+import type { RestoredSession } from '../../ops/restore/account.js';
+import type { RestoreReport } from '../../ops/restore/restore.js';
 import { oneLine, shortPath, type Printout, type Screen } from './printout.js';
 
 export const restoreText = ({ sessions }: RestoreReport, { paint }: Screen): Printout => ({

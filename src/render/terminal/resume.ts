@@ -1,7 +1,7 @@
 // The command goes to stdout by itself, so that a shell can run it.
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { shellLine } from '../../base/shell-words.js';
-import type { ResumeReport } from '../../query/resume/request.js';
+import type { ResumeReport } from '../../ops/resume/request.js';
 import type { Left } from '../../session/left.js';
 import { oneLine, shortPath, type Printout } from './printout.js';
 

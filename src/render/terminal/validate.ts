@@ -1,6 +1,7 @@
 import { plural } from '../../base/diagnostics.js';
 import type { Paint } from '../../base/style.js';
-import type { FileValidation, ValidationReport } from '../../query/reports.js';
+import type { ValidationReport } from '../../ops/validate/validate.js';
+import type { FileValidation } from '../../ops/validate/validate-file.js';
 import { oneLine, placeOf, type Printout, type Screen } from './printout.js';
 
 const MOST_SHOWN = 50;

@@ -1,5 +1,5 @@
 import { groupDigits, plural } from '../../base/diagnostics.js';
-import type { VerifyReport } from '../../query/reports.js';
+import type { VerifyReport } from '../../ops/verify/verify.js';
 import { oneLine, placeOf, type Printout, type Screen } from './printout.js';
 
 export function verifyText(report: VerifyReport, { paint }: Screen): Printout {

@@ -1,6 +1,6 @@
 // What a command says of the files that it wrote or removed.
 import { plural } from '../../base/diagnostics.js';
-import type { ForgetReport } from '../../query/reports.js';
+import type { ForgetReport } from '../../ops/forget.js';
 import type { TablesReport } from '../parquet/tables.js';
 import { oneLine, shortPath, type Printout } from './printout.js';
 

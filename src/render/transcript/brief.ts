@@ -2,7 +2,7 @@
 import { plural } from '../../base/diagnostics.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
-import { foldersOf, type Transcript } from '../../query/transcript.js';
+import type { Transcript } from '../../query/transcript.js';
 import { briefOf, type Brief } from '../../session/brief.js';
 import type { ChangedFile } from '../../session/changed-files.js';
 import type { Entry, MessageEntry } from '../../session/entry.js';
@@ -10,17 +10,18 @@ import type { FailingCommand } from '../../session/failing-commands.js';
 import { excerpt, isPrompt, ownParts, textOf, withoutLeadingTag } from '../../session/messages.js';
 import { exitCodeOf } from '../../session/status.js';
 import { shortIds } from '../terminal/short-forms.js';
-import { factsOf } from './head.js';
+import { factsOf, foldersOf } from './head.js';
 import { asTyped, inline, prose, quoted } from './markdown.js';
 import { cut, list, opening, share, type Fit } from './room.js';
 import { commitText, marksOf, mediaText, speakerOf } from './wording.js';
 
-export const BRIEF_LENGTH = 8000;
+const BRIEF_LENGTH = 8000;
 
 /** Gives the reference by which `show` finds an entry, with what became of that entry. */
 type Cite = (entry: Entry) => string;
 
-export function renderBrief(transcript: Transcript, clock: Clock, limit = BRIEF_LENGTH): string {
+export function renderBrief(transcript: Transcript, clock: Clock, room = BRIEF_LENGTH): string {
+  const limit = Math.min(room, BRIEF_LENGTH);
   const brief = briefOf(transcript, foldersOf(transcript));
   const sections = Object.entries(sectionsOf(brief, citing(transcript.session.id)));
   const [head, foot] = [headOf(transcript, clock), footOf(transcript, brief)];

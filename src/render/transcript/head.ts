@@ -6,9 +6,15 @@ import { toMillis, type Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries } from '../../session/entry.js';
 import { nameOfModel } from '../../session/lane-summary.js';
+import type { ProjectFolders } from '../../session/project-move.js';
 import { requestsOf } from '../../session/request.js';
 import { addRequest, hasRecordedUsage, noTokens, type Tokens } from '../../session/tokens.js';
 import { resumeCommand } from '../resume-command.js';
+
+export const foldersOf = ({ session, formerProject }: Transcript): ProjectFolders => ({
+  cwd: session.project ?? undefined,
+  formerCwd: formerProject,
+});
 
 export interface Fact {
   label: string;

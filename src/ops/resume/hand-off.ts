@@ -1,21 +1,24 @@
 // Writes a session's live context as a session of another agent's.
 import { randomUUID } from 'node:crypto';
-import { diagnostic, groupDigits, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { writer as claudeCode } from '../../agents/claude-code.js';
+import { writer as codex } from '../../agents/codex.js';
+import { writer as opencode } from '../../agents/opencode.js';
+import type { HandOff, Said, Writer } from '../../agents/writer.js';
+import { causeOf, diagnostic, groupDigits, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import type { Json } from '../../base/json.js';
+import { clearLeftovers, createFile, makeDir } from '../../base/output-file.js';
+import { entryAt } from '../../base/paths.js';
 import { Clock } from '../../base/time.js';
 import type { Agent } from '../../query/choices.js';
-import { folderWarnings, placeOfProject, shownPlace } from '../../query/resume/project.js';
-import { sessionOf, type ResumeOptions, type ResumeReport } from '../../query/resume/request.js';
-import { readTranscript } from '../../query/transcript.js';
+import { readTranscript, type Transcript } from '../../query/transcript.js';
 import type { Utterance } from '../../session/dialogue.js';
 import { tokensOf } from '../../session/fit.js';
 import { excerpt } from '../../session/messages.js';
-import { writer as claudeCode } from './claude-code.js';
-import { writer as codex } from './codex.js';
-import { historyOf } from './history.js';
-import { sourceName } from './note.js';
-import { writer as opencode } from './opencode.js';
-import { save } from './save.js';
-import type { HandOff, Said, Writer } from './writer.js';
+import { historyOf, sourceName } from './history.js';
+import { folderWarnings, placeOfProject, shownPlace } from './project.js';
+import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
 
 type OtherAgent = Exclude<Agent, 'kimi'>;
 
@@ -24,7 +27,11 @@ const WRITERS: Record<OtherAgent, Writer> = { 'claude-code': claudeCode, codex, 
 /** Half of a window of 200,000 tokens, which leaves room for the agent's own prompt and for work. */
 const MAX_TOKENS = 100_000;
 
-export async function handOver(agent: OtherAgent, options: ResumeOptions): Promise<ResumeReport> {
+export async function handOver(
+  agent: OtherAgent,
+  options: ResumeOptions,
+  renderBrief: (transcript: Transcript, clock: Clock, length: number) => string,
+): Promise<ResumeReport> {
   const { maxTokens = MAX_TOKENS } = options;
   if (!Number.isInteger(maxTokens) || maxTokens < 1) throw new UsageError('--max-tokens must be a whole number from 1');
   const { session: ref, notices } = sessionOf(options.ref);
@@ -35,7 +42,9 @@ export async function handOver(agent: OtherAgent, options: ResumeOptions): Promi
     placeOfProject(project, session.project === null ? {} : options.map),
     options.redact,
   );
-  const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, clock: new Clock(options.timezone) });
+  const clock = new Clock(options.timezone);
+  const brief = (length: number): string => renderBrief(transcript, clock, length);
+  const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, brief });
 
   const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
   const title = `${excerpt(session.title ?? session.id, 100)} (from ${sourceName(session)})`;
@@ -73,4 +82,31 @@ function stamped(dialogue: readonly Utterance[], uuid: string, now: number): Sai
     at: times.pop() as number,
     calls: said.calls.map((call) => ({ ...call, id: `call_${uuid.slice(-12)}_${++count}` })),
   }));
+}
+
+/** Writes the hand-off into a new file, and returns its path. */
+function save(writer: Writer, handOff: HandOff, output: string | undefined): string {
+  const usual = writer.placeOf(handOff);
+  let file = resolve(output ?? usual);
+  try {
+    if (/[/\\]$/.test(output ?? '') || statSync(file, { throwIfNoEntry: false })?.isDirectory())
+      file = join(file, basename(usual));
+    if (entryAt(file)) throw new UsageError(`${file} exists, and is never overwritten; name another file`);
+    if (!file.endsWith(writer.ending ?? ''))
+      throw new UsageError(`that agent takes only a file whose name ends in ${writer.ending}; name another file`);
+    makeDir(dirname(file));
+    clearLeftovers(dirname(file));
+    createFile(file, jsonLines(writer.write(handOff)));
+    return file;
+  } catch (error) {
+    throw isFileFault(error) ? new UsageError(`cannot write ${file}: ${causeOf(error)}`) : error;
+  }
+}
+
+/** An API refuses half of a surrogate pair, which cut output can end in. */
+const wellFormed = (_key: string, value: Json): Json =>
+  typeof value === 'string' ? value.replace(/\p{Cs}/gu, '\uFFFD') : value;
+
+function* jsonLines(values: Iterable<unknown>): Generator<string> {
+  for (const value of values) yield `${JSON.stringify(value, wellFormed)}\n`;
 }

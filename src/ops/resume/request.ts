@@ -4,9 +4,9 @@ import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { PathMap } from '../../base/path-map.js';
 import type { Invocation } from '../../base/shell-words.js';
 import type { ViewOptions } from '../../catalog/catalog.js';
+import type { Agent } from '../../query/choices.js';
+import { splitRef } from '../../query/transcript.js';
 import type { Left } from '../../session/left.js';
-import type { Agent } from '../choices.js';
-import { splitRef } from '../transcript.js';
 
 export interface ResumeOptions extends ViewOptions {
   /** A session's ID or a unique prefix of it. `last` stands for the top row of `list`. */

@@ -1,7 +1,7 @@
 // What `opencode export` writes and `opencode import` takes: a session, and its messages with their parts.
 import { join } from 'node:path';
-import { VERSION } from '../../base/version.js';
-import { textPart, type Part } from '../../session/dialogue.js';
+import { VERSION } from '../base/version.js';
+import { textPart, type Part } from '../session/dialogue.js';
 import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type Said, type Writer } from './writer.js';
 
 /** opencode demands one. Its screen then goes on with the person's own, while `opencode run` needs `--model`. */

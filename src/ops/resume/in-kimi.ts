@@ -4,11 +4,11 @@ import { diagnostic, UsageError, type Diagnostic } from '../../base/diagnostics.
 import { pathMapper } from '../../base/path-map.js';
 import { contains } from '../../base/paths.js';
 import { withCatalog } from '../../catalog/catalog.js';
-import { commandFor, obstaclesTo, OtherVersionError, placeInHome, type Placed } from '../../ops/resume.js';
+import { findSession } from '../../query/list.js';
+import { transcriptOf, type Transcript } from '../../query/transcript.js';
 import { leave, type Left } from '../../session/left.js';
-import { findSession } from '../list.js';
-import { transcriptOf, type Transcript } from '../transcript.js';
-import { followProject } from './follow-project.js';
+import { commandFor, obstaclesTo, OtherVersionError, placeInHome, type Placed } from './into-home.js';
+import { followProject } from './project.js';
 import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
 
 export async function resumeInKimi(options: ResumeOptions): Promise<ResumeReport> {

@@ -1,9 +1,9 @@
 // Codex's rollout: `response_item` lines are what its model gets, and `event_msg` lines what its screen shows.
 import { basename, join } from 'node:path';
-import { contains } from '../../base/paths.js';
-import { toTimestamp } from '../../base/time.js';
-import { PRODUCER, VERSION } from '../../base/version.js';
-import type { Part } from '../../session/dialogue.js';
+import { contains } from '../base/paths.js';
+import { toTimestamp } from '../base/time.js';
+import { PRODUCER, VERSION } from '../base/version.js';
+import type { Part } from '../session/dialogue.js';
 import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type Said, type Writer } from './writer.js';
 
 const sessionsFolder = (): string => join(agentFolder('CODEX_HOME', '.codex'), 'sessions');

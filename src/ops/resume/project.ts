@@ -1,18 +1,20 @@
-// The folder in which the work goes on.
+// Decides in which folder the work goes on, and moves a session of a home there.
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { PathMap } from '../../base/path-map.js';
 import { realPath } from '../../base/paths.js';
 import { isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
-import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../../ops/move.js';
 import { MARKER_START } from '../../redact/marker.js';
+import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../move.js';
+import { moveInHome, projectsOf, realProjectOf, type Placed } from './into-home.js';
+import type { ResumeOptions } from './request.js';
 
 export interface ProjectPlace {
   cwd: string;
   diagnostics: Diagnostic[];
 }
 
-export const staysIn = (cwd: string, why?: string): ProjectPlace => ({
+const staysIn = (cwd: string, why?: string): ProjectPlace => ({
   cwd,
   diagnostics: why === undefined ? [] : [diagnostic('not-moved', cwd, `stays the session's folder: ${why}`)],
 });
@@ -53,4 +55,32 @@ export function folderWarnings(cwd: string, recorded: string): Diagnostic[] {
   if (cwd.includes(MARKER_START)) return [diagnostic('not-resumable', cwd, PARTLY_REDACTED)];
   const remedy = `if the project has moved, add --map ${shellWord(recorded)}=<its folder>`;
   return [diagnostic('not-resumable', cwd, `is no folder here, so the command will fail; ${remedy}`)];
+}
+
+interface Followed {
+  placed: Placed;
+  cwd: string | null;
+  movedFrom?: string;
+  warnings: Diagnostic[];
+}
+
+const NO_PROJECT = 'records no project, so the command works only in the folder in which the session began';
+
+/** `shown` is the project as a view has it. The move goes by the real one, since a marker names no folder. */
+export function followProject(found: Placed, shown: string | null, { map, redact }: ResumeOptions): Followed {
+  if (shown === null)
+    return { placed: found, cwd: null, warnings: [diagnostic('not-resumable', found.dir, NO_PROJECT)] };
+  const real = shown.includes(MARKER_START) ? (realProjectOf(found) ?? shown) : shown;
+  const mapped = placeOfProject(real, map, projectsOf(found));
+  // After a move to a mistyped folder, the corrected map would no longer cover the session.
+  const isMistyped = mapped.cwd !== real && !isFolderHere(mapped.cwd);
+  const place = isMistyped ? staysIn(real, `the map leads to ${mapped.cwd}, which is no folder`) : mapped;
+
+  if (place.cwd === real) {
+    const named = place.diagnostics.map((entry) => ({ ...entry, file: shown }));
+    const { diagnostics } = shownPlace({ cwd: shown, diagnostics: named }, redact);
+    return { placed: found, cwd: shown, warnings: [...diagnostics, ...folderWarnings(shown, shown)] };
+  }
+  const cwd = pathHider(redact)(projectMapper(map)(shown) ?? place.cwd);
+  return { placed: moveInHome(found, place.cwd), cwd, movedFrom: shown, warnings: folderWarnings(cwd, cwd) };
 }

@@ -1,8 +1,8 @@
 // Claude Code's transcript: messages of Anthropic's API, each in a record that names the one before.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { toTimestamp } from '../../base/time.js';
-import type { Part } from '../../session/dialogue.js';
+import { toTimestamp } from '../base/time.js';
+import type { Part } from '../session/dialogue.js';
 import { agentFolder, textIn, type Said, type Writer } from './writer.js';
 
 const blockOf = (part: Part): object =>

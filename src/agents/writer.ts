@@ -1,8 +1,8 @@
 // What the writer for one other agent is given, and gives.
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { asName } from '../../base/json.js';
-import type { Call, Part, Utterance } from '../../session/dialogue.js';
+import { asName } from '../base/json.js';
+import type { Call, Part, Utterance } from '../session/dialogue.js';
 
 export interface Said extends Utterance {
   /** Later than the one before. */

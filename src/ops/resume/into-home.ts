@@ -1,26 +1,26 @@
 // Has a session stand in a Kimi home, wherever it was found.
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { kimiCommand } from '../asr/kimi-command.js';
-import { MAIN } from '../asr/reference.js';
-import { sum } from '../base/collections.js';
-import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
-import { asObject, tryParse } from '../base/json.js';
-import { makeWorkDir } from '../base/output-file.js';
-import { asAbsolutePath } from '../base/recorded-path.js';
-import { shellWord, type Invocation } from '../base/shell-words.js';
-import type { StoredCopy } from '../catalog/bundle/stored-copy.js';
-import type { SessionSource } from '../catalog/reader.js';
-import { homeOf, journalPath, type Container } from '../kimi/home/container.js';
-import { defaultHome, readIndex } from '../kimi/home/home-files.js';
-import { isDefaultHome } from '../kimi/home/placement.js';
-import { readState } from '../kimi/home/state-file.js';
-import { stateCwd } from '../kimi/state.js';
-import { doctor } from './doctor/doctor.js';
-import { folderIn } from './doctor/examine.js';
-import { exportBundle } from './export/export.js';
-import { moveSession } from './move.js';
-import { restoreBundle, type RestoreOptions } from './restore/restore.js';
+import { kimiCommand } from '../../agents/kimi.js';
+import { MAIN } from '../../asr/reference.js';
+import { sum } from '../../base/collections.js';
+import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { asObject, tryParse } from '../../base/json.js';
+import { makeWorkDir } from '../../base/output-file.js';
+import { asAbsolutePath } from '../../base/recorded-path.js';
+import { shellWord, type Invocation } from '../../base/shell-words.js';
+import type { StoredCopy } from '../../catalog/bundle/stored-copy.js';
+import type { SessionSource } from '../../catalog/reader.js';
+import { homeOf, journalPath, type Container } from '../../kimi/home/container.js';
+import { defaultHome, readIndex } from '../../kimi/home/home-files.js';
+import { isDefaultHome } from '../../kimi/home/placement.js';
+import { readState } from '../../kimi/home/state-file.js';
+import { stateCwd } from '../../kimi/state.js';
+import { doctor } from '../doctor/doctor.js';
+import { folderIn } from '../doctor/examine.js';
+import { exportBundle } from '../export/export.js';
+import { moveSession } from '../move.js';
+import { restoreBundle, type RestoreOptions } from '../restore/restore.js';
 
 export interface Placed {
   home: string;
