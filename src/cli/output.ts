@@ -23,6 +23,12 @@ export async function printAll(pieces: Iterable<string>, end = ''): Promise<void
   for (const piece of pieces) if (!process.stdout.write(piece + end)) await once(process.stdout, 'drain');
 }
 
+export async function printOrSave(pieces: Iterable<string>, file: string | undefined): Promise<terminal.Printout> {
+  if (file !== undefined) return terminal.savedText(file, await terminal.saveDocument(pieces, file));
+  await printAll(pieces);
+  return {};
+}
+
 export async function print({ data = [], messages = [] }: terminal.Printout): Promise<void> {
   await printAll(data, '\n');
   tell(...messages);

@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
-import { FORMATS, readTranscript, renderTranscript, terminal, UsageError, type Format } from '../index.js';
+import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../index.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
-import { finish, hasColor, printAll } from './output.js';
+import { finish, hasColor, printOrSave } from './output.js';
 import { showPatch } from './show-patch.js';
 
 interface Flags extends ViewFlags {
@@ -60,8 +60,7 @@ export function showCommand(program: Command): void {
         maxLines: toTerminal && !full ? TERMINAL_LINES : undefined,
       };
       const pieces = await renderTranscript(transcript, { format, timezone, ...style });
-      await (output === undefined ? printAll(pieces) : terminal.saveDocument(pieces, output));
-      return output === undefined ? {} : terminal.savedText(output);
+      return printOrSave(pieces, output);
     });
   });
 }

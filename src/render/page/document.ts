@@ -15,6 +15,7 @@ import { changedFiles } from './changed-files.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
 import { anchorOf, Markup, markup } from './markup.js';
+import { oneTurnOf } from './one-turn.js';
 
 function asset(name: string): { body: Markup; hash: Markup } {
   const source = readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r\n', '\n');
@@ -24,7 +25,9 @@ function asset(name: string): { body: Markup; hash: Markup } {
   };
 }
 
-export function* renderHtml(transcript: Transcript, clock: Clock): Generator<string> {
+export function* renderHtml(whole: Transcript, clock: Clock): Generator<string> {
+  const isOneTurn = whole.recordId !== undefined;
+  const transcript = isOneTurn ? oneTurnOf(whole) : whole;
   const [style, script] = [asset('page.css'), asset('browser/page.js')];
   const { session, agentId, recordId } = transcript;
   const title = session.title ?? 'Untitled session';
@@ -51,7 +54,7 @@ export function* renderHtml(transcript: Transcript, clock: Clock): Generator<str
 <nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
 <main>
 <h1 id="${anchorOfAgent(agentId)}">${excerpt(title, 200)}</h1>
-<dl>${factsOf(transcript, clock).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}${changedFiles(transcript)}</dl>
+<dl>${factsOf(transcript, clock, isOneTurn).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}${changedFiles(transcript)}</dl>
 ${chartOf(transcript)}
 <section id="conversation" tabindex="-1" aria-label="Conversation">
 `.source;
@@ -59,6 +62,7 @@ ${chartOf(transcript)}
   for (const entry of transcript.entries) yield renderer.entry(entry).source;
   const notes = [
     ...footnotesOf(transcript),
+    ...(isOneTurn ? ['This page holds one turn of the session.'] : []),
     'Known secrets are redacted; read the page before you share it.',
     'Keys: / finds, j and k move between prompts.',
   ];

@@ -46,6 +46,8 @@ function media(part: ContentPart): Markup {
 
 export class EntryRenderer {
   readonly #rich = new RichText();
+  /** The outline links to each agent's first run on the page. */
+  readonly #anchored = new Set<string>();
 
   constructor(private readonly clock: Clock) {}
 
@@ -67,7 +69,8 @@ export class EntryRenderer {
 
   #run(run: Run): Markup {
     const calls = run.entries.filter(({ kind }) => kind === 'tool').length;
-    const id = !run.resumed && markup` id="${anchorOfAgent(run.agentId)}"`;
+    const id = !this.#anchored.has(run.agentId) && markup` id="${anchorOfAgent(run.agentId)}"`;
+    this.#anchored.add(run.agentId);
     return markup`<details class="run ${toneOf(run.outcome)}"${id}><summary>${runTitle(run)} <span class="muted">${plural(calls, 'tool call')}</span></summary>${run.entries.map((entry) => this.entry(entry))}</details>\n`;
   }
 

@@ -14,4 +14,9 @@ export const tablesText = ({ files }: TablesReport): Printout => ({
   messages: files.map(({ path, rows }) => `${plural(rows, 'row').padStart(14)}  ${shortPath(path)}`),
 });
 
-export const savedText = (path: string): Printout => ({ messages: [`Wrote ${shortPath(path)}`] });
+export const savedText = (path: string, secrets: number): Printout => ({
+  messages: [
+    `Wrote ${shortPath(path)}`,
+    secrets > 0 ? `Hid ${plural(secrets, 'secret')}.` : 'Found no secret to hide.',
+  ],
+});

@@ -29,9 +29,9 @@ function spentText(tokens: Tokens, incomplete: boolean): string {
   return `${incomplete ? 'at least ' : ''}${groupDigits(inputTokens)} in, ${groupDigits(outputTokens)} out${over}${unknown}`;
 }
 
-/** A subagent's transcript counts that agent and those below it. */
-function sizeOf({ session, agentId, agents }: Transcript): { size: string; spent: string; startedAt?: number } {
-  if (agentId === MAIN) {
+/** A part of a session counts only the agents that the transcript holds. */
+function sizeOf({ session, agents }: Transcript, isPart: boolean): { size: string; spent: string; startedAt?: number } {
+  if (!isPart) {
     const size = `${plural(session.prompts, 'prompt')}, ${plural(session.subagents, 'subagent')}`;
     return { size, spent: spentText(session.tokens, session.incomplete), startedAt: toMillis(session.startedAt) };
   }
@@ -43,9 +43,9 @@ function sizeOf({ session, agentId, agents }: Transcript): { size: string; spent
   return { size, spent: spentText(tokens, isShort), startedAt: agents[0]?.startedAt };
 }
 
-export function factsOf(transcript: Transcript, clock: Clock): Fact[] {
+export function factsOf(transcript: Transcript, clock: Clock, isOneTurn = false): Fact[] {
   const { session, agentId, recordId, agents } = transcript;
-  const { size, spent, startedAt } = sizeOf(transcript);
+  const { size, spent, startedAt } = sizeOf(transcript, isOneTurn || agentId !== MAIN);
   const models = new Set(agents.flatMap((lane) => lane.models.flatMap((model) => nameOfModel(model) ?? [])));
   const facts: Record<string, string | null | undefined> = {
     Session: `${session.id}${agentId === MAIN && !recordId ? '' : `/${agentId}`}${recordId ? `#${recordId}` : ''}`,
