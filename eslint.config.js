@@ -60,7 +60,7 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
     },
   },
-  ORDER.slice(0, -1).map((layer, index) => {
+  ORDER.slice(0, -2).map((layer, index) => {
     const banned = [...LAYERS[layer], ...ORDER.slice(index + 1)];
     return forbid(
       layer,
@@ -68,7 +68,8 @@ export default defineConfig(
       `${layer}/ must not import ${banned.join(', ')}.`,
     );
   }),
-  forbid('cli', '^\\.\\./(?!index\\.js$)', 'The command uses only what the library offers.'),
+  forbid('library', '^\\.\\./cli/', 'The library does not know the command.'),
+  forbid('cli', '^\\.\\./(?!library/for-cli\\.js$)', 'The command uses only what library/for-cli.ts offers.'),
   {
     files: ['src/base/git/run.ts'],
     rules: {

@@ -47,9 +47,17 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     expect(kimiAsr('show', 'last', '--from', 'bundle', '--format', 'html')).toContain('<style>:root');
   });
 
-  test('publint finds nothing, and the registry entry ships', async () => {
+  test('publint finds nothing, and the registry entry and the changelog ship', async () => {
     expect((await publint({ pkgDir: installed, pack: false })).messages).toEqual([]);
     expect(readJson(join(installed, 'registry/kimi-asr.json')).name).toBe('com.moonshot.kimi-code');
+    const { version } = readJson(join(installed, 'package.json'));
+    expect(readFileSync(join(installed, 'CHANGELOG.md'), 'utf8')).toContain(`## ${version}`);
+  });
+
+  test.each([[[]], [['--lib', 'es2022']]])('a strict program needs no types but ours, with the flags %j', (flags) => {
+    const program = write(join(project, 'bare.ts'), "export * from 'kimi-asr';");
+    const strict = ['--strict', '--noEmit', '--module', 'nodenext', '--typeRoots', scratch('no-types')];
+    expect(sh(project, join(ROOT, 'node_modules/.bin/tsc'), ...strict, ...flags, program)).toBe('');
   });
 
   test('the examples of docs/library.md compile strictly, and run', () => {

@@ -4,7 +4,6 @@ import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, st
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { buildDigests } from './build-digests.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const PAGE = 'render/page';
@@ -38,7 +37,8 @@ if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(pa
     }
   }
   await (await import('./build-wasm.mjs')).buildWasm();
-  writeFileSync('dist/build.json', JSON.stringify(buildDigests()));
+  writeFileSync('dist/build.json', JSON.stringify((await import('./build-digests.mjs')).buildDigests('dist')));
+  (await import('./build-types.mjs')).buildTypes('dist');
   await (await import('./pack-modules.mjs')).packModules();
   chmodSync(BIN, 0o755);
   mkdirSync('dist/chunks/browser');

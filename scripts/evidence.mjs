@@ -3,7 +3,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { CAPTURES } from '../checks/shared.js';
-import { exportBundle, validatePaths, VERSION } from '../dist/index.js';
+import { VERSION } from '../dist/base/version.js';
+import { exportBundle, validatePaths } from '../dist/index.js';
 import { shortfallsOf } from '../test/support/exceptions.js';
 import { capturesIn, filesIn, linesOf, readJson, ROOT } from '../test/support/files.js';
 

@@ -1,7 +1,7 @@
 // The three guarantees, under any mixture of what Kimi does and what the user does. RUNS and SEED make it longer.
 import fc from 'fast-check';
 import { test } from 'vitest';
-import { PROFILES } from '../dist/index.js';
+import { PROFILES } from '../dist/asr/meta.js';
 import { TEXTS } from './model/kimi.js';
 import { World } from './model/world.js';
 

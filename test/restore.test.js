@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { dirname, join, relative } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { PROFILES, restoreBundle } from '../dist/index.js';
+import { PROFILES } from '../dist/asr/meta.js';
+import { restoreBundle } from '../dist/index.js';
 import { damagedJournal } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { digests, edit, filesIn, linesOf, readJson, readJsonl, scratch, write } from './support/files.js';

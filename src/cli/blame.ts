@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { blameFile, logCommits, logMarkdown, terminal, toAgentTrace, type LineRange } from '../index.js';
+import { blameFile, logCommits, logMarkdown, terminal, toAgentTrace, type LineRange } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { asView, optionsOf, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish } from './output.js';
@@ -52,7 +52,9 @@ export function logCommand(program: Command): void {
     .option('-n, --limit <count>', 'only the newest commits', wholeNumber(1));
   asInquiry(command, ['markdown']).action(async (range: string[], flags: Flags) => {
     await finish(await logCommits({ ...optionsOf(flags), map: mapOf(flags), range }), flags, (log, screen) =>
-      flags.format === 'markdown' ? { data: [logMarkdown(log, flags).trimEnd()] } : terminal.logText(log, screen),
+      flags.format === 'markdown'
+        ? { data: [logMarkdown(log, { timezone: flags.timezone }).trimEnd()] }
+        : terminal.logText(log, screen),
     );
   });
 }

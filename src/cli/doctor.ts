@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { doctor, terminal } from '../index.js';
+import { doctor, terminal } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { optionsOf, repeatable, withSelection, type SelectionFlags } from './options.js';
 import { finish } from './output.js';
@@ -14,10 +14,13 @@ export function doctorCommand(program: Command): void {
     .option('--from <home>', 'the same as naming a home (repeatable)', repeatable)
     .option('--fix', 'mend what can be mended, and keep the original files beside sessions/');
   withSelection(withMap(withSettings(command))).action(
-    async (homes: string[], flags: SelectionFlags & MapFlags & { from?: string[]; fix?: boolean }) => {
-      const named = [...homes, ...(flags.from ?? [])];
-      const { sources, redact } = flags.settings;
-      const options = { ...optionsOf(flags), sources: named.length > 0 ? named : sources, map: mapOf(flags), redact };
+    async (
+      homes: string[],
+      { from = [], ...flags }: SelectionFlags & MapFlags & { from?: string[]; fix?: boolean },
+    ) => {
+      const named = [...homes, ...from];
+      const sources = named.length > 0 ? named : flags.settings.sources;
+      const options = { ...optionsOf(flags), sources, map: mapOf(flags) };
       const report = await doctor(options);
       if (!report.ok) process.exitCode = 1;
       await finish(report, flags, terminal.doctorText);

@@ -8,7 +8,7 @@ import {
   type ExportReport,
   type NothingToExport,
   type Settings,
-} from '../index.js';
+} from '../library/for-cli.js';
 import { exportForHook, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
 import { finish, printJson } from './output.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { forgetSessions, terminal } from '../index.js';
+import { forgetSessions, terminal } from '../library/for-cli.js';
 import { withJson } from './options.js';
 import { finish } from './output.js';
 

@@ -1,6 +1,6 @@
 // `export --hook`: Kimi Code describes the event as JSON on standard input, and waits.
 import { text } from 'node:stream/consumers';
-import { exportAfterHook, type ExportOptions } from '../index.js';
+import { exportAfterHook, type ExportOptions } from '../library/for-cli.js';
 import { finish } from './output.js';
 
 /** To Kimi, exit code 2 from a `Stop` hook means "go on with the turn". */

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { terminal, UsageError, VERSION } from '../index.js';
+import { terminal, UsageError, VERSION } from '../library/for-cli.js';
 import { blameCommand, logCommand } from './blame.js';
 import { doctorCommand } from './doctor.js';
 import { exportCommand } from './export.js';

@@ -1,7 +1,7 @@
 // --map, and how it adds to [map] of the settings.
 import { homedir } from 'node:os';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { PathMap, Settings } from '../index.js';
+import type { PathMap, Settings } from '../library/for-cli.js';
 
 export interface MapFlags {
   map?: PathMap;

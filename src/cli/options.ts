@@ -1,6 +1,6 @@
 // The flags that several commands share.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { SelectionOptions, Settings, ViewOptions } from '../index.js';
+import type { SelectionOptions, Settings, ViewOptions } from '../library/for-cli.js';
 import { viewDefaults, withSettings } from './settings.js';
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -59,8 +59,17 @@ export const asView = (command: Command): Command =>
     repeatable,
   );
 
-/** The flags as the library's options. */
-export const optionsOf = <F extends SelectionFlags>({
+/** These flags say how the result is printed, or have been dealt with, so the library does not take them. */
+const NOT_OPTIONS = ['json', 'config', 'quiet', 'format', 'full', 'csv', 'hook', 'in', 'excludeSession'];
+
+/** The settings and the flags as the library's options. A flag beats a setting. */
+export function optionsOf<F extends SelectionFlags>({
   session,
-  ...rest
-}: F): Omit<F, 'session'> & SelectionOptions => ({ ...rest, sessions: session });
+  settings,
+  ...flags
+}: F): Omit<F, 'session' | 'settings'> & SelectionOptions {
+  // Only the commands that have --map follow [map], through `mapOf`.
+  const { file: _file, diagnostics: _printed, map: _map, ...keys } = settings;
+  const options = Object.entries(flags).filter(([name]) => !NOT_OPTIONS.includes(name));
+  return { ...keys, ...(Object.fromEntries(options) as typeof flags), sessions: session };
+}

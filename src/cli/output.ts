@@ -1,6 +1,6 @@
 // Data goes to stdout and messages to stderr. Colour is for terminals only.
 import { once } from 'node:events';
-import { terminal, type Diagnostic } from '../index.js';
+import { terminal, type Diagnostic } from '../library/for-cli.js';
 
 export const hasColor = (stream: NodeJS.WriteStream): boolean =>
   stream.isTTY && stream.hasColors() && !process.env.NO_COLOR;

@@ -1,4 +1,4 @@
-import { terminal, type Progress } from '../index.js';
+import { terminal, type Progress } from '../library/for-cli.js';
 
 /** A bar on stderr, if that is a terminal. */
 export class ProgressBar implements Disposable {

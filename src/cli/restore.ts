@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { restoreBundle, terminal } from '../index.js';
+import { restoreBundle, terminal } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { optionsOf, withSelection, withSuperseded, type SelectionFlags } from './options.js';
 import { finish } from './output.js';
@@ -19,7 +19,7 @@ export function restoreCommand(program: Command): void {
     async (named: string | undefined, flags: SelectionFlags & MapFlags & { output: string; force?: boolean }) => {
       const bundle = bundleOr(named, flags.settings);
       await finish(
-        await restoreBundle({ ...optionsOf(flags), bundle, map: mapOf(flags), redact: flags.settings.redact }),
+        await restoreBundle({ ...optionsOf(flags), bundle, map: mapOf(flags) }),
         flags,
         terminal.restoreText,
       );

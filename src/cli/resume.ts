@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { AGENTS, resumeSession, terminal, type Agent } from '../index.js';
+import { AGENTS, resumeSession, terminal, type Agent } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { asView, optionsOf, wholeNumber, type ViewFlags } from './options.js';
 import { finish } from './output.js';

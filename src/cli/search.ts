@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { HIT_KINDS, HIT_ORDERS, searchSessions, terminal, type HitKind, type HitOrder } from '../index.js';
+import { HIT_KINDS, HIT_ORDERS, searchSessions, terminal, type HitKind, type HitOrder } from '../library/for-cli.js';
 import { asView, optionsOf, repeatable, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { findSecrets, terminal } from '../index.js';
+import { findSecrets, terminal } from '../library/for-cli.js';
 import { asView, optionsOf, withJobs, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 

@@ -1,5 +1,5 @@
 // `show --format patch`.
-import { readPatch, renderPatch, type PatchOptions } from '../index.js';
+import { readPatch, renderPatch, type PatchOptions } from '../library/for-cli.js';
 import { finish, printOrSave } from './output.js';
 
 export async function showPatch(options: PatchOptions): Promise<void> {

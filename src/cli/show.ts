@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
-import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../index.js';
+import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../library/for-cli.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
 import { finish, hasColor, printOrSave } from './output.js';
 import { showPatch } from './show-patch.js';

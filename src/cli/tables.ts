@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { terminal, writeTables } from '../index.js';
+import { terminal, writeTables } from '../library/for-cli.js';
 import { asView, optionsOf, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 

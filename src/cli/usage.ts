@@ -8,7 +8,7 @@ import {
   usageReport,
   type Grouping,
   type UsageOrder,
-} from '../index.js';
+} from '../library/for-cli.js';
 import { asView, optionsOf, wholeNumber, withJobs, type ViewFlags } from './options.js';
 import { finish, printAll } from './output.js';
 

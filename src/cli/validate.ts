@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { terminal, validatePaths } from '../index.js';
+import { terminal, validatePaths } from '../library/for-cli.js';
 import { withJobs, withJson } from './options.js';
 import { print, printJson, screen } from './output.js';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { terminal, verifyBundle } from '../index.js';
+import { terminal, verifyBundle } from '../library/for-cli.js';
 import { optionsOf, withJobs, withSelection, type SelectionFlags } from './options.js';
 import { finish } from './output.js';
 import { bundleOr, withSettings } from './settings.js';

@@ -10,8 +10,10 @@ import { redactorFor, rulesFor } from '../catalog/secrets-scan.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
-import type { LaneSummary } from '../session/lane-summary.js';
+import type { ModelName } from '../session/lane-summary.js';
+import { requestsOf, type ModelRequest } from '../session/request.js';
 import { cwdOf } from '../session/summary.js';
+import type { TurnSummary } from '../session/turns.js';
 import { findSession, listing, type ListedSession } from './list.js';
 
 export interface TranscriptOptions extends ViewOptions {
@@ -21,6 +23,20 @@ export interface TranscriptOptions extends ViewOptions {
   injected?: boolean;
   /** The file that the caller means to write. One inside a home or bundle that is read is refused. */
   output?: string;
+}
+
+export interface TranscriptAgent {
+  agentId: string;
+  parentId?: string;
+  role?: string;
+  startedAt?: number;
+  models: ModelName[];
+  turns: TurnSummary[];
+  requests: ModelRequest[];
+  /** Whether some of its requests may be missing, because of a gap or a step with no record of its request. */
+  mayLackRequests: boolean;
+  /** Whether some of it may be another session's, as in a fork with no marker. */
+  unmarkedCopies: boolean;
 }
 
 export interface Transcript {
@@ -33,7 +49,7 @@ export interface Transcript {
   recordId?: string;
   entries: Entry[];
   /** That agent and those below it, parents first. */
-  agents: (LaneSummary & { role?: string })[];
+  agents: TranscriptAgent[];
   /** Injected messages that were left out. */
   folded: number;
   diagnostics: Diagnostic[];
@@ -89,7 +105,21 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
     agentId: root.agentId,
     recordId: recordId === undefined ? undefined : findEntry(root, recordId)?.records[0].id,
     entries: root.entries,
-    agents: placed.map((lane) => ({ ...lane.summary, role: lane.role })),
+    agents: placed.map(({ summary: lane, role }) => {
+      const { agentId, parentId, startedAt, models, turns, unmarkedCopies } = lane;
+      const mayLackRequests = lane.unrecordedSteps || lane.gaps.length > 0;
+      return {
+        agentId,
+        parentId,
+        role,
+        startedAt,
+        models,
+        turns,
+        requests: requestsOf(lane),
+        mayLackRequests,
+        unmarkedCopies,
+      };
+    }),
     folded: sum(placed, ({ folded }) => folded),
     diagnostics: [...catalog.diagnostics, ...diagnostics, ...damage],
   };

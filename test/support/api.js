@@ -18,10 +18,7 @@ function libraryFacts(dist) {
   });
   const checker = program.getTypeChecker();
   const real = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
-  // The command's wording promises nothing.
-  const exported = checker
-    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)))
-    .filter(({ name }) => name !== 'terminal');
+  const exported = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)));
   const isOurs = (symbol) =>
     symbol?.declarations?.some((node) => resolve(node.getSourceFile().fileName).startsWith(dist));
   const publicSymbols = new Set(exported.map(real));

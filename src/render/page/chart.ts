@@ -4,7 +4,7 @@ import { groupDigits, plural } from '../../base/diagnostics.js';
 import { toMillis } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries, type Entry } from '../../session/entry.js';
-import { hasUsage, requestsOf, type ModelRequest } from '../../session/request.js';
+import { hasUsage, type ModelRequest } from '../../session/request.js';
 import { sizeOf } from '../../session/tokens.js';
 import { anchorOfEntry } from './entries.js';
 import { markup, type Markup } from './markup.js';
@@ -20,7 +20,7 @@ interface Bar {
 
 export function chartOf(transcript: Transcript): Markup | undefined {
   const all = transcript.agents.flatMap((lane) =>
-    requestsOf(lane)
+    lane.requests
       .filter(({ inherited, isTotal }) => !inherited && !isTotal)
       .map((request) => ({ agentId: lane.agentId, request })),
   );

@@ -7,7 +7,6 @@ import type { Clock } from '../../base/time.js';
 import { PRODUCER } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
 import { excerpt, isSummary, textOf, withoutLeadingTag } from '../../session/messages.js';
-import { requestsOf } from '../../session/request.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from '../transcript/head.js';
@@ -102,7 +101,7 @@ function agentTree({ agents, agentId: rootId }: Transcript): Markup {
   const branch = (lanes: Transcript['agents'] | undefined): Markup | undefined =>
     lanes &&
     markup`<ul>${lanes.map(({ agentId, role, requests }) => {
-      const tokens = sum(requestsOf({ requests }), (request) => (request.inherited ? 0 : sizeOf(request)));
+      const tokens = sum(requests, (request) => (request.inherited ? 0 : sizeOf(request)));
       return markup`<li><a href="#${anchorOfAgent(agentId)}"><span>${agentId}${role !== undefined && ` · ${role}`}</span><span class="muted">${tokens > 0 && groupDigits(tokens)}</span></a>${branch(children.get(agentId))}</li>`;
     })}</ul>`;
   return markup`${branch(root && [root])}`;

@@ -1,4 +1,4 @@
-// The command's wording. It is in the library so that the command needs nothing else, and may change in any release.
+// The command's wording, which may change in any release.
 export { causeOf } from '../../base/diagnostics.js';
 export { safeJson } from '../../base/printable.js';
 export { painter } from '../../base/style.js';

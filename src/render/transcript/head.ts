@@ -7,7 +7,6 @@ import type { Transcript } from '../../query/transcript.js';
 import { allEntries } from '../../session/entry.js';
 import { nameOfModel } from '../../session/lane-summary.js';
 import type { ProjectFolders } from '../../session/project-move.js';
-import { requestsOf } from '../../session/request.js';
 import { addRequest, hasRecordedUsage, noTokens, type Tokens } from '../../session/tokens.js';
 import { resumeCommand } from '../resume-command.js';
 
@@ -36,9 +35,8 @@ function sizeOf({ session, agents }: Transcript, isPart: boolean): { size: strin
     return { size, spent: spentText(session.tokens, session.incomplete), startedAt: toMillis(session.startedAt) };
   }
   const tokens = noTokens();
-  for (const request of agents.flatMap(requestsOf)) if (!request.inherited) addRequest(tokens, request);
-  const isShort =
-    tokens.requestsWithoutUsage > 0 || agents.some((lane) => lane.unrecordedSteps || lane.gaps.length > 0);
+  for (const request of agents.flatMap((lane) => lane.requests)) if (!request.inherited) addRequest(tokens, request);
+  const isShort = tokens.requestsWithoutUsage > 0 || agents.some((lane) => lane.mayLackRequests);
   const size = `${plural(agents[0]?.turns.length ?? 0, 'turn')}, ${plural(agents.length - 1, 'subagent')}`;
   return { size, spent: spentText(tokens, isShort), startedAt: agents[0]?.startedAt };
 }

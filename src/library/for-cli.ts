@@ -1,0 +1,13 @@
+// What the command uses: the library, and the wording and choices that are promised to no other program.
+export * from '../index.js';
+export { PROFILES } from '../asr/meta.js';
+export type { PathMap } from '../base/path-map.js';
+export { VERSION } from '../base/version.js';
+export type { SelectionOptions } from '../catalog/selection.js';
+export type { Progress } from '../ops/export/export.js';
+export type { NothingToExport } from '../ops/export/report.js';
+export type { LineRange } from '../query/blame/blame.js';
+export { AGENTS, GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from '../query/choices.js';
+export type { Agent, Grouping, HitKind, HitOrder, UsageOrder } from '../query/choices.js';
+export * as terminal from '../render/terminal/index.js';
+export { FORMATS, type Format } from '../render/transcript/index.js';

@@ -1,0 +1,45 @@
+// What the keys of the settings mean to a library function: the same as they mean to its command.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { diagnostic, type Diagnostic } from '../base/diagnostics.js';
+import { defaultHome } from '../kimi/home/home-files.js';
+import type { Settings } from '../query/settings.js';
+import type { OptionTable } from './options.js';
+
+export type Options = Record<string, unknown>;
+
+const settingsFiles = new Set<unknown>();
+
+/** The settings name their own file as `file`, which `searchSessions` would take for a file to look for. */
+export function noteSettingsFile(settings: Settings): Settings {
+  settingsFiles.add(settings.file);
+  return settings;
+}
+
+/** Drops the two keys with which the result of `readSettings` describes itself. */
+export function withoutSettingsFile({ diagnostics, file, ...options }: Options, table: OptionTable): Options {
+  const isOfSettings = table.file
+    ? table.file === 'text' && settingsFiles.has(file)
+    : settingsFiles.has(file) || diagnostics !== undefined;
+  return isOfSettings || file === undefined ? options : { ...options, file };
+}
+
+/** Fills in the options for which a setting stands. An option that was given beats the setting. */
+export function applySettings(options: Options, table: OptionTable, warnings: Diagnostic[]): Options {
+  const { sources, archive, installation, from = [] } = options as Partial<Settings> & { from?: string[] };
+  if (table.bundle) return { bundle: archive, ...options };
+  if (!table.from) return table.output ? { output: archive, ...options } : options;
+  // For `writeTables`, `installation` by itself only names the partition.
+  const homeInstallation = table.installation && archive === undefined ? undefined : installation;
+  return { homeInstallation, ...options, from: from.length > 0 ? from : sourcesAndArchive(sources, archive, warnings) };
+}
+
+function sourcesAndArchive(sources: string[] = [], archive: string | undefined, warnings: Diagnostic[]): string[] {
+  if (archive === undefined) return sources;
+  // It is no fault if the archive has outlived the default home.
+  if (existsSync(join(archive, 'bundle.json')))
+    return [...(sources.length > 0 ? sources : [defaultHome()].filter(existsSync)), archive];
+  const message = 'is set as the archive but has no bundle.json, so no archived session is read; export makes one';
+  warnings.push(diagnostic('nothing-found', archive, message));
+  return sources;
+}
