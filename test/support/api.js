@@ -24,16 +24,20 @@ function libraryFacts(dist) {
   const publicSymbols = new Set(exported.map(real));
   const facts = [];
 
-  /** Types that are not exported are spelled out where they are used, since their names may change. */
+  const spelledAt = new Map();
+
+  /** A type that is not exported is spelled out where it is first used, since its name may change. */
   function describe(path, type, above) {
     const symbol = type.aliasSymbol ?? type.symbol;
     const inner = (suffix, each) => describe(path + suffix, each, [...above, type]);
-    if (above.length > 0 && publicSymbols.has(symbol) && !type.isUnion()) facts.push(`${path}: ${symbol.name}`);
-    else if (above.includes(type) || symbol?.name === 'Json') facts.push(`${path}: recursive`);
+    if (above.length > 0 && publicSymbols.has(symbol)) facts.push(`${path}: ${symbol.name}`);
+    else if (symbol?.name === 'Json') facts.push(`${path}: Json`);
+    else if (spelledAt.has(type)) facts.push(`${path}: as ${spelledAt.get(type)}`);
     else if (type.isUnion()) for (const member of type.types) inner('', member);
     else if (checker.isTupleType(type)) checker.getTypeArguments(type).forEach((each, at) => inner(`[${at}]`, each));
     else if (checker.isArrayType(type)) inner('[]', checker.getTypeArguments(type)[0]);
     else if (type.isIntersection() || isOurs(type.symbol) || type.objectFlags & ts.ObjectFlags.Mapped) {
+      if (above.length > 0) spelledAt.set(type, path);
       for (const field of checker
         .getPropertiesOfType(type)
         .filter(({ name }) => !name.startsWith('#') && !name.startsWith('__@'))) {
