@@ -5,7 +5,6 @@ import { toMillis } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries, entriesInFocus, type Entry } from '../../session/entry.js';
 import { excerpt, isSummary, textOf, withoutLeadingTag } from '../../session/messages.js';
-import { packRequest, requestsOf } from '../../session/request.js';
 import { opensTurn } from '../../session/turns.js';
 
 type Agent = Transcript['agents'][number];
@@ -52,13 +51,13 @@ function withoutCopiedHistory(entries: Entry[]): Entry[] {
 function partOf(agent: Agent, entries: readonly Entry[]): Agent {
   const records = entries.flatMap(({ records: shown, related = [] }) => [...shown, ...related]);
   const ids = new Set(records.flatMap(({ id, inferenceId = id }) => [id, inferenceId]));
-  const requests = requestsOf(agent).filter((request) => ids.has(request.recordId));
+  const requests = agent.requests.filter((request) => ids.has(request.recordId));
   const used = new Set(requests.map(({ model }) => model));
   return {
     ...agent,
     startedAt: toMillis(records[0]?.ts),
     turns: agent.turns.filter((turn) => ids.has(turn.recordId)),
-    requests: requests.map(packRequest),
+    requests,
     // A request names its model by its place in this list.
     models: agent.models.map((model, index) => (used.has(index) ? model : {})),
   };
