@@ -4,7 +4,7 @@ import { LOCAL } from '../asr/model.js';
 import { groupBy } from '../base/collections.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import type { Blame, BlamedLine } from '../query/blame/blame.js';
-import type { Credit } from '../query/blame/inquiry.js';
+import type { Credit } from '../query/blame/context.js';
 
 interface TraceRange {
   start_line: number;

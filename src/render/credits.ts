@@ -1,6 +1,6 @@
 // How credits are worded, in a terminal and in Markdown.
 import { groupDigits, plural } from '../base/diagnostics.js';
-import type { Credit } from '../query/blame/inquiry.js';
+import type { Credit } from '../query/blame/context.js';
 import type { LoggedCommit } from '../query/blame/log.js';
 import { excerpt } from '../session/messages.js';
 import { shortIds } from './terminal/short-forms.js';

@@ -10,14 +10,14 @@ import { align } from '../../session/edits/align.js';
 import { linesOf, plain } from '../../session/edits/text.js';
 import type { Version } from '../../session/edits/version.js';
 import { committersOf } from './committers.js';
-import { Inquiry, type Credit, type InquiryOptions } from './inquiry.js';
-import { commitsOfFile, families, vanishedLike, type FileCommit } from './lineage.js';
-import { movesIn, stepsAt } from './steps.js';
-import { isBinary, writersOf } from './writers.js';
+import { BlameContext, type BlameContextOptions, type Credit } from './context.js';
+import { movesIn, readEventsAt } from './events.js';
+import { commitsOfFile, findRenamedFrom, renameGroups, type FileCommit } from './file-commits.js';
+import { isBinary, replayFile } from './replay-file.js';
 
 export type LineRange = NonNullable<BlameOptions['lines']>;
 
-export interface BlameOptions extends InquiryOptions {
+export interface BlameOptions extends BlameContextOptions {
   /** A file in the work tree of a Git repository. */
   file: string;
   /** Only these lines, counted from 1. Without `to`, up to the end. */
@@ -48,7 +48,7 @@ export interface Blame {
 }
 
 /** What Git alone knows of a file. */
-interface Tracked {
+interface GitFacts {
   names: Set<string>;
   commits: FileCommit[];
   head?: { path: string; blob: string };
@@ -68,40 +68,40 @@ export async function blameFile(options: BlameOptions): Promise<Blame> {
   const path = relative(repository.root, file).split(sep).join('/');
 
   // Git works while the sessions are listed.
-  const asked = trackedAs(repository, path, texts);
+  const asked = readGitFacts(repository, path, texts);
   asked.catch(() => undefined);
   return withCatalog(options, async (catalog) => {
-    const inquiry = await Inquiry.open(repository, catalog, options);
-    const tracked = await asked;
-    const version = await writtenBy(inquiry, tracked, path, working);
-    inquiry.secrets.learnFromTexts([text]);
-    const shown = linesOf(inquiry.secrets.redact(text, { keepLines: true }));
-    const commitIds = indexes.map((index) => tracked.commitIds[index]);
-    const committers = await committersOf(await commitsAmong(commitIds, tracked, repository), inquiry);
+    const context = await BlameContext.open(repository, catalog, options);
+    const git = await asked;
+    const version = await creditedVersion(context, git, path, working);
+    context.secrets.learnFromTexts([text]);
+    const shown = linesOf(context.secrets.redact(text, { keepLines: true }));
+    const commitIds = indexes.map((index) => git.commitIds[index]);
+    const committers = await committersOf(await commitsAmong(commitIds, git, repository), context);
 
-    if (tracked.isUntracked) inquiry.warn(file, 'is not tracked by Git, so its lines have no commit');
+    if (git.isUntracked) context.warn(file, 'is not tracked by Git, so its lines have no commit');
     if (commitIds.some((id) => id !== undefined && repository.cutAt.has(id)))
-      inquiry.warn(
+      context.warn(
         file,
         'has lines that may be older than this shallow clone, whose commit is unknown; `git fetch --unshallow` gets it',
       );
     const lines = indexes.map((index): BlamedLine => {
-      const [origin, commit] = [version?.[index]?.origin, tracked.commitIds[index]];
+      const [origin, commit] = [version?.[index]?.origin, git.commitIds[index]];
       return {
         line: index + 1,
         text: shown[index] ?? '',
         commit: commit ?? null,
-        editedBy: origin ? inquiry.creditOf(origin.author, origin.evidence) : null,
+        editedBy: origin ? context.creditOf(origin.author, origin.evidence) : null,
         committedBy: committers.get(commit ?? '') ?? null,
       };
     });
-    const { isCommitted } = tracked;
+    const { isCommitted } = git;
     return {
-      file: inquiry.secrets.redact(path),
+      file: context.secrets.redact(path),
       head: repository.head ?? null,
       isCommitted,
       lines,
-      diagnostics: inquiry.diagnostics(),
+      diagnostics: context.diagnostics(),
     };
   });
 }
@@ -129,12 +129,12 @@ function indexesOf({ file, lines, ranges: more = [] }: BlameOptions, length: num
   return Array.from({ length }, (_, index) => index).filter((index) => ranges.length === 0 || isAsked(index));
 }
 
-async function trackedAs(repository: Repository, path: string, texts: readonly string[]): Promise<Tracked> {
+async function readGitFacts(repository: Repository, path: string, texts: readonly string[]): Promise<GitFacts> {
   const committed = (await repository.filesAtHead(path))[0]?.blob;
   // It may have been renamed since the last commit.
   const staged = committed === undefined ? (await repository.staged()).find((diff) => diff.path === path) : undefined;
   const earlier =
-    staged?.before.find(({ blob }) => blob) ?? (committed ? undefined : await vanishedLike(texts, repository));
+    staged?.before.find(({ blob }) => blob) ?? (committed ? undefined : await findRenamedFrom(texts, repository));
   const { path: name = path, blob = committed } = earlier ?? {};
   const names = new Set([path, name]);
   const [commits, blamed, blobs] = await Promise.all([
@@ -155,28 +155,28 @@ async function trackedAs(repository: Repository, path: string, texts: readonly s
   };
 }
 
-/** The working file with its writers; nothing if no session changed it. */
-async function writtenBy(
-  inquiry: Inquiry,
-  tracked: Tracked,
+/** The working file with its authors; nothing if no session changed it. */
+async function creditedVersion(
+  context: BlameContext,
+  git: GitFacts,
   path: string,
   working: Buffer,
 ): Promise<Version | undefined> {
-  const { repository } = inquiry;
-  const moves = movesIn(inquiry);
-  const familyOf = families([...moves, ...Array.from(tracked.names, (name) => [name, path] as const)]);
-  const names = new Set([...tracked.names, ...moves.flat().filter((name) => familyOf(name) === familyOf(path))]);
-  const commits = names.size > tracked.names.size ? await commitsOfFile(repository, names) : tracked.commits;
-  const { steps, savings } = await stepsAt(names, inquiry);
-  if (steps.length === 0) return undefined;
-  const { replay } = await writersOf({ commits, steps, savings, head: tracked.head, working }, inquiry);
-  return replay.end(repository.root, path, linesOf(plain(working.toString())), tracked.head?.blob);
+  const { repository } = context;
+  const moves = movesIn(context);
+  const groupOf = renameGroups([...moves, ...Array.from(git.names, (name) => [name, path] as const)]);
+  const names = new Set([...git.names, ...moves.flat().filter((name) => groupOf(name) === groupOf(path))]);
+  const commits = names.size > git.names.size ? await commitsOfFile(repository, names) : git.commits;
+  const { events, sessionCommits } = await readEventsAt(names, context);
+  if (events.length === 0) return undefined;
+  const { replay } = await replayFile({ commits, events, sessionCommits, head: git.head, working }, context);
+  return replay.end(repository.root, path, linesOf(plain(working.toString())), git.head?.blob);
 }
 
 /** The commits that are known to have introduced these lines. */
 async function commitsAmong(
   ids: readonly (string | undefined)[],
-  { commits }: Tracked,
+  { commits }: GitFacts,
   repository: Repository,
 ): Promise<Commit[]> {
   const known = new Map(commits.map(({ commit }) => [commit.id, commit]));

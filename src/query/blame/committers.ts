@@ -5,64 +5,72 @@ import { isAbsolutePath } from '../../base/recorded-path.js';
 import type { KnownSession } from '../../catalog/activity/footprints.js';
 import type { CommitClaim } from '../../session/edits/activity.js';
 import { WITHIN_SECOND } from '../../session/edits/replay.js';
-import type { Credit, Inquiry } from './inquiry.js';
+import type { Credit, BlameContext } from './context.js';
 
 interface Claim extends CommitClaim {
   session: KnownSession;
 }
 
 /** By commit ID. A commit that no session, or more than one, can be shown to have made is left out. */
-export async function committersOf(commits: readonly Commit[], inquiry: Inquiry): Promise<Map<string, Credit | null>> {
-  const { repository, places, sessions } = inquiry;
+export async function committersOf(
+  commits: readonly Commit[],
+  context: BlameContext,
+): Promise<Map<string, Credit | null>> {
+  const { repository, places, sessions } = context;
   const claims = sessions.flatMap((session) =>
     session.claims.filter(({ dir }) => places.treeOf(dir) !== undefined).map((claim): Claim => ({ ...claim, session })),
   );
   // A recorded subject has been redacted.
-  const subjectsOf = ({ subject }: Commit): string[] => [subject, inquiry.secrets.redact(subject)].map(squeezed);
-  const named = (commit: Commit): Claim[] => claims.filter((claim) => names(claim, commit, subjectsOf));
-  const timed = (commit: Commit): Claim[] => claims.filter((claim) => explains(claim, commit, subjectsOf));
+  const subjectsOf = ({ subject }: Commit): string[] => [subject, context.secrets.redact(subject)].map(squeezed);
+  const named = (commit: Commit): Claim[] => claims.filter((claim) => matchesId(claim, commit, subjectsOf));
+  const timed = (commit: Commit): Claim[] => claims.filter((claim) => matchesTime(claim, commit, subjectsOf));
 
   const byId = new Map(commits.map((commit) => [commit, named(commit)]));
   const byTime = new Map(commits.map((commit) => [commit, byId.get(commit)?.length ? [] : timed(commit)]));
   const runs = [...byTime.values()].flat();
-  const [sure, rivals] = await Promise.all([
+  const [sure, concurrent] = await Promise.all([
     repository.unambiguous([...byId.values()].flat().map(({ id = '' }) => id)),
     runs.length === 0 ? [] : repository.commits(['--branches', '--remotes', 'HEAD', ...periodOf(runs)]),
   ]);
   /** A command that makes one commit, during which two were made that fit it, proves neither. */
   const isAlone = (claim: Claim): boolean => {
     const ofCommand = claims.filter(({ run, author }) => run && author.ref === claim.author.ref);
-    const fitting = rivals.filter((rival) => timed(rival).some((other) => ofCommand.includes(other)));
-    const others = fitting.filter((rival) => named(rival).every(({ from }) => from === claim.from));
+    const fitting = concurrent.filter((other) => timed(other).some((other) => ofCommand.includes(other)));
+    const others = fitting.filter((other) => named(other).every(({ from }) => from === claim.from));
     return ofCommand.some(({ run }) => run?.several) || others.length <= ofCommand.length;
   };
 
-  await noteStrayFolders(commits, subjectsOf, inquiry);
+  await findUnmappedFolders(commits, subjectsOf, context);
   const credits = new Map<string, Credit | null>();
   for (const commit of commits) {
-    const recorded = original(byId.get(commit)?.filter(({ id = '' }) => sure.has(id)) ?? []);
-    const claim = recorded ?? original(byTime.get(commit)?.filter(isAlone) ?? []);
+    const recorded = soleClaim(byId.get(commit)?.filter(({ id = '' }) => sure.has(id)) ?? []);
+    const claim = recorded ?? soleClaim(byTime.get(commit)?.filter(isAlone) ?? []);
     if (!claim) continue;
-    inquiry.consult(claim.session);
-    credits.set(commit.id, inquiry.creditOf(claim.author, recorded ? 'commit-id' : 'commit-time'));
+    context.relyOn(claim.session);
+    credits.set(commit.id, context.creditOf(claim.author, recorded ? 'commit-id' : 'commit-time'));
   }
   return credits;
 }
 
 /** A commit's ID gives away a work tree that has been removed, or a clone elsewhere, whose edits need a map. */
-async function noteStrayFolders(commits: readonly Commit[], subjectsOf: Subjects, inquiry: Inquiry): Promise<void> {
-  const { repository, places, sessions } = inquiry;
+async function findUnmappedFolders(
+  commits: readonly Commit[],
+  subjectsOf: Subjects,
+  context: BlameContext,
+): Promise<void> {
+  const { repository, places, sessions } = context;
   const byPrefix = groupBy(commits, ({ id }) => id.slice(0, SHORTEST_ID));
   const isOfThese = (claim: CommitClaim): boolean =>
-    byPrefix.get(claim.id?.slice(0, SHORTEST_ID) ?? '')?.some((commit) => names(claim, commit, subjectsOf)) ?? false;
+    byPrefix.get(claim.id?.slice(0, SHORTEST_ID) ?? '')?.some((commit) => matchesId(claim, commit, subjectsOf)) ??
+    false;
   const claims = sessions.flatMap((session) => (session.isSelected ? session.claims.filter(isOfThese) : []));
   for (const folder of new Set(claims.flatMap(({ dir }) => dir ?? []))) {
     const gone = places.ofGoneFolder(folder);
     // A work tree may have lain within another. Unlike a folder of the project, it is in no commit.
-    const isStray = gone
+    const isUnmapped = gone
       ? (await repository.commits(['--max-count=1', '--all'], [gone.path])).length === 0
       : places.treeOf(folder) === undefined;
-    if (isStray && isAbsolutePath(folder)) inquiry.strayFolder(folder);
+    if (isUnmapped && isAbsolutePath(folder)) context.addUnmappedFolder(folder);
   }
 }
 
@@ -73,7 +81,7 @@ type Subjects = (commit: Commit) => string[];
 const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
 /** ASR-049. */
-function names(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
+function matchesId(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
   const { id, action, subject, parents, parentCount } = claim;
   if (id === undefined || !commit.id.startsWith(id)) return false;
   return (
@@ -85,7 +93,7 @@ function names(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolea
 }
 
 /** Whether a commit was made while the command ran, and is of the kind that the command makes. */
-function explains({ run, action, subject, from, to }: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
+function matchesTime({ run, action, subject, from, to }: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
   if (!run || from === undefined || to === undefined) return false;
   const isDuring = (time: number): boolean => time + WITHIN_SECOND >= from && time <= to;
   if (!isDuring(commit.committedAt)) return false;
@@ -93,7 +101,7 @@ function explains({ run, action, subject, from, to }: CommitClaim, commit: Commi
   if (subject) return subjectsOf(commit).some((made) => made.includes(squeezed(subject)));
   if (!run.succeeded) {
     const command = squeezed(run.command ?? '');
-    return subjectsOf(commit).some((made) => made.length >= SHORTEST_TELLING_SUBJECT && command.includes(made));
+    return subjectsOf(commit).some((made) => made.length >= SHORTEST_DISTINCTIVE_SUBJECT && command.includes(made));
   }
   switch (action) {
     // A pull also brings in what a server has just merged.
@@ -110,7 +118,7 @@ function explains({ run, action, subject, from, to }: CommitClaim, commit: Commi
   }
 }
 
-const SHORTEST_TELLING_SUBJECT = 8;
+const SHORTEST_DISTINCTIVE_SUBJECT = 8;
 
 function periodOf(claims: readonly CommitClaim[]): string[] {
   const seconds = claims
@@ -121,7 +129,7 @@ function periodOf(claims: readonly CommitClaim[]): string[] {
 }
 
 /** The one session's claim. An old fork repeats those of its source, with no mark. */
-function original(claims: readonly Claim[]): Claim | undefined {
+function soleClaim(claims: readonly Claim[]): Claim | undefined {
   const own = claims.some(({ session }) => !session.mayHoldCopies)
     ? claims.filter(({ session }) => !session.mayHoldCopies)
     : claims;

@@ -10,12 +10,12 @@ import { WITHIN_SECOND } from '../../session/edits/replay.js';
 import { linesOf, plain } from '../../session/edits/text.js';
 import { textsOf, type Origin } from '../../session/edits/version.js';
 import { committersOf } from './committers.js';
-import { Inquiry, type Credit, type InquiryOptions } from './inquiry.js';
-import { EVERY_LINE_OF_WORK, families, inOrder, type FileCommit } from './lineage.js';
-import { locator, movesIn, stepsAt } from './steps.js';
-import { isBinary, writersOf } from './writers.js';
+import { BlameContext, type BlameContextOptions, type Credit } from './context.js';
+import { locator, movesIn, readEventsAt } from './events.js';
+import { BRANCHES_AND_REFLOG, inOrder, renameGroups, type FileCommit } from './file-commits.js';
+import { isBinary, replayFile } from './replay-file.js';
 
-export interface LogOptions extends InquiryOptions {
+export interface LogOptions extends BlameContextOptions {
   /** A folder in the repository's work tree; the current one by default. */
   directory?: string;
   /** Revisions and ranges as Git takes them, such as `main..HEAD`. By default, `HEAD` and all before it. */
@@ -48,24 +48,24 @@ export async function logCommits(options: LogOptions = {}): Promise<CommitLog> {
   await countMerged(files, repository);
 
   return withCatalog(options, async (catalog) => {
-    const inquiry = await Inquiry.open(repository, catalog, options);
-    const origins = await originsOf(commits, files, inquiry);
-    inquiry.secrets.learnFromTexts(commits.map(({ subject }) => subject));
-    const committers = await committersOf(commits, inquiry);
+    const context = await BlameContext.open(repository, catalog, options);
+    const origins = await originsOf(commits, files, context);
+    context.secrets.learnFromTexts(commits.map(({ subject }) => subject));
+    const committers = await committersOf(commits, context);
     const filesOf = groupBy(files, ({ commit }) => commit);
     for (const { id } of commits.filter((commit) => repository.cutAt.has(commit.id)))
-      inquiry.warn(
+      context.warn(
         repository.root,
         `is a shallow clone, so ${id.slice(0, 7)} seems to add every line; \`git fetch --unshallow\` gets the rest`,
       );
 
     const logged = commits.map((commit): LoggedCommit => {
       const credits = byPrompt(
-        (origins.get(commit) ?? []).flatMap(({ author, evidence }) => inquiry.creditOf(author, evidence) ?? []),
+        (origins.get(commit) ?? []).flatMap(({ author, evidence }) => context.creditOf(author, evidence) ?? []),
       );
       return {
         id: commit.id,
-        subject: inquiry.secrets.redact(commit.subject),
+        subject: context.secrets.redact(commit.subject),
         committedAt: toTimestamp(commit.committedAt) ?? null,
         committedBy: committers.get(commit.id) ?? null,
         lines: {
@@ -75,7 +75,7 @@ export async function logCommits(options: LogOptions = {}): Promise<CommitLog> {
         credits,
       };
     });
-    return { commits: logged, diagnostics: inquiry.diagnostics() };
+    return { commits: logged, diagnostics: context.diagnostics() };
   });
 }
 
@@ -117,9 +117,9 @@ async function countMerged(files: readonly FileCommit[], repository: Repository)
 async function originsOf(
   commits: readonly Commit[],
   files: readonly FileCommit[],
-  inquiry: Inquiry,
+  context: BlameContext,
 ): Promise<Map<Commit, Origin[]>> {
-  const { repository, sessions, places } = inquiry;
+  const { repository, sessions, places } = context;
   const origins = new Map<Commit, Origin[]>();
   const changes = sessions.flatMap(({ changed }) => changed.filter(([path]) => places.ofFile(path)));
   if (changes.length === 0 || commits.length === 0) return origins;
@@ -127,7 +127,11 @@ async function originsOf(
   // The commits outside the range also show what the files were like when the sessions changed them.
   const start = changes.reduce((first, [, at]) => Math.min(first, at), Infinity) - WITHIN_SECOND;
   const listed = new Set(commits.map(({ id }) => id));
-  const tips = [...EVERY_LINE_OF_WORK, ...tipsOf(commits), ...(repository.head === undefined ? [] : [repository.head])];
+  const tips = [
+    ...BRANCHES_AND_REFLOG,
+    ...tipsOf(commits),
+    ...(repository.head === undefined ? [] : [repository.head]),
+  ];
   const since = await repository.commits([`--max-age=${Math.max(0, Math.floor(start / 1000))}`, ...tips]);
   const diffs = await repository.diffs(since.filter(({ id }) => !listed.has(id)));
   const own = groupBy(files, ({ commit }) => commit.id);
@@ -136,20 +140,23 @@ async function originsOf(
   const renames = all.flatMap(({ path, before }) =>
     [{ path }, ...before].map((earlier) => [earlier.path, path] as const),
   );
-  const moves = movesIn(inquiry);
-  const familyOf = families([...renames, ...moves]);
-  const asked = new Set(files.filter(({ added }) => added).map(({ path }) => familyOf(path)));
-  const names = [...new Set([...renames, ...moves].flat())].filter((path) => asked.has(familyOf(path)));
-  const locate = locator(inquiry, names);
-  const changed = new Set(changes.flatMap(([path]) => locate(path)?.path ?? []).map(familyOf));
-  const { steps, savings } = await stepsAt(
-    names.filter((path) => changed.has(familyOf(path))),
-    inquiry,
+  const moves = movesIn(context);
+  const groupOf = renameGroups([...renames, ...moves]);
+  const asked = new Set(files.filter(({ added }) => added).map(({ path }) => groupOf(path)));
+  const names = [...new Set([...renames, ...moves].flat())].filter((path) => asked.has(groupOf(path)));
+  const locate = locator(context, names);
+  const changed = new Set(changes.flatMap(([path]) => locate(path)?.path ?? []).map(groupOf));
+  const { events, sessionCommits } = await readEventsAt(
+    names.filter((path) => changed.has(groupOf(path))),
+    context,
   );
 
-  const commitsOf = groupBy(all, ({ path }) => familyOf(path));
-  for (const [family, own] of groupBy(steps, ({ path }) => familyOf(path))) {
-    const { committed } = await writersOf({ commits: commitsOf.get(family) ?? [], steps: own, savings }, inquiry);
+  const commitsOf = groupBy(all, ({ path }) => groupOf(path));
+  for (const [group, own] of groupBy(events, ({ path }) => groupOf(path))) {
+    const { committed } = await replayFile(
+      { commits: commitsOf.get(group) ?? [], events: own, sessionCommits },
+      context,
+    );
     for (const [{ commit, added = 0 }, { version, parents }] of committed) {
       if (added === 0) continue;
       const [isAdded, inherited] = [addedTo(parents.map(textsOf), textsOf(version)), new Set(parents.flat())];

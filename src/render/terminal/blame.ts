@@ -2,7 +2,7 @@ import { plural } from '../../base/diagnostics.js';
 import { printable } from '../../base/printable.js';
 import { Clock } from '../../base/time.js';
 import type { Blame, BlamedLine } from '../../query/blame/blame.js';
-import type { Credit } from '../../query/blame/inquiry.js';
+import type { Credit } from '../../query/blame/context.js';
 import type { CommitLog } from '../../query/blame/log.js';
 import { commitShareText, creditsIn, promptText, shareText, shortRefs, totalOf } from '../credits.js';
 import { oneLine, type Printout, type Screen } from './printout.js';

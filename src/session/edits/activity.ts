@@ -41,7 +41,7 @@ export type Change =
       /** Unknown if absent. */
       existed?: boolean;
       /** The agent had read or written this file, so what it could repeat of it is on record. */
-      informed: boolean;
+      hadSeenFile: boolean;
     }
   | { kind: 'append'; text: string }
   | { kind: 'delete' }
@@ -49,28 +49,28 @@ export type Change =
   /** It may have changed the file, and the record does not say whether, or not how. */
   | { kind: 'unknown' };
 
-export type Sighting =
+export type Observation =
   | ({ kind: 'content' } & Content)
   | { kind: 'absent' }
   /** Lines from `first` on, counted from 1. They show neither the kind of line end, nor whether the last has one. */
   | { kind: 'lines'; first: number; lines: string[]; total: number }
   /** Output that may hold some of the file's lines, in an unknown form. */
-  | { kind: 'glimpse'; text: string };
+  | { kind: 'output'; text: string };
 
-export interface Occasion {
+export interface EventBase {
   path: string;
   /** Never less than that of an earlier event of the lane. Zero if the stream has no times. */
   at: number;
   /** A fork's copy of what another session did. */
   isCopy: boolean;
-  /** Absent on a sighting, and on a change that no agent made. */
+  /** Absent on an observation, and on a change that no agent made. */
   author?: Author;
 }
 
-export type FileEvent = Occasion & (Change | Sighting);
+export type FileEvent = EventBase & (Change | Observation);
 
-export const isChange = (event: FileEvent): event is Occasion & Change =>
-  !['content', 'absent', 'lines', 'glimpse'].includes(event.kind);
+export const isChange = (event: FileEvent): event is EventBase & Change =>
+  !['content', 'absent', 'lines', 'output'].includes(event.kind);
 
 /** A session's word that it made a commit, which only the repository can confirm. */
 export interface CommitClaim {

@@ -1,9 +1,9 @@
-// Joins a session's lanes, and finds the prompt and the model behind each deed.
+// Joins a session's lanes, and finds the prompt and the model behind each edit and commit.
 import { upsert } from '../../base/collections.js';
 import { cwdOf, ownerOf, type SessionSummary } from '../summary.js';
 import { turnFinder } from '../turns.js';
 import { isChange, type Activity, type Author } from './activity.js';
-import type { Collector, Deed } from './collector.js';
+import type { Collector, Attribution } from './collector.js';
 
 export function activityOf(session: SessionSummary, collectors: ReadonlyMap<string, Collector>): Activity {
   const lanes = session.lanes.flatMap((lane) => {
@@ -11,11 +11,11 @@ export function activityOf(session: SessionSummary, collectors: ReadonlyMap<stri
     if (!collector) return [];
     collector.end();
     const turnOf = turnFinder(lane.turns);
-    const turns = new Map(collector.heads.map((head) => [head, turnOf(head)]));
+    const turns = new Map(collector.turnMembers.map((member) => [member, turnOf(member)]));
     // The hunks of one change share their author.
-    const authors = new Map<Deed, Author>();
+    const authors = new Map<Attribution, Author>();
 
-    const describe = ({ record, cause }: Deed): Author => {
+    const describe = ({ record, cause }: Attribution): Author => {
       const turn = turns.get(cause);
       const owner = turn && ownerOf(session, lane, turn);
       const { served, requested } = collector.models.get(cause.inferenceId) ?? {};
@@ -30,12 +30,12 @@ export function activityOf(session: SessionSummary, collectors: ReadonlyMap<stri
         turn: owner ? `${session.id}/${owner.lane.agentId}#${owner.turn.recordId}` : null,
       };
     };
-    const authorOf = (deed: Deed): Author => upsert(authors, deed, () => describe(deed));
+    const authorOf = (attribution: Attribution): Author => upsert(authors, attribution, () => describe(attribution));
     return {
-      events: collector.events.map(({ event, deed }) =>
-        deed && isChange(event) ? { ...event, author: authorOf(deed) } : event,
+      events: collector.events.map(({ event, attribution }) =>
+        attribution && isChange(event) ? { ...event, author: authorOf(attribution) } : event,
       ),
-      claims: collector.claims.map(({ claim, deed }) => ({ ...claim, author: authorOf(deed) })),
+      claims: collector.claims.map(({ claim, attribution }) => ({ ...claim, author: authorOf(attribution) })),
     };
   });
   return {

@@ -1,4 +1,4 @@
-// Gathers a lane's changes, sightings and commits from its records.
+// Gathers a lane's changes, observations and commits from its records.
 import {
   isCopy,
   type AsrRecord,
@@ -17,28 +17,28 @@ import { textOf } from '../messages.js';
 import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
 import { Summariser } from '../summariser.js';
-import type { Change, CommitClaim, FileEvent, Sighting } from './activity.js';
+import type { Change, CommitClaim, FileEvent, Observation } from './activity.js';
 import { claimsOfRuns, claimsOfVcs, type Claim } from './claims.js';
-import { eventsOfChange, sightingOfRead, type AnyFileChange } from './file-events.js';
-import { Shown } from './shown.js';
+import { eventsOfChange, observationOfRead, type AnyFileChange } from './file-events.js';
+import { RecentOutput } from './recent-output.js';
 
 /** Enough of a record to find its turn and its model, once the lane has been read. */
-export type Head = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;
+export type RecordRef = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;
 
-interface Call extends Head, Pick<ToolCall, 'kind' | 'locations' | 'input'> {
+interface Call extends RecordRef, Pick<ToolCall, 'kind' | 'locations' | 'input'> {
   result?: Pick<ToolResult, 'ts' | 'status' | 'local'>;
 }
 
-/** The record that shows a deed, and the one that tells its turn: its call, if it has one. */
-export interface Deed {
-  record: Head;
-  cause: Head;
+/** `record` shows an edit or a commit. `cause` tells its turn: it is the call, if there is one. */
+export interface Attribution {
+  record: RecordRef;
+  cause: RecordRef;
 }
 
 export interface CollectorOptions {
   /** The text of the copy that the session keeps of a file. */
   readCopy?: (file: SeenFile) => string | undefined;
-  /** The names of files for which a command's output counts as a glimpse, if the command mentions them. */
+  /** The names of files for which a command's output is kept, if the command mentions them. */
   watched?: readonly { path: string; name: string }[];
   /** The files whose events are kept; all by default. */
   wants?: (path: string) => boolean;
@@ -46,16 +46,16 @@ export interface CollectorOptions {
 
 export class Collector implements RecordSink {
   readonly summariser: Summariser;
-  readonly events: { event: FileEvent; deed?: Deed }[] = [];
-  readonly claims: { claim: Omit<CommitClaim, 'author'>; deed: Deed }[] = [];
-  /** Every path that a change or a sighting names, wanted or not. */
+  readonly events: { event: FileEvent; attribution?: Attribution }[] = [];
+  readonly claims: { claim: Omit<CommitClaim, 'author'>; attribution: Attribution }[] = [];
+  /** Every path that a change or an observation names, wanted or not. */
   readonly paths = new Set<string>();
   /** The paths that it changed, or may have, each with the time when it first did. */
   readonly changed = new Map<string, number>();
   /** What it renamed or copied, or may have. */
   readonly moves: [from: string, to: string][] = [];
   /** In file order, the records by which turns are told apart. */
-  readonly heads: Head[] = [];
+  readonly turnMembers: RecordRef[] = [];
   /** What the person typed, by record ID. */
   readonly typed = new Map<string, string>();
   readonly models = new Map<string | undefined, { served?: string; requested?: string }>();
@@ -67,7 +67,7 @@ export class Collector implements RecordSink {
   /** The files whose text the agent has had before it. */
   readonly #known = new Set<string>();
   /** Kept only while files are watched. */
-  readonly #shown?: Shown;
+  readonly #shown?: RecentOutput;
   #cwd?: string;
   #now = 0;
 
@@ -78,7 +78,7 @@ export class Collector implements RecordSink {
     private readonly folders: ProjectFolders,
   ) {
     this.summariser = new Summariser(agentId);
-    if (options.watched?.length) this.#shown = new Shown();
+    if (options.watched?.length) this.#shown = new RecentOutput();
   }
 
   add(record: AsrRecord): void {
@@ -104,7 +104,10 @@ export class Collector implements RecordSink {
       const isUnknown = !isCopy && (call.result?.status ?? 'unknown') === 'unknown';
       for (const path of isUnknown ? (call.locations ?? []).map(({ path }) => this.#pathOf(path)) : [])
         if (this.#changes(path, at))
-          this.events.push({ event: { kind: 'unknown', path, at, isCopy }, deed: { record: call, cause: call } });
+          this.events.push({
+            event: { kind: 'unknown', path, at, isCopy },
+            attribution: { record: call, cause: call },
+          });
     }
     this.#open.clear();
   }
@@ -119,7 +122,7 @@ export class Collector implements RecordSink {
   }
 
   #input(message: Message): void {
-    this.heads.push(headOf(message));
+    this.turnMembers.push(refOf(message));
     // The role does not show that a person wrote it (ASR-052).
     const typed = message.content.filter(({ author = message.author }) => author === 'human');
     // Of a slash command, the text is a template's.
@@ -131,14 +134,14 @@ export class Collector implements RecordSink {
 
   #inference(inference: Inference): void {
     const { id, model, local } = inference;
-    this.heads.push(headOf(inference));
+    this.turnMembers.push(refOf(inference));
     this.models.set(id, { served: local?.servedModel, requested: model?.requested });
   }
 
   #call(record: ToolCall): void {
     const { kind, locations, input } = record;
-    const call: Call = { ...headOf(record), kind, locations, input };
-    this.heads.push(call);
+    const call: Call = { ...refOf(record), kind, locations, input };
+    this.turnMembers.push(call);
     this.#calls.set(record.callId, call);
     this.#byRecord.set(record.id, call);
     if (kind === 'edit') this.#open.set(call, { isCopy: isCopy(record), at: this.#now });
@@ -160,13 +163,13 @@ export class Collector implements RecordSink {
       const path = this.#pathOf(read.path);
       this.#known.add(pathKey(path));
       this.#shown?.add(textOf(result.content), this.#now, path);
-      if (this.#wants(path)) this.#note(sightingOfRead(result), path, result);
-    } else if (call.kind === 'execute' || call.kind === 'search') this.#glimpse(call, result);
+      if (this.#wants(path)) this.#note(observationOfRead(result), path, result);
+    } else if (call.kind === 'execute' || call.kind === 'search') this.#output(call, result);
     // Only an append and a commit are made sense of by their arguments later, and the others can be large.
     if (!local?.appended && call.kind !== 'execute') call.input = undefined;
   }
 
-  #glimpse({ input }: Call, result: ToolResult): void {
+  #output({ input }: Call, result: ToolResult): void {
     if (!this.#shown) return;
     const [asked, text] = [JSON.stringify([input, result.exec?.command]), textOf(result.content)];
     this.#shown.add(text, this.#now);
@@ -176,7 +179,7 @@ export class Collector implements RecordSink {
         : text.includes(name)
           ? [text]
           : [];
-      for (const each of texts) this.#note({ kind: 'glimpse', text: each }, path, result);
+      for (const each of texts) this.#note({ kind: 'output', text: each }, path, result);
     }
   }
 
@@ -186,18 +189,18 @@ export class Collector implements RecordSink {
     const { replaced, appended } = call?.result?.local ?? {};
     if (call) this.#open.delete(call);
     if (change.status !== 'applied' && change.status !== 'unknown') return;
-    const informed = this.#known.has(pathKey(path));
+    const hadSeenFile = this.#known.has(pathKey(path));
     if (change.after?.text !== undefined) this.#known.add(pathKey(path));
     if (from !== undefined) this.moves.push([from, path]);
     if (!this.#changes(path, this.#now)) return;
     const text = appended ? asString(asObject(call?.input)?.content) : undefined;
     // An actor is named only where no call of the agent's made the change (ASR-028).
-    const deed = change.actor === undefined ? this.#deedOf(record, call) : undefined;
+    const attribution = change.actor === undefined ? this.#attributionOf(record, call) : undefined;
     // Each has the time when it was shown, so that a later look at the whole file overrules it.
     for (const source of this.#shown?.sourcesOf(change.after?.text ?? '') ?? [])
-      this.events.push({ event: { kind: 'glimpse', ...source, path, isCopy: false } });
-    for (const event of eventsOfChange(change, { replaced, appended: text, informed, from }))
-      this.#note(event, path, record, deed);
+      this.events.push({ event: { kind: 'output', ...source, path, isCopy: false } });
+    for (const event of eventsOfChange(change, { replaced, appended: text, hadSeenFile, from }))
+      this.#note(event, path, record, attribution);
   }
 
   #seen(file: SeenFile, record: AsrRecord): void {
@@ -220,17 +223,17 @@ export class Collector implements RecordSink {
   #claim(claims: Claim[], record: AsrRecord, call: Call | undefined): void {
     if (isCopy(record) || claims.length === 0) return;
     // `show` has no place for the record that ends a background command.
-    const deed = this.#deedOf(call && record.type !== 'vcs' ? call : record, call);
+    const attribution = this.#attributionOf(call && record.type !== 'vcs' ? call : record, call);
     const span = { from: toMillis(call?.ts), to: toMillis(record.ts) };
     for (const claim of claims) {
       const dir = claim.dir === undefined ? this.#cwd : afterMove(claim.dir, this.folders);
-      this.claims.push({ claim: { ...claim, ...span, dir }, deed });
+      this.claims.push({ claim: { ...claim, ...span, dir }, attribution });
     }
   }
 
-  #deedOf(source: Head, call: Call | undefined): Deed {
-    const record = headOf(source);
-    if (!call) this.heads.push(record);
+  #attributionOf(source: RecordRef, call: Call | undefined): Attribution {
+    const record = refOf(source);
+    if (!call) this.turnMembers.push(record);
     return { record, cause: call ?? record };
   }
 
@@ -244,9 +247,9 @@ export class Collector implements RecordSink {
     return this.options.wants?.(path) ?? true;
   }
 
-  #note(what: Change | Sighting, path: string, record: AsrRecord, deed?: Deed): void {
-    this.events.push({ event: { ...what, path, at: this.#now, isCopy: isCopy(record) }, deed });
+  #note(what: Change | Observation, path: string, record: AsrRecord, attribution?: Attribution): void {
+    this.events.push({ event: { ...what, path, at: this.#now, isCopy: isCopy(record) }, attribution });
   }
 }
 
-const headOf = ({ id, ts, turnId, inferenceId }: Head): Head => ({ id, ts, turnId, inferenceId });
+const refOf = ({ id, ts, turnId, inferenceId }: RecordRef): RecordRef => ({ id, ts, turnId, inferenceId });

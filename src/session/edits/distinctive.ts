@@ -19,6 +19,6 @@ const weightOf = (text: string): number => Buffer.byteLength(ownWords(text).join
 export const isDistinctive = (line: string): boolean => weightOf(line) >= 8;
 
 /** Text that is distinctive, or at least has a name or a number that the file was not known to have. */
-export const isTelling = (text: string, known: string | undefined): boolean =>
+export const isRecognisable = (text: string, known: string | undefined): boolean =>
   isDistinctive(text) ||
   (known !== undefined && ownWords(text).some((word) => word.length > 2 && !known.includes(word)));

@@ -2,7 +2,7 @@
 import { parsePatch } from 'diff/lib/patch/parse.js';
 import type { FileChange, ToolResult } from '../../asr/model.js';
 import { textOf } from '../messages.js';
-import type { Change, Sighting } from './activity.js';
+import type { Change, Observation } from './activity.js';
 import { linesOf, plain } from './text.js';
 
 interface AnyFileState {
@@ -24,34 +24,34 @@ export interface AnyFileChange extends Pick<FileChange, 'path' | 'edits'> {
 }
 
 /** What the call and its result add to a change. */
-export interface Circumstances {
+export interface ChangeDetails {
   replaced?: number;
   appended?: string;
-  informed: boolean;
+  hadSeenFile: boolean;
   /** The path that a move or copy started from, resolved. */
   from?: string;
 }
 
-export function eventsOfChange(change: AnyFileChange, circumstances: Circumstances): (Change | Sighting)[] {
+export function eventsOfChange(change: AnyFileChange, details: ChangeDetails): (Change | Observation)[] {
   const { op, status, before, after } = change;
   if (status !== 'applied') return status === 'unknown' ? [{ kind: 'unknown' }] : [];
-  if (op === 'delete') return [...sightingOf(before), { kind: 'delete' }];
-  const { from, appended, informed } = circumstances;
+  if (op === 'delete') return [...observationOf(before), { kind: 'delete' }];
+  const { from, appended, hadSeenFile } = details;
   const carried: Change[] = (op === 'move' || op === 'copy') && from !== undefined ? [{ kind: op, from }] : [];
-  const start = op === 'add' ? [{ kind: 'absent' } as const] : [...carried, ...sightingOf(before)];
-  const replacements = replacementsOf(change, circumstances.replaced);
+  const start = op === 'add' ? [{ kind: 'absent' } as const] : [...carried, ...observationOf(before)];
+  const replacements = replacementsOf(change, details.replaced);
 
   // A move or copy is not the author of the text that it carries (ASR-050).
   if (after?.text !== undefined && carried.length === 0 && (replacements.length === 0 || op === 'add')) {
     const existed = op === 'unknown' ? undefined : op !== 'add';
-    return [...start, { kind: 'write', text: after.text, existed, informed }];
+    return [...start, { kind: 'write', text: after.text, existed, hadSeenFile }];
   }
   const made: Change[] = appended === undefined ? replacements : [{ kind: 'append', text: appended }];
   if (made.length + carried.length === 0) made.push({ kind: 'unknown' });
-  return [...start, ...made, ...sightingOf(after)];
+  return [...start, ...made, ...observationOf(after)];
 }
 
-function sightingOf({ text, objectId, objectIdType }: AnyFileState = {}): Sighting[] {
+function observationOf({ text, objectId, objectIdType }: AnyFileState = {}): Observation[] {
   const digest = objectId && `${objectIdType === 'sha256' ? 'sha256' : 'git'}:${objectId}`;
   return (text ?? digest) === undefined ? [] : [{ kind: 'content', text, digest }];
 }
@@ -81,13 +81,13 @@ function hunksOf(patch: string): { lines: string[]; newStart: number }[] {
   }
 }
 
-export function sightingOfRead({ content, local }: Pick<ToolResult, 'content' | 'local'>): Sighting {
+export function observationOfRead({ content, local }: Pick<ToolResult, 'content' | 'local'>): Observation {
   const text = textOf(content);
   const total = (local?.printed ?? local?.read)?.totalLines;
-  if (total === undefined) return { kind: 'glimpse', text };
+  if (total === undefined) return { kind: 'output', text };
   if (local?.printed) {
     const lines = linesOf(plain(text)).slice(0, total);
-    return lines.length === total ? { kind: 'lines', first: 1, lines, total } : { kind: 'glimpse', text };
+    return lines.length === total ? { kind: 'lines', first: 1, lines, total } : { kind: 'output', text };
   }
   const first = parseInt(text) || 1;
   const lines: string[] = [];
@@ -99,5 +99,5 @@ export function sightingOfRead({ content, local }: Pick<ToolResult, 'content' | 
   }
   const isShort =
     text.includes(`\n${first + lines.length + 1}\t`) || lines.some((line) => line.includes('[...truncated]'));
-  return isShort ? { kind: 'glimpse', text } : { kind: 'lines', first, lines, total };
+  return isShort ? { kind: 'output', text } : { kind: 'lines', first, lines, total };
 }

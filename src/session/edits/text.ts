@@ -1,10 +1,11 @@
-// A file's text as lines, and a replacement in it.
+// A file's text: its lines, its digest, and a replacement in it.
+import { createHash } from 'node:crypto';
 import type { Replacement } from './activity.js';
 
-/** Without what differs between two checkouts of one file: a BOM, and the CR of each line end. */
+/** Drops what differs between two checkouts of one file: a BOM, and the CR of each line end. */
 export const plain = (text: string): string => text.replace(/^\uFEFF/, '').replaceAll('\r\n', '\n');
 
-/** Of plain text. The last line need not have its end. */
+/** Splits plain text. The last line need not have its end. */
 export const linesOf = (text: string): string[] => (text === '' ? [] : text.replace(/\n$/, '').split('\n'));
 
 export const joined = (lines: readonly string[]): string => (lines.length === 0 ? '' : `${lines.join('\n')}\n`);
@@ -16,7 +17,7 @@ export function offsetsOf(text: string, part: string): number[] {
   return offsets;
 }
 
-/** Where a replacement applies. Nothing unless the text has just as many such places as it changed (ASR-050). */
+/** Finds where a replacement applies. It gives nothing unless the text has just as many such places as it changed (ASR-050). */
 export function placesOf(text: string, { oldText, count, line }: Replacement): number[] | undefined {
   const offsets = offsetsOf(text, oldText);
   if (line === undefined) return offsets.length === count ? offsets : undefined;
@@ -39,4 +40,23 @@ export function replaced(text: string, replacement: Replacement): string | undef
 export function unreplaced(text: string, replacement: Replacement): string | undefined {
   const before = replaced(text, { ...replacement, oldText: replacement.newText, newText: replacement.oldText });
   return before !== undefined && replaced(before, replacement) === text ? before : undefined;
+}
+
+/** Whether `digest`, as a `Content` spells it, is that of this text. */
+export function hasDigest(text: string, digest: string): boolean {
+  const [kind, hex = ''] = digest.split(':');
+  const hash = createHash(hex.length === 40 ? 'sha1' : 'sha256');
+  if (kind === 'git') hash.update(`blob ${Buffer.byteLength(text)}\0`);
+  return hash.update(text).digest('hex') === hex;
+}
+
+/** The file that has this digest and these lines, with whatever line ends and BOM it takes. */
+export function textWithDigest(lines: readonly string[], digest: string): string | undefined {
+  for (const bom of ['', '\uFEFF'])
+    for (const end of ['\n', '\r\n'])
+      for (const last of [end, '']) {
+        const text = bom + lines.join(end) + last;
+        if (hasDigest(text, digest)) return text;
+      }
+  return undefined;
 }

@@ -15,29 +15,29 @@ export interface Origin {
 export interface Line {
   readonly text: string;
   readonly origin?: Origin;
-  /** When it was written; of a line with no known writer, when it was first seen. */
+  /** When it was written; of a line with no known author, when it was first seen. */
   readonly since: number;
 }
 
 export type Version = readonly Line[];
-export type Stamp = Omit<Line, 'text'>;
+export type LineInfo = Omit<Line, 'text'>;
 
 export const textsOf = (version: Version): string[] => version.map(({ text }) => text);
 export const textOfVersion = (version: Version): string => joined(textsOf(version));
 
 /** Whether it has an agent's line that no commit has. */
-export const isUnsaved = (version: Version, committed: ReadonlyMap<Line, Version>): boolean =>
+export const hasUncommittedLines = (version: Version, committed: ReadonlyMap<Line, Version>): boolean =>
   version.some((line) => line.origin && !committed.has(line));
 
-/** After a writer has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
-export function rewritten(version: Version, texts: readonly string[], stamp: Stamp): Version {
+/** After an author has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
+export function rewritten(version: Version, texts: readonly string[], info: LineInfo): Version {
   const before = textsOf(version);
   const alignment = withMoves(align(before, texts), before, texts);
-  return texts.map((text, index) => version[alignment[index] ?? -1] ?? { text, ...stamp });
+  return texts.map((text, index) => version[alignment[index] ?? -1] ?? { text, ...info });
 }
 
 /** Nothing if the replacement does not apply. */
-export function edited(version: Version, replacement: Replacement, stamp: Stamp): Version | undefined {
+export function edited(version: Version, replacement: Replacement, info: LineInfo): Version | undefined {
   const text = textOfVersion(version);
   const places = placesOf(text, replacement);
   const after = linesOf(replaced(text, replacement) ?? '');
@@ -53,67 +53,67 @@ export function edited(version: Version, replacement: Replacement, stamp: Stamp)
   const middle = rewritten(
     version.slice(above, version.length - below),
     after.slice(above, after.length - below),
-    stamp,
+    info,
   );
   return [...version.slice(0, above), ...middle, ...version.slice(version.length - below)];
 }
 
 /** For each of `texts`, the line of `source` that it still is, after changes that nobody recorded. */
-export function survivors(source: Version, texts: readonly string[]): (Line | undefined)[] {
+export function matchingLines(source: Version, texts: readonly string[]): (Line | undefined)[] {
   const before = textsOf(source);
   const alignment = withMoves(withoutCoincidences(align(before, texts), source), before, texts);
-  return withoutRemnants(alignment, source).map((index) => source[index ?? -1]);
+  return withoutLeftovers(alignment, source).map((index) => source[index ?? -1]);
 }
 
-const FEWEST_REMNANTS = 3;
+const FEWEST_LEFTOVERS = 3;
 
 /**
  * A file that was thrown away shares `'use strict';` with the one typed in its place. So where most of an edit's
  * distinctive lines are gone, one or two lines that are left of it in a paragraph do not count as the same.
  */
-function withoutRemnants(alignment: Alignment, source: Version): Alignment {
+function withoutLeftovers(alignment: Alignment, source: Version): Alignment {
   const kept = new Set(alignment);
-  const writerOf = (index: number): Author | undefined => source[index]?.origin?.author;
+  const authorOf = (index: number): Author | undefined => source[index]?.origin?.author;
   const textAt = (index: number): string => (source[index] as Line).text;
   const isMostlyGone = (lines: readonly number[]): boolean => {
-    const telling = lines.every((index) => kept.has(index))
+    const distinctive = lines.every((index) => kept.has(index))
       ? []
       : lines.filter((index) => isDistinctive(textAt(index)));
-    return 2 * telling.filter((index) => kept.has(index)).length < telling.length;
+    return 2 * distinctive.filter((index) => kept.has(index)).length < distinctive.length;
   };
-  const edits = groupBy([...source.keys()].filter(writerOf), writerOf);
-  const gone = new Set([...edits].filter(([, lines]) => isMostlyGone(lines)).map(([writer]) => writer));
+  const edits = groupBy([...source.keys()].filter(authorOf), authorOf);
+  const gone = new Set([...edits].filter(([, lines]) => isMostlyGone(lines)).map(([author]) => author));
   const doubted = new Set<number | undefined>();
   for (const paragraph of gone.size > 0 ? paragraphsOf(source) : [])
-    for (const [writer, lines] of groupBy(paragraph, writerOf)) {
+    for (const [author, lines] of groupBy(paragraph, authorOf)) {
       const left = lines.filter((index) => kept.has(index) && !isBlank(textAt(index)));
-      if (gone.has(writer) && left.length < FEWEST_REMNANTS) for (const index of lines) doubted.add(index);
+      if (gone.has(author) && left.length < FEWEST_LEFTOVERS) for (const index of lines) doubted.add(index);
     }
   return alignment.map((index) => (doubted.has(index) ? undefined : index));
 }
 
 /**
  * A function that was thrown away shares `return result;` with the one typed in its place. So a common line counts as
- * the same only if a distinctive one has survived with it: one of its paragraph, by its own writer if there is any.
+ * the same only if a distinctive one has survived with it: one of its paragraph, by its own author if there is any.
  */
 function withoutCoincidences(alignment: Alignment, source: Version): Alignment {
   const kept = new Set(alignment);
   const unique = uniqueIn(textsOf(source));
-  const isWitness = (index: number): boolean => {
+  const isAnchor = (index: number): boolean => {
     const { text } = source[index] as Line;
     return unique.has(text) && isDistinctive(text);
   };
-  const writerOf = (index: number): Author | undefined => source[index]?.origin?.author;
+  const authorOf = (index: number): Author | undefined => source[index]?.origin?.author;
   const doubted = new Set<number | undefined>();
   for (const paragraph of paragraphsOf(source)) {
     if (paragraph.every((index) => kept.has(index))) continue;
-    const witnesses = paragraph.filter(isWitness);
+    const anchors = paragraph.filter(isAnchor);
     const isMostlyThere = 2 * paragraph.filter((index) => kept.has(index)).length >= paragraph.length;
-    for (const lines of groupBy(paragraph, writerOf).values()) {
-      const own = lines.filter(isWitness);
-      const asked = own.length > 0 ? own : witnesses;
-      const isVouchedFor = asked.length > 0 ? asked.some((index) => kept.has(index)) : isMostlyThere;
-      if (!isVouchedFor) for (const index of lines) doubted.add(index);
+    for (const lines of groupBy(paragraph, authorOf).values()) {
+      const own = lines.filter(isAnchor);
+      const asked = own.length > 0 ? own : anchors;
+      const isConfirmed = asked.length > 0 ? asked.some((index) => kept.has(index)) : isMostlyThere;
+      if (!isConfirmed) for (const index of lines) doubted.add(index);
     }
   }
   return alignment.map((index) => (doubted.has(index) ? undefined : index));
@@ -166,10 +166,10 @@ export function closest(versions: readonly Version[], texts: readonly string[]):
 }
 
 /**
- * A text that was seen at `since`, with the writers that the sources know for its lines. The closest source speaks
- * first. Another, or a fragment, may name the writer of a line that has none, unless the line was there before it came.
+ * A text that was seen at `since`, with the authors that the sources know for its lines. The closest source speaks
+ * first. Another, or a fragment, may name the author of a line that has none, unless the line was there before it came.
  */
-export function recognised(
+export function withKnownAuthors(
   texts: readonly string[],
   sources: readonly Version[],
   since: number,
@@ -180,7 +180,7 @@ export function recognised(
   const isSame = first.length === texts.length && first.every(({ text }, index) => text === texts[index]);
   const lines = isSame
     ? [...first]
-    : survivors(first, texts).map((line, index) => line ?? { text: texts[index] as string, since });
+    : matchingLines(first, texts).map((line, index) => line ?? { text: texts[index] as string, since });
   const present = new Set(lines);
   const lastSeen = new Map<string, number>();
   for (const line of lines)
@@ -191,7 +191,7 @@ export function recognised(
   let isChanged = !isSame;
   for (const source of [...distinct, ...fragments]) {
     if (source === first || !source.some(isOffered)) continue;
-    for (const [index, line] of survivors(source, texts).entries()) {
+    for (const [index, line] of matchingLines(source, texts).entries()) {
       const held = lines[index] as Line;
       if (!line || held.origin || !isOffered(line) || line.since > held.since) continue;
       present.add((lines[index] = line));

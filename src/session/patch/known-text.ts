@@ -1,8 +1,7 @@
 // As much of a file's text as a session's own records show.
 import { MARKER_START } from '../../redact/marker.js';
-import type { Change, Sighting } from '../edits/activity.js';
-import { hasDigest, spelledFor } from '../edits/digest.js';
-import { joined, linesOf, plain, replaced, unreplaced } from '../edits/text.js';
+import type { Change, Observation } from '../edits/activity.js';
+import { hasDigest, joined, linesOf, plain, replaced, textWithDigest, unreplaced } from '../edits/text.js';
 
 /** Stands for a line that no read has shown. */
 export const UNSEEN = '\0';
@@ -48,15 +47,15 @@ export function beforeChange(known: KnownText, change: Change): KnownText | unde
   return text === undefined ? undefined : { ...known, text };
 }
 
-/** A sighting that differs from what was known takes its place. */
-export function afterSighting(known: KnownText | undefined, sighting: Sighting): KnownText | undefined {
-  if (sighting.kind === 'glimpse') return known;
-  if (sighting.kind === 'absent') return { text: null, isExact: true };
-  if (sighting.kind === 'content')
-    return sighting.text === undefined
-      ? confirmed(known, sighting.digest ?? '')
-      : { text: sighting.text, isExact: true };
-  const { first, lines, total } = sighting;
+/** An observation that differs from what was known takes its place. */
+export function afterObservation(known: KnownText | undefined, observation: Observation): KnownText | undefined {
+  if (observation.kind === 'output') return known;
+  if (observation.kind === 'absent') return { text: null, isExact: true };
+  if (observation.kind === 'content')
+    return observation.text === undefined
+      ? confirmed(known, observation.digest ?? '')
+      : { text: observation.text, isExact: true };
+  const { first, lines, total } = observation;
   if (total > MOST_LINES) return undefined;
   const seen = Array.from({ length: total }, (_, index) => lines[index + 1 - first] ?? UNSEEN);
   if (!known || known.text === null || !agree(linesIn(known), seen)) return { text: joined(seen), isExact: false };
@@ -72,6 +71,6 @@ export const agree = (a: readonly string[], b: readonly string[]): boolean =>
 function confirmed(known: KnownText | undefined, digest: string): KnownText | undefined {
   if (!known || known.text === null) return undefined;
   if (known.text.includes(UNSEEN) || known.text.includes(MARKER_START)) return known;
-  const text = hasDigest(known.text, digest) ? known.text : spelledFor(linesIn(known), digest);
+  const text = hasDigest(known.text, digest) ? known.text : textWithDigest(linesIn(known), digest);
   return text === undefined ? undefined : { text, isExact: true };
 }

@@ -3,7 +3,7 @@ import { isChange, type FileEvent } from '../edits/activity.js';
 import { joined } from '../edits/text.js';
 import {
   afterChange,
-  afterSighting,
+  afterObservation,
   agree,
   beforeChange,
   isCrlf,
@@ -37,7 +37,7 @@ export function netChange(events: readonly FileEvent[], own: ReadonlySet<FileEve
 }
 
 const forwards = (events: readonly FileEvent[], known?: KnownText): KnownText | undefined =>
-  events.reduce((now, event) => (isChange(event) ? afterChange(now, event) : afterSighting(now, event)), known);
+  events.reduce((now, event) => (isChange(event) ? afterChange(now, event) : afterObservation(now, event)), known);
 
 /** From the first whole text that is seen later, with the changes taken back. The digests on the way must agree. */
 function backwards(earlier: readonly FileEvent[], later: readonly FileEvent[]): KnownText | undefined {
@@ -49,7 +49,7 @@ function backwards(earlier: readonly FileEvent[], later: readonly FileEvent[]): 
   for (const event of [...(last?.kind === 'content' ? [last] : []), ...later.slice(0, end)].reverse()) {
     if (!known) break;
     if (isChange(event)) known = beforeChange(known, event);
-    else if (event.kind === 'content') known = afterSighting(known, event);
+    else if (event.kind === 'content') known = afterObservation(known, event);
   }
   return known;
 }
@@ -58,7 +58,7 @@ function applied(base: KnownText, span: readonly FileEvent[], own: ReadonlySet<F
   let [before, after, isInterleaved] = [base, base, false];
   for (const event of span) {
     if (!isChange(event)) {
-      const seen = afterSighting(after, event);
+      const seen = afterObservation(after, event);
       if (!seen || !agree(linesIn(seen), linesIn(after))) isInterleaved = true;
       else if (!isInterleaved) [before, after] = filledIn(before, after, linesIn(seen));
     } else if (own.has(event)) {

@@ -12,7 +12,7 @@ export interface FileCommit extends FileDiff {
 }
 
 /** Besides its ancestors, the commits that were amended, rebased or squashed show what the work tree once held. */
-export const EVERY_LINE_OF_WORK = ['--branches', '--reflog'];
+export const BRANCHES_AND_REFLOG = ['--branches', '--reflog'];
 
 /** Oldest first. */
 export function inOrder(commits: readonly Commit[], diffs: ReadonlyMap<string, FileDiff[]>): FileCommit[] {
@@ -27,7 +27,7 @@ export async function commitsOfFile(repository: Repository, names: Set<string>):
   if (repository.head === undefined) return [];
   for (;;) {
     const paths = [...names];
-    const commits = await repository.commits([repository.head, ...EVERY_LINE_OF_WORK], paths);
+    const commits = await repository.commits([repository.head, ...BRANCHES_AND_REFLOG], paths);
     const found = inOrder(commits, await repository.diffs(commits, { paths }));
     // Only all that a commit changed shows whether it added the file or renamed another.
     const adding = found.filter(({ before, commit }) => commit.parents.length > 0 && before.every(({ blob }) => !blob));
@@ -45,16 +45,16 @@ export async function commitsOfFile(repository: Repository, names: Set<string>):
 }
 
 /** More are missing in a sparse checkout, where that means nothing. */
-const MOST_VANISHED = 200;
+const MOST_MISSING = 200;
 
 /** The committed file that these lines were renamed from: it is gone, and most of its distinctive lines are here. */
-export async function vanishedLike(
+export async function findRenamedFrom(
   texts: readonly string[],
   repository: Repository,
 ): Promise<Required<TreeFile> | undefined> {
   const isGone = ({ path }: TreeFile): boolean => !unlessFileFault(() => lstatSync(join(repository.root, path)));
   const gone = (await repository.filesAtHead()).filter(isGone);
-  const blobs = await repository.blobs(gone.length > MOST_VANISHED ? [] : gone.map(({ blob }) => blob));
+  const blobs = await repository.blobs(gone.length > MOST_MISSING ? [] : gone.map(({ blob }) => blob));
   const present = new Set(texts);
   const alike = gone.filter(({ blob }) => {
     const lines = linesOf(plain(blobs.get(blob)?.toString() ?? '')).filter(isDistinctive);
@@ -64,7 +64,7 @@ export async function vanishedLike(
 }
 
 /** Joins the paths that are names of one file. Returns the name that stands for each. */
-export function families(renames: Iterable<readonly [string, string]>): (path: string) => string {
+export function renameGroups(renames: Iterable<readonly [string, string]>): (path: string) => string {
   const parents = new Map<string, string>();
   const rootOf = (path: string): string => {
     let root = path;

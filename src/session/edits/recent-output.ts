@@ -12,16 +12,16 @@ export const linesShownIn = (text: string): Set<string> =>
       .flatMap((line) => [line, line.replace(/^(?:[^\s:]*:)?\s*\d+[\t:→|-]|^[+-]/, '')].map((form) => form.trim())),
   );
 
-interface Showing {
+interface ShownText {
   at: number;
   text: string;
   lines?: Set<string>;
-  /** The file that was read. Its text bears on another only once a command has named both. */
+  /** The file that was read. Its text isRelevant on another only once a command has named both. */
   path?: string;
 }
 
-export class Shown {
-  readonly #recent: Showing[] = [];
+export class RecentOutput {
+  readonly #recent: ShownText[] = [];
   #size = 0;
 
   add(text: string, at: number, path?: string): void {
@@ -32,7 +32,7 @@ export class Shown {
 
   /** What was read of the other files that a command names beside `target`, as `cp` does. */
   readsNamedIn(command: string, target: string): string[] {
-    const isNamed = ({ path }: Showing): boolean =>
+    const isNamed = ({ path }: ShownText): boolean =>
       path !== undefined && path !== target && command.includes(path.replace(/.*[\\/]/, ''));
     return this.#recent.filter(isNamed).map(({ text }) => text);
   }

@@ -1,50 +1,50 @@
-// Runs the replay of one file: its commits and the sessions' steps, in the order of time.
+// Runs the replay of one file: its commits and the sessions' events, in the order of time.
+import type { TreeFile } from '../../base/git/repository.js';
 import { sha256 } from '../../base/input-file.js';
 import { KiB } from '../../base/limits.js';
-import type { TreeFile } from '../../base/git/repository.js';
 import { unredacted } from '../../redact/plain-text.js';
-import { Replay, WITHIN_SECOND, type Saving } from '../../session/edits/replay.js';
+import { Replay, WITHIN_SECOND, type SessionCommit } from '../../session/edits/replay.js';
 import { plain } from '../../session/edits/text.js';
 import type { Version } from '../../session/edits/version.js';
-import type { Step } from '../../session/edits/working-copy.js';
-import type { Inquiry } from './inquiry.js';
-import type { FileCommit } from './lineage.js';
+import type { RepoEvent } from '../../session/edits/working-copy.js';
+import type { BlameContext } from './context.js';
+import type { FileCommit } from './file-commits.js';
 
 export interface FileHistory {
   /** Oldest first. */
   commits: FileCommit[];
-  steps: Step[];
-  savings: Saving[];
+  events: RepoEvent[];
+  sessionCommits: SessionCommit[];
   /** The file in the last commit, and in the work tree. */
   head?: TreeFile;
   working?: Buffer;
 }
 
-export interface Writers {
+export interface ReplayedFile {
   replay: Replay;
-  /** For each commit since the first step, the file as it left it, and as its parents had it. */
+  /** For each commit since the first event, the file as it left it, and as its parents had it. */
   committed: Map<FileCommit, { version: Version; parents: Version[] }>;
 }
 
-/** As Git tells. */
+/** Git takes a file for binary by the same test. */
 export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8 * KiB).includes(0);
 
-export async function writersOf(history: FileHistory, inquiry: Inquiry): Promise<Writers> {
-  const { repository } = inquiry;
-  const start = history.steps.reduce((first, { at }) => Math.min(first, at), Infinity);
+export async function replayFile(history: FileHistory, context: BlameContext): Promise<ReplayedFile> {
+  const { repository } = context;
+  const start = history.events.reduce((first, { at }) => Math.min(first, at), Infinity);
   const commits = history.commits.filter(({ commit }) => commit.committedAt + WITHIN_SECOND >= start);
   const bases = basesOf(commits, history.head);
   const ids = [...new Set([...bases, ...commits].flatMap(({ blob }) => blob ?? []))];
   const blobs = await repository.blobs(ids);
   if (blobs.size < ids.length)
-    inquiry.warn(
+    context.warn(
       repository.root,
-      `lacks earlier versions of ${history.steps[0]?.path}, so some lines may have no credit`,
+      `lacks earlier versions of ${history.events[0]?.path}, so some lines may have no credit`,
     );
   const texts = new Map(
     [...blobs].filter(([, bytes]) => !isBinary(bytes)).map(([id, bytes]) => [id, plain(bytes.toString())]),
   );
-  const steps = comparable(history, blobs, texts, inquiry);
+  const events = comparable(history, blobs, texts, context);
 
   const [first, ...later] = commits;
   const working = history.working && plain(history.working.toString());
@@ -59,22 +59,22 @@ export async function writersOf(history: FileHistory, inquiry: Inquiry): Promise
   });
 
   for (const base of bases) replay.commit({ ...base, before: [], authoredAt: BEFORE_ALL, committedAt: BEFORE_ALL });
-  const committed: Writers['committed'] = new Map();
+  const committed: ReplayedFile['committed'] = new Map();
   const commit = (file: FileCommit): void => {
     const parents = file.before.map(({ blob }) => replay.versionOf(blob) ?? []);
     const version = replay.commit({ ...file, ...file.commit });
     if (version) committed.set(file, { version, parents });
   };
   const timeline = [
-    ...steps.map((step) => ({ at: step.at, run: () => replay.step(step) })),
+    ...events.map((event) => ({ at: event.at, run: () => replay.apply(event) })),
     ...commits.map((file) => ({ at: file.commit.committedAt + WITHIN_SECOND, run: () => commit(file) })),
-    ...history.savings.map((saving) => ({ at: saving.at, run: () => replay.save(saving) })),
+    ...history.sessionCommits.map((made) => ({ at: made.at, run: () => replay.keepCommitted(made) })),
   ];
   for (const { run } of timeline.sort((a, b) => a.at - b.at)) run();
   return { replay, committed };
 }
 
-/** Earlier than the steps of a stream that has no times. */
+/** Earlier than the events of a stream that has no times. */
 const BEFORE_ALL = -2 * WITHIN_SECOND;
 
 /** The versions that these commits build on and did not make. The one that is needed first comes last. */
@@ -91,30 +91,36 @@ function basesOf(commits: readonly FileCommit[], head: TreeFile | undefined): Tr
   return bases;
 }
 
-/** The steps with their text as the repository would have it: plain, with its secrets, and in place of a digest. */
+/** The events with their text as the repository would have it: plain, with its secrets, and in place of a digest. */
 function comparable(
-  { steps, working }: FileHistory,
+  { events, working }: FileHistory,
   blobs: ReadonlyMap<string, Buffer>,
   texts: ReadonlyMap<string, string>,
-  { secrets }: Inquiry,
-): Step[] {
+  { secrets }: BlameContext,
+): RepoEvent[] {
   const files = [...blobs.values(), ...(working ? [working] : [])].filter((bytes) => !isBinary(bytes));
   let values: Map<string, string> | undefined;
-  const atHand = (): Map<string, string> => (values ??= secrets.learnFromTexts(files.map(String)));
-  const restored = (text: string): string => plain(unredacted(text, atHand));
+  const secretValues = (): Map<string, string> => (values ??= secrets.learnFromTexts(files.map(String)));
+  const restored = (text: string): string => plain(unredacted(text, secretValues));
 
   const byDigest = new Map<string | undefined, string>(Array.from(texts, ([id, text]) => [`git:${id}`, text]));
-  if (steps.some((step) => step.kind === 'content' && step.text === undefined))
+  if (events.some((event) => event.kind === 'content' && event.text === undefined))
     for (const bytes of files) byDigest.set(`sha256:${sha256(bytes)}`, bytes.toString());
-  for (const step of steps)
-    if (step.kind === 'content' && step.digest !== undefined && step.text !== undefined && !byDigest.has(step.digest))
-      byDigest.set(step.digest, step.text);
+  for (const event of events)
+    if (
+      event.kind === 'content' &&
+      event.digest !== undefined &&
+      event.text !== undefined &&
+      !byDigest.has(event.digest)
+    )
+      byDigest.set(event.digest, event.text);
 
-  return steps.map((step): Step => {
-    if (step.kind === 'replace') return { ...step, oldText: restored(step.oldText), newText: restored(step.newText) };
-    if (step.kind === 'lines') return { ...step, lines: step.lines.map(restored) };
+  return events.map((event): RepoEvent => {
+    if (event.kind === 'replace')
+      return { ...event, oldText: restored(event.oldText), newText: restored(event.newText) };
+    if (event.kind === 'lines') return { ...event, lines: event.lines.map(restored) };
     const text =
-      step.kind === 'content' ? (byDigest.get(step.digest) ?? step.text) : 'text' in step ? step.text : undefined;
-    return text === undefined ? step : ({ ...step, text: restored(text) } as Step);
+      event.kind === 'content' ? (byDigest.get(event.digest) ?? event.text) : 'text' in event ? event.text : undefined;
+    return text === undefined ? event : ({ ...event, text: restored(text) } as RepoEvent);
   });
 }

@@ -10,7 +10,7 @@ import type { Author } from '../../session/edits/activity.js';
 import { Places } from './places.js';
 import { Secrets } from './secrets.js';
 
-export interface InquiryOptions extends SummaryOptions {
+export interface BlameContextOptions extends SummaryOptions {
   /** From a folder as the sessions record it to that folder here. */
   map?: PathMap;
 }
@@ -28,13 +28,13 @@ export interface Credit extends Author {
   evidence: Evidence;
 }
 
-export class Inquiry {
+export class BlameContext {
   readonly secrets: Secrets;
   readonly #selected: Set<string>;
   readonly #notes: Diagnostic[] = [];
-  readonly #consulted = new Set<KnownSession>();
+  readonly #reliedOn = new Set<KnownSession>();
   readonly #credits = new Map<string, Credit>();
-  readonly #strayFolders = new Set<string>();
+  readonly #unmappedFolders = new Set<string>();
   #leavesOut = false;
 
   private constructor(
@@ -42,18 +42,18 @@ export class Inquiry {
     readonly places: Places,
     readonly sessions: KnownSession[],
     private readonly catalog: Catalog,
-    readonly options: InquiryOptions,
+    readonly options: BlameContextOptions,
   ) {
     this.secrets = new Secrets(sessions, options.redact);
     this.#selected = new Set(sessions.flatMap(({ source, isSelected }) => (isSelected ? source.id : [])));
   }
 
-  static async open(repository: Repository, catalog: Catalog, options: InquiryOptions): Promise<Inquiry> {
+  static async open(repository: Repository, catalog: Catalog, options: BlameContextOptions): Promise<BlameContext> {
     const [trees, sessions] = await Promise.all([repository.worktrees(), footprintsIn(catalog, options)]);
-    return new Inquiry(repository, new Places(trees, options.map), sessions, catalog, options);
+    return new BlameContext(repository, new Places(trees, options.map), sessions, catalog, options);
   }
 
-  /** Null for a deed outside the selection. Ask only once the secrets are known. */
+  /** Null for an edit or commit outside the selection. Ask only once the secrets are known. */
   creditOf(author: Author, evidence: Evidence): Credit | null {
     const at = author.ts === null ? undefined : Date.parse(author.ts);
     if (!this.#selected.has(author.sessionId) || !this.catalog.selection.covers(at)) {
@@ -71,13 +71,13 @@ export class Inquiry {
   }
 
   /** The answer rests on this session, wherever it ran. */
-  consult(session: KnownSession): void {
-    this.#consulted.add(session);
+  relyOn(session: KnownSession): void {
+    this.#reliedOn.add(session);
   }
 
   /** A commit of the repository was made in this recorded folder, which is none of its work trees. */
-  strayFolder(folder: string): void {
-    this.#strayFolders.add(folder);
+  addUnmappedFolder(folder: string): void {
+    this.#unmappedFolders.add(folder);
   }
 
   note(entry: Diagnostic): void {
@@ -91,13 +91,13 @@ export class Inquiry {
   /** A damaged line of any session that ran in the repository may have been an edit or a commit. */
   diagnostics(): Diagnostic[] {
     const { places } = this;
-    const bears = (session: KnownSession): boolean =>
-      this.#consulted.has(session) ||
+    const isRelevant = (session: KnownSession): boolean =>
+      this.#reliedOn.has(session) ||
       (session.isSelected && (session.cwd === undefined || places.treeOf(session.cwd) !== undefined));
     const damage = this.sessions.flatMap((session) =>
-      session.damage.length > 0 && bears(session) ? session.damage : [],
+      session.damage.length > 0 && isRelevant(session) ? session.damage : [],
     );
-    const here = this.sessions.filter((session) => bears(session) || places.treeOf(session.cwd) !== undefined);
+    const here = this.sessions.filter((session) => isRelevant(session) || places.treeOf(session.cwd) !== undefined);
     const notes = [...this.#notes, ...this.#hints(here)].map((entry) => ({
       ...entry,
       file: this.secrets.redact(entry.file),
@@ -109,8 +109,8 @@ export class Inquiry {
   /** Why credits may be missing, given the sessions that ran in the repository. */
   #hints(here: readonly KnownSession[]): Diagnostic[] {
     const { root } = this.repository;
-    if (here.length === 0) return [diagnostic('repository', root, this.#nobodyHere())];
-    const hints = Array.from(this.#strayFolders, (folder) => {
+    if (here.length === 0) return [diagnostic('repository', root, this.#noSessionHint())];
+    const hints = Array.from(this.#unmappedFolders, (folder) => {
       const why = `a session made one of these commits in ${folder}, which is no work tree of this repository now`;
       return diagnostic('repository', root, `${why}; to credit its edits, add --map ${folder}=${root}`);
     });
@@ -120,15 +120,15 @@ export class Inquiry {
     return hints;
   }
 
-  #nobodyHere(): string {
+  #noSessionHint(): string {
     const { root } = this.repository;
     const folders = [
       ...new Set(this.sessions.flatMap(({ cwd }) => (cwd !== undefined && isAbsolutePath(cwd) ? cwd : []))),
     ];
     const nameOf = (path: string): string | undefined => path.split(/[\\/]/).findLast(Boolean)?.toLowerCase();
-    const [stray] = this.#strayFolders;
+    const [unmapped] = this.#unmappedFolders;
     const named = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
-    const likely = named ?? stray;
+    const likely = named ?? unmapped;
     return `no session ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
   }
 }
