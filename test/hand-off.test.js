@@ -4,7 +4,18 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { resumeSession, UsageError } from '../dist/index.js';
 import { run } from './support/command.js';
-import { digests, fixture, readJson, readJsonl, SAMPLE, scratch, write } from './support/files.js';
+import {
+  copyOf,
+  digests,
+  edit,
+  filesIn,
+  fixture,
+  readJson,
+  readJsonl,
+  SAMPLE,
+  scratch,
+  write,
+} from './support/files.js';
 import { codesOf, exported, makeHome } from './support/home.js';
 import { begin, call, end, message, native, part, prompt, result, step } from './support/journal.js';
 import { text, think, toolStep, turn } from './support/journal.js';
@@ -68,6 +79,17 @@ describe('the live context', () => {
     const users = [...kept, 'Compacted:\nSo far.', 'D?'].map((words) => `user: ${words}`);
     expect(lines).toEqual([...users, 'assistant: D.']);
     expect(left.compacted).toBe(6 - kept.length);
+  });
+
+  test('is the same from streams that an earlier release wrote, without their bundle', async () => {
+    const { home, bundle } = await exported(fixture('captures/2.1.0/upgrade'));
+    const streams = copyOf(join(bundle, 'sessions'));
+    for (const file of filesIn(streams))
+      edit(join(streams, file), (lines) => lines.replace(/(keptFrom|hasNotes|hasState)"/g, 'unread-$1"'));
+    const [native, { lines, left, diagnostics }] = [await carried(home), await carried(streams)];
+    expect(native.left.compacted).toBeGreaterThan(0);
+    expect({ lines, left }).toEqual({ lines: native.lines, left: native.left });
+    expect(codesOf({ diagnostics })).toEqual(codesOf(native));
   });
 
   test('after a compaction before 0.21, which kept the last messages', async () => {

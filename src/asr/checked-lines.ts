@@ -72,7 +72,9 @@ const CHANGE = object(
 const NOTES = object({
   line: count,
   agents: list(string),
+  listedAgents: list(string),
   source: string,
+  slashCommand: string,
   modelAlias: string,
   forkOf: string,
   formerCwd: string,
@@ -102,6 +104,7 @@ const NOTES = object({
     tokensAfter: count,
     keptInputs: count,
     keptOldest: count,
+    keptBefore: list(string),
   }),
   reminderLength: count,
   undelivered: object({ line: count, text: string }, required('line', 'text')),

@@ -97,6 +97,10 @@ export interface Compaction {
   keptInputs?: number;
   /** How many of those are the oldest ones, where not all had room. */
   keptOldest?: number;
+  /** The IDs of the earlier records that stay in the model's context, before the summary. */
+  keptBefore?: string[];
+  /** The ID of the earlier record from which on everything stays in the model's context, after the summary. */
+  keptFrom?: string;
 }
 
 /** What a record means to a reader of the conversation. */
@@ -186,8 +190,16 @@ export interface Notes {
   compaction?: Compaction;
   /** On the opening of a step that left nothing. A compaction before 0.21 counts it as a message. */
   emptyStep?: true;
-  /** On a result: how many characters at the end of its text are a reminder of Kimi's. */
+  /** On a result or a summary: how many characters at the end of its text are a reminder of Kimi's. */
   reminderLength?: number;
+  /** On an injected message that belongs to the work, such as a skill's text, and is no reminder. */
+  isContent?: true;
+  /** On a summary that came with copied or imported history, and so replaces none of the records before it. */
+  replacesNothing?: true;
+  /** On a message of the agent's own, with which it may start a turn. */
+  mayStartTurn?: true;
+  /** On a message that a slash command made from a template: the name that the person typed. */
+  slashCommand?: string;
   /** On an input that joined a running turn, where its origin does not say so. */
   steers?: true;
   /** Input that Kimi accepted on this line of the journal, and that never reached the model. */
@@ -210,6 +222,8 @@ export interface Notes {
   usageRecord?: 'joined' | 'alone';
   /** On the last `session_info`: some inference of this stream has `usageRecord`. */
   hasUsageRecords?: true;
+  /** On the header: the stream states in these notes how its requests and turns ended, and closes with a snapshot. */
+  hasNotes?: true;
   /** On the header of a forked container's `main`: the source's ID, whether or not a link is established. */
   forkOf?: string;
   /** On the header of `main`: the folder that the journal begins in, where the state names another. */
@@ -220,6 +234,12 @@ export interface Notes {
   absentAgents?: string[];
   /** On a gap that stands for a line of a stream: why that line is not valid. */
   fault?: string;
+  /** On the snapshot tail: the session's state could be read. */
+  hasState?: true;
+  /** On the snapshot tail of `main`: the agents that the state lists. */
+  listedAgents?: string[];
+  /** On the snapshot tail of `main`: the state names another session than its folder does. */
+  isCopiedFolder?: true;
   /** On the snapshot tail: when Kimi last wrote the state. */
   updatedAt?: string;
   /** On the snapshot tail: the whole state.json, where the tail cannot hold it exactly. */
@@ -428,5 +448,8 @@ export type AsrRecord =
 /** History that another stream is credited with. */
 export const isCopy = (record: AsrRecord): boolean =>
   record.copiedFrom !== undefined || record.local?.inherited === true;
+
+export const textOf = (content: readonly ContentPart[] = []): string =>
+  content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
 
 export const BUNDLE_MANIFEST = 'bundle.json';

@@ -1,7 +1,8 @@
 import { sortedBy } from '../base/collections.js';
 import { asList, tryParse } from '../base/json.js';
 import { percentEncode } from '../base/paths.js';
-import { KIMI, KIMI_ALIAS } from './model.js';
+import { PRODUCER } from '../base/version.js';
+import { KIMI, KIMI_ALIAS, type Session } from './model.js';
 
 /** The agent ID of the lane that a session starts in. */
 export const MAIN = 'main';
@@ -70,3 +71,6 @@ export function parseSessionRef(reference: string): { namespace: string; agentId
   const { agent, namespace, sessionId = '' } = parseReference(reference) ?? {};
   return isKimi(agent?.name) && namespace !== undefined ? { namespace, agentId: sessionId } : undefined;
 }
+
+/** Whether a stream is another program's. */
+export const isForeign = (header: Session): boolean => header.producer.name !== PRODUCER;

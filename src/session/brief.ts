@@ -1,11 +1,11 @@
 // Where a piece of work stands, picked from its entries. Nothing here is worded or judged by a model.
-import type { Message, Outcome, Vcs } from '../asr/model.js';
+import { textOf, type Message, type Outcome, type Vcs } from '../asr/model.js';
 import { asList, asName, asObject } from '../base/json.js';
 import { changedFiles, type ChangedFile } from './changed-files.js';
 import { isCommit } from './commits.js';
 import { allEntries, entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from './entry.js';
 import { failingCommands, type FailingCommand } from './failing-commands.js';
-import { isInjected, isPrompt, isSummary, textOf } from './messages.js';
+import { isInjected, isPrompt, isSummary } from './messages.js';
 import type { ProjectFolders } from './project-move.js';
 import { opensTurn } from './turns.js';
 

@@ -24,7 +24,7 @@ import { isInjected, ownParts } from './messages.js';
 import { noteOnEvent, noteOnRequest, unlinkedText } from './notes.js';
 import { requestsOf } from './request.js';
 import { settle } from './settle.js';
-import { isForeign, type RecordSink } from './sink.js';
+import type { RecordSink } from './sink.js';
 import { Summariser } from './summariser.js';
 import { takenBack } from './turns.js';
 
@@ -65,15 +65,14 @@ export class Conversation implements RecordSink {
     settle(this.entries, this.summary.turns);
   }
 
-  get #isForeign(): boolean {
-    return this.#frame.header !== undefined && isForeign(this.#frame.header);
+  get #hasNotes(): boolean {
+    return this.#frame.header?.local?.hasNotes === true;
   }
 
   add(full: AsrRecord): void {
     this.#summariser.add(full);
     const record: AsrRecord = { ...full, native: undefined };
     if (record.local?.taskExit) this.#taskExit(record, record.local.taskExit);
-    if (record.local?.emptyStep) (this.#frame.emptySteps ??= []).push(record.local.line ?? 0);
     switch (record.type) {
       case 'session':
         this.role = record.parent?.role;
@@ -191,15 +190,15 @@ export class Conversation implements RecordSink {
     this.#withdraw(this.#asked, call.callId);
 
     const entry = Object.assign(this.#tool(call), { call });
-    // Kimi answers a step's calls before the next step begins.
-    if (earlier && !earlier.result && (this.#isForeign || earlier.call?.inferenceId === call.inferenceId)) {
+    // Notes name the call that each result answers, so an ID that comes again in a later step leaves no doubt.
+    if (earlier && !earlier.result && (!this.#hasNotes || earlier.call?.inferenceId === call.inferenceId)) {
       earlier.ambiguous = entry.ambiguous = true;
       this.#repeated.set(earlier.call?.id, earlier);
-    } else if (earlier && this.#isForeign) earlier.ambiguous = entry.ambiguous = true;
+    }
     this.#calls.set(call.callId, entry);
     if (approval) attach(entry, approval.records[0] as Approval);
     const linked = parseSessionRef(call.subagent?.session ?? '')?.agentId;
-    for (const child of (this.#isForeign ? call.local?.agents : linked && [linked]) || []) this.#calledBy(child, entry);
+    for (const child of call.local?.agents ?? (linked ? [linked] : [])) this.#calledBy(child, entry);
   }
 
   #withdraw(notes: Map<string | undefined, NoteEntry>, callId: string | undefined): NoteEntry | undefined {
@@ -214,7 +213,7 @@ export class Conversation implements RecordSink {
     const answered = result.local?.answers?.record;
     const isLatest = result.callId !== undefined || (answered !== undefined && called?.call?.id === answered);
     const joined = isLatest ? called : this.#repeated.get(answered);
-    if (joined) joined.ambiguous &&= this.#isForeign;
+    if (joined) joined.ambiguous = false;
     else if (called && !called.result) called.ambiguous = true;
     joined?.records.push(result);
     const entry = Object.assign(joined ?? this.#tool(result), { result });
@@ -223,10 +222,10 @@ export class Conversation implements RecordSink {
 
   #effect(record: FileChange | Vcs): void {
     const entry = this.#calls.get(record.callId);
-    if (!entry || (entry.ambiguous && this.#isForeign)) {
+    if (!entry || (entry.ambiguous && !this.#hasNotes)) {
       const what =
         record.type === 'vcs' ? `Version control: ${record.action}` : `File change: ${record.op} ${record.path}`;
-      if (this.#isForeign) this.#note(record, 'info', `${what} (${record.status})`);
+      if (!this.#hasNotes) this.#note(record, 'info', `${what} (${record.status})`);
       return;
     }
     entry.records.push(record);
@@ -250,7 +249,7 @@ export class Conversation implements RecordSink {
   }
 
   #inference(inference: Inference): void {
-    const note = noteOnRequest(inference, this.#isForeign);
+    const note = noteOnRequest(inference, this.#hasNotes);
     if (note) this.#note(inference, note.topic, note.text);
     else {
       // A request's record follows all that it produced. One that produced no entry goes with the entry before it.

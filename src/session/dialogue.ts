@@ -1,12 +1,12 @@
 // The live context in the plain form that every model's API takes: who said what, and each call with its result.
-import type { ContentPart, Message, ToolCall, ToolResult } from '../asr/model.js';
+import { textOf, type ContentPart, type Message, type ToolCall, type ToolResult } from '../asr/model.js';
 import { asObject, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
 import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { leave, type Left } from './left.js';
-import { isSameReply, liveEntries, type Spoken } from './live-context.js';
-import { isSummary, textOf } from './messages.js';
+import { liveEntries, type ContextEntry } from './live-context.js';
+import { isSummary } from './messages.js';
 import { opensTurn } from './turns.js';
 
 export type Part = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
@@ -50,10 +50,13 @@ export function dialogueOf(entries: readonly Entry[], left: Left): Utterance[] {
   return dialogue.filter(({ parts, calls }) => parts.length + calls.length > 0);
 }
 
-/** A reply's text can also be recorded after its first call. */
-function isInStepOf(before: Spoken | undefined, entry: Spoken): boolean {
-  const { inferenceId } = entry.records[0];
-  return isSameReply(before, entry) || (inferenceId !== undefined && inferenceId === before?.records[0].inferenceId);
+/** Whether an entry belongs to the same step as the one before it. A reply's text can follow its first call. */
+function isInStepOf(before: ContextEntry | undefined, entry: ContextEntry): boolean {
+  if (!before) return false;
+  const [one, other] = [before.records[0], entry.records[0]];
+  if (one.inferenceId !== other.inferenceId) return false;
+  const followsReply = before.kind === 'tool' || before.message.role === 'assistant';
+  return one.inferenceId !== undefined || (entry.kind === 'tool' && followsReply && one.turnId === other.turnId);
 }
 
 function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
@@ -70,14 +73,11 @@ function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
 const SUMMARY_FOLLOWS = '[A summary of the earlier conversation follows.]';
 
 function summaryOf({ content, local }: Message, left: Left): ContentPart[] {
-  const [whole, summary] = [textOf(content), local?.compaction?.summary?.trim()];
-  // Before 0.21, nothing around a summary says what it is.
-  if (summary === undefined) return [textPart(SUMMARY_FOLLOWS), ...content];
-  // After it, Kimi tells its model to look things up in the journal, where no secret is redacted.
-  const trailer = whole.indexOf('\n\n## Context Recovery\n', whole.indexOf(summary) + summary.length);
-  if (trailer < 0) return content;
+  // Without words around it, a summary does not say what it is.
+  if (local?.compaction?.summary === undefined) return [textPart(SUMMARY_FOLLOWS), ...content];
+  if (!local.reminderLength) return content;
   leave(left, 'reminders');
-  return [textPart(whole.slice(0, trailer))];
+  return [textPart(textOf(content).slice(0, -local.reminderLength))];
 }
 
 const PARTIAL_READ = '[This is only a part of the file.]';

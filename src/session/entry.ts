@@ -33,8 +33,6 @@ export interface Frame {
   header?: Session;
   repos: Repo[];
   missing: Loss[];
-  /** The lines of the steps that left no entry. */
-  emptySteps?: number[];
 }
 
 export interface Verdict {

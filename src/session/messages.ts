@@ -1,9 +1,6 @@
 // Text from records, as the views need it.
 import { IMPORTED_SUMMARY, type AsrRecord, type ContentPart, type Message } from '../asr/model.js';
 
-export const textOf = (content: readonly ContentPart[] = []): string =>
-  content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
-
 /** The parts of a message that are not Kimi's additions to it. */
 export const ownParts = ({ content }: Message): ContentPart[] => content.filter((part) => part.origin !== 'injected');
 

@@ -35,12 +35,12 @@ export function noteOnEvent(event: LaneEvent): Note | undefined {
   }
 }
 
-export function noteOnRequest(inference: Inference, isForeign: boolean): Note | undefined {
+export function noteOnRequest(inference: Inference, hasNotes: boolean): Note | undefined {
   const { local: { outcome, finishReason, purpose } = {}, usage, error } = inference;
   const what = purpose === 'compaction' ? 'Compaction attempt' : 'Attempt';
   if (outcome === 'failed') return { topic: 'failed', text: `${what} failed${because(error?.message)}` };
   if (!usage && outcome) return { topic: 'stopped', text: `${what} stopped before its reply was complete` };
-  if (!usage && !finishReason && !isForeign) return { topic: 'stopped', text: `${what} with no recorded end` };
+  if (!usage && !finishReason && hasNotes) return { topic: 'stopped', text: `${what} with no recorded end` };
   return finishReason === 'max_tokens' ? { topic: 'info', text: 'The reply reached the output limit' } : undefined;
 }
 

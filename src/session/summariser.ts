@@ -12,13 +12,12 @@ import {
   type SessionInfo,
 } from '../asr/model.js';
 import { agentNameOf, MAIN, parseSessionRef } from '../asr/reference.js';
-import { asObject } from '../base/json.js';
 import { toMillis } from '../base/time.js';
 import type { LaneSummary, ModelName } from './lane-summary.js';
 import { isLimit } from './limits.js';
 import { excerpt, isPrompt, ownParts, withoutLeadingTag } from './messages.js';
 import { hasUsage, packRequest, requestsOf } from './request.js';
-import { isForeign, type RecordSink } from './sink.js';
+import type { RecordSink } from './sink.js';
 import { noTurns, Turns, type TurnState } from './turns.js';
 
 /** For lanes that are read unredacted, since a summary keeps so little of their text. */
@@ -73,15 +72,15 @@ export class Summariser implements RecordSink {
 
   /** The summary. Ask for it after the last record. */
   end(): LaneSummary {
-    if (this.#state.isForeign && !this.#isEnded) this.#endForeign();
+    if (!this.#state.hasNotes && !this.#isEnded) this.#endWithoutNotes();
     this.#isEnded = true;
     return this.#state.summary;
   }
 
   add(record: AsrRecord): void {
-    const { summary, isForeign } = this.#state;
+    const { summary, hasNotes } = this.#state;
     const { local } = record;
-    if (isForeign) this.#time(record.ts);
+    if (!hasNotes) this.#time(record.ts);
     if (record.type === 'inference') this.#request(record);
     else if (record.type === 'message') this.#message(record);
     else if (record.type === 'gap') this.#gap(record);
@@ -117,13 +116,13 @@ export class Summariser implements RecordSink {
   #header(header: Session): void {
     const { parent, title, cwd, startedAt, missing, local } = header;
     const state = this.#state;
-    state.isForeign = isForeign(header);
-    if (state.isForeign) {
+    state.hasNotes = local?.hasNotes === true;
+    if (!state.hasNotes) {
       this.#time(header.endedAt);
       state.losses.push(...missing);
       state.summary.agentName = agentNameOf(header.agent.name);
     }
-    const linked = parent?.kind === 'subagent' && !state.isForeign ? parseSessionRef(parent.session) : undefined;
+    const linked = parent?.kind === 'subagent' && state.hasNotes ? parseSessionRef(parent.session) : undefined;
     Object.assign(state.summary, {
       parentId: local?.parentId ?? linked?.agentId,
       title: this.#title(title),
@@ -157,22 +156,21 @@ export class Summariser implements RecordSink {
       summary.faults.push({ line, cause: fault });
   }
 
-  #tail({ kimi, local }: AsrRecord): void {
+  #tail({ local }: AsrRecord): void {
     const { summary, losses } = this.#state;
-    const { sessionId, state } = kimi?.lane ?? {};
     // Kimi also writes the state when a session is opened, renamed or archived.
     if (summary.agentId === MAIN && summary.turns.every(({ at }) => at === undefined)) this.#time(local?.updatedAt);
-    summary.hasState = state !== undefined;
+    summary.hasState = local?.hasState === true;
     summary.unrecordedSteps = losses.includes('usage') && requestsOf(summary).every(hasUsage);
     if (summary.agentId !== MAIN) return;
-    summary.unmarkedCopies ||= summary.forkOf === undefined && (state?.id ?? sessionId) !== sessionId;
-    const listed = Object.keys(asObject(state?.agents) ?? {});
+    summary.unmarkedCopies ||= summary.forkOf === undefined && local?.isCopiedFolder === true;
+    const listed = local?.listedAgents ?? [];
     const trimmed = listed.length === 1 && losses.includes('subagents');
     summary.listedAgents = trimmed ? [...new Set(summary.turns.flatMap(({ agents }) => agents))] : listed;
   }
 
   /** A stated total counts only for what the lane's own requests do not say (ASR-038). */
-  #endForeign(): void {
+  #endWithoutNotes(): void {
     const { summary, losses, total, hasReplies } = this.#state;
     const own = requestsOf(summary).filter(({ inherited }) => !inherited);
     const usage = own.some((request) => (request.inputTokens ?? request.outputTokens) !== undefined)
@@ -190,21 +188,21 @@ export class Summariser implements RecordSink {
     const lacksRequests = usage !== undefined || losses.includes('usage') || (hasReplies && own.length === 0);
     summary.unrecordedSteps = losses.includes('excerpt') || (lacksRequests && !hasUsage(usage) && own.every(hasUsage));
     summary.unmarkedCopies = losses.includes('copies');
-    // Only Kimi has a state file to lose.
+    // A stream that promises no snapshot has none to lose.
     summary.hasState = true;
   }
 
   #message(message: Message): void {
-    const { summary, isForeign } = this.#state;
+    const { summary, hasNotes } = this.#state;
     this.#state.hasReplies ||= message.role === 'assistant' && !isCopy(message);
-    if (isForeign && message.role === 'assistant') this.#turns.foreignReply(message);
+    if (!hasNotes && message.role === 'assistant') this.#turns.replyStatus(message);
     if (message.role !== 'user') return;
     const turn = this.#turns.input(message, this.#time(message.ts));
     if (!isPrompt(message)) return;
     const prompt = turn?.prompt ?? this.#excerptOf(message);
     if (prompt) summary.firstPrompt ??= prompt;
     // A subagent gets its task in the user's role too.
-    const mayBeTask = isForeign && summary.parentId !== undefined && message.author === undefined;
+    const mayBeTask = !hasNotes && summary.parentId !== undefined && message.author === undefined;
     if (!isCopy(message) && !mayBeTask) summary.prompts++;
   }
 

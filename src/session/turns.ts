@@ -46,7 +46,8 @@ export interface TurnState {
   lastHasRequests: boolean;
   /** A record has said how the last turn ended. */
   lastIsEnded: boolean;
-  isForeign: boolean;
+  /** The header declares our notes, so a turn whose end they do not state is unfinished rather than unknown. */
+  hasNotes: boolean;
   /** What the agent told the model since the last request, which may turn out to have started a turn. */
   notice?: Message;
 }
@@ -56,7 +57,7 @@ export const noTurns = (): TurnState => ({
   inputs: [],
   lastHasRequests: false,
   lastIsEnded: false,
-  isForeign: false,
+  hasNotes: true,
 });
 
 /** A reply that ends for one of these reasons leaves its turn open. */
@@ -74,8 +75,7 @@ export class Turns {
     const { state } = this;
     const { id: recordId, origin, turnId, local } = message;
     if (isSummary(message)) this.#current(recordId, at).compactions++;
-    if (origin === 'notice' || local?.source?.startsWith('system_trigger'))
-      state.notice ??= { ...message, native: undefined };
+    if (origin === 'notice' || local?.mayStartTurn) state.notice ??= { ...message, native: undefined };
     if (!isInjected(message)) state.inputs.push({ recordId, turnsBefore: state.turns.length });
     if (!opensTurn(message)) return undefined;
     const turn = this.#open({ recordId, turnId, at, prompt: this.excerptOf(message) });
@@ -86,17 +86,17 @@ export class Turns {
 
   /** Takes the end of a request, after `request`. Without a record of the turn's end, its last reply decides. */
   replied({ local: { purpose, finishReason, outcome } = {}, stopReason }: Inference): void {
-    const { isForeign, lastIsEnded, turns } = this.state;
+    const { hasNotes, lastIsEnded, turns } = this.state;
     const turn = turns.at(-1);
     if (!turn || purpose !== undefined || lastIsEnded) return;
-    const reason = isForeign ? stopReason : finishReason;
+    const reason = hasNotes ? finishReason : stopReason;
     if (reason !== undefined && !outcome && !GOES_ON.test(reason)) turn.outcome = 'completed';
-    else if (isForeign) turn.outcome = outcome ? 'failed' : 'unknown';
+    else if (!hasNotes) turn.outcome = outcome ? 'failed' : 'unknown';
     else if (turn.outcome !== 'cancelled') turn.outcome = 'unfinished';
   }
 
-  /** Takes a reply of another producer's, which may say how it ended. */
-  foreignReply({ status, phase }: Message & { phase?: string }): void {
+  /** Takes a reply in a stream without notes, where only its status may say how the turn ended. */
+  replyStatus({ status, phase }: Message & { phase?: string }): void {
     const turn = this.state.turns.at(-1);
     const outcome = status === 'error' ? 'failed' : status === 'interrupted' ? 'cancelled' : undefined;
     if (turn) turn.outcome = outcome ?? (phase === 'final' ? 'completed' : turn.outcome);
@@ -149,7 +149,7 @@ export class Turns {
   }
 
   #open(start: Omit<TurnSummary, 'outcome' | 'compactions' | 'agents'>): TurnSummary {
-    const outcome = this.state.isForeign ? 'unknown' : 'unfinished';
+    const outcome = this.state.hasNotes ? 'unfinished' : 'unknown';
     const turn: TurnSummary = { ...start, outcome, compactions: 0, agents: [] };
     this.state.lastHasRequests = this.state.lastIsEnded = false;
     this.state.turns.push(turn);

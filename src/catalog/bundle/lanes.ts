@@ -9,6 +9,7 @@ import { asObject, tryParse } from '../../base/json.js';
 import { inside } from '../../base/paths.js';
 import { isNewerVersion, STREAM_BUILD } from '../../base/version.js';
 import { convertLane, streamLane, type LaneInput } from '../../kimi/lines/lane.js';
+import { annotate, type ContextItem } from '../../kimi/map/annotate.js';
 import type { Redactor } from '../../redact/redactor.js';
 import type { OpenLane, OpenOptions } from '../reader.js';
 import { nativeLines, storedContext } from '../stored-lane.js';
@@ -38,9 +39,11 @@ const lacksNotes = ({ container: { build, writtenBy }, damagedStreams }: StoredC
 
 function* upToDamage(records: Iterable<AsrRecord>, diagnostics: Diagnostic[]): Generator<AsrRecord> {
   let hasRecord = false;
+  const context: ContextItem[] = [];
   try {
     for (const record of records) {
       hasRecord = true;
+      annotate(record, context);
       yield record;
     }
   } catch (error) {

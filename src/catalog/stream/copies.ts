@@ -2,12 +2,12 @@
 import { checkedLines } from '../../asr/checked-lines.js';
 import { getMeta } from '../../asr/meta.js';
 import { EXCERPT_SUFFIX, LOCAL } from '../../asr/model.js';
+import { isForeign } from '../../asr/reference.js';
 import { nativeOf } from '../../asr/stream.js';
 import { diagnostic, isFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import { entryAt } from '../../base/paths.js';
 import { PRODUCER } from '../../base/version.js';
-import { isForeign } from '../../session/sink.js';
 import { periodOf, readable, type StreamFile } from './files.js';
 
 /** The file that has all the records of the others; where they conflict, the later one. */

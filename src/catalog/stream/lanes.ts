@@ -5,6 +5,7 @@ import { isCopy, type AsrRecord, type ToolCall } from '../../asr/model.js';
 import { normalReference } from '../../asr/reference.js';
 import { isOurs } from '../../asr/validate/registry.js';
 import { groupBy } from '../../base/collections.js';
+import { annotate, type ContextItem } from '../../kimi/map/annotate.js';
 import type { OpenLane, OpenOptions } from '../reader.js';
 
 export interface StreamLane {
@@ -31,10 +32,13 @@ export const openStreams = ({ streams }: StreamPlace, { redactor, standalone }: 
     *records() {
       const header = readHeader(lane.path);
       const link = isOurs(header) ? undefined : linker(lane, streams);
+      const context: ContextItem[] = [];
       for (const record of readAnyStream(lane.path, header)) {
         link?.(record);
         if (!standalone) delete record.native;
         const shown = redactor?.value(record) ?? record;
+        // An earlier release wrote fewer notes, and without its bundle a stream cannot be mapped again.
+        if (!link) annotate(shown, context);
         if (shown.native?.record) shown.native.bytes = Buffer.from(JSON.stringify(shown.native.record));
         yield shown;
       }

@@ -4,6 +4,7 @@ import { plural } from '../../base/diagnostics.js';
 import { asObject, asString, type JsonObject } from '../../base/json.js';
 import { MiB } from '../../base/limits.js';
 import { toMillis } from '../../base/time.js';
+import { annotate } from './annotate.js';
 import type { JournalLine, LaneContext, LaneOutcome, LaterFacts } from './context.js';
 import { markCopy } from './fork.js';
 import { handlerFor } from './handlers.js';
@@ -47,7 +48,9 @@ export function* mapLane(
   const outcome = mapper.end();
   yield mapper.ready;
   // Only now, because whoever took those records may have added a loss.
-  yield [...tail(mapper.lane)];
+  const last = [...tail(mapper.lane)];
+  for (const record of last) annotate(record, []);
+  yield last;
   return outcome;
 }
 
@@ -152,9 +155,11 @@ class Mapper {
   }
 
   #release(): void {
+    const start = this.ready.length;
     if (this.lane.header) this.ready.push(this.lane.header);
     this.lane.header = undefined;
     for (const slot of this.#held) slot.finish(this.ready);
+    for (let at = start; at < this.ready.length; at++) annotate(this.ready[at] as AsrRecord, this.lane.modelContext);
     this.#held = [];
     this.#heldBytes = 0;
   }

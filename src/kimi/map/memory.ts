@@ -1,5 +1,6 @@
 // All that the mapper carries from one settled step to the next. It is plain data, so that it can be saved.
 import type { Compaction, Loss, SessionInfo } from '../../asr/model.js';
+import type { ContextItem } from './annotate.js';
 import { noCalls } from './calls.js';
 import { noLaterFacts, type Problem } from './context.js';
 import type { Accepted, Baseline, Task } from './pending.js';
@@ -49,6 +50,8 @@ export class LaneMemory {
   compactionAsked?: Pick<Compaction, 'trigger' | 'instruction'>;
   /** The record IDs of the inputs that an undo can take back. */
   undoable: string[] = [];
+  /** What a compaction chooses from. */
+  readonly modelContext: ContextItem[] = [];
 }
 
 export type SavedMemory = { [Name in keyof LaneMemory]: LaneMemory[Name] };

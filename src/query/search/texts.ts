@@ -1,8 +1,8 @@
 // The texts of a lane that can be searched, each with its kind.
-import type { AsrRecord, ContentPart, Message, ToolResult } from '../../asr/model.js';
+import { textOf, type AsrRecord, type ContentPart, type Message, type ToolResult } from '../../asr/model.js';
 import { groupBy } from '../../base/collections.js';
 import { stringsIn, type Json } from '../../base/json.js';
-import { isInjected, isSummary, textOf } from '../../session/messages.js';
+import { isInjected, isSummary } from '../../session/messages.js';
 import { callOutcome } from '../../session/status.js';
 import type { HitKind } from '../choices.js';
 

@@ -1,9 +1,9 @@
 // The rows that a lane's records give.
-import { isCopy, type AsrRecord, type Message, type Usage } from '../../asr/model.js';
+import { isCopy, textOf, type AsrRecord, type Message, type Usage } from '../../asr/model.js';
 import { isCommit } from '../../session/commits.js';
 import type { Verdict } from '../../session/entry.js';
 import { isLimit } from '../../session/limits.js';
-import { isPrompt, ownParts, textOf } from '../../session/messages.js';
+import { isPrompt, ownParts } from '../../session/messages.js';
 import { hasUsage } from '../../session/request.js';
 import type { RecordSink } from '../../session/sink.js';
 import { callOutcome, exitCodeOf, statusOf } from '../../session/status.js';

@@ -1,12 +1,13 @@
 // One offline page. Its policy lets only our own style and script run, and lets nothing load.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { textOf } from '../../asr/model.js';
 import { groupBy, sum } from '../../base/collections.js';
 import { groupDigits } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import { PRODUCER } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
-import { excerpt, isSummary, textOf, withoutLeadingTag } from '../../session/messages.js';
+import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from '../transcript/head.js';

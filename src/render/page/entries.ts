@@ -1,9 +1,9 @@
 // The conversation's markup.
-import type { ContentPart } from '../../asr/model.js';
+import { textOf, type ContentPart } from '../../asr/model.js';
 import { plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
-import { excerpt, isInjected, isSummary, textOf } from '../../session/messages.js';
+import { excerpt, isInjected, isSummary } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
 import {
   approvalText,

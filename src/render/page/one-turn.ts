@@ -1,10 +1,10 @@
 // Cuts a transcript down to one turn. A page is made to be passed on, so no part of it may tell of other turns.
-import { isCopy } from '../../asr/model.js';
+import { isCopy, textOf } from '../../asr/model.js';
 import { groupBy } from '../../base/collections.js';
 import { toMillis } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries, entriesInFocus, type Entry } from '../../session/entry.js';
-import { excerpt, isSummary, textOf, withoutLeadingTag } from '../../session/messages.js';
+import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
 
 type Agent = Transcript['agents'][number];

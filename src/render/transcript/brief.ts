@@ -1,4 +1,5 @@
 // A page of Markdown that says where the work stands, however long the session is.
+import { textOf } from '../../asr/model.js';
 import { plural } from '../../base/diagnostics.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
@@ -7,7 +8,7 @@ import { briefOf, type Brief } from '../../session/brief.js';
 import type { ChangedFile } from '../../session/changed-files.js';
 import type { Entry, MessageEntry } from '../../session/entry.js';
 import type { FailingCommand } from '../../session/failing-commands.js';
-import { excerpt, isPrompt, ownParts, textOf, withoutLeadingTag } from '../../session/messages.js';
+import { excerpt, isPrompt, ownParts, withoutLeadingTag } from '../../session/messages.js';
 import { exitCodeOf } from '../../session/status.js';
 import { shortIds } from '../terminal/short-forms.js';
 import { factsOf, foldersOf } from './head.js';

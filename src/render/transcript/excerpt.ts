@@ -13,7 +13,6 @@ import { percentEncode } from '../../base/paths.js';
 import { PRODUCER, VERSION } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
 import type { Entry } from '../../session/entry.js';
-import { isForeign } from '../../session/sink.js';
 
 /** Whether a lane declares these depends on when it was redacted. In a view, `excerpt` stands for them. */
 const REDACTIONS = new Set<Loss>(['secrets', 'provider_state']);
@@ -34,7 +33,7 @@ export function excerptHeader({ session, agentId, entries: all }: Transcript, sh
       name: PRODUCER + EXCERPT_SUFFIX,
       version: VERSION,
       method: 'converter',
-      source: own?.header && isForeign(own.header) ? 'agent-session' : NATIVE_FORMAT,
+      source: own?.header && !own.header.local?.hasNotes ? 'agent-session' : NATIVE_FORMAT,
     },
     repos: repos.size > 0 ? [...repos.values()] : undefined,
     missing: [...new Set<Loss>(['excerpt', ...losses])].sort(),

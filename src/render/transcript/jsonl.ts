@@ -22,8 +22,9 @@ function lineOf(
   { agentId, undone }: Pick<Entry, 'agentId' | 'undone'>,
   statuses?: JsonObject,
 ): string {
-  // Whether a line was redacted on the way in or on the way out is no part of the conversation.
-  const { redacted: _redacted, servedModel, ...local } = record.local ?? {};
+  // Whether a line was redacted on the way in or on the way out is no part of the conversation,
+  // and an excerpt does not have all the notes that its header's `hasNotes` would promise.
+  const { redacted: _redacted, hasNotes: _hasNotes, servedModel, ...local } = record.local ?? {};
   const json = spell({ ...record, local }, '0.1');
   if (servedModel !== undefined) json.model ??= { id: servedModel };
   const _meta = putMeta(asObject(json._meta) ?? {}, '0.1', LOCAL, {

@@ -1,6 +1,6 @@
 // The words that all formats use for an entry.
 import { diffLines } from 'diff';
-import type { ContentPart, Message, Outcome, Vcs } from '../../asr/model.js';
+import { textOf, type ContentPart, type Message, type Outcome, type Vcs } from '../../asr/model.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { asObject, asString, stringsIn } from '../../base/json.js';
 import type { Clock } from '../../base/time.js';
@@ -104,12 +104,16 @@ export function inputOf(entry: ToolEntry): Input | undefined {
     return { form: 'diff', lines: diffOf(before, after), path };
   if (call?.kind === 'edit' && typeof content === 'string') return { form: 'diff', lines: diffOf('', content), path };
   const values = Object.values(input);
-  // A subagent's own lane shows the task that it was given.
-  if (entry.runs.length > 0 && call?.name === 'Agent') return undefined;
+  if (entry.runs.some((run) => showsTask(run, input.prompt))) return undefined;
   if (values.length === 0 || (values.length === 1 && values[0] === headlineOf(entry).detail)) return undefined;
   if (call?.kind === 'execute' && typeof command === 'string') return { form: 'code', text: command, language: 'bash' };
   return { form: 'code', text: JSON.stringify(input, null, 2), language: 'json' };
 }
+
+/** A subagent's own lane shows the task that it was given, so the call need not. */
+const showsTask = ({ entries }: Run, task: unknown): boolean =>
+  typeof task === 'string' &&
+  entries.some((entry) => entry.kind === 'message' && textOf(entry.message.content).includes(task));
 
 function diffOf(before: string, after: string): string[] {
   const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);

@@ -1,6 +1,7 @@
 // Gathers a lane's changes, observations and commits from its records.
 import {
   isCopy,
+  textOf,
   type AsrRecord,
   type Inference,
   type Message,
@@ -13,7 +14,6 @@ import {
 import { asObject, asString } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
-import { textOf } from '../messages.js';
 import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
 import { Summariser } from '../summariser.js';
@@ -126,9 +126,9 @@ export class Collector implements RecordSink {
     // The role does not show that a person wrote it (ASR-052).
     const typed = message.content.filter(({ author = message.author }) => author === 'human');
     // Of a slash command, the text is a template's.
-    const command = /^(?:skill_activation|plugin_command):(.+)/.exec(message.local?.source ?? '')?.[1];
+    const command = message.local?.slashCommand;
     if (typed.length > 0) this.typed.set(message.id, textOf(typed));
-    else if (command !== undefined && message.origin === 'command') this.typed.set(message.id, `/${command}`);
+    else if (command !== undefined) this.typed.set(message.id, `/${command}`);
     this.#shown?.add(textOf(typed), this.#now);
   }
 

@@ -1,7 +1,6 @@
 // From one record to what it says of a file.
 import { parsePatch } from 'diff/lib/patch/parse.js';
-import type { FileChange, ToolResult } from '../../asr/model.js';
-import { textOf } from '../messages.js';
+import { textOf, type FileChange, type ToolResult } from '../../asr/model.js';
 import type { Change, Observation } from './activity.js';
 import { linesOf, plain } from './text.js';
 
@@ -97,7 +96,6 @@ export function observationOfRead({ content, local }: Pick<ToolResult, 'content'
     if (!line.startsWith(number)) break;
     lines.push(line.slice(number.length));
   }
-  const isShort =
-    text.includes(`\n${first + lines.length + 1}\t`) || lines.some((line) => line.includes('[...truncated]'));
+  const isShort = text.includes(`\n${first + lines.length + 1}\t`);
   return isShort ? { kind: 'output', text } : { kind: 'lines', first, lines, total };
 }
