@@ -82,7 +82,7 @@ describe('the live context', () => {
   });
 
   test('is the same from streams that an earlier release wrote, without their bundle', async () => {
-    const { home, bundle } = await exported(fixture('captures/2.1.0/upgrade'));
+    const { home, bundle } = await exported(makeHome({ one: [...three, compaction({ compactedCount: 4 })].flat() }));
     const streams = copyOf(join(bundle, 'sessions'));
     for (const file of filesIn(streams))
       edit(join(streams, file), (lines) => lines.replace(/(keptFrom|hasNotes|hasState)"/g, 'unread-$1"'));
