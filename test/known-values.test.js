@@ -39,8 +39,8 @@ describe('a known value', () => {
   test('is replaced inside longer text and under any escapes', () => {
     fc.assert(
       fc.property(fc.constantFrom(...AWKWARD), layers, (value, escapes) => {
-        const text = `mysql -p${escapes.reduce(escaped, value)}x`;
-        const [redactor, expected] = [knowing(...AWKWARD), `mysql -p${markerOf(value)}x`];
+        const text = `before${escapes.reduce(escaped, value)}x`;
+        const [redactor, expected] = [knowing(...AWKWARD), `before${markerOf(value)}x`];
         expect([said(redactor, text), streamed(redactor, Buffer.from(text)).toString()]).toEqual([expected, expected]);
         expect([...redactor.found]).toEqual([[markerOf(value), value]]);
       }),

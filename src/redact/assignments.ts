@@ -1,50 +1,64 @@
 // Secrets that only their name gives away: `.env` files, shell lines, and settings in INI, YAML, TOML or JSON.
-import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
-import { isCredential } from './tokens.js';
+import { cluesAs, cluesOf } from './clues.js';
+import { isExpression, isPlaceholder, looksGenerated, looksRandom, patternRule, type Hit, type Rule } from './rule.js';
+import { headerHits } from './web.js';
 
-const KEYS = ['apikey', 'accesskey', 'secretkey', 'privatekey', '_key', '-key'];
+const KEY_USES = ['api', 'access', 'secret', 'private', 'signing', 'encryption', 'master', 'auth', 'app', 'account'];
+const KEYS = [...KEY_USES.map((use) => `${use}key`), '_key', '-key'];
 const ENDINGS = [
-  ...['secret', 'password', 'passwd', 'passphrase', '_pass', '_pwd', 'token', 'credentials', 'credential'],
-  ...KEYS.flatMap((key) => [`${key}_base`, key]),
+  ...['secret', 'password', 'passwd', 'passphrase', 'pass', 'pwd', '_pw', 'token', 'credentials', 'credential', 'auth'],
+  ...['_key_base', 'keybase', '-key-data', ...KEYS],
 ];
 const ENDING = ENDINGS.join('|');
-/** The hint joins others in one pattern, which cannot have the `i` flag. */
-const ENDING_IN_ANY_CASE = ENDING.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const NAMES = cluesAs('name', ...ENDINGS);
 const SECRET_NAME = new RegExp(`(?:${ENDING})$`, 'i');
 /** As in `API_KEY_PROD`. */
 const SUFFIX = String.raw`(?:_[A-Z\d]{1,12}){0,2}`;
+/** The other ways in which programs give a value to a name. They count only before a quote. */
+const OPERATOR = String.raw`(?:(?::{2,3}|[?.])=|=>|: ?(?:str|&str|string) =|string =|(?<=["']),)(?=[ \t]{0,4}\\?["'\x60])`;
 const ASSIGNMENT = new RegExp(
-  String.raw`(?:${ENDING})${SUFFIX}(\\?["']?)([ \t]{0,40}[=:][ \t]{0,4})(?![=>:])(?=\\?["']|\S{4}|[a-z][a-z .]{3})`,
+  String.raw`(?:${ENDING})${SUFFIX}((?:\\?["']\]?)?)([ \t]{0,40}(?:${OPERATOR}|:=|[=:])[ \t]{0,4})(?![=>:])(?=\\?["']|\S{4}|[a-z][a-z .]{3})`,
   'gi',
 );
 
+const STRONG_KEY = new RegExp(`(?:${KEY_USES.join('|')})[_-]key$`, 'i');
+
 /** `CACHE_KEY` and a parser's `token` are seldom secrets, so their value must look like one. */
 const isWeakName = (name: string): boolean =>
-  /^token$/.test(name) ||
-  (/[_-]key$/i.test(name) && !/(?:api|access|secret|private|signing|encryption|master|auth|app)[_-]key$/i.test(name));
+  name === 'token' ||
+  /auth$|(?:app|account)key$|-data$/i.test(name) ||
+  (/[_-]key$/i.test(name) && !STRONG_KEY.test(name));
+
+/** A UUID under such a name identifies something, and opens nothing. */
+const isLookupKey = (name: string): boolean =>
+  /(?:cache|idempotency|partition|primary|foreign|sort|row|object|dedup\w*|routing|project)[_-]key$/i.test(name);
+
+/** `PWD` is a folder, and `bypass` is another word. */
+const isOtherWord = (name: string): boolean =>
+  /^(?:OLD)?PWD$/.test(name) || /(?:by|com|render|multi|sub)pass$/i.test(name);
+
+/** A test's result and a compiler's pass have such names too. */
+const isShortName = (name: string): boolean => /(?<!_)(?:pass|pwd)$|_pw$/i.test(name);
 
 const isPublicName = (name: string): boolean => /public|publishable|(?:page|next|continuation)_?token$/i.test(name);
-
-/** A call, a member, a constant, a type, a path or a URL. */
-const isExpression = (value: string): boolean =>
-  /^(?:[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*(?:[([]|\?\.[A-Za-z_$])|[A-Za-z_$][A-Za-z_$]*(?:\??\.[A-Za-z_$]+)+[,;)]?$|[A-Z]+(?:_[A-Z]+)+[,;)]?$|[(`]|[.~]*\/[\w.-]+\/|\w+:\/\/)/.test(
-    value,
-  ) && !(/^[^([:]+$/.test(value) && looksRandom(value.replace(/^[.~]*\/[a-z]+\/.*/, '')));
 
 const mixed = (value: string): boolean =>
   value.length >= 8 && /\d/.test(value) && /[A-Za-z]/.test(value) && !/\s/.test(value);
 
 /** A suffix may also say that the value is only about the secret. */
 const isSuffixedName = (name: string): boolean =>
-  /^[A-Z\d_]+$/.test(name) && !/_(?:ID|FILE|PATH|DIR|UR[IL]|NAME|ARN|TYPE|HEADER|VERSION)$/.test(name);
+  /^[A-Z\d_]+$/.test(name) &&
+  /SECRET|PASSW|PASSPH|_PASS|_PWD|TOKEN|CREDENTIAL|KEY/.test(name) &&
+  !/_(?:ID|FILE|PATH|DIR|UR[IL]|NAME|ARN|TYPE|HEADER|VERSION)$/.test(name);
 
 /** `strict` is for forms that program text shares, where the name alone is too little. */
 function isSecretValue(name: string, value: string, strict: boolean): boolean {
-  if (value.length < 4 || isPlaceholder(value) || isPublicName(name)) return false;
+  if (value.length < 4 || isPlaceholder(value) || isPublicName(name) || isOtherWord(name)) return false;
   if (!SECRET_NAME.test(name)) return isSuffixedName(name) && mixed(value);
-  if (isWeakName(name)) return looksRandom(value) && !/\s/.test(value);
-  return strict
-    ? mixed(value)
+  if (isWeakName(name))
+    return (looksRandom(value) && !/\s/.test(value)) || (looksGenerated(value) && !isLookupKey(name));
+  return strict || isShortName(name)
+    ? mixed(value) || looksGenerated(value)
     : value.toLowerCase() !== name.toLowerCase() && (!/^\d+$/.test(value) || /pass|pwd|secret/i.test(name));
 }
 
@@ -55,7 +69,7 @@ const INDENT = /(?<=(?:[ \t]{2}|(?<!\d)\t))/y;
 const NAME = /(?<=((?:(?<!\\(?=n))[\w.-]){1,200}))/y;
 
 const LONGEST_VALUE = 4096;
-const QUOTED = /(\\?["'])([^\n]{0,4094}?)\1/y;
+const QUOTED = /(\\?["']|`(?=[^\s`$]{8,4094}`))([^\n]{0,4094}?)\1/y;
 const BARE_ON_OWN_LINE = new RegExp(String.raw`(?:(?!\\[nr])[^\s"']){0,${LONGEST_VALUE}}`, 'y');
 const BARE = new RegExp(String.raw`[^\s"'\x60;,&|<>)}\\]{0,${LONGEST_VALUE}}`, 'y');
 const WORDS_TO_LINE_END =
@@ -123,6 +137,13 @@ const isKeywordArgument = (text: string, { name, nameStart, value, form }: Setti
   /^[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+$|^_|^(?:pw|pwd|passwd|password|secret|token|value)$/.test(value) &&
   execAt(INDENT, text, nameStart) !== null;
 
+/** As in `curl -H "x-api-key: …"`. */
+const isQuotedHeader = (text: string, { name, nameStart, separator, end }: Setting): boolean =>
+  name.includes('-') &&
+  separator.startsWith(':') &&
+  /["']/.test(text.charAt(nameStart - 1)) &&
+  /["'\\]/.test(text.charAt(end));
+
 function isSecret(text: string, setting: Setting): boolean {
   const { name, quotedName, separator, ownLine, value, end, form } = setting;
   const [quoted, upper] = [form === 'quoted', isUpper(name)];
@@ -130,11 +151,16 @@ function isSecret(text: string, setting: Setting): boolean {
   const fillsLine = ownLine && execAt(LINE_END, text, end) !== null && (quoted || !/[,;{]$/.test(value));
   const envStyle =
     !quotedName && (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted || separator.includes(':')));
-  if (!envStyle && !/\d/.test(value)) return false;
+  if (!envStyle && !/\d/.test(value) && !looksGenerated(value)) return false;
+  // A list of names has a comma between its strings too.
+  if (separator.includes(',')) return looksGenerated(value) && isSecretValue(name, value, true);
+  if (isShortName(name) && !quoted && separator !== '=' && !looksGenerated(value)) return false;
   // Outside quotes and `.env` style, a short value is most likely the name of a variable or type.
   const literal =
     quoted ||
     envStyle ||
+    (looksGenerated(value) && text.charAt(setting.nameStart - 1) !== ':') ||
+    isQuotedHeader(text, setting) ||
     ((fillsLine || separator === '=') &&
       (looksRandom(value) || (fillsLine && separator.includes(':') && !/^(?:[A-Z][a-z]+\d*){2,}$/.test(value))));
   return (
@@ -149,14 +175,8 @@ function isSecret(text: string, setting: Setting): boolean {
 /** Of `a=b=c=…`. Each link reads the rest of the chain, so only the first few may. */
 const MOST_LINKS = 4;
 
-/** By a name's last two letters. Hints are matched backwards, so this turns most keys of a JSON text away at once. */
-const MAY_END_NAME = String.raw`(?<=(?:e[tny]|[rw]d|s[es]|al|ls|[A-Z\d]|[A-Z][a-z]|\\t)[\\"' \t]*.)`;
-
-export const assignment: Rule = {
-  hint: new RegExp(
-    String.raw`(?:${ENDING_IN_ANY_CASE})${SUFFIX}\\*["']?(?:[ \t]|(?<!\\)\\+t){0,40}[=:]${MAY_END_NAME}`,
-  ),
-  clues: ENDINGS.map((text) => ({ text, isName: true })),
+const assignment: Rule = {
+  clues: [...NAMES, ...cluesOf(' string =')],
   *find(text): Generator<Hit> {
     let [chainEnd, links] = [0, 0];
     for (let from = 0, match; (match = execAt(ASSIGNMENT, text, from));) {
@@ -172,18 +192,29 @@ export const assignment: Rule = {
   },
 };
 
-/** A JSON member whose key names a secret. */
-export function memberHit(key: string, value: string): Hit | undefined {
-  if (/^(?:proxy-)?authorization$/i.test(key)) {
-    const secret = /^(?:\w+ +)?(\S{8,})$/.exec(value)?.[1];
-    const hit = secret !== undefined && !isPlaceholder(secret) && (secret !== value || isCredential(secret));
-    return hit ? { start: value.length - secret.length, end: value.length, kind: 'authorization' } : undefined;
-  }
-  const named = key.length < 80 && SECRET_NAME.test(key) && !/\s/.test(key + value);
-  return named &&
-    !isExpression(value.slice(0, LONGEST_VALUE)) &&
-    !isValidationRule(value.slice(0, LONGEST_VALUE)) &&
-    isSecretValue(key, value, /[a-z]/.test(key))
-    ? { start: 0, end: value.length, kind: 'assignment' }
-    : undefined;
-}
+const isNamedSecret = (name: string, value: string, strict: boolean): boolean =>
+  name.length < 80 &&
+  SECRET_NAME.test(name) &&
+  !/\s/.test(name + value) &&
+  !isExpression(value.slice(0, LONGEST_VALUE)) &&
+  !isValidationRule(value.slice(0, LONGEST_VALUE)) &&
+  isSecretValue(name, value, strict);
+
+/** For a pattern whose first group is the name. */
+const namedBy = (pattern: RegExp): Rule =>
+  patternRule('assignment', NAMES, pattern, (value, [, name = '']) => isNamedSecret(name, value, /[a-z]/.test(name)));
+
+export const ASSIGNMENT_RULES: Rule[] = [
+  assignment,
+  namedBy(/<([\w.-]{3,80})>\s{0,40}([^\s<]{4,4096})(?=\s{0,40}<\/\1>)/g),
+  // The name and the value are two fields, as in Kubernetes and in .NET's settings.
+  namedBy(
+    /\b(?:name|key)(?:: |=)\\?["']?([\w.-]{3,80})\\?["']?(?:\s|\\n|\d{1,7}[\t→]){1,60}value(?:: |=)\\?["']?([^\s"'\\]{4,4096})/g,
+  ),
+];
+
+/** The secrets of a JSON member that only its key gives away. */
+export const memberHits = (key: string, value: string): Hit[] =>
+  isNamedSecret(key, value, /[a-z]/.test(key))
+    ? [{ start: 0, end: value.length, kind: 'assignment' }]
+    : headerHits(key, value);

@@ -1,32 +1,58 @@
-// Rules out most lines before any pattern sees them. wasm/clue-search.ts does the work.
+// Rules out most text before any pattern sees it. wasm/clue-search.ts does the work.
 import { loadWasm } from '../base/wasm.js';
 
-/** A short ASCII text, in any case. */
+/**
+ * Where a clue counts: a `word` at the start of one, a `prefix` also only before ten characters of a token, a `name`
+ * where a value may be given to it, and a `scheme` before a user's name and `@`.
+ */
+const ROLES = ['anywhere', 'word', 'prefix', 'name', 'scheme'] as const;
+
+/** A short text, in any case. It must read the same under JSON's escapes, so it holds no quote or line end. */
 export interface Clue {
   text: string;
-  /** It counts only before `=` or `:`, with nothing between but a suffix such as `_PROD`, quotes and spaces. */
-  isName?: boolean;
+  role: (typeof ROLES)[number];
 }
 
 interface Exports {
-  addClue: (length: number, isName: boolean) => void;
+  addClue: (length: number, role: number, bit: number) => void;
   search: (length: number) => number;
 }
 
-export const cluesOf = (...texts: string[]): Clue[] => texts.map((text) => ({ text }));
+export const cluesAs = (role: Clue['role'], ...texts: string[]): Clue[] => texts.map((text) => ({ text, role }));
+export const cluesOf = (...texts: string[]): Clue[] => cluesAs('anywhere', ...texts);
 
+/** In characters, each of which takes up to three bytes. */
+const PIECE = 1 << 18;
+/** Longer than any clue with its context. */
+const OVERLAP = 256;
+
+/** Groups may share a bit, which only makes a search say yes in vain. */
+const bitOf = (group: number): number => 1 << (group % 32);
+
+/** It may say yes in vain, as it always does where WebAssembly cannot run, but never no. */
 export class ClueSearch {
   readonly #wasm = loadWasm<Exports>('clue-search');
 
-  constructor(clues: readonly Clue[]) {
-    for (const { text, isName = false } of clues) this.#wasm?.exports.addClue(this.#wasm.input.write(text), isName);
+  constructor(...groups: (readonly Clue[])[]) {
+    for (const [group, clues] of groups.entries())
+      for (const { text, role } of clues)
+        this.#wasm?.exports.addClue(this.#wasm.input.write(text), ROLES.indexOf(role), bitOf(group));
   }
 
-  /** It may say yes in vain, as it does to anything over 1 MiB, but never no. */
   mayBeIn(bytes: Buffer): boolean {
     const wasm = this.#wasm;
     if (!wasm || bytes.length > wasm.input.length) return true;
     wasm.input.set(bytes);
     return wasm.exports.search(bytes.length) !== 0;
+  }
+
+  /** Of one item for each group, those whose group has a clue in the text. */
+  select<Item>(items: readonly Item[], text: string): readonly Item[] {
+    const wasm = this.#wasm;
+    if (!wasm) return items;
+    let bits = 0;
+    for (let at = 0; at < text.length; at += PIECE)
+      bits |= wasm.exports.search(wasm.input.write(text.slice(at, at + PIECE + OVERLAP)));
+    return bits === 0 ? [] : items.filter((_, group) => bits & bitOf(group));
   }
 }

@@ -1,4 +1,5 @@
-// JSON's escapes, in text that need not be JSON.
+// JSON's escapes and a terminal's colour codes, either of which may stand in the middle of a secret or its name.
+import { cluesOf } from './clues.js';
 import type { Hit } from './rule.js';
 
 const ESCAPE = /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt])/g;
@@ -27,4 +28,33 @@ export function beforeUnescaping(text: string, hits: Hit[]): Hit[] {
     kind,
     identity,
   }));
+}
+
+// eslint-disable-next-line no-control-regex
+const COLOUR = /(?:\x1b|\\u001[bB])\[[\d;]{0,40}[mK]/g;
+export const COLOUR_CLUES = cluesOf('\x1b[', 'u001b[');
+
+/** Finds hits as if the text had no colour codes. */
+export function hitsUnderColours(text: string, find: (text: string) => Hit[]): Hit[] {
+  const plain = text.includes('\x1b') || text.includes('\\u001') ? text.replace(COLOUR, '') : text;
+  if (plain.length === text.length) return find(text);
+  // A code may also be all that parts a token from the word before it.
+  const whole = find(text).filter(({ start, end }) => text.slice(start, end).search(COLOUR) < 0);
+  const hits = find(plain);
+  if (hits.length === 0) return whole;
+  const places = new Uint32Array(plain.length);
+  let [count, from] = [0, 0];
+  for (const { 0: code, index } of text.matchAll(COLOUR)) {
+    while (from < index) places[count++] = from++;
+    from += code.length;
+  }
+  while (from < text.length) places[count++] = from++;
+  return hits
+    .map(({ start, end, kind, identity = plain.slice(start, end) }): Hit => ({
+      start: places[start] as number,
+      end: (places[end - 1] as number) + 1,
+      kind,
+      identity,
+    }))
+    .concat(whole);
 }

@@ -2,7 +2,7 @@
 // only a string that changes is written again: the rest of the line keeps its bytes.
 import { tryParse, type Json } from '../base/json.js';
 import { nextQuote } from '../base/json-scan.js';
-import { memberHit } from './assignments.js';
+import { memberHits } from './assignments.js';
 import { unescaped } from './escapes.js';
 import type { Finder } from './finder.js';
 import type { Grammar, Place, Zone } from './grammar.js';
@@ -79,8 +79,8 @@ function redactString(text: string, key: string | undefined, place: Place, job: 
     const inner = redactPieces(text, { ...job, layers: layers - 1 }, value, zone);
     return zone === 'text' ? finder.redact(inner, finder.personalHits(inner), tally) : inner;
   }
-  const member = key === undefined ? undefined : memberHit(key, text);
-  const hits = builtInHits(text).concat(member ?? [], place === 'fixed' ? [] : personalHits(text, place, job));
+  const member = key === undefined ? [] : memberHits(key, text);
+  const hits = builtInHits(text).concat(member, place === 'fixed' ? [] : personalHits(text, place, job));
   return finder.redact(text, hits, tally);
 }
 

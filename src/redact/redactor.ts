@@ -12,18 +12,14 @@ import { redactJson } from './json.js';
 import { markersIn, type KnownSecrets } from './known.js';
 import { markerFor } from './marker.js';
 import { compileRule, ruleIdsOf } from './rule.js';
-import { builtInHits, CLUES, HINTS, newTally, settle, type Tally } from './text.js';
-
-/** An escape of a printable ASCII character, which could hide a hint. Agents write none. */
-const NEEDLESS_ESCAPE = /\\(?:u00[2-7]|\/)/;
-
-const HINT_OR_ESCAPE = new RegExp(`${HINTS.source}|${NEEDLESS_ESCAPE.source}`);
+import { builtInHits, CLUES, newTally, settle, type Tally } from './text.js';
 
 const MARKER_WORD = 'REDACTED:';
+/** An escape of a printable ASCII character could hide a clue. Agents write none. */
 const ESCAPE_CLUES = cluesOf('\\/', ...[2, 3, 4, 5, 6, 7].map((digit) => `\\u00${digit}`));
 let clueSearch: ClueSearch | undefined;
 
-/** No for bytes that hold neither a hint, nor a needless escape, nor a marker. */
+/** No for bytes that hold neither a rule's clue, nor a needless escape, nor a marker. */
 const mayHoldClue = (bytes: Buffer): boolean =>
   (clueSearch ??= new ClueSearch([...CLUES, ...ESCAPE_CLUES, ...cluesOf(MARKER_WORD)])).mayBeIn(bytes);
 
@@ -85,8 +81,7 @@ export class Redactor {
     const json = decoded ?? bytes.toString();
     // The same search from the bracket on would be much slower.
     if (hasClue && json.includes(MARKER_WORD)) for (const marker of markersIn([bytes])) this.met.add(marker);
-    const hasHint = hasClue && HINT_OR_ESCAPE.test(json);
-    if (!hasHint && !this.#finder.mayHitIn(json) && !this.grammar.mayHoldSignature(json)) return undefined;
+    if (!hasClue && !this.#finder.mayHitIn(json) && !this.grammar.mayHoldSignature(json)) return undefined;
     const tally = newTally();
     const text = redactJson(json, this.grammar, this.#finder, tally);
     return isEmpty(tally) ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally, sha256(bytes)) };

@@ -20,14 +20,31 @@ export interface Hit {
 }
 
 export interface Rule {
-  /**
-   * Matches all text in which `find` can hit, also when that text is JSON-escaped, apart from `\u` and `\/`.
-   * Hints let most lines pass without being decoded.
-   */
-  hint: RegExp;
-  /** One of these is in all text that the hint matches. They let most lines pass without meeting a pattern. */
+  /** One of these is in all text in which `find` can hit. They let most lines pass without being decoded. */
   clues: Clue[];
   find(text: string): Iterable<Hit>;
+}
+
+/**
+ * A rule whose secret is the last group of the pattern that took part, which must end the match. The pattern must
+ * bound each repetition, so that its time is linear in the text.
+ */
+export function patternRule(
+  kind: string,
+  clues: Clue[],
+  pattern: RegExp,
+  accept: (secret: string, match: RegExpExecArray) => boolean = () => true,
+): Rule {
+  return {
+    clues,
+    *find(text): Generator<Hit> {
+      for (const match of text.matchAll(pattern)) {
+        const secret = (match as (string | undefined)[]).findLast((group) => group !== undefined) as string;
+        const end = match.index + match[0].length;
+        if (accept(secret, match) && !isPlaceholder(secret)) yield { start: end - secret.length, end, kind };
+      }
+    },
+  };
 }
 
 /** A variable, a template, or an example's stand-in. */
@@ -38,6 +55,26 @@ export const isPlaceholder = (value: string): boolean =>
 /** Has a long run of letters and digits, both. */
 export const looksRandom = (value: string): boolean =>
   (value.match(/[A-Za-z\d+/]{16,}/g) ?? []).some((run) => /\d/.test(run) && /[A-Za-z]/.test(run));
+
+/** The words and numbers of a name, such as `get`, `HTTP`, `2` and `Client`. */
+export const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+
+/** Whether a machine made it, as a key or a UUID: it changes between cases and digits more often than words do. */
+export function looksGenerated(value: string): boolean {
+  if (value.length < 16 || /\s/.test(value)) return false;
+  const start = value.slice(0, 128);
+  if (/^[\da-f-]{32,}$/i.test(start)) return /[a-f]/i.test(start) && /\d/.test(start);
+  const pieces = piecesOf(start);
+  const { length } = pieces.join('');
+  const words = pieces.filter((piece) => /^\D/.test(piece)).length;
+  return length >= 16 && words >= 4 && length < 3 * pieces.length;
+}
+
+/** A call, a member, a constant, a type, a path, a URL or the name of an AWS resource. */
+export const isExpression = (value: string): boolean =>
+  /^(?:[A-Za-z_$][\w$]*(?:\??\.[\w$]+)*(?:[([]|\?\.[A-Za-z_$])|[A-Za-z_$][A-Za-z_$]*(?:\??\.[A-Za-z_$]+)+[,;)]?$|[A-Z]+(?:_[A-Z]+)+[,;)]?$|[(`]|[.~]*\/[\w.-]+\/|\w+:\/\/|arn:)/.test(
+    value,
+  ) && !(/^[^([:]+$/.test(value) && looksRandom(value.replace(/^[.~]*\/[a-z]+\/.*/, '')));
 
 /** A person's own rule. */
 export function compileRule(source: string, index: number): RegExp {

@@ -1,31 +1,37 @@
 // Secrets in decoded text.
-import { groupBy, newCounts, type Counts } from '../base/collections.js';
-import { assignment } from './assignments.js';
+import { newCounts, type Counts } from '../base/collections.js';
+import { ASSIGNMENT_RULES } from './assignments.js';
+import { ClueSearch } from './clues.js';
+import { COMMAND_RULES } from './commands.js';
+import { CONNECTION_RULES } from './connections.js';
+import { COLOUR_CLUES, hitsUnderColours } from './escapes.js';
 import { MARKER, MARKER_LENGTH, MARKER_START } from './marker.js';
 import type { Hit, Rule } from './rule.js';
-import { TOKEN_HINT_ENDS, TOKEN_RULES } from './tokens.js';
+import { SENTENCE_RULES } from './sentences.js';
+import { TOKEN_RULES } from './tokens.js';
+import { WEB_RULES } from './web.js';
 import type { Span } from './words.js';
 
-const RULES: Rule[] = [...TOKEN_RULES, assignment];
+/** Earlier rules name a secret that several find. */
+const RULES: Rule[] = [
+  ...TOKEN_RULES,
+  ...WEB_RULES,
+  ...CONNECTION_RULES,
+  ...ASSIGNMENT_RULES,
+  ...COMMAND_RULES,
+  ...SENTENCE_RULES,
+];
 
-/** Looking back from a rare last character is several times faster than trying each hint at each position. */
-function endingIn({ last, guard }: (typeof TOKEN_HINT_ENDS)[number]): string {
-  const hints = [...new Set(TOKEN_RULES.map(({ hint }) => hint.source))].map((source) => {
-    const at = `${source}(?=`.indexOf('(?=');
-    return { behind: source.slice(0, at), ahead: source.slice(at) };
-  });
-  // Inside the lookbehind, a lookahead would be tried first, and so each time.
-  const byAhead = groupBy(
-    hints.filter(({ behind }) => behind.includes(last)),
-    ({ ahead }) => ahead,
-  );
-  const choices = [...byAhead].map(([ahead, group]) => `(?<=${group.map(({ behind }) => behind).join('|')})${ahead}`);
-  return `[${last}]${guard?.source ?? ''}(?:${choices.join('|')})`;
-}
+/** One of these is in every line in which a built-in rule can hit. */
+export const CLUES = [...RULES.flatMap(({ clues }) => clues), ...COLOUR_CLUES];
 
-export const HINTS = new RegExp([...TOKEN_HINT_ENDS.map(endingIn), `[=:](?<=${assignment.hint.source})`].join('|'));
+let clueSearch: ClueSearch | undefined;
 
-export const CLUES = RULES.flatMap(({ clues }) => clues);
+/** Only the rules whose clues a text holds are run on it, so a rule costs next to nothing elsewhere. */
+const rulesFor = (text: string): readonly Rule[] =>
+  (clueSearch ??= new ClueSearch(...RULES.map(({ clues }) => clues))).select(RULES, text);
+
+const SHORTEST_MATCH = 6;
 
 export interface Tally {
   secrets: Counts;
@@ -37,8 +43,15 @@ export interface Tally {
 export const newTally = (): Tally => ({ secrets: newCounts(), signatures: 0, kinds: {} });
 
 export function builtInHits(text: string): Hit[] {
-  return HINTS.test(text) ? RULES.flatMap((rule) => [...rule.find(text)]) : [];
+  if (text.length < SHORTEST_MATCH) return [];
+  return hitsUnderColours(text, (plain) => rulesFor(plain).flatMap((rule) => [...rule.find(plain)]));
 }
+
+/** Whether the text has the start of a token, such as `ghp_`. */
+export const hasTokenPrefix = (text: string): boolean =>
+  TOKEN_RULES.some(({ clues }) =>
+    clues.some((clue) => clue.role === 'prefix' && text.split(/[^\w.-]/).some((word) => word.startsWith(clue.text))),
+  );
 
 export const CUSTOM_KIND = 'custom';
 

@@ -1,6 +1,6 @@
 // Secrets that their own shape gives away.
-import { cluesOf } from './clues.js';
-import { isPlaceholder, looksRandom, type Hit, type Rule } from './rule.js';
+import { cluesAs, cluesOf } from './clues.js';
+import { looksGenerated, looksRandom, patternRule, type Hit, type Rule } from './rule.js';
 
 /** Whether a word starts here. An escape, a colour code or URL encoding may end in a letter or digit. */
 const startsWord = (text: string, at: number): boolean =>
@@ -18,9 +18,7 @@ function token(
   const prefix = prefixes.join('|').replaceAll('.', '\\.');
   const pattern = new RegExp(`(?:${prefix})${rest.source}`, 'g');
   return {
-    // Words such as `task-` end in a prefix too, and each would have its line decoded in vain.
-    hint: new RegExp(String.raw`(?:${prefix})(?=[\w.-]{10})`),
-    clues: cluesOf(...prefixes),
+    clues: cluesAs('prefix', ...prefixes),
     *find(text): Generator<Hit> {
       for (const { 0: secret, index } of text.matchAll(pattern)) {
         // One character over and over is an example, not a key.
@@ -42,28 +40,6 @@ function providerOf(key: string): string {
 const isProviderKey = (key: string): boolean =>
   /[A-Za-z\d]{20}/.test(key) || looksRandom(key) || /^sk-(?:kimi|ant|proj|or|svcacct|admin)-.*\d/.test(key);
 
-type Hint = Pick<Rule, 'hint' | 'clues'>;
-
-/** The secret is the pattern's last group, which ends the match. */
-function following(kind: string, { hint, clues }: Hint, pattern: RegExp, accept: (secret: string) => boolean): Rule {
-  return {
-    hint,
-    clues,
-    *find(text): Generator<Hit> {
-      for (const match of text.matchAll(pattern)) {
-        const [secret, end] = [match.at(-1) as string, match.index + match[0].length];
-        if (!isPlaceholder(secret) && accept(secret)) yield { start: end - secret.length, end, kind };
-      }
-    },
-  };
-}
-
-/** A credential has a digit, padding or mixed case inside; a word of prose or a variable's name has not. */
-export const isCredential = (value: string): boolean =>
-  /[\d=]/.test(value)
-    ? !/^[a-z]+\.[\w.]+$/i.test(value) || looksRandom(value)
-    : /^[A-Za-z+/]+$/.test(value) && (value.match(/[a-z][A-Z]/g)?.length ?? 0) * 6 >= value.length;
-
 const KEY_LINE = String.raw`[A-Za-z\d+/=]`;
 /** It must take its whole line: were it free to give some back, each further header would multiply the tries. */
 const HEADER = String.raw`(?:Proc-Type|DEK-Info|Version|Comment): (?:(?!-----)[^\n\\]){0,400}(?![^\n\\])`;
@@ -74,7 +50,6 @@ const PRIVATE_KEY = new RegExp(
 );
 
 const privateKey: Rule = {
-  hint: /-(?=BEGIN)/,
   clues: cluesOf('-BEGIN'),
   *find(text): Generator<Hit> {
     for (const { 0: block, index } of text.matchAll(PRIVATE_KEY)) {
@@ -86,19 +61,27 @@ const privateKey: Rule = {
   },
 };
 
-const AUTHORIZATION: Hint = {
-  hint: /(?:uthoriz|UTHORIZA)(?=(?:ation|TION)(?:[\]"' \t]|\\+["t]){0,8}[:=,])/,
-  clues: cluesOf('uthoriz'),
-};
+/** For prefixes that a name in a program may have too, so that the rest must look random. */
+const service = (name: string, ...prefixes: string[]): Rule =>
+  token(`${name}-token`, prefixes, /[\w-]{20,2048}(?:[.+/][\w+/-]{16,2048}){0,3}={0,2}/, isRandom);
 
-/** Every hint below ends in one of these, its lookahead aside. A common one has a guard that rules most places out. */
-export const TOKEN_HINT_ENDS: { last: string; guard?: RegExp }[] = [
-  { last: '-', guard: /(?:(?=B)|(?<=[abeikoprstxX].))/ },
-  { last: '.', guard: /(?<=[9k].)/ },
-  ...['_', '@', 'z', 'A', 'B', 'J'].map((last) => ({ last })),
-];
+/** A token whose mark is inside it. The pattern starts at the mark, since that is quick to find. */
+function marked(kind: string, mark: string, before: RegExp, after: RegExp, clues = cluesOf(mark)): Rule {
+  const literal = mark.replaceAll('.', '\\.');
+  const pattern = new RegExp(`${literal}(?=${after.source})(?<=(${before.source})${literal})${after.source}`, 'g');
+  return {
+    clues,
+    find: (text) =>
+      Array.from(text.matchAll(pattern), ({ 0: rest, 1: start = '', index }) => ({
+        start: index - start.length,
+        end: index + rest.length,
+        kind,
+      })),
+  };
+}
 
-/** Earlier rules name a secret that several find. */
+const isRandom = (secret: string): boolean => /[\da-f]{32}/.test(secret) || looksGenerated(secret.slice(-32));
+
 export const TOKEN_RULES: Rule[] = [
   privateKey,
   token(providerOf, ['sk-'], /[\w-]{20,400}/, isProviderKey),
@@ -108,49 +91,101 @@ export const TOKEN_RULES: Rule[] = [
   token('github-token', ['github_pat_'], /\w{22,255}/),
   token(
     'gitlab-token',
-    ['glpat-', 'gldt-', 'glrt-', 'glptt-', 'glcbt-', 'gloas-', 'glsoat-'],
+    [
+      'glpat-',
+      'gldt-',
+      'glrt-',
+      'glptt-',
+      'glcbt-',
+      'gloas-',
+      'glsoat-',
+      'glft-',
+      'glffct-',
+      'glimt-',
+      'glagent-',
+      'GR1348941',
+    ],
     /[\w-]{20,300}(?:\.[a-z\d]{2}\.[a-z\d]{9})?/,
   ),
   token('aws-key', ['AKIA', 'ASIA'], /[A-Z\d]{16}(?![A-Za-z\d+/])/),
-  token('google-key', ['AIz'], /a[\w-]{35}(?![\w+/])/),
+  token('google-key', ['AIza'], /[\w-]{35}(?![\w+/])/),
   token('google-key', ['ya29.', 'GOCSPX-'], /[\w.-]{20,2048}(?<!\.)/),
   token(
     'slack-token',
-    ['xoxa-', 'xoxb-', 'xoxe-', 'xoxo-', 'xoxp-', 'xoxr-', 'xoxs-', 'xapp-'],
+    ['xoxa-', 'xoxb-', 'xoxc-', 'xoxe-', 'xoxo-', 'xoxp-', 'xoxr-', 'xoxs-', 'xapp-'],
     /\d[A-Za-z\d-]{9,300}/,
   ),
-  following(
+  patternRule(
     'slack-token',
-    { hint: /slack\./, clues: cluesOf('slack.') },
+    cluesOf('hooks.slack.'),
     /hooks\.slack\.com\/(?:services|workflows|triggers)\/([\w/]{20,200})/g,
-    () => true,
   ),
-  token('stripe-key', ['sk_live_', 'sk_test_', 'rk_live_', 'rk_test_', 'whsec_'], /[A-Za-z\d]{16,255}/),
+  token(
+    'stripe-key',
+    ['sk_live_', 'sk_test_', 'rk_live_', 'rk_test_', 'sk_prod_', 'rk_prod_', 'whsec_'],
+    /[A-Za-z\d]{16,255}/,
+  ),
   token('npm-token', ['npm_'], /[A-Za-z\d]{36,255}/),
   // It takes a run that is no token too, so that no later `eyJ` in it starts the search again.
   token('jwt', ['eyJ'], /[\w-]{7,8192}(?:\.eyJ[\w-]{2,16384}\.[\w-]{0,4096})?/, (secret) => secret.includes('.')),
-  following(
-    'authorization',
-    AUTHORIZATION,
-    /authorization\\?["']?\]?[ \t]{0,4}[:=,][ \t]{0,4}\\?["'`]?(?:(?:bearer|basic|token|bot|apikey|negotiate|ntlm) {1,4})?([\w~+/.=-]{8,8192})/gi,
-    isCredential,
+  token(
+    'model-provider-key',
+    ['csk-', 'fw_', 'tgp_v1_', 'tvly-', 'pcsk_', 'lsv2_', 'jina_', 'wandb_v1_'],
+    /[\w-]{20,200}/,
+    isRandom,
   ),
-  following(
-    'authorization',
-    AUTHORIZATION,
-    /authorization: (?:bearer|basic|token) ([\w~+/.=-]{16,8192})/gi,
-    (value) => !/^[A-Z_]+$/.test(value),
+  token('aws-key', ['ABSK'], /[A-Za-z\d+/]{100,300}={0,2}/, (secret) => secret.startsWith('ABSKQmVk')),
+  token('alibaba-key', ['LTAI'], /[A-Za-z\d]{12,22}(?![\w+/])/, looksGenerated),
+  token('tencent-key', ['AKID'], /[A-Za-z\d]{32}(?![\w+/])/, looksGenerated),
+  token('volcengine-key', ['AKLT'], /[A-Za-z\d]{40,48}(?![\w+/])/, looksGenerated),
+  token('age-key', ['AGE-SECRET-KEY-1'], /[A-Z\d]{58}/),
+  token('atlassian-token', ['ATATT3', 'ATCTT3'], /[\w=-]{100,400}/),
+  token('databricks-token', ['dapi'], /[\da-f]{32}(?:-\d)?(?!\w)/),
+  token('notion-token', ['ntn_', 'secret_'], /[A-Za-z\d]{43,46}(?!\w)/, isRandom),
+  token('nuget-token', ['oy2'], /[a-z\d]{43}(?![\w+/])/),
+  token('resend-token', ['re_'], /[A-Za-z\d]{8}_[A-Za-z\d]{24}(?!\w)/, isRandom),
+  token('sendgrid-token', ['SG.'], /[\w-]{20,24}\.[\w-]{39,50}/),
+  service('1password', 'ops_eyJ'),
+  service('artifactory', 'AKCp', 'cmVmdGtu'),
+  service('brevo', 'xkeysib-'),
+  service('digitalocean', 'dop_v1_', 'doo_v1_', 'dor_v1_'),
+  service('docker', 'dckr_pat_', 'dckr_oat_'),
+  service('doppler', 'dp.pt.', 'dp.sa.', 'dp.ct.'),
+  service('figma', 'figd_'),
+  service('fly', 'fo1_', 'fm1r_', 'fm1a_', 'fm2_'),
+  service('grafana', 'glsa_', 'glc_', 'eyJrIjoi'),
+  service('heroku', 'HRKU-'),
+  service('linear', 'lin_api_', 'lin_oauth_'),
+  service('netlify', 'nfp_'),
+  service('new-relic', 'NRAK-', 'NRII-'),
+  service('openshift', 'sha256~'),
+  service('planetscale', 'pscale_tkn_', 'pscale_pw_', 'pscale_oauth_'),
+  service('postman', 'PMAK-'),
+  service('pulumi', 'pul-'),
+  service('pypi', 'pypi-AgE'),
+  service('rubygems', 'rubygems_'),
+  service('sentry', 'sntrys_', 'sntryu_'),
+  service('shopify', 'shpat_', 'shpca_', 'shppa_', 'shpss_'),
+  service('sonar', 'squ_', 'sqp_', 'sqa_'),
+  service('square', 'sq0atp-', 'sq0csp-'),
+  service('supabase', 'sbp_', 'sb_secret_'),
+  service('tailscale', 'tskey-'),
+  service('vault', 'hvs.', 'hvb.'),
+  service('vercel', 'vcp_', 'vck_', 'vercel_blob_rw_'),
+  marked('azure-key', 'Q~', /(?<![\w~.-])[\w~.-]{3}\d/, /[\w~.-]{31,34}(?![\w~-])/),
+  marked(
+    'mailchimp-token',
+    '-us',
+    /(?<![\w-])[\da-f]{32}/,
+    /[1-9]\d?(?![\w-])/,
+    cluesOf(...Array.from('123456789', (digit) => `-us${digit}`)),
   ),
-  following(
-    'authorization',
-    { hint: /B(?=earer )/, clues: cluesOf('Bearer ') },
-    /\bBearer ([\w~+/.=-]{16,8192})/g,
-    looksRandom,
-  ),
-  following(
-    'url-password',
-    { hint: /:\/\/[^\s/@]*@/, clues: cluesOf('://') },
-    /:\/\/[^\s/:"'<>?#]{0,256}:([^\s/"'<>?]{1,256})(?=@[\w[])/g,
-    (password) => !/^(?:pass(?:word|wd)?|pwd?|\d+[,;)].*)$/i.test(password),
+  marked('telegram-token', ':AA', /(?<!\d)\d{8,12}/, /[\w-]{32,33}(?![\w-])/),
+  marked('terraform-token', '.atlasv1.', /[A-Za-z\d]{14}/, /[\w=-]{60,90}/),
+  patternRule(
+    'webhook',
+    cluesOf('/webhooks/', '/webhookb2/', '/v2/hook/'),
+    /(?:discord(?:app)?\.com\/api\/webhooks\/\d{1,24}|\.office\.com\/webhookb2|\/open-apis\/bot\/v2\/hook)\/([\w@/-]{30,300})/g,
+    isRandom,
   ),
 ];

@@ -1,6 +1,6 @@
 // What a search's text would have become, were it a secret or had one in it. Sessions are searched as they are shown.
 import { markerFor } from '../../redact/marker.js';
-import { builtInHits, HINTS, settle } from '../../redact/text.js';
+import { builtInHits, hasTokenPrefix, settle } from '../../redact/text.js';
 import { mayHoldSecret, readingsOf, WORDS } from '../../redact/words.js';
 
 export interface Reading {
@@ -37,4 +37,4 @@ export function secretReadings(text: string): Reading[] {
 }
 
 /** Whether the text has a word that is unlike ordinary ones, or the start of a key. */
-export const looksLikeSecret = (text: string): boolean => mayHoldSecret(text) || HINTS.test(`${text}0123456789`);
+export const looksLikeSecret = (text: string): boolean => mayHoldSecret(text) || hasTokenPrefix(text);
