@@ -29,7 +29,7 @@ import type { UsageOptions, UsageReport } from './query/usage/usage.js';
 import { toAgentTrace as traceOf, type AgentTrace } from './render/agent-trace.js';
 import { usageCsv as csvOf } from './render/csv.js';
 import { logMarkdown as markdownOf } from './render/log-markdown.js';
-import type { TablesReport } from './render/parquet/tables.js';
+import type { TablesReport } from './render/parquet.js';
 import { renderPatch as patchText } from './render/patch.js';
 import { renderTranscript as transcriptText, type RenderOptions } from './render/transcript/index.js';
 

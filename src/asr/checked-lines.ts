@@ -8,9 +8,9 @@ import { valueOf } from '../base/json-scan.js';
 import { getMeta } from './meta.js';
 import { LOCAL } from './model.js';
 import { STREAM_LINE_BYTES } from './stream.js';
-import { isCoreType, publishedRecord } from './validate/records.js';
+import { content, isCoreType, publishedRecord, usage } from './validate/records.js';
 import { check, integer, list, object, required, string, type Shape } from './validate/shape.js';
-import { content, count, timestamp, usage } from './validate/values.js';
+import { count, timestamp } from './validate/values.js';
 
 export interface CheckedLine {
   number: number;

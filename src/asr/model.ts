@@ -17,6 +17,7 @@ export const VENDOR_PART = `${KIMI}/part`;
 export const LOCAL_INFERENCE = `${LOCAL}/inference`;
 export const SALVAGED = `${LOCAL}/salvaged`;
 export const UNDELIVERED = `${LOCAL}/undelivered`;
+export const OWN_TYPES = new Set([VENDOR_RECORD, AGENT_LANE, LOCAL_INFERENCE, SALVAGED, UNDELIVERED]);
 
 /** The `source` of a compaction's summary in a session that was imported. */
 export const IMPORTED_SUMMARY = 'imported_summary';
@@ -453,3 +454,9 @@ export const textOf = (content: readonly ContentPart[] = []): string =>
   content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
 
 export const BUNDLE_MANIFEST = 'bundle.json';
+
+const MAKES_COMMIT = new Set<string>(['commit', 'amend', 'revert', 'cherry_pick', 'merge', 'rebase']);
+
+/** Other producers also record pushes, checkouts and attempts that failed. */
+export const isCommit = ({ action, status }: { action: string; status: string }): boolean =>
+  status === 'completed' && MAKES_COMMIT.has(action);

@@ -32,15 +32,9 @@ const urlOf = ({ ref }: Credit): string =>
 
 /** Lines without a credit are left out: nothing shows that a person wrote them. */
 export function toAgentTrace({ file, head, isCommitted, lines, diagnostics }: Blame): AgentTrace {
-  const edits = [
-    ...groupBy(
-      lines.filter(({ editedBy }) => editedBy),
-      ({ editedBy }) => editedBy?.ref,
-    ).values(),
-  ].map((own) => ({
-    credit: own[0]?.editedBy as Credit,
-    ranges: rangesOf(own),
-  }));
+  const credited = lines.filter(({ editedBy }) => editedBy);
+  const byEdit = groupBy(credited, ({ editedBy }) => editedBy?.ref);
+  const edits = Array.from(byEdit.values(), (own) => ({ credit: own[0]?.editedBy as Credit, ranges: rangesOf(own) }));
   const conversations = edits.map(({ credit, ranges }) => ({
     url: urlOf(credit),
     contributor: { type: 'ai' as const, model_id: credit.model?.slice(0, LONGEST_MODEL_ID) },

@@ -1,4 +1,5 @@
 // How credits are worded, in a terminal and in Markdown.
+import { sum } from '../base/collections.js';
 import { groupDigits, plural } from '../base/diagnostics.js';
 import type { Credit } from '../query/blame/context.js';
 import type { LoggedCommit } from '../query/blame/log.js';
@@ -27,11 +28,10 @@ export function commitShareText(lines: LoggedCommit['lines']): string {
   return `an agent wrote ${shareText(lines)}`;
 }
 
-export const totalOf = (commits: readonly LoggedCommit[]): LoggedCommit['lines'] =>
-  commits.reduce((all, { lines }) => ({ credited: all.credited + lines.credited, total: all.total + lines.total }), {
-    credited: 0,
-    total: 0,
-  });
+export const totalOf = (commits: readonly LoggedCommit[]): LoggedCommit['lines'] => ({
+  credited: sum(commits, ({ lines }) => lines.credited),
+  total: sum(commits, ({ lines }) => lines.total),
+});
 
 export const creditsIn = (commits: readonly LoggedCommit[]): (Credit | null)[] =>
   commits.flatMap(({ committedBy, credits }) => [committedBy, ...credits]);

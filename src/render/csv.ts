@@ -17,19 +17,8 @@ function cell(value: unknown): string {
 /** One line per row and none for the totals, so that a column's sum is right. Unknown values are empty. */
 export function usageCsv({ by, groupings, rows, totals }: UsageReport): string {
   const flatten = (row: UsageRow): Record<string, unknown> => {
-    const {
-      key: _key,
-      keys,
-      inherited,
-      agentName,
-      undone,
-      status,
-      appJob,
-      limitHits,
-      window,
-      reportedCost: _reported,
-      ...rest
-    } = row;
+    const { key: _key, keys, inherited, reportedCost: _reported, ...fields } = row;
+    const { agentName, undone, status, appJob, limitHits, window, ...rest } = fields;
     return {
       ...Object.fromEntries(groupings.map((grouping) => [`${KEY}${grouping}`, keys[grouping]])),
       ...rest,

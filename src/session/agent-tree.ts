@@ -1,8 +1,7 @@
 // Puts each subagent's conversation where it ran in its parent's.
 import type { Conversation } from './conversation.js';
 import { isRemark, markUndone, remark, type Entry, type MessageEntry } from './entry.js';
-import { unlinkedText } from './notes.js';
-import { verdictOf } from './settle.js';
+import { unlinkedText, verdictOf } from './notes.js';
 import { opensTurn } from './turns.js';
 
 /** Returns the root and the lanes now below it, parents first. With `adoptStrays`, that is every lane. */

@@ -1,10 +1,8 @@
 // Where a piece of work stands, picked from its entries. Nothing here is worded or judged by a model.
-import { textOf, type Message, type Outcome, type Vcs } from '../asr/model.js';
-import { asList, asName, asObject } from '../base/json.js';
+import { isCommit, textOf, type Message, type Outcome, type Vcs } from '../asr/model.js';
+import { asList, asName, asObject, asString } from '../base/json.js';
 import { changedFiles, type ChangedFile } from './changed-files.js';
-import { isCommit } from './commits.js';
 import { allEntries, entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from './entry.js';
-import { failingCommands, type FailingCommand } from './failing-commands.js';
 import { isInjected, isPrompt, isSummary } from './messages.js';
 import type { ProjectFolders } from './project-move.js';
 import { opensTurn } from './turns.js';
@@ -79,4 +77,50 @@ function endingOf(entries: readonly Entry[]): Brief['ending'] {
   const isCause = (entry: Entry): entry is NoteEntry =>
     entry.kind === 'note' && ['failed', 'stopped'].includes(entry.topic);
   return { outcome, opener, note: outcome === 'completed' ? undefined : entries.slice(at).findLast(isCause) };
+}
+
+export interface FailingCommand {
+  command: string;
+  entry: ToolEntry;
+}
+
+function failingCommands(tools: readonly ToolEntry[]): FailingCommand[] {
+  const failing = new Map<string, FailingCommand>();
+  for (const entry of inOrderOfEnding(tools.filter((tool) => !isCopyInChild(tool)))) {
+    const { call, result, outcome } = entry;
+    const input = call?.kind === 'execute' ? asObject(call.input) : undefined;
+    const command = (result?.exec?.command ?? asString(input?.command))?.trim();
+    if (!command || (outcome !== 'completed' && outcome !== 'failed')) continue;
+    const keyOf = (run: string): string => JSON.stringify([run, asString(input?.cwd)]);
+    for (const run of outcome === 'completed' ? succeededWith(command) : [command]) failing.delete(keyOf(run));
+    if (outcome === 'failed') failing.set(keyOf(command), { command, entry });
+  }
+  return [...failing.values()];
+}
+
+/** A subagent that was forked opens with a copy of its caller's calls. */
+const isCopyInChild = ({ inherited, frame, records: [{ inferenceId }] }: ToolEntry): boolean =>
+  inherited && inferenceId === undefined && frame?.header?.parent?.kind === 'subagent';
+
+/** Subagents run side by side, so the order of the page is not that of time. */
+function inOrderOfEnding(tools: ToolEntry[]): ToolEntry[] {
+  const endOf = ({ result, records }: ToolEntry): number => Date.parse((result ?? records[0]).ts ?? '');
+  const isOneLane = tools.every(({ agentId }) => agentId === tools[0]?.agentId);
+  return isOneLane || tools.some((entry) => Number.isNaN(endOf(entry)))
+    ? tools
+    : tools.toSorted((a, b) => endOf(a) - endOf(b));
+}
+
+const LONGEST_CHAIN = 20;
+
+/** If `a && b` succeeded, so did `a` and `b`. After a `cd`, the same words are another command. */
+function succeededWith(command: string): string[] {
+  const bare = command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"|\\.|\d?>&\d/gs, ({ length }) => '_'.repeat(length));
+  if (/[;\n(`#]|\|\||(?<!&)&(?!&)/.test(bare)) return [command];
+  const links = [...bare.matchAll(/[^&]+/g)].slice(0, LONGEST_CHAIN);
+  const firstCd = links.findIndex(([link]) => /^\s*(?:cd|pushd)\b/.test(link));
+  const runs = (firstCd < 0 ? links : links.slice(0, firstCd + 1)).flatMap(({ index: start }, first) =>
+    links.slice(first).map(({ index, 0: link }) => command.slice(start, index + link.length).trim()),
+  );
+  return [command, ...runs];
 }

@@ -1,13 +1,17 @@
 // Rules for producers that one record can be seen to break. ASR-069 does not list them as errors, so they are warnings.
 import { asList, asNumber, asObject, asString, isObject, type JsonObject } from '../../base/json.js';
 import type { Findings } from './findings.js';
-import { usageFields } from './values.js';
+import { usageFields } from './records.js';
 
 type Warn = (requirement: string, code: string, pointer: string, message: string) => void;
 
 export function checkContradictions(record: JsonObject, line: number, findings: Findings): void {
-  const check = CHECKS.get(record.type);
-  check?.(record, (requirement, code, pointer, message) => findings.warning(code, line, pointer, message, requirement));
+  const warn: Warn = (requirement, code, pointer, message) =>
+    findings.warning(code, line, pointer, message, requirement);
+  const { type } = record;
+  if (type === 'session' || type === 'session_info') checkRepos(record, warn);
+  if (type === 'inference' || type === 'session_info') checkUsage(record, warn);
+  if (type === 'approval') checkApproval(record, warn);
 }
 
 /** A password, or a user name over HTTP, where it is a token. `ssh://git@host` has neither. */
@@ -36,26 +40,9 @@ function checkUsage(record: JsonObject, warn: Warn): void {
 }
 
 function checkApproval({ decision, by, scope, person }: JsonObject, warn: Warn): void {
+  const unanswered = 'nobody answered a cancelled request, so it has no scope or person';
   if (decision === 'cancelled' && (scope !== undefined || isObject(person)))
-    warn(
-      'ASR-073',
-      'cancelled-answered',
-      '/decision',
-      'nobody answered a cancelled request, so it has no scope or person',
-    );
+    warn('ASR-073', 'cancelled-answered', '/decision', unanswered);
   else if (isObject(person) && typeof by === 'string' && by !== 'user')
     warn('ASR-073', 'person-not-user', '/by', 'a decision that a person gave is by "user"');
 }
-
-const CHECKS = new Map<unknown, (record: JsonObject, warn: Warn) => void>([
-  ['session', checkRepos],
-  [
-    'session_info',
-    (record, warn) => {
-      checkRepos(record, warn);
-      checkUsage(record, warn);
-    },
-  ],
-  ['inference', checkUsage],
-  ['approval', checkApproval],
-]);

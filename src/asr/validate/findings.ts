@@ -22,6 +22,27 @@ export interface Validation {
   diagnostics: Finding[];
 }
 
+type Rule = [requirement: string, pointer: string, message: string];
+
+/** The published rules whose wording never varies, by their codes. A breach of ASR-070 is only a warning. */
+const RULES = {
+  'missing-header': ['ASR-002', '/type', 'line 1 must be a session record'],
+  'extra-header': ['ASR-002', '/type', 'only line 1 may be a session record'],
+  'duplicate-id': ['ASR-007', '/id', 'an earlier record has this ID'],
+  'duplicate-result': ['ASR-026', '/callId', 'an earlier result has this callId'],
+  'missing-model-loss': ['ASR-035', '/model', 'the inference has no model, and "missing" does not list "model"'],
+  'copied-through': ['ASR-041', '/parent/copiedThrough', 'no record after the header has this ID'],
+  'annotation-in-session': ['ASR-061', '/type', 'annotations belong in a file named *.annotations.jsonl'],
+  supersedes: ['ASR-064', '/supersedes', 'no earlier annotation has this ID'],
+  'unresolved-approval': ['ASR-079', '/approvalId', 'no approval has this ID'],
+  'incomplete-line': ['ASR-070', '', 'the last line has no LF, and is not read'],
+  'unknown-type': ['ASR-070', '/type', 'the record type is unknown'],
+  'missing-tool-name': ['ASR-070', '/name', 'the call has no tool name'],
+  'unresolved-inference': ['ASR-070', '/inferenceId', 'no inference has this ID'],
+  'unpaired-approval': ['ASR-070', '/callId', 'no single call has this callId'],
+  'unpaired-result': ['ASR-070', '/callId', 'the result pairs with no single call'],
+} satisfies Record<string, Rule>;
+
 const MOST_LISTED = 10_000;
 
 export class Findings {
@@ -35,6 +56,11 @@ export class Findings {
   /** Every warning that the spec demands is ASR-070. */
   warning(code: string, line: number | null, pointer: string, message: string, requirement = 'ASR-070'): void {
     this.#add({ severity: 'warning', requirement, code, line, pointer, message });
+  }
+
+  breach(code: keyof typeof RULES, line: number): void {
+    const [requirement, pointer, message] = RULES[code];
+    this.#add({ severity: requirement === 'ASR-070' ? 'warning' : 'error', requirement, code, line, pointer, message });
   }
 
   faults(faults: Fault[], line: number | null): void {

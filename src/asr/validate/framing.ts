@@ -24,8 +24,7 @@ export function eachRecord(
     if (record) take(record, line.number);
     count = line.number;
   }
-  if (file.committedSize() < file.size)
-    findings.warning('incomplete-line', count + 1, '', 'the last line has no LF, and is not read');
+  if (file.committedSize() < file.size) findings.breach('incomplete-line', count + 1);
   return count;
 }
 

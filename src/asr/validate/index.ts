@@ -36,18 +36,10 @@ function checkStream(file: InputFile, findings: Findings): Checked {
         if (typeof name === 'string')
           findings.warning('unknown-extension', line, `/extensions/${index}`, 'the extension is unknown');
       }
-    } else if (type === 'session')
-      findings.error('ASR-002', 'extra-header', line, '/type', 'only line 1 may be a session record');
-    else if (type === 'annotation')
-      findings.error(
-        'ASR-061',
-        'annotation-in-session',
-        line,
-        '/type',
-        'annotations belong in a file named *.annotations.jsonl',
-      );
+    } else if (type === 'session') findings.breach('extra-header', line);
+    else if (type === 'annotation') findings.breach('annotation-in-session', line);
     else if (typeof type === 'string' && !isCoreType(type) && !isOwnType(type, header))
-      findings.warning('unknown-type', line, '/type', 'the record type is unknown');
+      findings.breach('unknown-type', line);
 
     findings.faults(check(ours?.profile === 'registry' ? registryRecord : publishedRecord, record), line);
     checkContradictions(record, line, findings);
@@ -56,7 +48,7 @@ function checkStream(file: InputFile, findings: Findings): Checked {
     ours?.take(record, line);
   });
 
-  if (!header) findings.error('ASR-002', 'missing-header', 1, '/type', 'line 1 must be a session record');
+  if (!header) findings.breach('missing-header', 1);
   links.end();
   return { lines, header, facts: ours?.end(lines) };
 }
@@ -65,9 +57,7 @@ function checkAnnotations(file: InputFile, findings: Findings): Checked {
   const links = new Links(findings);
   const lines = eachRecord(file, findings, (record, line) => {
     findings.faults(check(annotation, record), line);
-    if (typeof record.supersedes === 'string' && !links.hasId(record.supersedes)) {
-      findings.error('ASR-064', 'supersedes', line, '/supersedes', 'no earlier annotation has this ID');
-    }
+    if (typeof record.supersedes === 'string' && !links.hasId(record.supersedes)) findings.breach('supersedes', line);
     links.claimId(record.id, line);
     if (record.kind === 'vcs') checkCommits(asObject(record.data) ?? {}, line, '/data', findings);
   });

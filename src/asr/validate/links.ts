@@ -26,7 +26,7 @@ export class Links {
 
   claimId(id: unknown, line: number): void {
     if (typeof id !== 'string') return;
-    if (this.#ids.has(id)) this.findings.error('ASR-007', 'duplicate-id', line, '/id', 'an earlier record has this ID');
+    if (this.#ids.has(id)) this.findings.breach('duplicate-id', line);
     this.#ids.add(id);
   }
 
@@ -47,20 +47,16 @@ export class Links {
     switch (record.type) {
       case 'session':
       case 'session_info':
-        if (record.type === 'session' && line === 1)
-          this.#copiedThrough = asString(asObject(record.parent)?.copiedThrough);
-        if (record.type === 'session_info' || line === 1)
-          this.#modelLossDeclared ||= asList(record.missing).includes('model');
+        if (record.type === 'session' && line > 1) break;
+        if (record.type === 'session') this.#copiedThrough = asString(asObject(record.parent)?.copiedThrough);
+        this.#modelLossDeclared ||= asList(record.missing).includes('model');
         break;
       case 'tool_call':
         if (callId !== undefined) upsert(this.#calls, callId, () => []).push(line);
-        if (record.name === undefined)
-          this.findings.warning('missing-tool-name', line, '/name', 'the call has no tool name');
+        if (record.name === undefined) this.findings.breach('missing-tool-name', line);
         break;
       case 'tool_result':
-        if (callId !== undefined && this.#answered.has(callId)) {
-          this.findings.error('ASR-026', 'duplicate-result', line, '/callId', 'an earlier result has this callId');
-        }
+        if (callId !== undefined && this.#answered.has(callId)) this.findings.breach('duplicate-result', line);
         if (callId !== undefined) this.#answered.add(callId);
         this.#results.push({ line, callId, approvalId: asString(record.approvalId) });
         break;
@@ -69,7 +65,7 @@ export class Links {
         if (id !== undefined) this.#approvalsById.set(id, { line, callId });
         break;
       case 'inference':
-        if (id !== undefined) this.addInference(id);
+        if (id !== undefined) this.#inferences.add(id);
         if (record.model === undefined) this.#withoutModel.push(line);
         break;
       case 'vcs':
@@ -79,28 +75,12 @@ export class Links {
     }
   }
 
-  addInference(id: string): void {
-    this.#inferences.add(id);
-    this.#awaitedInferences.delete(id);
-  }
-
   end(): void {
     const { findings } = this;
-    if (this.#copiedThrough !== undefined) {
-      findings.error('ASR-041', 'copied-through', 1, '/parent/copiedThrough', 'no record after the header has this ID');
-    }
-    for (const line of this.#modelLossDeclared ? [] : this.#withoutModel) {
-      findings.error(
-        'ASR-035',
-        'missing-model-loss',
-        line,
-        '/model',
-        'the inference has no model, and "missing" does not list "model"',
-      );
-    }
-    for (const line of [...this.#awaitedInferences.values()].flat()) {
-      findings.warning('unresolved-inference', line, '/inferenceId', 'no inference has this ID');
-    }
+    if (this.#copiedThrough !== undefined) findings.breach('copied-through', 1);
+    for (const line of this.#modelLossDeclared ? [] : this.#withoutModel) findings.breach('missing-model-loss', line);
+    for (const [id, lines] of this.#awaitedInferences)
+      for (const line of this.#inferences.has(id) ? [] : lines) findings.breach('unresolved-inference', line);
     for (const [callId, lines] of this.#calls) {
       // A result pairs only with a call whose ID is unique.
       if (lines.length === 1 && this.#answered.has(callId)) continue;
@@ -109,60 +89,42 @@ export class Links {
       for (const line of lines) findings.warning('call-without-result', line, '/callId', message);
     }
     for (const { line, callId } of this.#approvals) {
-      if (callId !== undefined && this.callCount(callId) !== 1)
-        findings.warning('unpaired-approval', line, '/callId', 'no single call has this callId');
+      if (callId !== undefined && this.callCount(callId) !== 1) findings.breach('unpaired-approval', line);
     }
     for (const result of this.#results) this.#judgeResult(result);
   }
 
   #judgeResult({ line, callId, approvalId }: Mention & { approvalId?: string }): void {
-    if (callId === undefined || this.callCount(callId) !== 1)
-      this.findings.warning('unpaired-result', line, '/callId', 'the result pairs with no single call');
+    if (callId === undefined || this.callCount(callId) !== 1) this.findings.breach('unpaired-result', line);
     if (approvalId === undefined) return;
     const approval = this.#approvalsById.get(approvalId);
-    if (!approval)
-      this.findings.error('ASR-079', 'unresolved-approval', line, '/approvalId', 'no approval has this ID');
+    if (!approval) this.findings.breach('unresolved-approval', line);
     else if (approval.callId !== undefined && approval.callId !== callId) {
-      this.findings.error(
-        'ASR-079',
-        'approval-call-mismatch',
-        line,
-        '/approvalId',
-        `the approval on line ${approval.line} concerns another call`,
-      );
+      const message = `the approval on line ${approval.line} concerns another call`;
+      this.findings.error('ASR-079', 'approval-call-mismatch', line, '/approvalId', message);
     }
   }
 }
 
-/** ASR-032, for a `vcs` record or the payload at `base`. */
+/** Checks ASR-032 on a `vcs` record or the payload at `base`. */
 export function checkCommits(vcs: JsonObject, line: number, base: string, findings: Findings): void {
   const { parents, parentCount } = vcs;
-  if (Array.isArray(parents) && typeof parentCount === 'number' && parents.length !== parentCount) {
-    findings.error('ASR-032', 'parent-count', line, `${base}/parentCount`, `"parents" has ${parents.length} entries`);
-  }
+  const fail = (code: string, pointer: string, message: string): void =>
+    findings.error('ASR-032', code, line, base + pointer, message);
+  if (Array.isArray(parents) && typeof parentCount === 'number' && parents.length !== parentCount)
+    fail('parent-count', '/parentCount', `"parents" has ${parents.length} entries`);
   const rewrites = asList(vcs.rewrites).map((pair) => asObject(pair) ?? {});
-  for (const [index, { from, to }] of rewrites.entries()) {
+  for (const [index, { from, to }] of rewrites.entries())
     if (typeof from === 'string' && from === to)
-      findings.error(
-        'ASR-032',
-        'identical-rewrite',
-        line,
-        `${base}/rewrites/${index}`,
-        '"from" and "to" are the same commit',
-      );
-  }
+      fail('identical-rewrite', `/rewrites/${index}`, '"from" and "to" are the same commit');
   const pr = asObject(vcs.pr) ?? {};
+  const singles = [vcs.commit, vcs.headBefore, vcs.headAfter, pr.headCommit, pr.mergeCommit];
   const ids = [
-    vcs.commit,
-    vcs.headBefore,
-    vcs.headAfter,
-    pr.headCommit,
-    pr.mergeCommit,
+    ...singles,
     ...asList(parents),
     ...asList(pr.commits),
     ...rewrites.flatMap(({ from, to }) => [from, to]),
   ];
   const lengths = new Set(ids.flatMap((id) => (typeof id === 'string' && FULL_COMMIT.test(id) ? [id.length] : [])));
-  if (lengths.size > 1)
-    findings.error('ASR-032', 'mixed-commit-lengths', line, base, 'the full commit IDs differ in length');
+  if (lengths.size > 1) fail('mixed-commit-lengths', '', 'the full commit IDs differ in length');
 }

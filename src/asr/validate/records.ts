@@ -1,12 +1,16 @@
 // The shapes of ASR 0.1's records and annotations.
+import type { JsonObject } from '../../base/json.js';
 import { FORMAT_VERSION } from '../model.js';
 import {
   anyOf,
   boolean,
   byKey,
   constant,
+  fields,
   integer,
   list,
+  matches,
+  must,
   notBoth,
   notEmpty,
   nullable,
@@ -22,27 +26,157 @@ import {
   absolutePath,
   agentName,
   commit,
-  content,
-  cost,
   count,
-  error,
-  fileState,
-  identity,
+  hex,
   isReverseDns,
   isVendorName,
-  metaWith,
   path,
-  pullRequest,
   recordId,
   recordRef,
-  repos,
   sessionRef,
   sha256,
   timestamp,
-  usage,
-  vcs,
-  vendorType,
 } from './values.js';
+
+const vendorType: Shape<JsonObject> = rule('ASR-017', (value, at) => {
+  if (typeof value.type === 'string' && value.type.includes('/')) vendorTypeName(value, at);
+});
+const vendorTypeName = fields({ type: text(matches({ test: isVendorName }, '<reverse-dns>/<name>')) });
+
+const metaWith = (isKey: (key: string) => boolean): Shape =>
+  rule(
+    'ASR-017',
+    object({}, (value, at) => {
+      for (const key in value)
+        if (!isKey(key)) at.fail('pattern', `the key ${JSON.stringify(key)} must be a reverse-DNS name`);
+    }),
+  );
+
+const named = text(notEmpty);
+const identity = rule(
+  'ASR-019',
+  object({ id: named, email: named, name: named, source: string }, anyOf('id', 'email', 'name')),
+);
+
+const repos = list(rule('ASR-019', object({ path, remote: string, branch: string, head: commit }, required('path'))));
+
+export const usageFields = {
+  inputTokens: count,
+  cacheReadTokens: count,
+  cacheWriteTokens: count,
+  outputTokens: count,
+  reasoningTokens: count,
+};
+export const usage = rule('ASR-036', object(usageFields));
+const cost = rule(
+  'ASR-037',
+  object(
+    { amount: number(), currency: text(matches(/^[A-Z]{3}$/, 'an ISO 4217 code')), source: string },
+    required('amount', 'currency'),
+  ),
+);
+const error = object({ message: string });
+
+const objectIdOf = (digits: number): Shape<JsonObject> => fields({ objectId: hex(digits) });
+const [gitSha1, anySha256] = [objectIdOf(40), objectIdOf(64)];
+const fileState = rule(
+  'ASR-030',
+  object(
+    { text: string, objectId: string, objectIdType: string },
+    (value, at) => {
+      if (value.objectIdType === undefined) gitSha1(value, at);
+    },
+    byKey('objectIdType', { 'git-blob-sha1': gitSha1, 'git-blob-sha256': anySha256, sha256: anySha256 }),
+  ),
+);
+
+const pullRequest = rule(
+  'ASR-031',
+  object(
+    {
+      url: string,
+      repository: string,
+      number: integer(1),
+      state: string,
+      headCommit: commit,
+      mergeCommit: commit,
+      commits: list(commit),
+    },
+    anyOf('url', ['repository', 'number']),
+  ),
+);
+
+const vcs = rule(
+  'ASR-031',
+  object(
+    {
+      action: string,
+      status: string,
+      evidence: string,
+      callId: string,
+      actor: string,
+      repo: absolutePath,
+      commit,
+      commitPrefix: text(matches(/^[0-9a-f]{7,39}$/, '7 to 39 lowercase hexadecimal digits')),
+      subject: string,
+      parents: list(commit),
+      parentCount: count,
+      headBefore: commit,
+      headAfter: commit,
+      rewrites: list(object({ from: commit, to: commit }, required('from', 'to'))),
+      branch: string,
+      remote: string,
+      pr: pullRequest,
+    },
+    required('action', 'status', 'evidence'),
+    notBoth('commit', 'commitPrefix'),
+    notBoth('callId', 'actor'),
+  ),
+);
+
+const base64 = text(
+  must(
+    'format',
+    (value) => value.length % 4 === 0 && !/[^A-Za-z\d+/]/.test(value.replace(/==?$/, '')),
+    'must be base64',
+  ),
+);
+const media = object({ mimeType: string, data: base64 }, required('mimeType'));
+const noContent = must<JsonObject>(
+  'not',
+  (part) => part.text === undefined && part.summary === undefined,
+  'encrypted reasoning must carry no content',
+);
+
+const contentPart = object(
+  { type: string, author: string, origin: string },
+  required('type'),
+  vendorType,
+  byKey('type', {
+    text: object({ text: string }, required('text')),
+    image: media,
+    audio: media,
+    resource_link: object(
+      { uri: string, name: string, title: string, description: string, mimeType: string, size: count },
+      required('uri', 'name'),
+    ),
+    resource: object(
+      {
+        resource: object(
+          { uri: string, mimeType: string, text: string, blob: base64 },
+          required('uri'),
+          anyOf('text', 'blob'),
+        ),
+      },
+      required('resource'),
+    ),
+    reasoning: object(
+      { text: string, summary: list(string), visibility: string },
+      byKey('visibility', { encrypted: rule('ASR-015', noContent) }),
+    ),
+  }),
+);
+export const content = rule('ASR-013', list(contentPart));
 
 const nativeId = rule('ASR-010', text(notEmpty));
 

@@ -9,8 +9,7 @@ import {
   LOCAL,
   LOCAL_INFERENCE,
   NATIVE_FORMAT,
-  SALVAGED,
-  UNDELIVERED,
+  OWN_TYPES,
   VENDOR_RECORD,
   type BlobRef,
 } from '../model.js';
@@ -18,11 +17,10 @@ import { isKimi, namesContainer, parseSessionRef } from '../reference.js';
 import { nativeOf } from '../stream.js';
 import type { Findings } from './findings.js';
 import type { Links } from './links.js';
-import { inference } from './records.js';
+import { content, inference, usage } from './records.js';
 import { check, matches, object, required, rule, string, text } from './shape.js';
-import { content, count, usage } from './values.js';
+import { count } from './values.js';
 
-const OWN_TYPES = new Set([VENDOR_RECORD, AGENT_LANE, LOCAL_INFERENCE, SALVAGED, UNDELIVERED]);
 const KIMI_FIELDS: Record<Profile, string[]> = {
   registry: ['lane', 'partCount'],
   '0.1': ['lane', 'partCount', 'native', 'nativeCallId', 'messageId'],
@@ -97,11 +95,8 @@ export class RegistryRules {
       if (this.links.callCount(callId) !== 1)
         this.#fail('join-not-unique', line, '/callId', 'joins a call ID that is not unique in the lane');
     }
-    const {
-      session,
-      kind,
-      callId = getMeta(this.header._meta, LOCAL).parentCallId,
-    } = asObject(this.header.parent) ?? {};
+    const { session, kind, callId: stated } = asObject(this.header.parent) ?? {};
+    const callId = stated ?? getMeta(this.header._meta, LOCAL).parentCallId;
     return {
       blobs: this.#blobs,
       parent: typeof session === 'string' ? { session, kind, callId: asString(callId) } : undefined,
@@ -124,14 +119,9 @@ export class RegistryRules {
       this.#fail('loss-undeclared', 1, '/missing', 'must list request_projection');
     if (!isObject(parent)) return;
     const target = parseSessionRef(asString(parent.session) ?? '');
-    if (!target || (target.namespace === namespace) !== (parent.kind === 'subagent')) {
-      this.#fail(
-        'parent-link',
-        1,
-        '/parent/session',
-        "a subagent's parent is in the same container, and a fork's in another",
-      );
-    }
+    const message = "a subagent's parent is in the same container, and a fork's in another";
+    if (!target || (target.namespace === namespace) !== (parent.kind === 'subagent'))
+      this.#fail('parent-link', 1, '/parent/session', message);
   }
 
   #checkNative(record: JsonObject, nativeLine: number | undefined, line: number): void {
@@ -143,13 +133,8 @@ export class RegistryRules {
     }
     const sound =
       native.blob === undefined ? isObject(native.record) : native.record === undefined && this.#noteBlob(native);
-    if (!sound)
-      this.#fail(
-        'destination-shape',
-        line,
-        this.profile === 'registry' ? '/native' : '/_meta',
-        'native must hold one object, or name one blob',
-      );
+    const pointer = this.profile === 'registry' ? '/native' : '/_meta';
+    if (!sound) this.#fail('destination-shape', line, pointer, 'native must hold one object, or name one blob');
     if (nativeLine === undefined || nativeLine <= this.#lastNativeLine)
       this.#fail('position', line, '/_meta', 'native lines must be numbered, in file order');
     this.#lastNativeLine = nativeLine ?? this.#lastNativeLine;
@@ -164,18 +149,11 @@ export class RegistryRules {
   #checkTail(lane: JsonObject | undefined, local: JsonObject, line: number): void {
     this.#tailLine = line;
     if (isObject(local.stateFile)) this.#noteBlob(local.stateFile);
-    if (
-      typeof lane?.sessionId !== 'string' ||
-      typeof lane.agentId !== 'string' ||
-      (lane.state !== undefined && !isObject(lane.state))
-    ) {
+    const { sessionId, agentId, state = {} } = lane ?? {};
+    if (typeof sessionId !== 'string' || typeof agentId !== 'string' || !isObject(state))
       this.#fail('destination-shape', line, '/_meta', 'lane must be {sessionId, agentId, state}');
-    } else if (
-      lane.agentId !== this.header.sessionId ||
-      !namesContainer(asString(this.header.namespace) ?? '', lane.sessionId)
-    ) {
+    else if (agentId !== this.header.sessionId || !namesContainer(asString(this.header.namespace) ?? '', sessionId))
       this.#fail('identity', line, '/_meta', "the lane's IDs must be the header's sessionId and namespace");
-    }
   }
 
   #checkResult(record: JsonObject, nativeCallId: unknown, line: number): void {

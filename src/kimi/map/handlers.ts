@@ -1,20 +1,18 @@
 // What becomes of each native record type: mapped, kept as a vendor record on purpose, or unknown.
 import { approvalRequest, approvalResult } from './approval.js';
 import { taskTerminated } from './commands.js';
-import { applyCompaction, compactionBegin, compactionEnd } from './compaction.js';
+import { applyCompaction, compactionBegin, compactionEnd, contextClear, contextUndo } from './context-changes.js';
 import { accept } from './delivery.js';
 import { fileCheckpoint, fileTracked } from './file-changes.js';
 import { forked } from './fork.js';
-import { loopEvent } from './loop-event.js';
+import { llmRequest, loopEvent, usageRecord } from './loop-event.js';
 import { appendMessage } from './message.js';
 import { metadata } from './metadata.js';
 import { planRevision } from './plan.js';
-import { llmRequest, usageRecord } from './request.js';
 import { configUpdate, environmentBinding, permissionMode, planEnter, planExit, toolsSnapshot } from './settings.js';
 import type { Handler } from './state.js';
 import { subagentEnded, subagentSpawned, taskStarted } from './subagent.js';
 import { promptBlocked, stepFailed, turnCancel, turnEnded, turnPrompt, turnSteer } from './turn.js';
-import { contextClear, contextUndo } from './undo.js';
 
 const MAPPED: Record<string, Handler> = {
   metadata,

@@ -1,6 +1,7 @@
-// `context.append_loop_event`: the pieces of a model step.
+// Maps the pieces of a model step: its loop events, its request and its usage record.
 import { asObject, asString } from '../../base/json.js';
 import { partOf } from './content.js';
+import { instructions, offerTools } from './settings.js';
 import type { Handler } from './state.js';
 import { toolCall, toolResult } from './tool.js';
 
@@ -41,4 +42,21 @@ export const loopEvent: Handler = (record, slot, lane) => {
     default:
       lane.countUnknown(`context.append_loop_event/${asString(event?.type) ?? ''}`, slot.line);
   }
+};
+
+export const llmRequest: Handler = (record, slot, lane) => {
+  lane.steps.request(record, slot);
+  // A snapshot is written once, so the return to an earlier tool table shows only here.
+  const hash = asString(record.toolsHash);
+  if (record.kind !== 'compaction' && hash !== undefined && hash !== lane.toolsHash) {
+    if (lane.toolTables.has(hash)) slot.derive(offerTools(hash, lane));
+    else lane.losses.add('tools');
+  }
+  if (typeof record.systemPrompt === 'string') slot.derive(instructions(record.systemPrompt));
+};
+
+export const usageRecord: Handler = (record, slot, lane) => {
+  lane.steps.report(record, slot);
+  // The reply has only now come in, so what the file history said until here was about a subagent's edits.
+  if (lane.baselines.size > 0) lane.baselines.clear();
 };

@@ -2,12 +2,11 @@
 import { IMPORTED_SUMMARY, type ContentPart, type Message } from '../../asr/model.js';
 import { asList, asName, asObject, type JsonObject } from '../../base/json.js';
 import { parseJson } from '../../base/json-scan.js';
-import { authorship, isUndoable, sourceOf } from './authorship.js';
+import { authorship, creditPrompt, isUndoable, sourceOf } from './authorship.js';
 import { commandUnseen, noteTaskEnd, taskExitOf } from './commands.js';
 import { contentOf, textOf } from './content.js';
 import { deliver } from './delivery.js';
 import { noteOpening } from './fork.js';
-import { creditPrompt } from './prompt-parts.js';
 import type { Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 import { toolCall, toolResult } from './tool.js';

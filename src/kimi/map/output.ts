@@ -1,5 +1,5 @@
-// Kimi's own notices in a tool's output: that it was cut, and where the rest is.
-// They stand at the start or the end, and most belong to one tool. The same words anywhere else are just output.
+// Reads Kimi's own wording in a tool's output: that it was cut, where the rest is, and how the call or a subagent ended.
+// Such notices stand at the start or the end, and most belong to one tool. The same words anywhere else are just output.
 
 const HEAD = 2000;
 const TAIL = 2500;
@@ -79,4 +79,70 @@ export function savedOutputOf(text: string): string | undefined {
   if (isSpilled(text)) return fieldIn(text.slice(0, HEAD).split('\n\n', 1)[0] as string, 'output_path');
   const tail = text.slice(-TAIL);
   return (LINES_SHORTENED.exec(tail) ?? /\n\[Full output saved\]\ntask_id: .*\noutput_path: (.+)/.exec(tail))?.[1];
+}
+
+import type { Ending, Outcome, ToolResult } from '../../asr/model.js';
+
+/** Kimi flags all trouble alike, so only its wording tells the outcomes apart. */
+const ERROR_WORDINGS: [RegExp, Outcome][] = [
+  [/^Tool "[^"]*" was not run because the user rejected/, 'rejected'],
+  [/^(?:Tool "[^"]*" was denied by permission|Blocked by PreToolUse hook)/, 'blocked'],
+  [/^Tool "[^"]*" was (?:aborted|not run because the approval request was cancelled)/, 'cancelled'],
+  [/^(?:The user manually interrupted|Aborted before command started|Tool skipped because a previous)/, 'cancelled'],
+  [/^Tool execution was interrupted before its result was recorded/, 'unfinished'],
+];
+
+/** Kimi flags only some of these as errors. */
+const PLAN_WORDINGS: [RegExp, Outcome][] = [
+  [/^(?:User rejected the plan|Plan rejected by user|User requested revisions)\./, 'rejected'],
+  [/^Plan approval dismissed\./, 'cancelled'],
+];
+
+/** What a result's text adds to its status, if anything. */
+export function callOutcomeOf(
+  tool: string | undefined,
+  status: ToolResult['status'],
+  text: string,
+): Outcome | undefined {
+  const matching = (wordings: [RegExp, Outcome][]): Outcome | undefined =>
+    wordings.find(([wording]) => wording.test(text))?.[1];
+  const ofPlan = tool === 'ExitPlanMode' ? matching(PLAN_WORDINGS) : undefined;
+  if (ofPlan || status !== 'failed') return ofPlan;
+  return /(?:^|\n)Interrupted by user\.?\s*$/.test(text.slice(-40)) ? 'cancelled' : matching(ERROR_WORDINGS);
+}
+
+const TASK_OUTCOMES = new Map<unknown, Outcome>([
+  ['completed', 'completed'],
+  ['failed', 'failed'],
+  ['timed_out', 'failed'],
+  ['killed', 'cancelled'],
+  ['aborted', 'cancelled'],
+  ['cancelled', 'cancelled'],
+  ['lost', 'unfinished'],
+]);
+
+/** Nothing for one that still runs. */
+export const taskOutcomeOf = (status: unknown): Outcome | undefined => TASK_OUTCOMES.get(status);
+
+export interface AgentReport extends Partial<Ending> {
+  agentId: string;
+  /** Set if it goes on in the background. */
+  taskId?: string;
+}
+
+/** What the result of `Agent` or `AgentSwarm` says of each child. Before 2.1 nothing else names them. */
+export function agentReportsIn(text: string): AgentReport[] {
+  const [, taskId, agentId] = /^(?:task_id: (.*)\nstatus: .*\n)?agent_id: (\S+)/.exec(text) ?? [];
+  if (agentId !== undefined) {
+    const [head = '', rest = ''] = text.slice(0, HEAD).split('\n\n', 2);
+    const wasStopped =
+      fieldIn(head, 'stop_reason') === 'cancelled' ||
+      /^subagent error: (?:The subagent was stopped before it finished|The user manually interrupted)/.test(rest);
+    return [{ agentId, taskId, outcome: wasStopped ? 'cancelled' : taskOutcomeOf(fieldIn(head, 'status')) }];
+  }
+  const members = text.startsWith('<') ? text.matchAll(/^<subagent [^>\n]*?agent_id="([^"]+)"([^>\n]*)/gm) : [];
+  return Array.from(members, ([, member = '', rest = '']) => ({
+    agentId: member,
+    outcome: taskOutcomeOf(/ outcome="(\w+)"/.exec(rest)?.[1]),
+  }));
 }

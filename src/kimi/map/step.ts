@@ -1,7 +1,8 @@
-// One model step, and the message that its parts fold into.
-import type { Message } from '../../asr/model.js';
-import type { JsonObject } from '../../base/json.js';
-import type { Failure, Step } from './pending.js';
+// Makes the records of one model step: the message that its parts fold into, and an inference for each attempt.
+import type { Inference, Message, Usage } from '../../asr/model.js';
+import { asCount, asName, asNumber, asObject, unlessEmpty, type Json, type JsonObject } from '../../base/json.js';
+import type { Attempt, Failure, Step } from './pending.js';
+import type { Body } from './slot.js';
 
 /** A string in loop events, a number elsewhere. */
 export const turnIdOf = (value: unknown): string | undefined =>
@@ -29,4 +30,56 @@ export function fold(step: Step, failure: Failure | undefined, usedIds: Set<stri
     { type: 'message', role: 'assistant', author: 'model', status, content: step.parts, kimi },
     usable ? id : undefined,
   );
+}
+
+/** Kimi's four counts are disjoint. All zeros is what it writes when the provider reported nothing. */
+export function usageOf(value: Json | undefined): Usage | undefined {
+  const native = asObject(value) ?? {};
+  const other = asCount(native.inputOther);
+  const cacheReadTokens = asCount(native.inputCacheRead);
+  const cacheWriteTokens = asCount(native.inputCacheCreation);
+  const outputTokens = asCount(native.output);
+  if (!other && !cacheReadTokens && !cacheWriteTokens && !outputTokens) return undefined;
+  const sound =
+    other !== undefined && cacheReadTokens === native.inputCacheRead && cacheWriteTokens === native.inputCacheCreation;
+  const inputTokens = sound ? asCount(other + (cacheReadTokens ?? 0) + (cacheWriteTokens ?? 0)) : undefined;
+  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens };
+}
+
+export const sameUsage = (a: Usage | undefined, b: Usage): boolean =>
+  a !== undefined &&
+  a.inputTokens === b.inputTokens &&
+  a.cacheReadTokens === b.cacheReadTokens &&
+  a.cacheWriteTokens === b.cacheWriteTokens &&
+  a.outputTokens === b.outputTokens;
+
+export function inferenceOf(attempt: Attempt): Body<Inference> {
+  const { request = {}, end = {}, kind, usageRecord, failure } = attempt;
+  const alias = asName(request.modelAlias) ?? attempt.modelAlias ?? attempt.step?.modelAlias;
+  // The model that served the call is never stored, so `model.id` stays unknown.
+  const requested = asName(request.model) ?? alias;
+  const wait = asNumber(end.llmFirstTokenLatencyMs);
+  const stream = asNumber(end.llmStreamDurationMs);
+  return {
+    type: 'inference',
+    turnId: attempt.step?.turnId,
+    model: requested === undefined ? undefined : { requested },
+    settings: unlessEmpty({
+      reasoningEffort: asName(request.thinkingEffort),
+      maxOutputTokens: asCount(request.maxTokens),
+      temperature: asNumber(request.temperature),
+    }),
+    usage: attempt.usage,
+    stopReason: asName(end.rawFinishReason),
+    durationMs: wait === undefined || stream === undefined ? undefined : asCount(Math.round(wait + stream)),
+    error: attempt.error,
+    kimi: unlessEmpty({ messageId: asName(end.messageId) }),
+    local: unlessEmpty({
+      purpose: kind === 'loop' ? undefined : kind,
+      modelAlias: alias === requested ? undefined : alias,
+      finishReason: asName(end.finishReason),
+      outcome: failure,
+      usageRecord,
+    }),
+  };
 }

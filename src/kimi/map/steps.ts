@@ -2,10 +2,9 @@
 // The engines write these in different orders, so they are matched only when the steps close.
 import type { Loss, Usage } from '../../asr/model.js';
 import { asName, asString, type JsonObject } from '../../base/json.js';
-import { inferenceOf, sameUsage, usageOf } from './attempt.js';
 import type { Attempt, Failure, OpenCall, Step } from './pending.js';
 import type { Slot } from './slot.js';
-import { failureOf, fold, turnIdOf, turnStepOf } from './step.js';
+import { failureOf, fold, inferenceOf, sameUsage, turnIdOf, turnStepOf, usageOf } from './step.js';
 
 interface UsageReport {
   slot: Slot;

@@ -1,6 +1,6 @@
 // The parent's side of a subagent. Its records stay vendor records, and add the link to the call and how the run ended.
 import { asName, asObject, type JsonObject } from '../../base/json.js';
-import { taskOutcomeOf } from './outcomes.js';
+import { taskOutcomeOf } from './output.js';
 import type { Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
 

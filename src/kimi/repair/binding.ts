@@ -1,9 +1,7 @@
 // From 0.37, each journal names its project's folder in `sessions`, and Kimi refuses a session that lies in another.
 import { InputFile } from '../../base/input-file.js';
 import type { JsonObject } from '../../base/json.js';
-import { allLines, isWhole, piecesOf } from './whole-records.js';
-
-const BINDING = 'runtime.set_binding';
+import { allLines, recordsOfType } from './whole-records.js';
 
 export interface StaleBinding {
   line: number;
@@ -17,8 +15,7 @@ export function staleBinding(path: string, workDirKey: string): StaleBinding | u
   using file = new InputFile(path);
   let last: { line: number; record: JsonObject } | undefined;
   for (const line of allLines(file))
-    for (const piece of line.bytes.includes(BINDING) ? piecesOf(line) : [])
-      if (isWhole(piece) && piece.record.type === BINDING) last = { line: line.number, record: piece.record };
+    for (const record of recordsOfType('runtime.set_binding', line)) last = { line: line.number, record };
   const named = last?.record.workspaceId;
   if (!last || typeof named !== 'string' || named === workDirKey) return undefined;
   const record = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });

@@ -2,16 +2,17 @@
 import { basename, dirname, join } from 'node:path';
 import { MAIN } from '../../asr/reference.js';
 import { upsert } from '../../base/collections.js';
-import { asObject, asString, tryParse, type JsonObject } from '../../base/json.js';
+import { InputFile } from '../../base/input-file.js';
+import { asObject, asString, isObject, tryParse, type JsonObject } from '../../base/json.js';
 import { entryAt, listDir } from '../../base/paths.js';
 import { asAbsolutePath, pathKey } from '../../base/recorded-path.js';
 import { journalPath, workDirKeyOf, type Container } from '../home/container.js';
-import { INDEX_FILE, lastRows, leadsTo, readWorkspaces } from '../home/home-files.js';
+import { INDEX_FILE, lastRows, leadsTo, readIndex, readWorkspaces } from '../home/home-files.js';
 import { readState } from '../home/state-file.js';
 import { stateCwd } from '../state.js';
 import { problem, unfixable, type Problem } from './problem.js';
 import type { FoundState } from './state.js';
-import { piecesOfFile } from './whole-records.js';
+import { allLines, piecesOfFile } from './whole-records.js';
 
 /** What a home says of its projects, outside the sessions. */
 export class Places {
@@ -90,3 +91,31 @@ export function strayFiles(home: string): Problem[] {
       ),
     );
 }
+
+export interface BadIndexLine {
+  problem: Problem;
+  /** The sessions that it still names. */
+  ids: string[];
+}
+
+export function badIndexLines(home: string): BadIndexLine[] {
+  const path = join(home, INDEX_FILE);
+  if (!entryAt(path)) return [];
+  using file = new InputFile(path);
+  const found: BadIndexLine[] = [];
+  for (const { number, bytes, isOpen } of allLines(file)) {
+    const text = bytes.toString().trim();
+    const isRow = isObject(tryParse(text));
+    if (text === '' || (isRow && !isOpen)) continue;
+    const ids = Array.from(text.matchAll(/"sessionId": ?"([^"]+)"/g), ([, id = '']) => id);
+    const message = isRow
+      ? 'has no line end, so Kimi will glue its next row to it, and before 0.33 then finds neither session'
+      : `${ids.length > 1 ? 'has rows glued together' : 'is torn'}; Kimi skips the line, and before 0.33 cannot find a session without its row`;
+    found.push({ problem: problem('index-damaged', path, message, number), ids });
+  }
+  return found;
+}
+
+/** The index with each whole row on a line of its own. */
+export const wholeRows = (home: string): (Buffer | string)[] =>
+  readIndex(home, []).flatMap(({ bytes }) => (isObject(tryParse(bytes.toString())) ? [bytes, '\n'] : []));

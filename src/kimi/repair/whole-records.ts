@@ -88,3 +88,7 @@ function* recordsWithin(bytes: Buffer): Generator<{ start: number; end: number; 
     from = end;
   }
 }
+
+/** Finds a line's whole records of one type. Most lines need no parsing for that. */
+export const recordsOfType = (type: string, line: RawLine): JsonObject[] =>
+  line.bytes.includes(type) ? piecesOf(line).flatMap(({ record }) => (record?.type === type ? [record] : [])) : [];

@@ -8,7 +8,7 @@ import type { Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
 import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
 import { withFolder } from '../../kimi/repair/agent-folder.js';
-import { wholeRows } from '../../kimi/repair/index-file.js';
+import { wholeRows } from '../../kimi/repair/place.js';
 import { moveSession, rebind } from '../move.js';
 import { CHANGED, Replacer, stageFile, type StagedFile } from '../replacer.js';
 import { folderIn, stampOf, type Examination, type Misplacement } from './examine.js';

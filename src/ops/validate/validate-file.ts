@@ -2,7 +2,7 @@
 import type { SessionEntry } from '../../archive/manifest-file.js';
 import { isKimi } from '../../asr/reference.js';
 import { Findings, type Validation } from '../../asr/validate/findings.js';
-import { checkFile } from '../../asr/validate/index.js';
+import { checkFile, type Checked } from '../../asr/validate/index.js';
 import type { StreamFacts } from '../../asr/validate/registry.js';
 import { causeOf } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
@@ -33,9 +33,6 @@ const NATIVE = "is Kimi's own file, not ASR; run `kimi-asr export` first, and va
 
 export default function validateFile({ file: path, name = path, entry }: ValidateTask): FileResult {
   const findings = new Findings();
-  const mismatch = (code: string, message: string): void => {
-    findings.error('bundle', code, null, '', message);
-  };
   let facts: StreamFacts | undefined;
   try {
     using file = openLines(path);
@@ -43,23 +40,23 @@ export default function validateFile({ file: path, name = path, entry }: Validat
       findings.error('ASR-002', 'missing-header', 1, '/type', NATIVE);
       return { validation: { file: name, native: true, ...findings.result() } };
     }
-    const { lines, header, facts: found } = checkFile(file, findings);
-    facts = entry && found;
-    if (entry && extentOf(path).sha256 !== entry.digest.value)
-      mismatch('digest-mismatch', "the stream does not match the manifest's SHA-256 digest");
-    if (entry && lines !== entry.recordCount)
-      mismatch('count-mismatch', `the stream has ${lines} records, and the manifest says ${entry.recordCount}`);
-    const agent = asObject(header?.agent)?.name;
-    const sameAgent = agent === entry?.agent || (isKimi(agent) && isKimi(entry?.agent));
-    if (
-      entry &&
-      header &&
-      !(sameAgent && header.namespace === entry.namespace && header.sessionId === entry.sessionId)
-    ) {
-      mismatch('identity-mismatch', "the header's agent, namespace or sessionId is not the manifest's");
-    }
+    const checked = checkFile(file, findings);
+    facts = entry && checked.facts;
+    if (entry) compareWithEntry(entry, extentOf(path).sha256, checked, findings);
   } catch (error) {
     findings.error(entry ? 'bundle' : 'ASR-001', 'unreadable', null, '', causeOf(error));
   }
   return { validation: { file: name, ...findings.result() }, facts };
+}
+
+function compareWithEntry(entry: SessionEntry, sha256: string, { lines, header }: Checked, findings: Findings): void {
+  const mismatch = (code: string, message: string): void => findings.error('bundle', code, null, '', message);
+  if (sha256 !== entry.digest.value)
+    mismatch('digest-mismatch', "the stream does not match the manifest's SHA-256 digest");
+  if (lines !== entry.recordCount)
+    mismatch('count-mismatch', `the stream has ${lines} records, and the manifest says ${entry.recordCount}`);
+  const agent = asObject(header?.agent)?.name;
+  const sameAgent = agent === entry.agent || (isKimi(agent) && isKimi(entry.agent));
+  if (header && !(sameAgent && header.namespace === entry.namespace && header.sessionId === entry.sessionId))
+    mismatch('identity-mismatch', "the header's agent, namespace or sessionId is not the manifest's");
 }

@@ -75,16 +75,8 @@ async function validate(paths: readonly string[], attempt: Attempt, options: Run
     }),
   ];
   const [errors, warnings] = [sum(files, (file) => file.errors), sum(files, (file) => file.warnings)];
-  return {
-    files,
-    summary: {
-      valid: errors === 0,
-      files: files.length,
-      invalid: files.filter(({ valid }) => !valid).length,
-      errors,
-      warnings,
-    },
-  };
+  const invalid = files.filter(({ valid }) => !valid).length;
+  return { files, summary: { valid: errors === 0, files: files.length, invalid, errors, warnings } };
 }
 
 /** The checks that belong to a bundle's manifest: its shape, its blobs, and the links between its streams. */
@@ -135,17 +127,19 @@ class BundleCheck {
     this.#checkBlobs(streams.flatMap(({ facts }) => facts.blobs));
     const current = new Set(this.#sessions);
     this.#checkLinks(streams.filter(({ entry }) => current.has(entry)));
-    for (const { entry } of streams.filter(
-      ({ facts }) => this.#manifest && facts.profile !== this.#manifest.options.profile,
-    )) {
-      this.#fail('mixed-profiles', `${entry.path} is not in the bundle's profile`);
-    }
+    for (const { entry, facts } of streams)
+      if (this.#manifest && facts.profile !== this.#manifest.options.profile)
+        this.#fail('mixed-profiles', `${entry.path} is not in the bundle's profile`);
     this.#checkUnlisted();
     return { file: join(this.root, BUNDLE_MANIFEST), ...this.#findings.result() };
   }
 
   #fail(code: string, message: string): void {
     this.#findings.error('bundle', code, null, '', message);
+  }
+
+  #warn(code: string, message: string): void {
+    this.#findings.warning(code, null, '', message, 'bundle');
   }
 
   #superseded(): SessionEntry[] {
@@ -171,16 +165,14 @@ class BundleCheck {
     const listed = new Set([...containers.flatMap(blobsOf), ...inManifest.map(({ blob }) => blob)]);
     const damaged = new Set<string>();
     for (const blob of new Set([...listed, ...inStreams.map((ref) => ref.blob)])) {
-      const damage = this.#storeOf(blobPath(blob)).damageTo(blobPath(blob), hexOf(blob));
-      if (damage && !this.#stores.has(blobPath(blob))) this.#snapshot?.doubt();
-      if (damage)
-        this.#fail(
-          errorCode(damage) === 'ENOENT' ? 'blob-missing' : 'blob-damaged',
-          `${blobPath(blob)}: ${causeOf(damage)}`,
-        );
-      if (damage) damaged.add(blob);
-      else if (this.#manifest && !listed.has(blob))
-        this.#fail('blob-unlisted', `${blobPath(blob)} is named by a stream, but not by the manifest`);
+      const path = blobPath(blob);
+      const damage = this.#storeOf(path).damageTo(path, hexOf(blob));
+      if (damage) {
+        if (!this.#stores.has(path)) this.#snapshot?.doubt();
+        this.#fail(errorCode(damage) === 'ENOENT' ? 'blob-missing' : 'blob-damaged', `${path}: ${causeOf(damage)}`);
+        damaged.add(blob);
+      } else if (this.#manifest && !listed.has(blob))
+        this.#fail('blob-unlisted', `${path} is named by a stream, but not by the manifest`);
     }
     for (const { blob, size } of [...inManifest, ...inStreams]) {
       if (!damaged.has(blob) && entryAt(this.#storeOf(blobPath(blob)).locate(blobPath(blob)))?.size !== size)
@@ -199,17 +191,9 @@ class BundleCheck {
       if (!parent) continue;
       const parentCalls = calls.get(`${parent.namespace}\n${parent.agentId}`);
       const callId = facts.parent?.callId;
-      if (!parentCalls)
-        this.#findings.warning(
-          'unresolved-parent',
-          null,
-          '',
-          `the parent of ${entry.path} is not in the bundle`,
-          'bundle',
-        );
-      else if (callId !== undefined && !parentCalls.includes(callId) && !rewritten.has(entry.namespace)) {
+      if (!parentCalls) this.#warn('unresolved-parent', `the parent of ${entry.path} is not in the bundle`);
+      else if (callId !== undefined && !parentCalls.includes(callId) && !rewritten.has(entry.namespace))
         this.#fail('broken-link', `${entry.path} names a starting call that its parent does not have`);
-      }
     }
   }
 
@@ -225,7 +209,7 @@ class BundleCheck {
     ]);
     if (this.#snapshot.isReplaced) return;
     for (const path of unlisted.filter((each) => !pending.has(each) && entryAt(join(this.root, each))))
-      this.#findings.warning('unlisted-stream', null, '', `${path} is not in the manifest`, 'bundle');
+      this.#warn('unlisted-stream', `${path} is not in the manifest`);
   }
 }
 

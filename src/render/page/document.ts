@@ -3,15 +3,15 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { textOf } from '../../asr/model.js';
 import { groupBy, sum } from '../../base/collections.js';
-import { groupDigits } from '../../base/diagnostics.js';
+import { groupDigits, plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import { PRODUCER } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
+import { changedFiles } from '../../session/changed-files.js';
 import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
-import { factsOf, footnotesOf } from '../transcript/head.js';
-import { changedFiles } from './changed-files.js';
+import { factsOf, foldersOf, footnotesOf } from '../transcript/head.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
 import { anchorOf, Markup, markup } from './markup.js';
@@ -54,7 +54,7 @@ export function* renderHtml(whole: Transcript, clock: Clock): Generator<string> 
 <nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
 <main>
 <h1 id="${anchorOfAgent(agentId)}">${excerpt(title, 200)}</h1>
-<dl>${factsOf(transcript, clock, isOneTurn).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}${changedFiles(transcript)}</dl>
+<dl>${factsOf(transcript, clock, isOneTurn).map(({ label, value }) => markup`<dt>${label}</dt><dd>${value}</dd>`)}${changedFilesFact(transcript)}</dl>
 ${chartOf(transcript)}
 <section id="conversation" tabindex="-1" aria-label="Conversation">
 `.source;
@@ -106,4 +106,22 @@ function agentTree({ agents, agentId: rootId }: Transcript): Markup {
       return markup`<li><a href="#${anchorOfAgent(agentId)}"><span>${agentId}${role !== undefined && ` · ${role}`}</span><span class="muted">${tokens > 0 && groupDigits(tokens)}</span></a>${branch(children.get(agentId))}</li>`;
     })}</ul>`;
   return markup`${branch(root && [root])}`;
+}
+
+/** More than these are folded. */
+const MOST_OPEN = 8;
+
+/** Lists the changed files among the facts, each linked to its edits. */
+function changedFilesFact(transcript: Transcript): Markup | undefined {
+  const files = changedFiles(transcript.entries, foldersOf(transcript));
+  if (files.length === 0) return undefined;
+  const list = markup`<ul class="changed">${files.map(({ name, edits }) => {
+    const each = edits.map(
+      (edit, index) =>
+        markup` <a href="#${anchorOfEntry(edit)}" aria-label="Edit ${index + 1} of ${name}">${index + 1}</a>`,
+    );
+    return markup`<li><a href="#${anchorOfEntry(edits[0])}"><code>${name}</code></a>${edits.length > 1 && markup` <span class="muted">edits${each}</span>`}</li>`;
+  })}</ul>`;
+  const folded = markup`<details><summary>${plural(files.length, 'file')}</summary>${list}</details>`;
+  return markup`<dt>Changed</dt><dd>${files.length > MOST_OPEN ? folded : list}</dd>`;
 }

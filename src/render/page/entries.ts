@@ -6,20 +6,12 @@ import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../sessi
 import { excerpt, isInjected, isSummary } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
 import {
-  approvalText,
-  commitText,
-  compactionFacts,
-  headlineOf,
-  inputOf,
-  isTyped,
+  describeCall,
+  describeMessage,
   marksOf,
   mediaText,
   noteText,
-  outcomeOf,
   runTitle,
-  shownParts,
-  speakerOf,
-  timeOf,
   toneOf,
 } from '../transcript/wording.js';
 import { anchorOf, markup, type Markup } from './markup.js';
@@ -76,36 +68,33 @@ export class EntryRenderer {
 
   #message(entry: MessageEntry): Markup {
     const { message } = entry;
-    const head = markup`<b>${speakerOf(message)}</b> <time datetime="${message.ts}">${timeOf(entry, this.clock)}</time>${marks(entry)}`;
-    const parts = shownParts(message).map((part) => {
+    const { speaker, time, facts, parts, isMarkdown } = describeMessage(entry, this.clock);
+    const head = markup`<b>${speaker}</b> <time datetime="${message.ts}">${time}</time>${marks(entry)}`;
+    const body = parts.map((part) => {
       if (part.type === 'reasoning' && part.text !== undefined) {
         return markup`<details class="thinking"><summary>Thinking <span class="preview" data-text="${excerpt(part.text, 90)}"></span></summary>${this.#rich.prose(part.text)}</details>`;
       }
       if (part.type !== 'text') return media(part);
       if (message.origin === 'command' || isInjected(message)) return this.#rich.code(part.text);
-      return isTyped(message) ? this.#rich.typed(part.text) : this.#rich.prose(part.text);
+      return isMarkdown ? this.#rich.prose(part.text) : this.#rich.typed(part.text);
     });
     if (!isInjected(message) && !isSummary(message) && message.origin !== 'notice')
-      return markup`<header>${head}</header>${parts}`;
-    return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(shownParts(message)), 90)}"></span></summary>${parts}</details>${compactionFacts(message).map(fact)}`;
+      return markup`<header>${head}</header>${body}`;
+    return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(parts), 90)}"></span></summary>${body}</details>${facts.map(fact)}`;
   }
 
   #tool(entry: ToolEntry): Markup {
-    const { name, detail } = headlineOf(entry);
-    const { text, tone } = outcomeOf(entry);
-    const input = inputOf(entry);
+    const { name, detail, outcome, tone, input, output, approvals, commits } = describeCall(entry);
     const read = entry.call?.kind === 'read' ? languageOf(entry.call.locations?.[0]?.path) : undefined;
-    const output = (entry.result?.content ?? []).map((part) =>
-      part.type === 'text' ? this.#rich.output(part.text, read) : media(part),
-    );
+    const shown = output.map((part) => (part.type === 'text' ? this.#rich.output(part.text, read) : media(part)));
     const argument =
       input &&
       (input.form === 'diff'
         ? this.#rich.diff(input.lines, languageOf(input.path))
         : this.#rich.code(input.text, input.language ?? languageOf(input.path)));
-    const notes = [...entry.approvals.map(approvalText), ...entry.commits.map(commitText)].map(fact);
+    const notes = [...approvals, ...commits].map(fact);
     // A short diff that was applied is the point of the call; everything else starts folded.
     const open = input?.form === 'diff' && input.lines.length <= 24 && tone === 'ok' && markup` open`;
-    return markup`<details${open}><summary><b>${name}</b> <code>${detail}</code>${marks(entry)} <span class="outcome ${tone}">${text}</span></summary>${argument}<div class="output">${output}</div></details>${notes}`;
+    return markup`<details${open}><summary><b>${name}</b> <code>${detail}</code>${marks(entry)} <span class="outcome ${tone}">${outcome}</span></summary>${argument}<div class="output">${shown}</div></details>${notes}`;
   }
 }

@@ -1,9 +1,9 @@
+import { resumeCommand } from '../../agents/kimi.js';
 import { isKimi } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { ListedSession } from '../../query/list.js';
 import { hasRecordedUsage, sizeOf } from '../../session/tokens.js';
-import { resumeCommand } from '../resume-command.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 import { lastName, roughly, shortIds } from './short-forms.js';
 import { tableLines, type Column } from './table.js';

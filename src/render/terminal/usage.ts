@@ -1,12 +1,13 @@
 import { groupBy } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
+import type { Grouping } from '../../query/choices.js';
 import type { Limit } from '../../query/usage/limits.js';
-import type { UsageReport } from '../../query/usage/usage.js';
+import type { UsageReport, UsageRow } from '../../query/usage/usage.js';
+import { isUsageUnknown, sizeOf } from '../../session/tokens.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
-import { shortIds } from './short-forms.js';
+import { lastName, roughly, shortIds } from './short-forms.js';
 import { tableLines, wrapped, type Column } from './table.js';
-import { usageTable } from './usage-table.js';
 
 export async function usageText(report: UsageReport, screen: Screen): Promise<Printout> {
   const { paint, columns } = screen;
@@ -66,4 +67,107 @@ async function limitLines(limits: Limit[], screen: Screen): Promise<string[]> {
     screen.paint('yellow', `${plural(limits.length, 'request')} hit a rate or quota limit${part}:`),
     ...(await tableLines(columns, turns.slice(-MOST_TURNS), screen)),
   ];
+}
+
+const BAR_WIDTH = 10;
+
+function usageTable({ groupings, rows, totals }: UsageReport, screen: Screen): Promise<string[]> {
+  const total: UsageRow = { key: '', keys: {}, ...totals };
+  const has = (...some: Grouping[]): boolean => some.some((grouping) => groupings.includes(grouping));
+  const largest = rows.reduce((most, row) => Math.max(most, sizeOf(row)), 1);
+  const tokens = (title: string, count: (row: UsageRow) => number): Column<UsageRow> => ({
+    title,
+    cell: (row) => (isUsageUnknown(row) ? '?' : groupDigits(count(row))),
+    brief: (row) => (isUsageUnknown(row) ? '?' : roughly(count(row))),
+  });
+  const figures: (Column<UsageRow> | false)[] = [
+    !has('request') && { title: 'Requests', cell: ({ requests }) => groupDigits(requests), spare: 3 },
+    tokens('Input', (row) => row.inputTokens),
+    {
+      title: 'Cached',
+      cell: ({ cacheShare }) => (cacheShare === null ? '—' : `${Math.round(cacheShare * 100)}%`),
+      spare: 1,
+    },
+    tokens('Output', (row) => row.outputTokens),
+    totals.pricedCost !== null && { title: 'Cost', cell: dollars },
+    totals.limitHits > 0 &&
+      !has('turn', 'request') && { title: 'Limits', cell: ({ limitHits }) => groupDigits(limitHits), spare: 4 },
+    totals.inherited.requests > 0 &&
+      has('session', 'agent') && {
+        title: 'Inherited',
+        cell: ({ inherited }) => groupDigits(sizeOf(inherited)),
+        spare: 2,
+      },
+  ];
+  const bar = (row: UsageRow): string => '█'.repeat(Math.ceil((sizeOf(row) / largest) * BAR_WIDTH));
+  const unlessTotal =
+    (cell: Column<UsageRow>['cell'], text = ''): Column<UsageRow>['cell'] =>
+    (row) =>
+      row === total ? text : cell(row);
+  const labels = labelColumns(groupings, rows, new Clock(screen.timezone)).map(({ cell, brief, ...column }, index) => {
+    const text = index === 0 ? 'Total' : '';
+    return { ...column, cell: unlessTotal(cell, text), brief: brief && unlessTotal(brief, text) };
+  });
+  return tableLines<UsageRow>(
+    [
+      ...labels,
+      ...figures.flatMap((column) => (column ? [{ ...column, right: true }] : [])),
+      { title: '', cell: unlessTotal(bar), spare: 0 },
+      ...(has('turn', 'request') ? [{ title: 'Why', cell: unlessTotal(reasons), below: true }] : []),
+    ],
+    [...rows, total],
+    screen,
+    { footer: true },
+  );
+}
+
+const dollars = ({ cost, pricedCost }: UsageRow): string =>
+  pricedCost === null ? '?' : `$${pricedCost.toFixed(pricedCost < 1 ? 3 : 2)}${cost === null ? '+' : ''}`;
+
+const TITLES: Partial<Record<Grouping, string>> = { week: 'Week of', window: 'Five hours from' };
+const REFERENCES = new Set<Grouping>(['session', 'agent', 'turn', 'request']);
+const NAMES = new Set<Grouping>(['project', 'model', 'installation', 'agent-name']);
+
+/** A column for each key, then what says most about the finest of them. */
+function labelColumns(groupings: Grouping[], rows: UsageRow[], clock: Clock): Column<UsageRow>[] {
+  const short = shortIds(rows.flatMap(({ sessionId }) => sessionId ?? []));
+  const keys = groupings.map((by): Column<UsageRow> => ({
+    title: TITLES[by] ?? by.charAt(0).toUpperCase() + by.slice(1).replace('-', ' '),
+    cell: ({ keys: { [by]: key = '' }, sessionId = '' }) =>
+      REFERENCES.has(by) ? short(sessionId) + key.slice(sessionId.length) : key,
+    brief: by === 'project' ? ({ keys: { project = '' } }) => lastName(project) : undefined,
+    cut: NAMES.has(by) ? 'start' : undefined,
+  }));
+  const text = (title: string, cell: (row: UsageRow) => string | null | undefined): Column<UsageRow> => ({
+    title,
+    cut: 'end',
+    lastToGo: true,
+    cell: (row) => `${row.appJob ? '(app job) ' : ''}${cell(row) ?? '—'}`,
+  });
+  const when: Column<UsageRow> = {
+    title: 'When',
+    lastToGo: true,
+    cell: ({ at }) => (at ? clock.reading(Date.parse(at)).slice(5) : '—'),
+  };
+  if (groupings.includes('request')) return [...keys, when, text('Model', ({ model }) => model)];
+  if (groupings.includes('turn')) return [...keys, when, text('Prompt', ({ prompt }) => prompt)];
+  if (groupings.includes('agent')) return [...keys, text('Last prompt', ({ prompt }) => prompt)];
+  return groupings.includes('session') ? [...keys, text('Title', ({ title }) => title)] : keys;
+}
+
+function reasons(row: UsageRow): string {
+  const { status, limitHits, retries, cacheMisses, compactions = 0, subagents = [], purpose } = row;
+  const some = (count: number, noun: string, nouns?: string): string | false => count > 0 && plural(count, noun, nouns);
+  return [
+    status !== 'completed' && status !== 'unknown' && status,
+    some(retries, 'failed attempt'),
+    some(limitHits, 'limit hit'),
+    some(cacheMisses, 'cache miss', 'cache misses'),
+    some(compactions, 'compaction'),
+    some(subagents.length, 'subagent'),
+    purpose === 'session-total' && 'total of the session',
+    purpose === 'compaction' && purpose,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -11,32 +11,24 @@ export function validationText({ files, summary }: ValidationReport, { paint }: 
   const verdict = `${valid ? paint('green', '✓ valid:') : paint('red', '✗ invalid:')} ${plural(summary.files, 'file')}, ${plural(errors, 'error')}, ${plural(warnings, 'warning')}`;
   const [native, others] = [files.filter((file) => file.native), files.filter((file) => !file.native)];
   const more = native.length > 1 ? ` (the same goes for ${plural(native.length - 1, 'more file')})` : '';
-  const advice = native
-    .slice(0, 1)
-    .map(
-      ({ file, diagnostics: [finding] }) =>
-        `${placeOf(file, null)}: ${paint('red', 'error:')} ${finding?.message}${more}`,
-    );
+  const [first] = native;
+  const advice = first
+    ? [`${placeOf(first.file, null)}: ${paint('red', 'error:')} ${first.diagnostics[0]?.message}${more}`]
+    : [];
   if (others.length === 0) return { data: advice };
   return { data: [...advice, ...others.flatMap((file) => findingLines(file, paint)), verdict] };
 }
 
 function findingLines({ file, diagnostics, errors, warnings }: FileValidation, paint: Paint): string[] {
-  const lines: string[] = [];
   // Warnings must not crowd out an error.
-  const chosen = new Set(
-    diagnostics
-      .toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'))
-      .slice(0, MOST_SHOWN),
-  );
-  for (const { severity, requirement, code, line, pointer, message } of diagnostics.filter((finding) =>
-    chosen.has(finding),
-  )) {
+  const errorsFirst = diagnostics.toSorted((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
+  const chosen = new Set(errorsFirst.slice(0, MOST_SHOWN));
+  const shown = diagnostics.filter((finding) => chosen.has(finding));
+  const lines = shown.map(({ severity, requirement, code, line, pointer, message }) => {
     const label = paint(severity === 'error' ? 'red' : 'yellow', `${severity}:`);
-    lines.push(
-      `${placeOf(file, line)}: ${label} ${oneLine(`${pointer && `${pointer}: `}${message}`)} ${paint('dim', `[${requirement} ${code}]`)}`,
-    );
-  }
+    const text = oneLine(`${pointer && `${pointer}: `}${message}`);
+    return `${placeOf(file, line)}: ${label} ${text} ${paint('dim', `[${requirement} ${code}]`)}`;
+  });
   if (errors + warnings > chosen.size)
     lines.push(`${placeOf(file, null)}: … and ${errors + warnings - chosen.size} more; --json lists them`);
   return lines;

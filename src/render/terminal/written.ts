@@ -1,7 +1,7 @@
 // What a command says of the files that it wrote or removed.
 import { plural } from '../../base/diagnostics.js';
 import type { ForgetReport } from '../../ops/forget.js';
-import type { TablesReport } from '../parquet/tables.js';
+import type { TablesReport } from '../parquet.js';
 import { oneLine, shortPath, type Printout } from './printout.js';
 
 export const forgetText = ({ forgotten, streams, blobs }: ForgetReport): Printout => ({

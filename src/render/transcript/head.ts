@@ -1,4 +1,5 @@
 // What all formats say before and after a conversation.
+import { resumeCommand } from '../../agents/kimi.js';
 import type { Loss } from '../../asr/model.js';
 import { isKimi, MAIN } from '../../asr/reference.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
@@ -8,7 +9,6 @@ import { allEntries } from '../../session/entry.js';
 import { nameOfModel } from '../../session/lane-summary.js';
 import type { ProjectFolders } from '../../session/project-move.js';
 import { addRequest, hasRecordedUsage, noTokens, type Tokens } from '../../session/tokens.js';
-import { resumeCommand } from '../resume-command.js';
 
 export const foldersOf = ({ session, formerProject }: Transcript): ProjectFolders => ({
   cwd: session.project ?? undefined,

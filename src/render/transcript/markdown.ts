@@ -4,32 +4,17 @@ import type { ContentPart } from '../../asr/model.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
-import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
+import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from './head.js';
-import {
-  approvalText,
-  commitText,
-  compactionFacts,
-  headlineOf,
-  inputOf,
-  isTyped,
-  marksOf,
-  mediaText,
-  noteText,
-  outcomeOf,
-  runTitle,
-  shownParts,
-  speakerOf,
-  timeOf,
-} from './wording.js';
+import { describeCall, describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
 
 export const inline = (text: string): string =>
   printable(text)
     .replaceAll('\n', ' ')
     .replace(/[\\`*[\]<>&!|~]|(?<!\w)_|_(?!\w)/g, '\\$&');
 
-export function fenced(text: string, language = ''): string {
+function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${printable(text).replace(/\n$/, '')}\n${fence}`;
@@ -69,51 +54,38 @@ export function* renderMarkdown(transcript: Transcript, clock: Clock): Generator
 }
 
 function blockOf(entry: Entry, clock: Clock): string {
-  const marks = marksOf(entry)
-    .map((mark) => ` _(${mark})_`)
-    .join('');
-  const [head = '', ...body] =
-    entry.kind === 'message'
-      ? messageBlocks(entry, clock)
-      : entry.kind === 'tool'
-        ? toolBlocks(entry)
-        : noteBlocks(entry);
+  const marks = marksOf(entry).map((mark) => ` _(${mark})_`);
+  const [title = '', ...body] = ownBlocks(entry, clock);
+  const head = title + marks.join('');
   const runs = entry.runs.map((run) =>
     quoted([`**${inline(runTitle(run))}**`, ...run.entries.map((inner) => blockOf(inner, clock))].join('\n\n')),
   );
-  return (entry.kind === 'tool' ? [head + marks, ...runs, ...body] : [head + marks, ...body, ...runs]).join('\n\n');
+  return (entry.kind === 'tool' ? [head, ...runs, ...body] : [head, ...body, ...runs]).join('\n\n');
 }
 
-function noteBlocks(entry: NoteEntry): string[] {
+function ownBlocks(entry: Entry, clock: Clock): string[] {
+  if (entry.kind === 'message') return messageBlocks(entry, clock);
+  if (entry.kind === 'tool') return toolBlocks(entry);
   const { head, quoted: text } = noteText(entry);
   return [`**⚠ ${inline(head).trimEnd()}**`, ...(text === undefined ? [] : [fenced(text, 'text')])];
 }
 
 function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
-  const { message } = entry;
-  const head = opensTurn(message)
-    ? `## ${inline(speakerOf(message))} ${timeOf(entry, clock)}`.trimEnd()
-    : `### ${inline(speakerOf(message))}`;
+  const { speaker, time, facts, parts, isMarkdown } = describeMessage(entry, clock);
+  const head = opensTurn(entry.message) ? `## ${inline(speaker)} ${time}`.trimEnd() : `### ${inline(speaker)}`;
   const partBlock = (part: ContentPart): string => {
     if (part.type === 'reasoning' && part.text !== undefined) return quoted(`_Thinking_\n\n${prose(part.text)}`);
     if (part.type !== 'text') return inline(mediaText(part));
-    return isTyped(message) ? asTyped(part.text) : prose(part.text);
+    return isMarkdown ? prose(part.text) : asTyped(part.text);
   };
-  return [head, ...compactionFacts(message).map(inline), ...shownParts(message).map(partBlock)];
+  return [head, ...facts.map(inline), ...parts.map(partBlock)];
 }
 
 function toolBlocks(entry: ToolEntry): string[] {
-  const { name, detail } = headlineOf(entry);
-  const input = inputOf(entry);
-  return [
-    `**⚙ ${inline(name)}** ${inline(detail)} — ${inline(outcomeOf(entry).text)}`,
-    ...entry.approvals.map((approval) => inline(approvalText(approval))),
-    ...(!input
-      ? []
-      : [input.form === 'diff' ? fenced(input.lines.join('\n'), 'diff') : fenced(input.text, input.language)]),
-    ...(entry.result?.content ?? []).map((part) =>
-      part.type === 'text' ? fenced(part.text, 'text') : inline(mediaText(part)),
-    ),
-    ...entry.commits.map((commit) => inline(commitText(commit))),
-  ];
+  const { name, detail, outcome, input, output, approvals, commits } = describeCall(entry);
+  const blocks = [`**⚙ ${inline(name)}** ${inline(detail)} — ${inline(outcome)}`, ...approvals.map(inline)];
+  if (input)
+    blocks.push(input.form === 'diff' ? fenced(input.lines.join('\n'), 'diff') : fenced(input.text, input.language));
+  for (const part of output) blocks.push(part.type === 'text' ? fenced(part.text, 'text') : inline(mediaText(part)));
+  return [...blocks, ...commits.map(inline)];
 }

@@ -5,24 +5,10 @@ import { printable } from '../../base/printable.js';
 import { painter, type Paint } from '../../base/style.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
-import { entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from '../../session/entry.js';
+import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, footnotesOf } from './head.js';
-import {
-  approvalText,
-  commitText,
-  compactionFacts,
-  headlineOf,
-  inputOf,
-  marksOf,
-  mediaText,
-  noteText,
-  outcomeOf,
-  runTitle,
-  shownParts,
-  speakerOf,
-  timeOf,
-} from './wording.js';
+import { describeCall, describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
 
 export interface TextStyle {
   clock: Clock;
@@ -31,100 +17,86 @@ export interface TextStyle {
   maxLines?: number;
 }
 
-interface Page extends TextStyle {
+interface Printer extends TextStyle {
   paint: Paint;
   /** This record is never shortened. */
   focus?: string;
 }
 
+const TONE_COLORS = { ok: 'green', bad: 'red', unknown: 'yellow' } as const;
+
 const linesOf = (text: string): string[] => printable(text).replace(/\n$/, '').split('\n');
 const oneLine = (text: string): string => printable(text).replaceAll('\n', ' ');
 
 export function* renderText(transcript: Transcript, style: TextStyle): Generator<string> {
-  const page = { ...style, paint: painter(style.color === true), focus: transcript.recordId };
-  yield `${page.paint('bold', oneLine(transcript.session.title ?? 'Untitled session'))}\n`;
+  const printer = { ...style, paint: painter(style.color === true), focus: transcript.recordId };
+  yield `${printer.paint('bold', oneLine(transcript.session.title ?? 'Untitled session'))}\n`;
   for (const { label, value } of factsOf(transcript, style.clock))
-    yield `${page.paint('dim', label.padEnd(8))} ${oneLine(value)}\n`;
-  for (const entry of entriesInFocus(transcript))
-    yield entryLines(entry, page)
-      .map((line) => `${line}\n`)
-      .join('');
-  for (const note of footnotesOf(transcript)) yield `\n${page.paint('dim', note)}\n`;
+    yield `${printer.paint('dim', label.padEnd(8))} ${oneLine(value)}\n`;
+  for (const entry of entriesInFocus(transcript)) yield `${entryLines(entry, printer).join('\n')}\n`;
+  for (const note of footnotesOf(transcript)) yield `\n${printer.paint('dim', note)}\n`;
 }
 
-function entryLines(entry: Entry, page: Page): string[] {
-  const { paint } = page;
-  const marks = marksOf(entry)
-    .map((mark) => ` ${paint('yellow', `[${mark}]`)}`)
-    .join('');
-  const [head = '', ...body] =
-    entry.kind === 'message'
-      ? messageLines(entry, page)
-      : entry.kind === 'tool'
-        ? toolLines(entry, page)
-        : noteLines(entry, page);
+function entryLines(entry: Entry, printer: Printer): string[] {
+  const { paint } = printer;
+  const marks = marksOf(entry).map((mark) => ` ${paint('yellow', `[${mark}]`)}`);
+  const [title = '', ...body] = ownLines(entry, printer);
+  const head = title + marks.join('');
   const bar = (line: string): string => `  ${paint('magenta', '│')}${line && ` ${line}`}`;
   const runs = entry.runs.flatMap((run) => [
     `  ${paint('magenta', `┌ ${oneLine(runTitle(run))}`)}`,
     ...run.entries
-      .flatMap((inner) => entryLines(inner, page))
+      .flatMap((inner) => entryLines(inner, printer))
       .slice(1)
       .map(bar),
     `  ${paint('magenta', '└')}`,
   ]);
   // A subagent's work comes before the result that reports it.
-  return entry.kind === 'tool' ? ['', head + marks, ...runs, ...body] : ['', head + marks, ...body, ...runs];
+  return entry.kind === 'tool' ? ['', head, ...runs, ...body] : ['', head, ...body, ...runs];
 }
 
-function noteLines(entry: NoteEntry, { paint }: Page): string[] {
+function ownLines(entry: Entry, printer: Printer): string[] {
+  if (entry.kind === 'message') return messageLines(entry, printer);
+  if (entry.kind === 'tool') return toolLines(entry, printer);
   const { head, quoted } = noteText(entry);
   const color = entry.topic === 'gap' || entry.topic === 'failed' ? 'red' : 'yellow';
-  return [
-    paint(color, `! ${oneLine(head)}`),
-    ...(quoted === undefined ? [] : linesOf(quoted).map((line) => `  ${line}`)),
-  ];
+  const body = quoted === undefined ? [] : linesOf(quoted);
+  return [printer.paint(color, `! ${oneLine(head)}`), ...body.map((line) => `  ${line}`)];
 }
 
-function messageLines(entry: MessageEntry, { paint, clock }: Page): string[] {
-  const { message } = entry;
-  const opens = opensTurn(message);
-  const head = `${paint(opens ? 'cyan' : 'green', paint('bold', `${opens ? '❯' : '●'} ${oneLine(speakerOf(message))}`))}${opens ? `  ${paint('dim', timeOf(entry, clock))}` : ''}`;
-  const facts = compactionFacts(message).map((fact) => paint('dim', oneLine(fact)));
-  const body = shownParts(message).flatMap((part) =>
+function messageLines(entry: MessageEntry, { paint, clock }: Printer): string[] {
+  const { speaker, time, facts, parts } = describeMessage(entry, clock);
+  const head = opensTurn(entry.message)
+    ? `${paint('cyan', paint('bold', `❯ ${oneLine(speaker)}`))}  ${paint('dim', time)}`
+    : paint('green', paint('bold', `● ${oneLine(speaker)}`));
+  const body = parts.flatMap((part) =>
     part.type === 'reasoning' && part.text !== undefined
       ? linesOf(`(thinking) ${part.text}`).map((line) => paint('dim', line))
       : partLines(part),
   );
-  return [head.trimEnd(), ...[...facts, ...body].map((line) => line && `  ${line}`)];
+  const lines = [...facts.map((fact) => paint('dim', oneLine(fact))), ...body];
+  return [head.trimEnd(), ...lines.map((line) => line && `  ${line}`)];
 }
 
 const partLines = (part: ContentPart): string[] => linesOf(part.type === 'text' ? part.text : mediaText(part));
 
-function toolLines(entry: ToolEntry, { paint, maxLines = Infinity, focus }: Page): string[] {
-  const { name, detail } = headlineOf(entry);
-  const { text, tone } = outcomeOf(entry);
+function toolLines(entry: ToolEntry, { paint, maxLines = Infinity, focus }: Printer): string[] {
+  const { name, detail, outcome, tone, input, output, approvals, commits } = describeCall(entry);
   const most = entry.records[0].id === focus ? Infinity : maxLines;
   const shorten = (lines: string[]): string[] =>
     lines.length > most + 1
       ? [...lines.slice(0, most), paint('dim', `… ${plural(lines.length - most, 'more line')} (--full shows all)`)]
       : lines;
-
-  const input = inputOf(entry);
   const colored = (line: string): string =>
     line.startsWith('+') ? paint('green', line) : line.startsWith('-') ? paint('red', line) : line;
-  const inputLines = !input
-    ? []
-    : input.form === 'diff'
-      ? linesOf(input.lines.join('\n')).map(colored)
-      : linesOf(input.text);
-  const output = shorten((entry.result?.content ?? []).flatMap(partLines));
-  return [
-    `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}  ${paint(tone === 'ok' ? 'green' : tone === 'bad' ? 'red' : 'yellow', `(${oneLine(text)})`)}`,
-    ...[
-      ...entry.approvals.map((approval) => paint('yellow', oneLine(approvalText(approval)))),
-      ...shorten(inputLines),
-      ...output.map((line) => `${paint('dim', '┆')} ${line}`),
-      ...entry.commits.map((commit) => paint('cyan', oneLine(commitText(commit)))),
-    ].map((line) => `  ${line}`),
+  const inputLines =
+    input?.form === 'diff' ? linesOf(input.lines.join('\n')).map(colored) : input && linesOf(input.text);
+  const body = [
+    ...approvals.map((approval) => paint('yellow', oneLine(approval))),
+    ...shorten(inputLines ?? []),
+    ...shorten(output.flatMap(partLines)).map((line) => `${paint('dim', '┆')} ${line}`),
+    ...commits.map((commit) => paint('cyan', oneLine(commit))),
   ];
+  const head = `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}`;
+  return [`${head}  ${paint(TONE_COLORS[tone], `(${oneLine(outcome)})`)}`, ...body.map((line) => `  ${line}`)];
 }

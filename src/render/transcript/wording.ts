@@ -1,11 +1,10 @@
 // The words that all formats use for an entry.
 import { diffLines } from 'diff';
-import { textOf, type ContentPart, type Message, type Outcome, type Vcs } from '../../asr/model.js';
+import { isCommit, textOf, type ContentPart, type Message, type Outcome, type Vcs } from '../../asr/model.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { asObject, asString, stringsIn } from '../../base/json.js';
 import type { Clock } from '../../base/time.js';
-import { isCommit } from '../../session/commits.js';
-import type { Entry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
+import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
 import { excerpt, isPrompt, isSteer, isSummary } from '../../session/messages.js';
 import { exitCodeOf, isOfOwnAgent } from '../../session/status.js';
 
@@ -18,6 +17,52 @@ const ORIGINS = new Map<string | undefined, string>([
   ['subagent_report', 'Report of a subagent'],
   ['external', 'Message from outside'],
 ]);
+
+interface MessageText {
+  speaker: string;
+  time: string;
+  facts: string[];
+  parts: ContentPart[];
+  isMarkdown: boolean;
+}
+
+export function describeMessage({ message }: MessageEntry, clock: Clock): MessageText {
+  const [millis, summary] = [Date.parse(message.ts ?? ''), message.local?.compaction?.summary];
+  return {
+    speaker: speakerOf(message),
+    time: Number.isNaN(millis) ? '' : clock.reading(millis),
+    facts: compactionFacts(message),
+    // Of a summary, only the model's own words are shown, without the instructions around them.
+    parts: summary === undefined ? message.content : [{ type: 'text' as const, text: summary }],
+    // Only a model writes Markdown. In any other text, `*` and `_` are just characters.
+    isMarkdown: message.role === 'assistant' || isSummary(message),
+  };
+}
+
+interface CallText {
+  name: string;
+  detail: string;
+  outcome: string;
+  tone: Tone;
+  input?: Input;
+  output: ContentPart[];
+  approvals: string[];
+  commits: string[];
+}
+
+export function describeCall(entry: ToolEntry): CallText {
+  const { name, detail } = headlineOf(entry);
+  return {
+    name,
+    detail,
+    outcome: outcomeText(entry),
+    tone: toneOf(entry.outcome),
+    input: inputOf(entry, detail),
+    output: entry.result?.content ?? [],
+    approvals: entry.approvals.map(approvalText),
+    commits: entry.commits.map(commitText),
+  };
+}
 
 export function speakerOf(message: Message): string {
   const { role, author, origin, local } = message;
@@ -34,9 +79,6 @@ export function speakerOf(message: Message): string {
   const what = ORIGINS.get(origin) ?? `Message as ${role}`;
   return local?.source === undefined ? what : `${what} (${local.source})`;
 }
-
-/** Only a model writes Markdown. In any other text, `*` and `_` are just characters. */
-export const isTyped = (message: Message): boolean => message.role !== 'assistant' && !isSummary(message);
 
 export function marksOf(entry: Entry): string[] {
   const status = entry.kind === 'message' ? entry.message.status : undefined;
@@ -56,7 +98,7 @@ export function marksOf(entry: Entry): string[] {
 const MAIN_ARGUMENTS = ['command', 'pattern', 'query', 'url', 'path', 'description', 'skill'];
 
 /** The tool's name, and the argument that says most. */
-export function headlineOf({ call, result }: ToolEntry): { name: string; detail: string } {
+function headlineOf({ call, result }: ToolEntry): { name: string; detail: string } {
   if (!call) return { name: 'Result', detail: `for call ${result?.callId ?? result?.nativeCallId ?? '(no ID)'}` };
   const input = asObject(call.input);
   const main = MAIN_ARGUMENTS.map((name) => asString(input?.[name])).find(Boolean);
@@ -68,11 +110,6 @@ export type Tone = 'ok' | 'bad' | 'unknown';
 /** Being stopped is neither success nor failure. */
 export const toneOf = (outcome: Outcome): Tone =>
   outcome === 'completed' ? 'ok' : ['failed', 'rejected', 'blocked'].includes(outcome) ? 'bad' : 'unknown';
-
-export const outcomeOf = (entry: ToolEntry): { text: string; tone: Tone } => ({
-  text: outcomeText(entry),
-  tone: toneOf(entry.outcome),
-});
 
 function outcomeText(entry: ToolEntry): string {
   const { call, result, ambiguous, outcome } = entry;
@@ -94,7 +131,7 @@ export type Input =
   { form: 'diff'; lines: string[]; path?: string } | { form: 'code'; text: string; language?: string; path?: string };
 
 /** A call's arguments in their most readable form; nothing when the headline says all. */
-export function inputOf(entry: ToolEntry): Input | undefined {
+function inputOf(entry: ToolEntry, headline: string): Input | undefined {
   const { call } = entry;
   const input = asObject(call?.input);
   if (!input) return call?.inputText === undefined ? undefined : { form: 'code', text: call.inputText };
@@ -105,7 +142,7 @@ export function inputOf(entry: ToolEntry): Input | undefined {
   if (call?.kind === 'edit' && typeof content === 'string') return { form: 'diff', lines: diffOf('', content), path };
   const values = Object.values(input);
   if (entry.runs.some((run) => showsTask(run, input.prompt))) return undefined;
-  if (values.length === 0 || (values.length === 1 && values[0] === headlineOf(entry).detail)) return undefined;
+  if (values.length === 0 || (values.length === 1 && values[0] === headline)) return undefined;
   if (call?.kind === 'execute' && typeof command === 'string') return { form: 'code', text: command, language: 'bash' };
   return { form: 'code', text: JSON.stringify(input, null, 2), language: 'json' };
 }
@@ -136,7 +173,7 @@ const SCOPES = new Map([
   ['always', ' for good'],
 ]);
 
-export function approvalText({ decision, scope, by }: { decision: string; scope?: string; by?: string }): string {
+function approvalText({ decision, scope, by }: { decision: string; scope?: string; by?: string }): string {
   return `Approval: ${decision}${SCOPES.get(scope ?? '') ?? ''}${by ? ` by ${by === 'user' ? 'the user' : by}` : ''}`;
 }
 
@@ -164,14 +201,8 @@ export const noteText = ({ topic, text }: NoteEntry): { head: string; quoted?: s
     ? { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text }
     : { head: text };
 
-/** A message's parts. Of a summary, only the model's own words, without Kimi's instructions around them. */
-export function shownParts({ content, local }: Message): ContentPart[] {
-  const summary = local?.compaction?.summary;
-  return summary === undefined ? content : [{ type: 'text', text: summary }];
-}
-
 /** How a compaction came about, and what it saved. */
-export function compactionFacts({ local }: Message): string[] {
+function compactionFacts({ local }: Message): string[] {
   const { trigger, instruction, messages, tokensBefore, tokensAfter } = local?.compaction ?? {};
   const facts = [
     trigger === 'auto' ? 'automatic' : trigger,
@@ -188,15 +219,10 @@ export function compactionFacts({ local }: Message): string[] {
 
 const size = (base64: string): string => plural(Buffer.byteLength(base64, 'base64'), 'byte');
 
-const resourceText = ({
-  mimeType = 'resource',
-  blob,
-  text = '',
-}: {
-  mimeType?: string;
-  blob?: string;
-  text?: string;
-}): string => `[${mimeType}, ${blob === undefined ? plural(text.length, 'character') : size(blob)}]`;
+function resourceText(resource: { mimeType?: string; blob?: string; text?: string }): string {
+  const { mimeType = 'resource', blob, text = '' } = resource;
+  return `[${mimeType}, ${blob === undefined ? plural(text.length, 'character') : size(blob)}]`;
+}
 
 /** Stands for a part that is not text. */
 export function mediaText(part: ContentPart): string {
@@ -207,9 +233,4 @@ export function mediaText(part: ContentPart): string {
   if (part.type === 'reasoning')
     return part.visibility === 'encrypted' ? '[encrypted thinking]' : '[thinking, not recorded]';
   return '[content of an unknown kind]';
-}
-
-export function timeOf({ records: [{ ts }] }: Entry, clock: Clock): string {
-  const millis = Date.parse(ts ?? '');
-  return Number.isNaN(millis) ? '' : clock.reading(millis);
 }

@@ -18,9 +18,15 @@ import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
 import { Summariser } from '../summariser.js';
 import type { Change, CommitClaim, FileEvent, Observation } from './activity.js';
-import { claimsOfRuns, claimsOfVcs, type Claim } from './claims.js';
-import { eventsOfChange, observationOfRead, type AnyFileChange } from './file-events.js';
 import { RecentOutput } from './recent-output.js';
+import {
+  claimsOfRuns,
+  claimsOfVcs,
+  eventsOfChange,
+  observationOfRead,
+  type AnyFileChange,
+  type Claim,
+} from './record-events.js';
 
 /** Enough of a record to find its turn and its model, once the lane has been read. */
 export type RecordRef = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;

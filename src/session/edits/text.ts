@@ -10,7 +10,7 @@ export const linesOf = (text: string): string[] => (text === '' ? [] : text.repl
 
 export const joined = (lines: readonly string[]): string => (lines.length === 0 ? '' : `${lines.join('\n')}\n`);
 
-export function offsetsOf(text: string, part: string): number[] {
+function offsetsOf(text: string, part: string): number[] {
   const offsets: number[] = [];
   if (part === '') return text === '' ? [0] : offsets;
   for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length)) offsets.push(at);

@@ -1,7 +1,7 @@
 // The difference between two texts, as hunks that `git apply` can place.
 import { MARKER_START } from '../../redact/marker.js';
 import { align } from '../edits/align.js';
-import { UNSEEN, type KnownText } from './known-text.js';
+import { UNSEEN, type KnownText } from './net-change.js';
 
 export interface Hunk {
   /** Counted from 1. A side with no lines gives the line after which it would stand. */

@@ -1,3 +1,5 @@
+// Maps the records that take something out of the model's context: a compaction, an undo and a clearing.
+// None of them deletes a line. Notes say what each of them reaches, so that views can mark it.
 import { asCount, asName, asObject, asString } from '../../base/json.js';
 import { contentOf } from './content.js';
 import type { Handler } from './state.js';
@@ -35,4 +37,15 @@ export const compactionBegin: Handler = (record, _slot, lane) => {
 export const compactionEnd: Handler = (record, _slot, lane) => {
   if (record.type === 'full_compaction.cancel') lane.compactionAsked = undefined;
   lane.stepMemory.compacting = false;
+};
+
+/** 2.1 writes three records for one undo; this is the one that every release has. */
+export const contextUndo: Handler = (record, slot, lane) => {
+  const count = asCount(record.count);
+  slot.notes.event = { kind: 'undo', count, from: count ? lane.undoable.splice(-count)[0] : undefined };
+};
+
+export const contextClear: Handler = (_record, slot, lane) => {
+  slot.notes.event = { kind: 'context-cleared' };
+  lane.undoable = [];
 };

@@ -1,7 +1,7 @@
-// From one record to what it says of a file.
+// Turns one record into what it says of a file, or into the commits that it lays claim to.
 import { parsePatch } from 'diff/lib/patch/parse.js';
-import { textOf, type FileChange, type ToolResult } from '../../asr/model.js';
-import type { Change, Observation } from './activity.js';
+import { isCommit, textOf, type AsrRecord, type FileChange, type ToolResult, type Vcs } from '../../asr/model.js';
+import type { Change, CommitClaim, Observation } from './activity.js';
 import { linesOf, plain } from './text.js';
 
 interface AnyFileState {
@@ -98,4 +98,48 @@ export function observationOfRead({ content, local }: Pick<ToolResult, 'content'
   }
   const isShort = text.includes(`\n${first + lines.length + 1}\t`);
   return isShort ? { kind: 'output', text } : { kind: 'lines', first, lines, total };
+}
+
+export type Claim = Omit<CommitClaim, 'author' | 'from' | 'to'>;
+
+/** A `vcs` record as any producer may write it. */
+interface AnyVcs extends Pick<Vcs, 'action' | 'repo' | 'commit' | 'commitPrefix'> {
+  status: string;
+  evidence: string;
+  actor?: string;
+  subject?: string;
+  parents?: string[];
+  parentCount?: number;
+  rewrites?: { to: string }[];
+}
+
+/** ASR-048 and ASR-049, but for the checks that need the repository. */
+export function claimsOfVcs(vcs: AnyVcs, statusOfCall: string | undefined): Claim[] {
+  const { action, repo: dir, commit, commitPrefix, subject, parents, parentCount, rewrites = [] } = vcs;
+  const status = vcs.status === 'unknown' ? (statusOfCall ?? 'unknown') : vcs.status;
+  const isProven = vcs.evidence === 'observed' || vcs.evidence === 'parsed_output';
+  if (!isProven || vcs.actor !== undefined || !isCommit({ action, status })) return [];
+  const id = commit ?? (subject === undefined || action === 'rebase' ? undefined : commitPrefix);
+  return [
+    ...(id === undefined ? [] : [{ action, dir, id, subject, parents, parentCount }]),
+    ...rewrites.filter(({ to }) => to !== id).map(({ to }) => ({ action, dir, id: to })),
+  ];
+}
+
+/** Room for the message of a commit, in a command that may also write whole files. */
+const MOST_OF_COMMAND = 8000;
+
+export function claimsOfRuns(record: AsrRecord, command = ''): Claim[] {
+  const { unnamedCommits, taskExit, answers } = record.local ?? {};
+  const exitCode = (record.type === 'tool_result' ? record.exec : undefined) ?? taskExit ?? answers;
+  return (unnamedCommits?.runs ?? []).map(({ action, repo, subject, several }) => ({
+    action,
+    dir: repo,
+    subject,
+    run: {
+      succeeded: exitCode?.exitCode === 0,
+      several: several === true,
+      command: subject === undefined && command.length <= MOST_OF_COMMAND ? command : undefined,
+    },
+  }));
 }
