@@ -1,5 +1,5 @@
 // Secrets that only their name gives away: `.env` files, shell lines, and settings in INI, YAML, TOML or JSON.
-import { cluesAs, cluesOf } from './clues.js';
+import { cluesAs } from './clues.js';
 import { isExpression, isPlaceholder, looksGenerated, looksRandom, patternRule, type Hit, type Rule } from './rule.js';
 import { headerHits } from './web.js';
 
@@ -153,7 +153,8 @@ function isSecret(text: string, setting: Setting): boolean {
     !quotedName && (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted || separator.includes(':')));
   if (!envStyle && !/\d/.test(value) && !looksGenerated(value)) return false;
   // A list of names has a comma between its strings too.
-  if (separator.includes(',')) return looksGenerated(value) && isSecretValue(name, value, true);
+  if (separator.includes(','))
+    return /^[\w+/.-]+=*$/.test(value) && looksGenerated(value) && isSecretValue(name, value, true);
   if (isShortName(name) && !quoted && separator !== '=' && !looksGenerated(value)) return false;
   // Outside quotes and `.env` style, a short value is most likely the name of a variable or type.
   const literal =
@@ -176,7 +177,7 @@ function isSecret(text: string, setting: Setting): boolean {
 const MOST_LINKS = 4;
 
 const assignment: Rule = {
-  clues: [...NAMES, ...cluesOf(' string =')],
+  clues: NAMES,
   *find(text): Generator<Hit> {
     let [chainEnd, links] = [0, 0];
     for (let from = 0, match; (match = execAt(ASSIGNMENT, text, from));) {

@@ -1,4 +1,5 @@
 // Rules out most text before any pattern sees it. wasm/clue-search.ts does the work.
+import { groupBy } from '../base/collections.js';
 import { loadWasm } from '../base/wasm.js';
 
 /**
@@ -7,14 +8,17 @@ import { loadWasm } from '../base/wasm.js';
  */
 const ROLES = ['anywhere', 'word', 'prefix', 'name', 'scheme'] as const;
 
-/** A short text, in any case. It must read the same under JSON's escapes, so it holds no quote or line end. */
+/**
+ * A short text, in any case. It must read the same under JSON's escapes, so it holds no quote or line end.
+ * The search stops at every place that has its first three bytes, so it is best begun where it is rare.
+ */
 export interface Clue {
   text: string;
   role: (typeof ROLES)[number];
 }
 
 interface Exports {
-  addClue: (length: number, role: number, bit: number) => void;
+  addClue: (length: number, role: number, bits: number) => void;
   search: (length: number) => number;
 }
 
@@ -34,9 +38,13 @@ export class ClueSearch {
   readonly #wasm = loadWasm<Exports>('clue-search');
 
   constructor(...groups: (readonly Clue[])[]) {
-    for (const [group, clues] of groups.entries())
-      for (const { text, role } of clues)
-        this.#wasm?.exports.addClue(this.#wasm.input.write(text), ROLES.indexOf(role), bitOf(group));
+    const all = groups.flatMap((clues, group) => clues.map((clue) => ({ ...clue, bit: bitOf(group) })));
+    // A clue that several groups have is looked for once.
+    for (const same of groupBy(all, ({ text, role }) => `${role} ${text}`).values()) {
+      const { text, role } = same[0] as Clue;
+      const bits = same.reduce((sum, { bit }) => sum | bit, 0);
+      this.#wasm?.exports.addClue(this.#wasm.input.write(text), ROLES.indexOf(role), bits);
+    }
   }
 
   mayBeIn(bytes: Buffer): boolean {

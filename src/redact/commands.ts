@@ -19,14 +19,15 @@ const isNoPassword = (value: string): boolean =>
 const isPlainWord = (value: string, { 0: whole }: RegExpExecArray): boolean =>
   /^[A-Za-z][a-z_-]*[:?!]?$/.test(value) && /\s$/.test(whole.slice(0, -value.length));
 
-/** A flag of some programs, up to the end of their command. `flag` ends where the password starts. */
+/** A flag of some programs, up to the end of their command. `flag` ends where the password starts. `mysql*` covers `mysqldump`. */
 function flagOf(programs: string[], flag: string, value = VALUE): Rule {
-  const program = String.raw`(?<=^|[^\w.-]|\\n)(?:${programs.join('|')})[a-z_]{0,12}(?:\.exe)?"?(?=[ \t])`;
+  const program = String.raw`(?<=^|[^\w.-]|\\n)(?:${programs.join('|').replaceAll('*', '[a-z_]{0,12}')})(?:\.exe"?)?(?= )`;
   // The walk stops where the program is named again, so that no text is walked over twice.
   const between = String.raw`(?:(?!${program})(?:"[^"\n]{0,2000}"|'[^'\n]{0,2000}'|\\\r?\n|[^\n;|&"'\x60])){0,400}?`;
   const pattern = new RegExp(String.raw`${program}${between} ${flag}${value}`, 'g');
+  const names = programs.flatMap((name) => (name.endsWith('*') ? name.slice(0, -1) : [`${name} `, `${name}.exe`]));
   // A flag that stands by itself is rarer than a word such as `login` or `zip`.
-  const clues = /^-\w $/.test(flag) ? cluesOf(` ${flag}`) : cluesAs('word', ...programs);
+  const clues = /^-\w $/.test(flag) ? cluesOf(` ${flag}`) : cluesAs('word', ...names);
   return patternRule(
     KIND,
     clues,
@@ -55,11 +56,14 @@ const rule = (
 
 export const COMMAND_RULES: Rule[] = [
   // `find` has flags that begin with `-p` too, and may be looking for a folder named `mysql`.
-  flagOf(['mysql', 'mariadb', '7z', 'unrar'], String.raw`-p(?!(?:rint[0f]?|erm|ath|rune|assword|ort)\b)`),
-  flagOf(['mongo', 'influx', 'cqlsh', 'login', 'rabbitmqadmin'], '-p '),
+  flagOf(
+    ['mysql*', 'mariadb', 'mariadb-dump', '7z', '7za', 'unrar'],
+    String.raw`-p(?!(?:rint[0f]?|erm|ath|rune|assword|ort)\b)`,
+  ),
+  flagOf(['mongo*', 'influx', 'cqlsh', 'login', 'rabbitmqadmin'], '-p '),
   flagOf(['redis-cli', 'valkey-cli'], '-a '),
-  flagOf(['sqlcmd', 'mosquitto_', 'ipmitool', 'unzip', 'zip'], '-P '),
-  flagOf(['ldap', 'add-generic-password', 'add-internet-password'], '-w '),
+  flagOf(['sqlcmd', 'mosquitto_*', 'ipmitool', 'unzip', 'zip'], '-P '),
+  flagOf(['ldap*', 'add-generic-password', 'add-internet-password'], '-w '),
   flagOf(['ssh-keygen'], `-[NP]${SPACE}`),
   flagOf(['htpasswd'], String.raw`-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?:${SPACE}[\w./~-]{1,200}){1,2}${SPACE}`),
   flagOf(['curl'], String.raw`(?:-[a-zA-Z]{0,6}[uU][ \t]{0,8}|--(?:proxy-)?user[ =])`, afterUser(':')),
@@ -67,7 +71,7 @@ export const COMMAND_RULES: Rule[] = [
   // Any later `-p` belongs to the command that sshpass runs.
   rule(['sshpass'], String.raw`sshpass(?:${SPACE}-v)?${SPACE}-p[ \t]{0,8}${VALUE}`),
   rule(
-    ['-pass', '-pwd', 'storepass', 'keypass', 'requirepass'],
+    ['-pass', '-pwd', 'orepass', 'eypass', 'irepass'],
     String.raw`(?<![\w-])(?!--(?:no|ask|prompt|skip|show|use)-)--?(?:[a-z]{1,20}-){0,3}(?:pass(?:word|wd|phrase|in|out)?|pwd|(?:src|dest)?(?:store|key)pass|requirepass)(?:=|${SPACE})(?:pass:)?${VALUE}`,
     (value, match) => !isPlainWord(value, match),
   ),
@@ -77,7 +81,7 @@ export const COMMAND_RULES: Rule[] = [
     looksGenerated,
   ),
   rule(
-    ['configure set ', 'config set ', 'setx '],
+    ['ure set ', 'ig set ', 'setx '],
     String.raw`\b(?:config(?:ure)? set|setx) [\w./:@-]{0,200}(?:password|secret|token|(?:api|access|secret)_?key)${SPACE}${VALUE}`,
     (value, match) => !isPlainWord(value, match),
   ),

@@ -64,7 +64,7 @@ export const SENTENCE_RULES: Rule[] = [
     isSurelyPassword,
   ),
   rule(
-    cluesOf('the password', 'my password', 'as password'),
+    cluesOf('e password', 'y password', 's password'),
     String.raw`(?<![^\s"'\x60])(${WORD})(?=["'\x60]? (?:is the|is my|as the|as my|as) password\b)`,
     isSurelyPassword,
   ),
@@ -77,7 +77,7 @@ export const SENTENCE_RULES: Rule[] = [
       'secret key',
       'access key',
       'access token',
-      ' token for',
+      'token for',
       'key是',
       'token是',
       'key：',

@@ -2,7 +2,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { PROFILES } from '../../dist/asr/meta.js';
 import * as asr from '../../dist/index.js';
+import { GROUPINGS, HIT_KINDS } from '../../dist/query/choices.js';
+import { FORMATS } from '../../dist/render/transcript/index.js';
 import { exceptionsOf } from './exceptions.js';
 import { digests, filesIn, linesOf, readJson, readJsonl, scratch, write } from './files.js';
 import { blobOf, exported, KIMI, LOCAL, manifestOf } from './home.js';
@@ -53,7 +56,7 @@ export function describeCapture(root, name, checkRecord) {
 
   describe(name, () => {
     beforeAll(async () => {
-      for (const profile of asr.PROFILES) {
+      for (const profile of PROFILES) {
         bundles[profile] = await exported(home, { profile });
         bundles[`${profile} verbatim`] = await exported(home, { profile, verbatim: true });
       }
@@ -80,7 +83,7 @@ export function describeCapture(root, name, checkRecord) {
       expect(lost.filter((loss) => ['tool_output', 'attachments', 'plans', 'file_history'].includes(loss))).toEqual([]);
     });
 
-    test.each(asr.PROFILES)('%s: the native values are the lines, once each and in order', (profile) => {
+    test.each(PROFILES)('%s: the native values are the lines, once each and in order', (profile) => {
       const { bundle, stream } = bundles[`${profile} verbatim`];
       for (const path of journalsOf(home)) {
         const [, id, , agent] = path.split('/');
@@ -150,11 +153,11 @@ export function describeCapture(root, name, checkRecord) {
     test('the home and its bundles give the same views', async () => {
       const views = async (from) => {
         const { sessions: listed } = await asr.listSessions({ from });
-        const found = { listed, hits: (await asr.searchSessions({ from, text: 'e', kinds: asr.HIT_KINDS })).hits };
-        for (const by of asr.GROUPINGS) found[by] = await asr.usageReport({ from, by });
+        const found = { listed, hits: (await asr.searchSessions({ from, text: 'e', kinds: HIT_KINDS })).hits };
+        for (const by of GROUPINGS) found[by] = await asr.usageReport({ from, by });
         for (const { id } of listed) {
           const transcript = await asr.readTranscript({ from, ref: id, injected: true });
-          for (const format of asr.FORMATS)
+          for (const format of FORMATS)
             found[`${id} ${format}`] = [...(await asr.renderTranscript(transcript, { format }))].join('');
         }
         return found;
@@ -189,7 +192,7 @@ export function describeCapture(root, name, checkRecord) {
       }
     });
 
-    test.each(asr.PROFILES)('%s: restore gives back every file, byte for byte', async (profile) => {
+    test.each(PROFILES)('%s: restore gives back every file, byte for byte', async (profile) => {
       const output = scratch();
       await asr.restoreBundle({ bundle: bundles[`${profile} verbatim`].bundle, output });
       const files = Object.entries(digests(join(home, 'sessions'))).filter(([path]) => !path.startsWith('.index-'));
