@@ -137,6 +137,11 @@ function opensToken(at: usize): bool {
   return true;
 }
 
+function isLongString(at: usize): bool {
+  for (const limit = at + 8; at < limit; at++) if (is(at, QUOTE)) return false;
+  return true;
+}
+
 /** Whether `@` comes before the end of a URL's host. */
 function hasUser(at: usize): bool {
   for (const limit = at + REACH; at < limit; at++)
@@ -153,7 +158,7 @@ function isAssigned(at: usize): bool {
   for (let hasComma = false; at < limit; at++) {
     const byte = load<u8>(at);
     if (is(at, ASSIGNS)) return true;
-    if (hasComma && is(at, QUOTE)) return opensToken(at + 1);
+    if (hasComma && is(at, QUOTE)) return isLongString(at + 1);
     if (byte == 0x2c && is(at - 1, QUOTE)) hasComma = true;
     else if (byte == 0x2e || byte == 0x3f) return load<u8>(at + 1) == 0x3d;
     else if (!is(at, FILLER) && !(byte == 0x74 && load<u8>(at - 1) == 0x5c)) return false;

@@ -1,6 +1,16 @@
 // Secrets that only their name gives away: `.env` files, shell lines, and settings in INI, YAML, TOML or JSON.
 import { cluesAs } from './clues.js';
-import { isExpression, isPlaceholder, looksGenerated, looksRandom, patternRule, type Hit, type Rule } from './rule.js';
+import {
+  changesOften,
+  isExpression,
+  isPlaceholder,
+  looksGenerated,
+  looksRandom,
+  patternRule,
+  type Hit,
+  type Rule,
+} from './rule.js';
+import { isSurelyPassword } from './sentences.js';
 import { headerHits } from './web.js';
 
 const KEY_USES = ['api', 'access', 'secret', 'private', 'signing', 'encryption', 'master', 'auth', 'app', 'account'];
@@ -49,14 +59,16 @@ const mixed = (value: string): boolean =>
 const isSuffixedName = (name: string): boolean =>
   /^[A-Z\d_]+$/.test(name) &&
   /SECRET|PASSW|PASSPH|_PASS|_PWD|TOKEN|CREDENTIAL|KEY/.test(name) &&
-  !/_(?:ID|FILE|PATH|DIR|UR[IL]|NAME|ARN|TYPE|HEADER|VERSION)$/.test(name);
+  !/_(?:ID|FILE|PATH|DIR|UR[IL]|NAME|ARN|TYPE|HEADER|VERSION|REGEX|PATTERN)$/.test(name);
 
 /** `strict` is for forms that program text shares, where the name alone is too little. */
 function isSecretValue(name: string, value: string, strict: boolean): boolean {
   if (value.length < 4 || isPlaceholder(value) || isPublicName(name) || isOtherWord(name)) return false;
   if (!SECRET_NAME.test(name)) return isSuffixedName(name) && mixed(value);
   if (isWeakName(name))
-    return (looksRandom(value) && !/\s/.test(value)) || (looksGenerated(value) && !isLookupKey(name));
+    return (
+      (looksRandom(value) && !/\s/.test(value)) || (changesOften(value, isUpper(name) ? 12 : 16) && !isLookupKey(name))
+    );
   return strict || isShortName(name)
     ? mixed(value) || looksGenerated(value)
     : value.toLowerCase() !== name.toLowerCase() && (!/^\d+$/.test(value) || /pass|pwd|secret/i.test(name));
@@ -139,7 +151,7 @@ const isKeywordArgument = (text: string, { name, nameStart, value, form }: Setti
 
 /** As in `curl -H "x-api-key: …"`. */
 const isQuotedHeader = (text: string, { name, nameStart, separator, end }: Setting): boolean =>
-  name.includes('-') &&
+  /-|^apikey$/i.test(name) &&
   separator.startsWith(':') &&
   /["']/.test(text.charAt(nameStart - 1)) &&
   /["'\\]/.test(text.charAt(end));
@@ -153,14 +165,14 @@ function isSecret(text: string, setting: Setting): boolean {
     !quotedName && (separator === '=' ? upper || fillsLine : upper && fillsLine && (quoted || separator.includes(':')));
   if (!envStyle && !/\d/.test(value) && !looksGenerated(value)) return false;
   // A list of names has a comma between its strings too.
-  if (separator.includes(','))
-    return /^[\w+/.-]+=*$/.test(value) && looksGenerated(value) && isSecretValue(name, value, true);
+  if (separator.includes(',')) return looksGenerated(value) && isSecretValue(name, value, true);
   if (isShortName(name) && !quoted && separator !== '=' && !looksGenerated(value)) return false;
   // Outside quotes and `.env` style, a short value is most likely the name of a variable or type.
   const literal =
     quoted ||
     envStyle ||
     (looksGenerated(value) && text.charAt(setting.nameStart - 1) !== ':') ||
+    (separator === '=' && !/[(?/%]/.test(value) && isSurelyPassword(value)) ||
     isQuotedHeader(text, setting) ||
     ((fillsLine || separator === '=') &&
       (looksRandom(value) || (fillsLine && separator.includes(':') && !/^(?:[A-Z][a-z]+\d*){2,}$/.test(value))));

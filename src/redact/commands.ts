@@ -21,7 +21,7 @@ const isPlainWord = (value: string, { 0: whole }: RegExpExecArray): boolean =>
 
 /** A flag of some programs, up to the end of their command. `flag` ends where the password starts. `mysql*` covers `mysqldump`. */
 function flagOf(programs: string[], flag: string, value = VALUE): Rule {
-  const program = String.raw`(?<=^|[^\w.-]|\\n)(?:${programs.join('|').replaceAll('*', '[a-z_]{0,12}')})(?:\.exe"?)?(?= )`;
+  const program = String.raw`(?<=^|[^\w./-]|(?:bin|\.)/|\\n)(?:${programs.join('|').replaceAll('*', '[a-z_]{0,12}')})(?:\.exe"?)?(?= )`;
   // The walk stops where the program is named again, so that no text is walked over twice.
   const between = String.raw`(?:(?!${program})(?:"[^"\n]{0,2000}"|'[^'\n]{0,2000}'|\\\r?\n|[^\n;|&"'\x60])){0,400}?`;
   const pattern = new RegExp(String.raw`${program}${between} ${flag}${value}`, 'g');
@@ -36,6 +36,9 @@ function flagOf(programs: string[], flag: string, value = VALUE): Rule {
   );
 }
 
+const isNoPlainWord = (value: string, match: RegExpExecArray): boolean => !isPlainWord(value, match);
+
+/** With a flag before this one, the text is a command and no prose. */
 const hasOtherFlag = (command: string): boolean => / -.* -/s.test(command);
 
 /** The password in `user:password`, where the whole may be quoted. */
@@ -64,6 +67,9 @@ export const COMMAND_RULES: Rule[] = [
   flagOf(['redis-cli', 'valkey-cli'], '-a '),
   flagOf(['sqlcmd', 'mosquitto_*', 'ipmitool', 'unzip', 'zip'], '-P '),
   flagOf(['ldap*', 'add-generic-password', 'add-internet-password'], '-w '),
+  flagOf(['redis-cli', 'valkey-cli'], '(?:AUTH|auth) '),
+  flagOf(['openssl'], '-k '),
+  flagOf(['lftp'], `-u${SPACE}`, afterUser(',')),
   flagOf(['ssh-keygen'], `-[NP]${SPACE}`),
   flagOf(['htpasswd'], String.raw`-[a-zA-Z]{0,4}b[a-zA-Z]{0,4}(?:${SPACE}[\w./~-]{1,200}){1,2}${SPACE}`),
   flagOf(['curl'], String.raw`(?:-[a-zA-Z]{0,6}[uU][ \t]{0,8}|--(?:proxy-)?user[ =])`, afterUser(':')),
@@ -73,7 +79,7 @@ export const COMMAND_RULES: Rule[] = [
   rule(
     ['-pass', '-pwd', 'orepass', 'eypass', 'irepass'],
     String.raw`(?<![\w-])(?!--(?:no|ask|prompt|skip|show|use)-)--?(?:[a-z]{1,20}-){0,3}(?:pass(?:word|wd|phrase|in|out)?|pwd|(?:src|dest)?(?:store|key)pass|requirepass)(?:=|${SPACE})(?:pass:)?${VALUE}`,
-    (value, match) => !isPlainWord(value, match),
+    isNoPlainWord,
   ),
   rule(
     ['token', 'secret', 'key', 'apikey'].flatMap((word) => [`-${word} `, `-${word}=`]),
@@ -81,14 +87,17 @@ export const COMMAND_RULES: Rule[] = [
     looksGenerated,
   ),
   rule(
-    ['ure set ', 'ig set ', 'setx '],
-    String.raw`\b(?:config(?:ure)? set|setx) [\w./:@-]{0,200}(?:password|secret|token|(?:api|access|secret)_?key)${SPACE}${VALUE}`,
-    (value, match) => !isPlainWord(value, match),
+    ['ure set ', 'ig set ', 'setx ', '_password ', '_secret ', '_token '],
+    String.raw`\b(?:config(?:ure)? set|setx|(?<=^|[\n\t])ENV) [\w./:@-]{0,200}(?:password|secret|token|(?:api|access|secret)_?key)${SPACE}${VALUE}`,
+    isNoPlainWord,
   ),
   rule(
     ['password-stdin', 'sudo -S'],
     String.raw`(?:echo|printf)(?: -n)? ${VALUE}(?=\\?["']? ?\| ?(?:sudo -S|[^\n|;]{0,200}--password-stdin))`,
   ),
+  rule(['curl '], String.raw`-u (?<=curl [^\n]{0,400})["']?([\w-]{16,256})(?=:["']?\s)`, looksGenerated),
+  rule(['net user '], String.raw`\bnet user [\w.-]{1,64} ${VALUE}`, isNoPlainWord),
+  rule(['irepass '], String.raw`\brequirepass ${VALUE}`, isNoPlainWord),
   rule(['chpasswd'], String.raw`echo ${afterUser(':')}(?=\\?["']? ?\| ?(?:sudo )?chpasswd)`),
   rule(
     ['-SecureString'],

@@ -59,15 +59,21 @@ export const looksRandom = (value: string): boolean =>
 /** The words and numbers of a name, such as `get`, `HTTP`, `2` and `Client`. */
 export const piecesOf = (value: string): string[] => value.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
 
-/** Whether a machine made it, as a key or a UUID: it changes between cases and digits more often than words do. */
-export function looksGenerated(value: string): boolean {
-  if (value.length < 16 || /\s/.test(value)) return false;
+/** Whether a machine made it, as it makes a key or a UUID. */
+export const looksGenerated = (value: string): boolean => changesOften(value, 16);
+
+/** Whether it changes between cases and digits more often than words do. */
+export function changesOften(value: string, shortest: number): boolean {
+  if (value.length < shortest || /\s/.test(value)) return false;
   const start = value.slice(0, 128);
-  if (/^[\da-f-]{32,}$/i.test(start)) return /[a-f]/i.test(start) && /\d/.test(start);
+  if (/^[\da-f-]{16,}$/i.test(start)) return /[a-f]/i.test(start) && /\d/.test(start);
+  // The name of a setting, such as `fs.s3.kms.keyId`, has short words too.
+  if (/^[a-z]\w{0,9}(?:\.\w{1,10}){2,}$/.test(start)) return false;
+  if (looksRandom(start) && /(?:\d[A-Za-z]+){3}/.test(start.replace(/\d+/g, '0'))) return true;
   const pieces = piecesOf(start);
   const { length } = pieces.join('');
   const words = pieces.filter((piece) => /^\D/.test(piece)).length;
-  return length >= 16 && words >= 4 && length < 3 * pieces.length;
+  return length >= shortest && words >= 4 && length < 3 * pieces.length;
 }
 
 /** A call, a member, a constant, a type, a path, a URL or the name of an AWS resource. */
