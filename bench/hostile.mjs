@@ -28,6 +28,7 @@ export const HOSTILE = [
   { name: 'programs in quotes', piece: `curl "mysql 'login "' ` },
   { name: 'long commands', piece: `curl mysql mongo zip ldap${' -x'.repeat(150)} ` },
   { name: '`--password `', piece: '--password ' },
+  { name: 'unclosed arguments', piece: `echo a${' echo "'.repeat(3)} sudo -S ` },
   { name: 'sentences about a password', piece: 'the password for the password is ' },
   { name: 'long words before `is the password`', piece: `${'a'.repeat(190)} is the password ` },
   { name: '`密码是`', piece: '密码是' },

@@ -187,6 +187,8 @@ const FOUND = [
     'https://a.example/b?Expires=1&Signature=§',
   ),
   ...each('authorization', btoa('ops:plum'), "[('Authorization', 'Basic §')]"),
+  ...each('argument', noise(900), 'oc get pods --token §'),
+  ...each('sentence', noise(900), 'The token is §'),
   ...each('url-password', hex(40), 'git clone https://§@git.example/shop.git'),
   ...each('webhook', noise(68), 'https://discord.com/api/webhooks/123456789012345678/§'),
   ...each('github-token', `ghp_${noise(36)}`, 'token\x1b[1m§\x1b[0m'),

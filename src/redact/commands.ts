@@ -5,7 +5,7 @@ import { isExpression, looksGenerated, patternRule, type Rule } from './rule.js'
 const KIND = 'argument';
 
 /** One word of a shell, without its quotes. */
-const VALUE = String.raw`(?:\\?"([^"\n]{1,256}?)(?=\\?")|'([^'\n]{1,256})(?=')|(?![-=#(])((?:[^\s"'\x60;|&<>\\\u2000-\uffff]){1,256})(?<![,.)]))`;
+const VALUE = String.raw`(?:\\?"([^"\n]{1,4096}?)(?=\\?")|'([^'\n]{1,4096})(?=')|(?![-=#(])([^\s"'\x60;|&<>\\\u2000-\uffff]{1,4096})(?<![,.)]))`;
 const SPACE = ' {1,8}';
 
 /** What manuals write for a value, and what the same flags mean to other programs, such as a port or a path. */
@@ -19,7 +19,12 @@ const isNoPassword = (value: string): boolean =>
 const isPlainWord = (value: string, { 0: whole }: RegExpExecArray): boolean =>
   /^[A-Za-z][a-z_-]*[:?!]?$/.test(value) && /\s$/.test(whole.slice(0, -value.length));
 
-/** A flag of some programs, up to the end of their command. `flag` ends where the password starts. `mysql*` covers `mysqldump`. */
+const isNoPlainWord = (value: string, match: RegExpExecArray): boolean => !isPlainWord(value, match);
+
+/** With a flag before this one, the text is a command and no prose. */
+const hasOtherFlag = (command: string): boolean => / -.* -/s.test(command);
+
+/** A flag of some programs, where `mysql*` covers `mysqldump`. The pattern `flag` ends where the password starts. */
 function flagOf(programs: string[], flag: string, value = VALUE): Rule {
   const program = String.raw`(?<=^|[^\w./-]|(?:bin|\.)/|\\n)(?:${programs.join('|').replaceAll('*', '[a-z_]{0,12}')})(?:\.exe"?)?(?= )`;
   // The walk stops where the program is named again, so that no text is walked over twice.
@@ -36,15 +41,11 @@ function flagOf(programs: string[], flag: string, value = VALUE): Rule {
   );
 }
 
-const isNoPlainWord = (value: string, match: RegExpExecArray): boolean => !isPlainWord(value, match);
-
-/** With a flag before this one, the text is a command and no prose. */
-const hasOtherFlag = (command: string): boolean => / -.* -/s.test(command);
-
 /** The password in `user:password`, where the whole may be quoted. */
 const afterUser = (sign: string): string =>
   String.raw`(?:\\?"[^\s"[${sign}]{0,100}${sign}([^"\n]{1,256}?)(?=\\?")|'[^\s'[${sign}]{0,100}${sign}([^'\n]{1,256})(?=')|[^\s"'[${sign}]{0,100}${sign}${VALUE})`;
 
+/** A rule for a command whose words stand in a fixed order. */
 const rule = (
   clues: string[],
   source: string,

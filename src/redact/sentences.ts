@@ -7,7 +7,7 @@ const KIND = 'sentence';
 
 const OPENING_QUOTE = String.raw`(?:\*\*|\\?["'\x60“‘「（]){0,2}`;
 /** Printable ASCII without quotes and brackets. The sign that ends a sentence is no part of it. */
-const WORD = String.raw`[!#-&(-+\--:=?-[\]-_a-z|~]{4,200}`;
+const WORD = String.raw`[!#-&(-+\--:=?-[\]-_a-z|~]{4,2000}`;
 const VALUE = String.raw`${OPENING_QUOTE}(?=(${WORD}))(\1(?=\\?["'\x60”’」])|${WORD}(?<![.:?)*]))`;
 const COLON = String.raw`(?:\*\*)?[ \t]{0,2}[:：=](?:\*\*)?[ \t]{0,2}`;
 
