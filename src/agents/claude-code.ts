@@ -3,14 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { toTimestamp } from '../base/time.js';
 import type { Part } from '../session/dialogue.js';
-import { agentFolder, textIn, type Said, type Writer } from './writer.js';
+import { agentFolder, textIn, type TimedMessage, type Writer } from './writer.js';
 
 const blockOf = (part: Part): object =>
   part.type === 'text'
     ? part
     : { type: 'image', source: { type: 'base64', media_type: part.mimeType, data: part.data } };
 
-function messagesOf({ role, parts, calls }: Said): { role: string; content: unknown }[] {
+function messagesOf({ role, parts, calls }: TimedMessage): { role: string; content: unknown }[] {
   if (role === 'user')
     return [{ role, content: parts.length === 1 && parts[0]?.type === 'text' ? textIn(parts) : parts.map(blockOf) }];
   const reply = {
@@ -43,9 +43,9 @@ export const writer: Writer = {
     ),
   *write({ uuid: sessionId, title, cwd, dialogue }) {
     let parentUuid: string | null = null;
-    for (const said of dialogue) {
-      for (const message of messagesOf(said)) {
-        const [uuid, timestamp] = [randomUUID(), toTimestamp(said.at)];
+    for (const source of dialogue) {
+      for (const message of messagesOf(source)) {
+        const [uuid, timestamp] = [randomUUID(), toTimestamp(source.at)];
         yield {
           parentUuid,
           isSidechain: false,

@@ -4,7 +4,7 @@ import { contains } from '../base/paths.js';
 import { toTimestamp } from '../base/time.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import type { Part } from '../session/dialogue.js';
-import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type Said, type Writer } from './writer.js';
+import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
 
 const sessionsFolder = (): string => join(agentFolder('CODEX_HOME', '.codex'), 'sessions');
 
@@ -16,7 +16,7 @@ function placeOf({ now, uuid }: HandOff): string {
 const inputOf = (part: Part): object =>
   part.type === 'text' ? { type: 'input_text', text: part.text } : { type: 'input_image', image_url: dataUrlOf(part) };
 
-function* linesOf({ role, parts, calls, kind }: Said): Generator<[type: string, payload: object]> {
+function* linesOf({ role, parts, calls, kind }: TimedMessage): Generator<[type: string, payload: object]> {
   const text = textIn(parts);
   if (role === 'user') {
     yield ['response_item', { type: 'message', role, content: parts.map(inputOf) }];
@@ -43,8 +43,8 @@ export const writer: Writer = {
     const timestamp = toTimestamp(now);
     const payload = { id, timestamp, cwd, originator: PRODUCER, cli_version: VERSION, source: 'cli' };
     yield { timestamp, type: 'session_meta', payload };
-    for (const said of dialogue)
-      for (const [type, payload] of linesOf(said)) yield { timestamp: toTimestamp(said.at), type, payload };
+    for (const message of dialogue)
+      for (const [type, payload] of linesOf(message)) yield { timestamp: toTimestamp(message.at), type, payload };
   },
   commandsFor(file, handOff) {
     const place = placeOf(handOff);

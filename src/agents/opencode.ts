@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { VERSION } from '../base/version.js';
 import { textPart, type Part } from '../session/dialogue.js';
-import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type Said, type Writer } from './writer.js';
+import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
 
 /** opencode demands one. Its screen then goes on with the person's own, while `opencode run` needs `--model`. */
 const MODEL = { providerID: 'imported', modelID: 'imported' };
@@ -18,7 +18,7 @@ const partOf = (part: Part): object =>
   part.type === 'text' ? part : { type: 'file', mime: part.mimeType, url: dataUrlOf(part) };
 
 function toolPart(
-  { id, name, input, result, isError }: Said['calls'][number],
+  { id, name, input, result, isError }: TimedMessage['calls'][number],
   at: number,
   own: (part: object) => object,
 ): object {
@@ -55,8 +55,8 @@ export const writer: Writer = {
               finish: calls.length > 0 ? 'tool-calls' : 'stop',
             };
       // It would run the texts of a reply together.
-      const spoken = role === 'assistant' && parts.length > 1 ? [textPart(textIn(parts))] : parts;
-      const all = [...spoken.map(partOf), ...calls.map((call) => toolPart(call, at, own))];
+      const joined = role === 'assistant' && parts.length > 1 ? [textPart(textIn(parts))] : parts;
+      const all = [...joined.map(partOf), ...calls.map((call) => toolPart(call, at, own))];
       return { info: { id, sessionID, role, agent: 'build', ...fields }, parts: all.map(own) };
     });
     const time = { created: dialogue[0]?.at ?? now, updated: now };

@@ -2,22 +2,22 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { asName } from '../base/json.js';
-import type { Call, Part, Utterance } from '../session/dialogue.js';
+import type { Call, Part, DialogueMessage } from '../session/dialogue.js';
 
-export interface Said extends Utterance {
-  /** Later than the one before. */
+export interface TimedMessage extends DialogueMessage {
+  /** Each message has a later time than the one before it. */
   at: number;
   calls: (Call & { id: string })[];
 }
 
 export interface HandOff {
-  /** The new session's. */
+  /** The new session gets this ID. */
   uuid: string;
   title: string;
   cwd: string;
   now: number;
   /** It opens with our note. */
-  dialogue: Said[];
+  dialogue: TimedMessage[];
 }
 
 export interface Writer {

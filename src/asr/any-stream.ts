@@ -11,11 +11,11 @@ import { isOurs } from './validate/registry.js';
 interface Survey {
   /** The line on which the copied prefix ends (ASR-041). */
   copiedThrough?: number;
-  /** By record ID, the last line that has it. */
+  /** Maps each record ID to the last line that has it. */
   lastLineOf: Map<string, number>;
   /** IDs that several calls or several results have, and which therefore pair nothing (ASR-026). */
   repeatedCalls: Set<string>;
-  /** By call ID, the arguments that only the result states (ASR-076). */
+  /** Maps a call ID to the arguments that only its result states (ASR-076). */
   inputs: Map<string, JsonObject>;
 }
 
@@ -72,10 +72,10 @@ const gapFor = (line: number, fault: string): Gap => ({
   local: { line, fault },
 });
 
-/** In UTC, so that times from several producers sort as text. */
+/** Gives a time in UTC, so that times from several producers sort as text. */
 export const utcOf = (ts: unknown): string | undefined => toTimestamp(toMillis(asString(ts)?.toUpperCase()));
 
-/** Without vendor data, and without any field that the model keeps for our own notes. */
+/** Drops vendor data, and any field that the model keeps for our own notes. */
 function coreOf(json: JsonObject, line: number): JsonObject {
   const { _meta, native: _native, kimi: _kimi, nativeCallId: _nativeCallId, ...core } = json;
   for (const name of ['ts', 'startedAt', 'endedAt']) if (name in core) core[name] = utcOf(core[name]);

@@ -14,7 +14,7 @@ import { count, timestamp } from './validate/values.js';
 
 export interface CheckedLine {
   number: number;
-  /** Absent if the line is not a JSON object. */
+  /** It is absent if the line is not a JSON object. */
   json?: JsonObject;
   /** Why it is no record. It quotes nothing of the line, which may hold a secret. */
   fault?: string;

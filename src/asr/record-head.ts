@@ -63,7 +63,7 @@ const BEFORE_LINE: Record<Profile, string> = {
 const AFTER_LINE: Record<Profile, string> = { registry: `},${OPENING}`, '0.1': `},"${KIMI}":{${OPENING}` };
 const BEFORE_ID = `{"type":"${VENDOR_RECORD}","id":"`;
 
-/** The same as `head`, in a fraction of the time. Only the turn's ID is not of our making, and may need escapes. */
+/** Gives what `head` would, in a fraction of the time. Only the turn's ID is not ours, and may need escapes. */
 function vendorHead({ id, ts, turnId, inferenceId, local }: AsrRecord, profile: Profile): string {
   let text = ts === undefined ? `${BEFORE_ID}${id}"` : `${BEFORE_ID}${id}","ts":"${ts}"`;
   if (turnId !== undefined) text += `,"turnId":${JSON.stringify(turnId)}`;

@@ -41,7 +41,7 @@ export interface Identity {
   sessionId: string;
 }
 
-/** ASR-011. */
+/** Spells a reference to a session as ASR-011 demands. */
 export const referenceTo = ({ agent, namespace, sessionId }: Identity): string =>
   [agentNameOf(agent.name), ...(namespace === undefined ? [] : [encode(namespace)]), encode(sessionId)].join(':');
 
@@ -66,7 +66,7 @@ export function normalReference(reference: string): string {
   return identity ? referenceTo(identity) : reference;
 }
 
-/** Of a reference to one of Kimi's lanes. */
+/** Takes apart a reference to one of Kimi's lanes. Any other reference gives nothing. */
 export function parseSessionRef(reference: string): { namespace: string; agentId: string } | undefined {
   const { agent, namespace, sessionId = '' } = parseReference(reference) ?? {};
   return isKimi(agent?.name) && namespace !== undefined ? { namespace, agentId: sessionId } : undefined;

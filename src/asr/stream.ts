@@ -9,7 +9,7 @@ import { KIMI, type AsrRecord, type BlobRef, type Native } from './model.js';
 import { fromAsrJson, spell } from './profile.js';
 import { CLOSING, OPENING, PLACEHOLDER, writeHead, type Output } from './record-head.js';
 
-/** Just under the longest string that V8 can hold. */
+/** This is just under the longest string that V8 can hold. */
 export const STREAM_LINE_BYTES = 511 * MiB;
 
 const LINE_END: Record<Profile, Buffer> = {

@@ -35,7 +35,7 @@ export const PARTLY_REDACTED = "is partly redacted; put the project's real folde
 export const isFolderHere = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) ?? false;
 
 export interface Moved {
-  /** Relative to the home. */
+  /** The session's new folder is given relative to the home. */
   folder: string;
   /** The folder that keeps the earlier files, if any had to change. */
   keptIn: string | null;

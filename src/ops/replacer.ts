@@ -11,7 +11,7 @@ const KEPT_FOLDER = 'kimi-asr-replaced';
 export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';
 
 export interface StagedFile {
-  /** Relative to the container. */
+  /** The path is relative to the container. */
   path: string;
   staged: string;
 }
@@ -26,7 +26,7 @@ export function stageFile(staging: string, path: string, content: Iterable<Uint8
 }
 
 export class Replacer {
-  /** Made when first needed. It is laid out like a home, so that it can be read and exported like one. */
+  /** This folder is made when first needed. It is laid out like a home, so that it can be exported like one. */
   #kept?: string;
 
   constructor(private readonly home: string) {}

@@ -16,10 +16,10 @@ import { transcriptOf, type Transcript, type TranscriptOptions } from './transcr
 export type PatchOptions = Omit<TranscriptOptions, 'injected'>;
 
 export interface PatchedFile {
-  /** From the session's folder, with `/` separators. */
+  /** The path starts at the session's folder, and has `/` separators. */
   path: string;
   op: 'add' | 'modify' | 'delete';
-  /** None for an empty file that is added or deleted. */
+  /** An empty file that is added or deleted has none. */
   hunks: Hunk[];
   /** Why the patch may not give the file as the session left it. */
   caveats: string[];
@@ -93,7 +93,7 @@ function changesIn(transcript: Transcript): (event: FileEvent) => boolean {
     isChange(event) && refs.has(event.author?.ref) && (!event.isCopy || transcript.recordId !== undefined);
 }
 
-/** Nothing if the changes leave the file as it was. */
+/** Gives nothing if the changes leave the file as it was. */
 function patchOf(
   events: readonly FileEvent[],
   changes: readonly FileEvent[],

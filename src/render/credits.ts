@@ -15,7 +15,7 @@ export function shortRefs(credits: readonly (Credit | null)[]): (credit: Credit)
 export const promptText = ({ prompt }: Credit, length: number): string =>
   prompt === null ? '(no prompt of a person)' : excerpt(prompt, length) || '(a prompt with no text)';
 
-/** Rounded down, so that 100% means all. */
+/** The share is rounded down, so that 100% means all. */
 export const shareText = ({ credited, total }: LoggedCommit['lines'], noun = 'added line'): string =>
   total === 0
     ? `no ${noun}s`

@@ -5,7 +5,7 @@ import type { Hunk } from '../session/patch/hunks.js';
 
 const comment = (text: string): string => `# ${printable(text).replaceAll('\n', ' ')}\n`;
 
-/** As Git quotes a name: in the manner of C, with a control character as its bytes in octal. */
+/** Quotes a name as Git does: in the manner of C, with a control character as its bytes in octal. */
 function quoted(name: string): string {
   const octal = (character: string): string =>
     Array.from(Buffer.from(character), (byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');

@@ -13,10 +13,10 @@ export interface Brief {
   files: ChangedFile[];
   commits: { commit: Vcs; entry: ToolEntry }[];
   failing: FailingCommand[];
-  /** From the last list that the model wrote. */
+  /** They come from the last list that the model wrote. */
   todos?: { open: { title: string; status?: string }[]; entry: ToolEntry };
   lastReply?: MessageEntry;
-  /** Of the last turn that counts. `note` says why it stopped. */
+  /** Tells how the last turn that counts ended. `note` says why it stopped. */
   ending?: { outcome: Outcome; opener: MessageEntry; note?: NoteEntry };
   /** Turns that were taken back, and are left out. */
   undoneTurns: number;
@@ -25,7 +25,7 @@ export interface Brief {
 const isMessage = (entry: Entry): entry is MessageEntry => entry.kind === 'message';
 const isTool = (entry: Entry): entry is ToolEntry => entry.kind === 'tool';
 
-/** Of the turn that holds the named record, or of everything. What an undone turn did to the project still counts. */
+/** Covers the turn that holds the named record, or everything. What an undone turn did to the project still counts. */
 export function briefOf(focus: { entries: Entry[]; recordId?: string }, folders: ProjectFolders): Brief {
   const entries = entriesInFocus(focus);
   // Whoever names an undone turn wants to read of that turn.

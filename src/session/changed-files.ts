@@ -5,7 +5,7 @@ import { allEntries, type Entry, type ToolEntry } from './entry.js';
 import { afterMove, type ProjectFolders } from './project-move.js';
 
 export interface ChangedFile {
-  /** Relative to the project, where it lies in it. */
+  /** The name is relative to the project, where the file lies in it. */
   name: string;
   /** Its first change is known to have made it. */
   isNew: boolean;
@@ -13,7 +13,7 @@ export interface ChangedFile {
   edits: [ToolEntry, ...ToolEntry[]];
 }
 
-/** In the order of their first change. */
+/** Lists the files in the order of their first change. */
 export function changedFiles(entries: readonly Entry[], folders: ProjectFolders): ChangedFile[] {
   const changes = [...allEntries(entries)].flatMap((entry) =>
     entry.kind === 'tool'

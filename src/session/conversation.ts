@@ -21,7 +21,7 @@ import { upsert } from '../base/collections.js';
 import { markUndone, type Entry, type EntryBase, type Frame, type NoteEntry, type ToolEntry } from './entry.js';
 import type { LaneSummary } from './lane-summary.js';
 import { isInjected, ownParts } from './messages.js';
-import { noteOnEvent, noteOnRequest, settle, unlinkedText } from './notes.js';
+import { noteOnEvent, noteOnRequest, assignStatuses, unlinkedText } from './notes.js';
 import { requestsOf } from './request.js';
 import type { RecordSink } from './sink.js';
 import { Summariser } from './summariser.js';
@@ -61,7 +61,7 @@ export class Conversation implements RecordSink {
 
   /** Gives each turn and call its status, after the last record. */
   end(): void {
-    settle(this.entries, this.summary.turns);
+    assignStatuses(this.entries, this.summary.turns);
   }
 
   get #hasNotes(): boolean {

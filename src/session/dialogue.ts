@@ -4,7 +4,7 @@ import { asObject, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
 import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
-import { leave, type Left } from './left.js';
+import { countLeft, type Left } from './left.js';
 import { isInjected, isSummary } from './messages.js';
 import { opensTurn } from './turns.js';
 
@@ -13,13 +13,13 @@ export type Part = { type: 'text'; text: string } | { type: 'image'; mimeType: s
 export interface Call {
   name: string;
   input: JsonObject;
-  /** Never empty. */
+  /** The result is never empty. */
   result: Part[];
   isError: boolean;
 }
 
 /** A message of the user's, or a reply with the calls that it made. It has a part or a call. */
-export interface Utterance {
+export interface DialogueMessage {
   role: 'user' | 'assistant';
   parts: Part[];
   calls: Call[];
@@ -30,20 +30,20 @@ export interface Utterance {
 
 export const textPart = (text: string): Part => ({ type: 'text', text });
 
-export function dialogueOf(entries: readonly Entry[], left: Left): Utterance[] {
-  const dialogue: Utterance[] = [];
+export function dialogueOf(entries: readonly Entry[], left: Left): DialogueMessage[] {
+  const dialogue: DialogueMessage[] = [];
   const live = liveEntries(entries, left);
   const unjoined = new Map<string | undefined, Call>();
   for (const [index, entry] of live.entries()) {
     const last = dialogue.at(-1);
-    const said = entry.kind === 'message' ? utteranceOf(entry, left) : replyWith(entry, unjoined, left);
-    if (!said) continue;
+    const message = entry.kind === 'message' ? messageOf(entry, left) : callMessageOf(entry, unjoined, left);
+    if (!message) continue;
     // Two replies in a row, with only a reminder between them, become one: some APIs demand that roles alternate.
-    const joins = last?.role === 'assistant' && said.role === 'assistant';
+    const joins = last?.role === 'assistant' && message.role === 'assistant';
     if (joins && (last.calls.length === 0 || isInStepOf(live[index - 1], entry))) {
-      last.parts.push(...said.parts);
-      last.calls.push(...said.calls);
-    } else if (said.role === 'assistant' || said.parts.length > 0) dialogue.push(said);
+      last.parts.push(...message.parts);
+      last.calls.push(...message.calls);
+    } else if (message.role === 'assistant' || message.parts.length > 0) dialogue.push(message);
   }
   // A reply that was only thinking is empty, and was kept in case calls followed it.
   return dialogue.filter(({ parts, calls }) => parts.length + calls.length > 0);
@@ -58,7 +58,7 @@ function isInStepOf(before: ContextEntry | undefined, entry: ContextEntry): bool
   return one.inferenceId !== undefined || (entry.kind === 'tool' && followsReply && one.turnId === other.turnId);
 }
 
-function utteranceOf({ message }: MessageEntry, left: Left): Utterance {
+function messageOf({ message }: MessageEntry, left: Left): DialogueMessage {
   const role = message.role === 'assistant' ? 'assistant' : 'user';
   return {
     role,
@@ -75,7 +75,7 @@ function summaryOf({ content, local }: Message, left: Left): ContentPart[] {
   // Without words around it, a summary does not say what it is.
   if (local?.compaction?.summary === undefined) return [textPart(SUMMARY_FOLLOWS), ...content];
   if (!local.reminderLength) return content;
-  leave(left, 'reminders');
+  countLeft(left, 'reminders');
   return [textPart(textOf(content).slice(0, -local.reminderLength))];
 }
 
@@ -85,12 +85,16 @@ const SHARED_ID =
   '[Several calls had one ID, so which result is whose is unknown. All of them follow the last such call.]';
 
 /** `unjoined` has, by the ID that they shared, the last of the calls that no result could be joined to. */
-function replyWith(entry: ToolEntry, unjoined: Map<string | undefined, Call>, left: Left): Utterance | undefined {
+function callMessageOf(
+  entry: ToolEntry,
+  unjoined: Map<string | undefined, Call>,
+  left: Left,
+): DialogueMessage | undefined {
   const { call, result, ambiguous } = entry;
   if (!call) {
-    const taker = unjoined.get(result?.nativeCallId ?? result?.callId);
-    if (taker && result) taker.result.push(...outputOf(result, left));
-    else leave(left, 'strayResults');
+    const lastCall = unjoined.get(result?.nativeCallId ?? result?.callId);
+    if (lastCall && result) lastCall.result.push(...outputOf(result, left));
+    else countLeft(left, 'strayResults');
     return undefined;
   }
   const carried: Call = {
@@ -102,7 +106,7 @@ function replyWith(entry: ToolEntry, unjoined: Map<string | undefined, Call>, le
   // Kimi says so in a note beside the output, which is not carried.
   if (result?.truncated && call.kind === 'read') carried.result.push(textPart(PARTIAL_READ));
   if (!result && ambiguous) unjoined.set(call.callId, carried);
-  else if (!result) leave(left, 'missingResults');
+  else if (!result) countLeft(left, 'missingResults');
   return { role: 'assistant', parts: [], calls: [carried], at: toMillis(call.ts) };
 }
 
@@ -117,7 +121,7 @@ const isError = ({ status }: ToolResult): boolean => status !== 'completed' && s
 function outputOf(result: ToolResult, left: Left): Part[] {
   const { content = [], local } = result;
   const at = local?.reminderLength ? content.findLastIndex(({ type }) => type === 'text') : -1;
-  if (at >= 0) leave(left, 'reminders');
+  if (at >= 0) countLeft(left, 'reminders');
   const own = content.map((part, index) =>
     index === at && part.type === 'text' ? { ...part, text: part.text.slice(0, -(local?.reminderLength ?? 0)) } : part,
   );
@@ -135,7 +139,7 @@ function partsOf(content: readonly ContentPart[], left: Left, takesImages = true
     // An API refuses a text that is blank.
     if (part.type === 'text') return part.text.trim() === '' ? [] : [textPart(part.text)];
     if (part.type === 'reasoning') {
-      leave(left, 'thinking');
+      countLeft(left, 'thinking');
       return [];
     }
     if (
@@ -148,7 +152,7 @@ function partsOf(content: readonly ContentPart[], left: Left, takesImages = true
       return [{ type: 'image', mimeType: part.mimeType, data: part.data }];
     const embedded = part.type === 'resource' ? (part.resource as { text?: string }).text : undefined;
     if (embedded?.trim()) return [textPart(embedded)];
-    leave(left, 'media');
+    countLeft(left, 'media');
     const what = part.type === 'image' ? 'An image' : part.type === 'audio' ? 'A sound' : 'An attachment';
     return [textPart(`[${what} was here, and could not be carried over.]`)];
   });
@@ -161,21 +165,21 @@ function liveEntries(entries: readonly Entry[], left: Left): ContextEntry[] {
   let context: ContextEntry[] = [];
   const replace = (kept: ContextEntry[], kind: 'compacted' | 'cleared'): void => {
     const stays = new Set(kept);
-    for (const entry of context) if (!stays.has(entry)) leave(left, whyLeft(entry) ?? kind);
+    for (const entry of context) if (!stays.has(entry)) countLeft(left, whyLeft(entry) ?? kind);
     context = kept;
   };
   for (const entry of entries) {
     if (entry.kind === 'note') {
       if (entry.records[0].local?.event?.kind === 'context-cleared') replace([], 'cleared');
-      else if (entry.records[0].type === 'gap') leave(left, 'damagedLines');
+      else if (entry.records[0].type === 'gap') countLeft(left, 'damagedLines');
     } else if (entry.kind === 'tool') context.push(entry);
-    else if (entry.message.origin === 'instructions' || entry.message.role === 'system') leave(left, 'reminders');
+    else if (entry.message.origin === 'instructions' || entry.message.role === 'system') countLeft(left, 'reminders');
     else if (isCompaction(entry)) replace(afterCompaction(context, entry), 'compacted');
     else context.push(entry);
   }
   return context.filter((entry) => {
     const why = whyLeft(entry);
-    if (why) leave(left, why);
+    if (why) countLeft(left, why);
     return !why;
   });
 }

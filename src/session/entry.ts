@@ -37,20 +37,20 @@ export interface Frame {
 
 export interface Verdict {
   status: Status;
-  /** The same, but for an undo. */
+  /** This is what the status would be without an undo. */
   outcome: Outcome;
 }
 
 export interface MessageEntry extends EntryBase {
   kind: 'message';
   message: Message;
-  /** On the message that opens a turn: what became of that turn. */
+  /** The message that opens a turn says what became of that turn. */
   turn?: Verdict;
 }
 
 export interface ToolEntry extends EntryBase, Verdict {
   kind: 'tool';
-  /** Absent for a result that joins no single call. */
+  /** It is absent for a result that joins no single call. */
   call?: ToolCall;
   result?: ToolResult;
   /** Several calls or results have its ID, and which belong together is unknown. */
@@ -58,7 +58,7 @@ export interface ToolEntry extends EntryBase, Verdict {
   approvals: Approval[];
   changes: FileChange[];
   commits: Vcs[];
-  /** Of a command that went on in the background. */
+  /** A command that went on in the background ended with this code. */
   exitCode?: number;
   /** How a task that it left in the background ended, where no exit code says. */
   ending?: Outcome;
@@ -83,7 +83,7 @@ export interface Run extends Verdict {
 }
 
 /** A note of ours, for which the lane has no record. */
-export const remark = (agentId: string, id: string, topic: NoteEntry['topic'], text: string): NoteEntry => ({
+export const ownNote = (agentId: string, id: string, topic: NoteEntry['topic'], text: string): NoteEntry => ({
   kind: 'note',
   topic,
   text,
@@ -94,7 +94,7 @@ export const remark = (agentId: string, id: string, topic: NoteEntry['topic'], t
   runs: [],
 });
 
-export const isRemark = ({ records: [{ type }] }: Entry): boolean => type === 'session_info';
+export const isOwnNote = ({ records: [{ type }] }: Entry): boolean => type === 'session_info';
 
 /** Marks an entry as taken back, with all that its subagents did. */
 export function markUndone(entry: Entry): void {

@@ -2,13 +2,13 @@
 import { sum } from '../base/collections.js';
 import { plural } from '../base/diagnostics.js';
 import type { Json, JsonObject } from '../base/json.js';
-import { textPart, type Part, type Utterance } from './dialogue.js';
-import { leave, type Left } from './left.js';
+import { textPart, type Part, type DialogueMessage } from './dialogue.js';
+import { countLeft, type Left } from './left.js';
 
-/** On the safe side for code and English, and about right for Chinese. */
+/** This is on the safe side for code and English, and about right for Chinese. */
 export const BYTES_PER_TOKEN = 3;
 const IMAGE_TOKENS = 1600;
-/** For the role, an ID and the like. */
+/** A message's role, its ID and the like take about this many tokens. */
 const FRAME_TOKENS = 10;
 const SHORTEST_TEXT = 120;
 
@@ -17,7 +17,7 @@ const tokensIn = (text: string): number => Math.ceil(Buffer.byteLength(text) / B
 const partTokens = (parts: readonly Part[]): number =>
   sum(parts, (part) => (part.type === 'text' ? tokensIn(part.text) : IMAGE_TOKENS));
 
-export const tokensOf = (dialogue: readonly Utterance[]): number =>
+export const tokensOf = (dialogue: readonly DialogueMessage[]): number =>
   sum(
     dialogue,
     ({ parts, calls }) =>
@@ -33,12 +33,12 @@ export const tokensOf = (dialogue: readonly Utterance[]): number =>
  * The latest whole turns that fit, after the last summary if that takes no more than a third of the room.
  * Where they would leave most of the room empty, also the prompt and the latest steps of the turn before them.
  */
-export function latestOf(dialogue: readonly Utterance[], room: number, left: Left): Utterance[] {
+export function latestOf(dialogue: readonly DialogueMessage[], room: number, left: Left): DialogueMessage[] {
   const summary = dialogue.findLast(({ kind }) => kind === 'summary');
   const pinned = new Set(summary && tokensOf([summary]) <= room / 3 ? [summary] : []);
   const fitting = (): number => {
     let spare = room - tokensOf([...pinned]);
-    return 1 + dialogue.findLastIndex((said) => !pinned.has(said) && (spare -= tokensOf([said])) < 0);
+    return 1 + dialogue.findLastIndex((message) => !pinned.has(message) && (spare -= tokensOf([message])) < 0);
   };
   const earliest = fitting();
   const prompt = dialogue.slice(0, earliest).findLast(({ kind }) => kind === 'prompt');
@@ -49,13 +49,13 @@ export function latestOf(dialogue: readonly Utterance[], room: number, left: Lef
     if (prompt) pinned.add(prompt);
     start = Math.min(fitting(), dialogue.length - 1);
   }
-  const kept = dialogue.filter((said, index) => index >= start || pinned.has(said));
-  leave(left, 'overLimit', dialogue.length - kept.length);
+  const kept = dialogue.filter((message, index) => index >= start || pinned.has(message));
+  countLeft(left, 'overLimit', dialogue.length - kept.length);
   return tokensOf(kept) <= room ? kept : shortened(kept, room, left);
 }
 
 /** Cuts the longest texts, all to one length. Images go only if that is not enough. */
-function shortened(dialogue: readonly Utterance[], room: number, left: Left): Utterance[] {
+function shortened(dialogue: readonly DialogueMessage[], room: number, left: Left): DialogueMessage[] {
   const keepsImages = tokensOf(capped(dialogue, 10 * SHORTEST_TEXT, true, {})) <= room;
   let [fits, tooLong] = [SHORTEST_TEXT, Math.max(SHORTEST_TEXT, room * BYTES_PER_TOKEN) + 1];
   while (tooLong - fits > 1) {
@@ -66,25 +66,30 @@ function shortened(dialogue: readonly Utterance[], room: number, left: Left): Ut
   return capped(dialogue, fits, keepsImages, left);
 }
 
-function capped(dialogue: readonly Utterance[], length: number, keepsImages: boolean, left: Left): Utterance[] {
+function capped(
+  dialogue: readonly DialogueMessage[],
+  length: number,
+  keepsImages: boolean,
+  left: Left,
+): DialogueMessage[] {
   const text = (whole: string): string => {
     if (whole.length <= length) return whole;
-    leave(left, 'shortened');
+    countLeft(left, 'shortened');
     const half = Math.floor(length / 2);
     return `${whole.slice(0, half)}\n[… ${plural(whole.length - 2 * half, 'character')} left out …]\n${whole.slice(-half)}`;
   };
   const part = (whole: Part): Part => {
     if (whole.type === 'text') return textPart(text(whole.text));
-    if (!keepsImages) leave(left, 'media');
+    if (!keepsImages) countLeft(left, 'media');
     return keepsImages ? whole : textPart('[An image was here, for which there was no room.]');
   };
   const input = (whole: JsonObject): JsonObject =>
     JSON.parse(
       JSON.stringify(whole, (_key, value: Json) => (typeof value === 'string' ? text(value) : value)),
     ) as JsonObject;
-  return dialogue.map((said) => ({
-    ...said,
-    parts: said.parts.map(part),
-    calls: said.calls.map((call) => ({ ...call, input: input(call.input), result: call.result.map(part) })),
+  return dialogue.map((message) => ({
+    ...message,
+    parts: message.parts.map(part),
+    calls: message.calls.map((call) => ({ ...call, input: input(call.input), result: call.result.map(part) })),
   }));
 }

@@ -33,6 +33,6 @@ export interface Left {
   shortened?: number;
 }
 
-export function leave(left: Left, kind: keyof Left, count = 1): void {
+export function countLeft(left: Left, kind: keyof Left, count = 1): void {
   if (count > 0) left[kind] = (left[kind] ?? 0) + count;
 }

@@ -1,7 +1,7 @@
 // Gives a lane's turns and calls their statuses, and words the notes that tell a reader of events and requests.
 import type { Inference, LaneEvent, Outcome } from '../asr/model.js';
 import { plural } from '../base/diagnostics.js';
-import { remark, type Entry, type NoteEntry, type Verdict } from './entry.js';
+import { ownNote, type Entry, type NoteEntry, type Verdict } from './entry.js';
 import { callOutcome, statusOf } from './status.js';
 import { turnFinder, type TurnSummary } from './turns.js';
 
@@ -16,7 +16,7 @@ const UNSTATED: Partial<Record<Outcome, string>> = {
 };
 
 /** A turn that did not complete gets a last entry that says so, unless it has one. */
-export function settle(entries: Entry[], turns: readonly TurnSummary[]): void {
+export function assignStatuses(entries: Entry[], turns: readonly TurnSummary[]): void {
   const turnOf = turnFinder(turns);
   let [turn, own]: [TurnSummary | undefined, Entry[]] = [undefined, []];
   const close = (): void => {
@@ -45,7 +45,7 @@ function closingNote({ recordId, outcome }: TurnSummary, own: readonly Entry[]):
   const event = ending?.records[0].local?.event;
   const { topic = 'stopped', text = UNSTATED[outcome] } = (event && noteOnEvent(event)) ?? {};
   const { agentId, undone, inherited } = first;
-  return text === undefined ? undefined : { ...remark(agentId, `end-of-${recordId}`, topic, text), undone, inherited };
+  return text === undefined ? undefined : { ...ownNote(agentId, `end-of-${recordId}`, topic, text), undone, inherited };
 }
 
 type Note = Pick<NoteEntry, 'topic' | 'text'>;

@@ -12,7 +12,7 @@ export interface CallFacts {
   /** Its ID repeats, and no result is certain to be its own. */
   ambiguous?: boolean;
   approvals: readonly { decision: string }[];
-  /** These two tell of a task that it left in the background. */
+  /** `exitCode` and `ending` tell of a task that the call left in the background. */
   exitCode?: number;
   ending?: Outcome;
 }

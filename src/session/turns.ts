@@ -38,7 +38,7 @@ export function takenBack<Item>(
   return start < 0 ? [] : items.slice(start);
 }
 
-/** Plain data, so that it can be saved. */
+/** This state is plain data, so that it can be saved. */
 export interface TurnState {
   turns: TurnSummary[];
   /** The messages to which an undo can go back, each with the number of turns that began before it. */

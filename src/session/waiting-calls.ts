@@ -9,7 +9,7 @@ export interface KnownCall<Extra> extends CallFacts {
 }
 
 export class WaitingCalls<Extra> {
-  /** By record ID, and the latest of each call ID. */
+  /** These two hold the calls by record ID, and the latest of each call ID. */
   readonly #waiting = new Map<string | undefined, KnownCall<Extra>>();
   readonly #latest = new Map<string | undefined, KnownCall<Extra>>();
   /** An approval may precede its call. */
@@ -43,7 +43,7 @@ export class WaitingCalls<Extra> {
     }
   }
 
-  /** After the last record. */
+  /** Call it after the last record. */
   end(): void {
     for (const known of this.#waiting.values()) this.#finish(known, {});
   }

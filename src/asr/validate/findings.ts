@@ -18,7 +18,7 @@ export interface Validation {
   valid: boolean;
   errors: number;
   warnings: number;
-  /** By line, code and pointer. Only the first 10,000 are listed; the counts are complete. */
+  /** They are sorted by line, code and pointer. Only the first 10,000 are listed, but the counts are complete. */
   diagnostics: Finding[];
 }
 

@@ -9,7 +9,7 @@ import { STREAM_LINE_BYTES } from '../stream.js';
 import type { Findings } from './findings.js';
 import { pointerTo } from './shape.js';
 
-/** Room for a native line of the greatest depth inside a record. */
+/** This leaves room for a native line of the greatest depth inside a record. */
 const STREAM_DEPTH = 2 * LIMITS.depth;
 
 /** Reports and skips what is not a record. Returns the number of complete lines. */

@@ -12,7 +12,7 @@ import { check } from './shape.js';
 export interface Checked {
   lines: number;
   header?: JsonObject;
-  /** For our own streams. */
+  /** Only our own streams have them. */
   facts?: StreamFacts;
 }
 

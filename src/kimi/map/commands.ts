@@ -70,7 +70,7 @@ export function commandEnded(call: OpenCall, result: ToolResult, text: string, s
   if (exitCode === 0) noteRepos(repos, slot, lane);
 }
 
-/** For a command whose output is not to be had, or is not a tool's. */
+/** Declares the losses of a command whose output is missing, or is not a tool's. */
 export function commandUnseen(command: string, lane: LaneState): void {
   lane.losses.add('exit_codes').add('file_changes');
   if (gitRunsIn(command, undefined).commits.length > 0) lane.losses.add('commits');
@@ -110,7 +110,7 @@ export const taskTerminated: Handler = (record, slot, lane) => {
   if (exitCode !== undefined) slot.notes.taskExit = { taskId, callId: task?.callId, exitCode };
 };
 
-/** For a task that has no exit code to tell how it ended: a subagent, or a command that was killed or lost. */
+/** Notes the end of a task that has no exit code: a subagent, or a command that was killed or lost. */
 export function noteTaskEnd(info: JsonObject, slot: Slot, lane: LaneState): void {
   const task = lane.tasks.get(asName(info.taskId) ?? '');
   const callId = task?.callId ?? asName(info.parentToolCallId);

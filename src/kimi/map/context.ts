@@ -8,9 +8,9 @@ import type { OpenCall } from './pending.js';
 
 export interface JournalLine {
   number: number;
-  /** In bytes. */
+  /** The line has this many bytes. */
   size: number;
-  /** Without it, the line gets no vendor record just to ride on. */
+  /** Where it is absent, the line gets no vendor record just to ride on. */
   native?: Native;
   redacted?: Redaction;
   /** The line's record, or those salvaged from it when there is a `problem`. */
@@ -29,7 +29,7 @@ export interface LaneContext {
   cwd?: string;
   /** The parent's call that started this agent. */
   spawn?: Spawn;
-  /** For media. Without it, only inline media are resolved. */
+  /** Media are read from these files. Without them, only inline media are resolved. */
   files?: FileSet;
   /** Losses found outside the mapper. It is read last, so whoever takes the records may add to it. */
   losses: Set<Loss>;
@@ -78,7 +78,7 @@ export interface Problem {
 
 export interface LaneOutcome {
   laterFacts: LaterFacts;
-  /** By child. */
+  /** Maps each child to the call that started it. */
   spawns: Map<string, Spawn>;
   unknownTypes: Counts;
   problems: Problem[];

@@ -104,7 +104,7 @@ export function noteFileFacts({ name, args }: OpenCall, text: string, note: stri
 /** A lone `cat` of one file, with a name that the shell takes as it stands. */
 const CAT = /^\s*cat +(?:'([^'-][^']*)'|"([^"$`\\-][^"$`\\]*)"|([\p{L}\p{N}_./][\p{L}\p{N}_./-]*))\s*$/u;
 
-/** For a command that succeeded, and whose output is all there. */
+/** Notes the file that a lone `cat` printed. The command must have succeeded, with all its output there. */
 export function notePrinted({ cwd }: OpenCall, command: string, text: string, slot: Slot): void {
   const path = CAT.exec(command)?.slice(1).join('');
   // For no output, Kimi has a line of its own.

@@ -6,11 +6,11 @@ import { splitScript, type Command } from './shell.js';
 /** A run that can make commits. */
 export interface CommitRun {
   action: Vcs['action'];
-  /** Absent where only the shell knows it. */
+  /** It is absent where only the shell knows the folder. */
   dir?: string;
   /** The first line of its message, unless only the shell knows it. */
   subject?: string;
-  /** Told to be quiet, or its output goes elsewhere. */
+  /** The run was told to be quiet, or its output goes elsewhere. */
   silent: boolean;
   /** How many lines of the form `[branch hash] subject` it prints when it succeeds. */
   prints: 'none' | 'one' | 'any';

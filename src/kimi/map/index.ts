@@ -23,7 +23,7 @@ const GAPS_REPORTED = 100;
 export interface Resumption {
   /** What was known before the first of the lines. Without it, they are the lane's first. */
   memory?: SavedMemory;
-  /** Asked before each line. If the line begins a step and so settles all before it, `save` is called. */
+  /** It is asked before each line. If that line begins a step, and so settles all before it, `save` is called. */
   wantsSaving(): boolean;
   /** Every record of the earlier lines has been handed out by then, and no other. */
   save(memory: SavedMemory): void;
@@ -72,7 +72,7 @@ class Mapper {
     const { lane } = this;
     const begins = record?.type === 'context.append_loop_event' && asObject(record.event)?.type === 'step.begin';
     const isPlain = problem === undefined && this.#heldBytes + size <= HELD_BYTES;
-    if (!begins || !isPlain || lane.opaque || lane.steps.awaitsCompaction) return false;
+    if (!begins || !isPlain || lane.isTooNew || lane.steps.awaitsCompaction) return false;
     lane.inOpening = false;
     lane.steps.close('interrupted');
     this.#release();
@@ -124,14 +124,14 @@ class Mapper {
   #map(record: JsonObject, slot: Slot): void {
     const { lane } = this;
     const type = asString(record.type) ?? '';
-    const handler = lane.opaque ? undefined : handlerFor(type);
+    const handler = lane.isTooNew ? undefined : handlerFor(type);
     if (this.#heldBytes > HELD_BYTES && lane.steps.allEnded) lane.steps.close();
     const idle = lane.steps.idle;
     const closings = lane.steps.closings;
 
     markCopy(type, slot, lane);
     if (handler) handler(record, slot, lane);
-    else if (!lane.opaque) lane.countUnknown(type, slot.line);
+    else if (!lane.isTooNew) lane.countUnknown(type, slot.line);
 
     // All that precedes this line is final if no step was open, or if this line closed them.
     if ((idle || lane.steps.closings > closings) && !this.#headerWaits) this.#release();

@@ -4,7 +4,7 @@ import type { FileSet } from '../side-files.js';
 
 export interface Media {
   mimeType: string;
-  /** Base64. Absent when the bytes are gone. */
+  /** It holds the bytes in Base64, and is absent when they are gone. */
   data?: string;
 }
 
@@ -45,7 +45,7 @@ function recordedType(fileId: string, files: FileSet): string | undefined {
   return /^((?:image|audio|video)\/[\w.+-]{1,24})(?:;|$)/.exec(asString(meta?.mediaType) ?? '')?.[1];
 }
 
-/** By the first bytes, in hexadecimal. */
+/** Each pattern matches a file's first bytes, in hexadecimal. */
 const SIGNATURES: Record<string, RegExp> = {
   'image/png': /^89504e470d0a1a0a/,
   'image/jpeg': /^ffd8ff/,

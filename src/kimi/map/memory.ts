@@ -11,13 +11,13 @@ export class LaneMemory {
   readonly found = noLaterFacts();
   readonly losses = new Set<Loss>();
   readonly problems: Problem[] = [];
-  /** With the line on which each was first met. */
+  /** Each type comes with the line on which it was first met. */
   readonly unknownTypes = new Map<string, { line: number; count: number }>();
   readonly callMemory = noCalls();
   readonly stepMemory: StepMemory = { hasUsageRecords: false, compacting: false, messageIds: new Set() };
   gaps = 0;
-  /** Set when the journal demands a newer protocol: nothing further is projected. */
-  opaque = false;
+  /** The journal demands a newer protocol, so nothing further is projected. */
+  isTooNew = false;
 
   cwd?: string;
   modelAlias?: string;
@@ -30,12 +30,12 @@ export class LaneMemory {
   readonly tasks = new Map<string, Task>();
   /** The `pathKey` of each repository that is listed. */
   readonly repos = new Set<string>();
-  /** By `pathKey`, from a line of the file history until the call that it precedes. */
+  /** Each is held under its `pathKey`, from a line of the file history until the call that follows it. */
   readonly baselines = new Map<string, Baseline>();
   /** The digest that each copy in the file history should have. */
   readonly copies = new Map<string, string | undefined>();
 
-  /** Until the first turn: the lane's first settings, and what an agent-level fork inherits. */
+  /** The first turn has not begun. Until then come the first settings, and what an agent-level fork inherits. */
   inOpening = true;
   openingMarked = false;
   /** The turn that the last `turn.prompt` ties its input to. */
@@ -46,7 +46,7 @@ export class LaneMemory {
   turnPhase?: 'announced' | 'running';
   /** What a hook said of the prompt that follows. */
   blockedBecause?: string;
-  /** From the start of a compaction until it is applied. */
+  /** It is held from the start of a compaction until that is applied. */
   compactionAsked?: Pick<Compaction, 'trigger' | 'instruction'>;
   /** The record IDs of the inputs that an undo can take back. */
   undoable: string[] = [];

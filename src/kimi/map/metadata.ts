@@ -22,7 +22,7 @@ export const metadata: Handler = (record, slot, lane) => {
   const { min_protocol_version: demanded, protocol_version: written } = record;
   if (isNewer(demanded)) {
     const version = (demanded as string | number).toString().slice(0, 20);
-    lane.opaque = true;
+    lane.isTooNew = true;
     lane.losses.add('usage');
     lane.steps.close();
     slot.notes.event = { kind: 'newer-protocol', version };

@@ -3,7 +3,7 @@ import type { Move } from '../../asr/model.js';
 import { resolveRecorded } from '../../base/recorded-path.js';
 import { splitScript } from './shell.js';
 
-/** Only of `mv` and `git mv` with names that are spelled out, up to the first change of folder. */
+/** Reads `mv` and `git mv` with names that are spelled out, up to the first change of folder. */
 export function movesBy(script: string, cwd: string | undefined): Move[] {
   const moves: Move[] = [];
   for (const item of /\bmv\s/.test(script) ? splitScript(script) : []) {

@@ -17,7 +17,7 @@ export const fieldIn = (text: string, name: string): string | undefined =>
 const SPILLED = /^Tool output exceeded \d+ characters(?:;| and could not be saved)/;
 const LINES_SHORTENED = /\n\[Per-line truncation occurred; .*\noutput_path: (.+)\nnext_step: /;
 const SHORTENED = /Output is truncated to fit in the message\.\s*(?:\[Full output saved\]\n[^]*)?$/;
-/** Goes with the two notices above, at each place where something was left out. */
+/** With the two notices above, this marks each place where something was left out. */
 const MARKER = '[...truncated]';
 
 export const isSpilled = (text: string): boolean => SPILLED.test(text);
@@ -121,12 +121,12 @@ const TASK_OUTCOMES = new Map<unknown, Outcome>([
   ['lost', 'unfinished'],
 ]);
 
-/** Nothing for one that still runs. */
+/** A task that still runs has no outcome. */
 export const taskOutcomeOf = (status: unknown): Outcome | undefined => TASK_OUTCOMES.get(status);
 
 export interface AgentReport extends Partial<Ending> {
   agentId: string;
-  /** Set if it goes on in the background. */
+  /** It is set if the subagent goes on in the background. */
   taskId?: string;
 }
 

@@ -21,7 +21,7 @@ export interface Step {
   lastPart?: Slot;
   calls: OpenCall[];
   end?: { event: JsonObject; slot: Slot };
-  /** From a record after the step that says why it stopped. */
+  /** A record after the step may say why it stopped. */
   failure?: Failure;
   error?: Inference['error'];
   /** A damaged line may have been its end. */
@@ -82,7 +82,7 @@ export interface Task {
 
 /** An input that Kimi took, and that no message has delivered yet. */
 export interface Accepted {
-  /** Of the last record that told of it. */
+  /** This is the type of the last record that told of the input. */
   type: string;
   ids: string[];
   texts: string[];

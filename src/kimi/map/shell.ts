@@ -1,7 +1,7 @@
 // Splits a shell script into its simple commands, in one pass. Nothing is expanded or run.
 
 export interface Command {
-  /** Without quotes and redirections. A word whose value only the shell knows is undefined. */
+  /** They have no quotes or redirections. A word whose value only the shell knows is undefined. */
   words: (string | undefined)[];
   /** The operator after it: `;`, `&`, `&&`, `||` or `|`. A line's end counts as `;`. */
   then: string;
@@ -197,5 +197,5 @@ class Splitter {
   }
 }
 
-/** Of `NAME=$value` and `--option=$value`, the name is still known. */
+/** In `NAME=$value` and `--option=$value`, the name is still known. */
 const assignedName = (text: string): string | undefined => /^[\w.-]+=/.exec(text)?.[0];

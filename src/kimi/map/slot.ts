@@ -14,13 +14,13 @@ export type Body<R extends AsrRecord = AsrRecord> = R extends unknown ? Omit<R, 
 
 /** One native record's place in the stream: the record that its line rides on, then those derived from it. */
 export class Slot {
-  /** For a loop event. Its step's inference is known only when the step closes. */
+  /** A loop event has a step, whose inference is known only when the step closes. */
   step?: { turnId?: string; inferenceId?: string };
   turnId?: string;
   copiedFrom?: { session: string };
-  /** Goes on every record of the slot. */
+  /** These notes go on every record of the slot. */
   shared?: Notes;
-  /** Goes on the record that the line rides on. */
+  /** These notes go on the record that the line rides on. */
   readonly notes: Notes = {};
   #ts?: string;
   #own?: AsrRecord;
@@ -69,7 +69,7 @@ export class Slot {
     if (this.#repos) into.push(this.#complete(this.#repos));
   }
 
-  /** Nothing where it would have nothing to carry. */
+  /** Makes no record where it would have nothing to carry. */
   #vendorRecord(): AsrRecord | undefined {
     const isSalvaged = this.shared?.salvaged;
     if (!this.native && !isSalvaged && Object.keys(this.notes).length === 1) return undefined;

@@ -19,12 +19,12 @@ export class LaneState extends LaneMemory {
   readonly steps: Steps;
   readonly calls: Calls;
   readonly named: NamedFiles;
-  /** Until it is handed out, the first lines may add to it. */
+  /** The first lines may add to the header until it is handed out. */
   header?: Session;
   /** The place of the message that `lastMessageId` names. */
   lastMessageSlot?: Slot;
 
-  /** With `memory`, it goes on from there. */
+  /** Given a `memory`, the lane goes on from there. */
   constructor(
     readonly context: LaneContext,
     readonly known: LaterFacts,

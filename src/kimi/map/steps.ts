@@ -19,7 +19,7 @@ interface UsageReport {
 
 export interface StepMemory {
   hasUsageRecords: boolean;
-  /** Between `full_compaction.begin` and its end. */
+  /** A `full_compaction.begin` has come, and its end has not. */
   compacting: boolean;
   messageIds: Set<string>;
 }

@@ -15,9 +15,9 @@ import type { FoundState } from './state.js';
 import { allLines, piecesOfFile } from './whole-records.js';
 
 /** What a home says of its projects, outside the sessions. */
-export class Places {
+export class ProjectIndex {
   readonly #rows: Map<string | undefined, JsonObject | undefined>;
-  /** By the name of the project's folder in `sessions`. */
+  /** Maps the name of a project's folder in `sessions` to the project's path. */
   readonly #roots = new Map<string | undefined, string | undefined>();
   readonly #ofNeighbours = new Map<string, string | undefined>();
 
@@ -42,7 +42,7 @@ export class Places {
       fitting([indexed]) ??
       this.#roots.get(workDirKey) ??
       upsert(this.#ofNeighbours, dirname(dir), ofNeighbours) ??
-      fitting(foldersToldIn(join(dir, journalPath(MAIN)))) ??
+      fitting(readFoldersInPrompt(join(dir, journalPath(MAIN)))) ??
       indexed
     );
   }
@@ -71,7 +71,7 @@ export class Places {
 }
 
 /** Kimi's system prompt tells the model its folder, in backticks. */
-function foldersToldIn(journal: string): (string | undefined)[] {
+function readFoldersInPrompt(journal: string): (string | undefined)[] {
   for (const { record } of entryAt(journal) ? piecesOfFile(journal) : []) {
     const prompt = asString(record?.systemPrompt);
     if (prompt) return Array.from(prompt.matchAll(/(?<=`)[^`\n]+(?=`)/g), ([quoted]) => asAbsolutePath(quoted));

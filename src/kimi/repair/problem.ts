@@ -23,7 +23,7 @@ export type ProblemCode =
 export interface Problem {
   code: ProblemCode;
   file: string;
-  /** Counted from 1; null when the whole file is meant. */
+  /** Lines are counted from 1. It is null when the whole file is meant. */
   line: number | null;
   message: string;
   /** Whether `fix` can mend it. */

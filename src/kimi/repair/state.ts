@@ -26,11 +26,11 @@ export interface FoundState {
   damage?: Problem;
 }
 
-export function findStateOf({ dir }: Container): FoundState {
+export function salvageState({ dir }: Container): FoundState {
   const { path, bytes, value: whole, problem: fault } = readState(dir);
   if (fault?.code === 'unreadable') throw new FileError(fault.file, fault.message);
   const value = whole ?? (bytes ? leadingMembers(withoutBom(bytes)) : {});
-  const isFirstEngine = isOfFirstEngine(value) && protocolOf(dir) !== SECOND_PROTOCOL;
+  const isFirstEngine = isOfFirstEngine(value) && readProtocol(dir) !== SECOND_PROTOCOL;
   const broken = (cause: string, effect = NOT_OPENED): FoundState => {
     const damage = problem(bytes ? 'state-broken' : 'state-missing', join(dir, path), `${cause}; ${effect}`);
     return { path: STATE_FILE, value, isFirstEngine, damage };
@@ -44,7 +44,7 @@ export function findStateOf({ dir }: Container): FoundState {
   return { path, value, isFirstEngine };
 }
 
-function protocolOf(dir: string): string | undefined {
+function readProtocol(dir: string): string | undefined {
   const journal = join(dir, journalPath(MAIN));
   const [first] = entryAt(journal) ? piecesOfFile(journal) : [];
   return asString(first?.record?.protocol_version);

@@ -15,12 +15,12 @@ export interface WholeRecord {
 }
 
 /** Bytes that are no record, where one or more may have been. */
-export interface Remains {
+export interface TornBytes {
   bytes: Buffer;
   record?: undefined;
 }
 
-export type Piece = WholeRecord | Remains;
+export type Piece = WholeRecord | TornBytes;
 
 export const isWhole = (piece: Piece): piece is WholeRecord => piece.record !== undefined;
 
@@ -32,7 +32,7 @@ export const standIn = (record: JsonObject): WholeRecord => ({
 
 const recordIn = (bytes: Buffer): JsonObject | undefined => asObject(tryParse(bytes.toString()));
 
-/** Also the bytes after the last LF, which Kimi reads as a line. */
+/** Includes the bytes after the last LF, which Kimi reads as a line. */
 export function* allLines(file: InputFile): Generator<RawLine & { isOpen?: boolean }> {
   const tooLong = (number: number): FileError =>
     new FileError(file.path, `has a line longer than the limit of ${LIMITS.lineBytes / MiB} MiB`, number);
@@ -62,16 +62,16 @@ export function piecesOf(line: RawLine): Piece[] {
   const atEnd = salvage(bytes);
   const pieces: Piece[] = [];
   let from = 0;
-  const addRemains = (end: number): void => {
+  const addTorn = (end: number): void => {
     const rest = bytes.subarray(from, end);
     if (valueOf({ ...line, bytes: rest })) pieces.push({ bytes: rest });
   };
   for (const { start, end, record } of [...recordsWithin(bytes.subarray(0, atEnd[0]?.start)), ...atEnd]) {
-    addRemains(start);
+    addTorn(start);
     pieces.push({ bytes: bytes.subarray(start, end), record });
     from = end;
   }
-  addRemains(bytes.length);
+  addTorn(bytes.length);
   return pieces;
 }
 

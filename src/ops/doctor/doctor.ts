@@ -9,10 +9,10 @@ import { findKimiInputs } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
 import { folderFor } from '../../kimi/home/placement.js';
-import { badIndexLines, Places, strayFiles } from '../../kimi/repair/place.js';
+import { badIndexLines, ProjectIndex, strayFiles } from '../../kimi/repair/place.js';
 import type { Problem } from '../../kimi/repair/problem.js';
 import { pathHider, projectMapper } from '../move.js';
-import { examine, problemsOf, type Examination, type Surroundings } from './examine.js';
+import { examine, problemsOf, type Examination, type HomeContext } from './examine.js';
 import { Mender } from './mend.js';
 
 export type { Problem };
@@ -31,9 +31,9 @@ export interface DoctorOptions extends SelectionOptions {
 }
 
 export interface Findings {
-  /** Those that remain. */
+  /** These problems remain. */
   problems: Problem[];
-  /** Those that `fix` has mended, as they were found. */
+  /** `fix` has mended these problems, which are given as they were found. */
   fixed: Problem[];
 }
 
@@ -92,22 +92,22 @@ function select(containers: Container[], selection: Selection): Set<string> {
   return new Set(selection.pick(new Map(listings)).map(({ id }) => id));
 }
 
-type Home = Omit<Surroundings, 'places'>;
+type Home = Omit<HomeContext, 'projects'>;
 
 interface Survey {
   sessions: { container: Container; examination: Examination; problems: Problem[] }[];
-  /** Of the home's own files: all of them, and those that belong to none of the sessions. */
+  /** `shared` has all problems of the home's own files, and `unowned` those that belong to no session. */
   shared: Problem[];
   unowned: Problem[];
 }
 
 async function survey(home: Home, containers: Container[], signal?: AbortSignal): Promise<Survey> {
-  const around = { ...home, places: new Places(home.home) };
+  const context = { ...home, projects: new ProjectIndex(home.home) };
   const [lines, strays] = [badIndexLines(home.home), strayFiles(home.home)];
   const sessions: Survey['sessions'] = [];
   for (const container of containers) {
     await checkAborted(signal);
-    const examination = examine(container, around);
+    const examination = examine(container, context);
     const problems = [
       ...problemsOf(examination),
       ...lines.flatMap(({ ids, problem }) => (ids.includes(container.id) ? problem : [])),
@@ -158,14 +158,14 @@ async function mend({ home }: Home, found: Survey, options: DoctorOptions, repor
     await checkAborted(options.signal);
     const isNeeded = problemsOf(examination).some(isFixable);
     const now = isNeeded ? attempt(() => containerAt(mender.session(container, examination), [])) : undefined;
-    containers.push(now ?? halfMoved(home, container, examination) ?? container);
+    containers.push(now ?? findHalfMoved(home, container, examination) ?? container);
   }
   if (mender.keptIn !== undefined) report.keptIn.push(mender.keptIn);
   return containers;
 }
 
 /** A move can fail after the folder has gone to its new place. */
-function halfMoved(home: string, { id, dir }: Container, { placement }: Examination): Container | undefined {
-  const move = placement?.find((one) => one.cure === 'move');
-  return move?.cure === 'move' && !entryAt(dir) ? containerAt(join(home, folderFor(move.project, id)), []) : undefined;
+function findHalfMoved(home: string, { id, dir }: Container, { placement }: Examination): Container | undefined {
+  const move = placement?.find((one) => one.fix === 'move');
+  return move?.fix === 'move' && !entryAt(dir) ? containerAt(join(home, folderFor(move.project, id)), []) : undefined;
 }

@@ -10,32 +10,32 @@ import { asKimiSpells, folderFor } from '../../kimi/home/placement.js';
 import { statePaths } from '../../kimi/home/state-file.js';
 import { otherFolders } from '../../kimi/repair/agent-folder.js';
 import { examineJournal, lostJournal } from '../../kimi/repair/journal.js';
-import type { Places } from '../../kimi/repair/place.js';
+import type { ProjectIndex } from '../../kimi/repair/place.js';
 import { problem, unfixable, type Problem, type Repair } from '../../kimi/repair/problem.js';
-import { examineState, findStateOf, type FoundState } from '../../kimi/repair/state.js';
+import { examineState, salvageState, type FoundState } from '../../kimi/repair/state.js';
 import { isFolderHere, staleBindings } from '../move.js';
 
-export interface Surroundings {
+export interface HomeContext {
   home: string;
-  places: Places;
+  projects: ProjectIndex;
   mapper: PathMapper;
   /** Another folder of the home with the same ID. */
   twinOf(container: Container): Container | undefined;
 }
 
 export interface Examination {
-  /** Relative to the home. */
+  /** The session's folder is given relative to the home. */
   folder: string;
   /** The session's files as they were before they were read. */
   stamp: string;
   repairs: Repair[];
-  placement?: Misplacement[];
+  placement?: PlacementProblem[];
 }
 
 /** A problem of a session's place, and what mends it. */
-export type Misplacement =
-  | { problem: Problem; cure: 'move' | 'index-row' | 'agent-folder'; project: string }
-  | { problem: Problem; cure?: 'binding' };
+export type PlacementProblem =
+  | { problem: Problem; fix: 'move' | 'index-row' | 'agent-folder'; project: string }
+  | { problem: Problem; fix?: 'binding' };
 
 export const problemsOf = ({ repairs, placement = [] }: Examination): Problem[] => [
   ...repairs.flatMap(({ problems }) => problems),
@@ -44,8 +44,8 @@ export const problemsOf = ({ repairs, placement = [] }: Examination): Problem[] 
 
 export const folderIn = (home: string, dir: string): string => relative(home, dir).split(sep).join('/');
 
-/** Differs if anything wrote to a file that a repair reads. */
-export function stampOf({ dir, lanes, backups }: Container): string {
+/** The stamp changes if anything writes to a file that a repair reads. */
+export function readStamp({ dir, lanes, backups }: Container): string {
   const journals = [...lanes.map(({ agentId }) => journalPath(agentId)), ...backups.map(backupPath)];
   const stamps = [...statePaths(dir), ...[...journals, 'agents'].map((path) => join(dir, path))].map((path) => {
     const stats = entryAt(path) && lstatSync(path, { bigint: true });
@@ -54,9 +54,9 @@ export function stampOf({ dir, lanes, backups }: Container): string {
   return stamps.join();
 }
 
-export function examine(container: Container, around: Surroundings): Examination {
+export function examine(container: Container, context: HomeContext): Examination {
   const { dir, lanes, backups } = container;
-  const folder = folderIn(around.home, dir);
+  const folder = folderIn(context.home, dir);
   const found: Examination = { folder, stamp: '', repairs: [] };
   const attempt = (step: () => void): void => {
     try {
@@ -68,19 +68,19 @@ export function examine(container: Container, around: Surroundings): Examination
     }
   };
   attempt(() => {
-    found.stamp = stampOf(container);
-    const state = findStateOf(container);
+    found.stamp = readStamp(container);
+    const state = salvageState(container);
     for (const agentId of new Set([...lanes.map((lane) => lane.agentId), ...backups]))
       attempt(() => found.repairs.push(examineJournal(dir, agentId, state.isFirstEngine)));
     found.repairs.push({ problems: lostJournal(container, state.value) });
-    const cwd = around.places.projectOf(container, state);
+    const cwd = context.projects.projectOf(container, state);
     // The state is placed last, so that Kimi lists no session that is only half mended.
-    found.repairs.push(examineState(container, state, asKimiSpells(around.home, folder), cwd));
-    const placement = placementOf(container, state, cwd, around);
+    found.repairs.push(examineState(container, state, asKimiSpells(context.home, folder), cwd));
+    const placement = placementOf(container, state, cwd, context);
     const project = placement.find((one) => 'project' in one)?.project ?? cwd;
-    const isSettled =
-      state.isFirstEngine && project !== undefined && isFolderHere(project) && !around.twinOf(container);
-    found.placement = isSettled ? [...placement, ...strayAgents(dir, project)] : placement;
+    const mayCheckAgents =
+      state.isFirstEngine && project !== undefined && isFolderHere(project) && !context.twinOf(container);
+    found.placement = mayCheckAgents ? [...placement, ...agentsElsewhere(dir, project)] : placement;
   });
   return found;
 }
@@ -89,42 +89,42 @@ function placementOf(
   container: Container,
   state: FoundState,
   cwd: string | undefined,
-  around: Surroundings,
-): Misplacement[] {
-  const { home, places, mapper } = around;
-  const twin = around.twinOf(container);
+  context: HomeContext,
+): PlacementProblem[] {
+  const { home, projects, mapper } = context;
+  const twin = context.twinOf(container);
   if (twin) {
     const message = `has the same ID as ${twin.dir}, and Kimi opens either; export both, then move one out of the home`;
     return [{ problem: unfixable(problem('session-twice', container.dir, message)) }];
   }
-  const found: Misplacement[] = [];
+  const found: PlacementProblem[] = [];
   const isGone = cwd !== undefined && !isFolderHere(cwd);
   const now = isGone ? mapper(cwd) : undefined;
   if (isGone) {
     const cause = `ran in ${cwd}, which is gone, and Kimi resumes a session only in its own folder`;
     const gone = (advice: string): Problem => problem('project-missing', container.dir, `${cause}; ${advice}`);
     if (now !== undefined && isFolderHere(now))
-      return [{ problem: gone(`--map says that it is now ${now}`), project: now, cure: 'move' }];
+      return [{ problem: gone(`--map says that it is now ${now}`), project: now, fix: 'move' }];
     const advice =
       now === undefined
         ? `if the project has moved, add --map ${shellWord(cwd)}=<its folder>`
         : `--map leads to ${now}, which is no folder either`;
     found.push({ problem: unfixable(gone(advice)) });
   }
-  const misplaced = isGone ? undefined : places.misplaced(container, state);
+  const misplaced = isGone ? undefined : projects.misplaced(container, state);
   if (misplaced && cwd !== undefined && !entryAt(join(home, folderFor(cwd, container.id))))
-    return [{ problem: misplaced, project: cwd, cure: 'move' }];
-  const row = places.staleRow(container, state, cwd);
-  if (row) found.push(cwd === undefined ? { problem: row } : { problem: row, cure: 'index-row', project: cwd });
+    return [{ problem: misplaced, project: cwd, fix: 'move' }];
+  const row = projects.staleRow(container, state, cwd);
+  if (row) found.push(cwd === undefined ? { problem: row } : { problem: row, fix: 'index-row', project: cwd });
   for (const { path, line, named } of staleBindings(container.dir)) {
     const message = `names the project ${named}, but the session is filed under another; Kimi from 0.37 refuses it`;
-    found.push({ problem: problem('binding-stale', join(container.dir, path), message, line), cure: 'binding' });
+    found.push({ problem: problem('binding-stale', join(container.dir, path), message, line), fix: 'binding' });
   }
   return found;
 }
 
-const strayAgents = (dir: string, project: string): Misplacement[] =>
+const agentsElsewhere = (dir: string, project: string): PlacementProblem[] =>
   otherFolders(dir, project).map(({ path, line, named }) => {
     const message = `has a subagent work in ${named}, not in the project; Kimi before 0.33 resumes it there, or crashes if the folder is gone`;
-    return { problem: problem('subagent-folder', join(dir, path), message, line), cure: 'agent-folder', project };
+    return { problem: problem('subagent-folder', join(dir, path), message, line), fix: 'agent-folder', project };
   });

@@ -11,7 +11,7 @@ import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { wholeRows } from '../../kimi/repair/place.js';
 import { moveSession, rebind } from '../move.js';
 import { CHANGED, Replacer, stageFile, type StagedFile } from '../replacer.js';
-import { folderIn, stampOf, type Examination, type Misplacement } from './examine.js';
+import { folderIn, readStamp, type Examination, type PlacementProblem } from './examine.js';
 
 export class Mender implements Disposable {
   readonly #replacer: Replacer;
@@ -35,8 +35,8 @@ export class Mender implements Disposable {
   session(container: Container, { folder, stamp, repairs, placement = [] }: Examination): string {
     const { id, dir } = container;
     const staged = repairs.flatMap(({ write }) => (write ? this.#stage(write.path, write.content()) : []));
-    if (placement.some(({ cure }) => cure === 'move' || cure === 'index-row')) this.index();
-    if (stampOf(container) !== stamp) throw new FileError(dir, CHANGED);
+    if (placement.some(({ fix }) => fix === 'move' || fix === 'index-row')) this.index();
+    if (readStamp(container) !== stamp) throw new FileError(dir, CHANGED);
 
     const sizes = staged.map(({ path }) => entryAt(join(dir, path))?.size);
     const keptIn = this.#replacer.place(folder, staged);
@@ -48,22 +48,22 @@ export class Mender implements Disposable {
       throw new FileError(grown, 'got more from Kimi just as it was replaced; the mended session lacks that end');
 
     // A move comes last, since the others name the old place.
-    for (const one of placement) if (one.cure !== 'move') this.#cure(folder, one);
-    const move = placement.find((one) => one.cure === 'move');
-    return move?.cure === 'move'
+    for (const one of placement) if (one.fix !== 'move') this.#fixPlacement(folder, one);
+    const move = placement.find((one) => one.fix === 'move');
+    return move?.fix === 'move'
       ? join(this.home, moveSession(this.home, folder, move.project, this.#replacer).folder)
       : dir;
   }
 
-  #cure(folder: string, one: Misplacement): void {
-    if (one.cure === 'binding') rebind(this.home, folder, this.#replacer);
-    else if (one.cure === 'index-row')
+  #fixPlacement(folder: string, one: PlacementProblem): void {
+    if (one.fix === 'binding') rebind(this.home, folder, this.#replacer);
+    else if (one.fix === 'index-row')
       addIndexRow(this.home, basename(folder), asKimiSpells(this.home, folder), one.project);
-    else if (one.cure === 'agent-folder')
+    else if (one.fix === 'agent-folder')
       this.#replacer.rewrite('', folderIn(this.home, one.problem.file), (file) => withFolder(file, one.project));
   }
 
-  /** Done once, and before any row is added, so that the index is kept as it was found. */
+  /** Mends the index once, and before any row is added, so that the kept copy is the index as it was found. */
   index(): void {
     const path = join(this.home, INDEX_FILE);
     if (this.#isIndexMended || !entryAt(path)) return;

@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { writer as claudeCode } from '../../agents/claude-code.js';
 import { writer as codex } from '../../agents/codex.js';
 import { writer as opencode } from '../../agents/opencode.js';
-import type { HandOff, Said, Writer } from '../../agents/writer.js';
+import type { HandOff, TimedMessage, Writer } from '../../agents/writer.js';
 import { isKimi } from '../../asr/reference.js';
 import { causeOf, diagnostic, groupDigits, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import type { Json } from '../../base/json.js';
@@ -16,18 +16,18 @@ import type { Agent } from '../../query/choices.js';
 import type { ListedSession } from '../../query/list.js';
 import { readTranscript, type Transcript } from '../../query/transcript.js';
 import { MARKER } from '../../redact/marker.js';
-import { dialogueOf, textPart, type Utterance } from '../../session/dialogue.js';
+import { dialogueOf, textPart, type DialogueMessage } from '../../session/dialogue.js';
 import { BYTES_PER_TOKEN, latestOf, tokensOf } from '../../session/fit.js';
-import { leave, type Left } from '../../session/left.js';
+import { countLeft, type Left } from '../../session/left.js';
 import { excerpt } from '../../session/messages.js';
-import { folderWarnings, placeOfProject, shownPlace } from './project.js';
+import { folderWarnings, placeOfProject, redactPlace } from './project.js';
 import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
 
 type OtherAgent = Exclude<Agent, 'kimi'>;
 
 const WRITERS: Record<OtherAgent, Writer> = { 'claude-code': claudeCode, codex, opencode };
 
-/** Half of a window of 200,000 tokens, which leaves room for the agent's own prompt and for work. */
+/** Half of a window of 200,000 tokens leaves room for the agent's own prompt and for work. */
 const MAX_TOKENS = 100_000;
 
 export async function handOver(
@@ -41,7 +41,7 @@ export async function handOver(
   const transcript = await readTranscript({ ...options, ref, injected: true });
   const { session } = transcript;
   const project = session.project ?? process.cwd();
-  const { cwd, diagnostics: unmoved } = shownPlace(
+  const { cwd, diagnostics: unmoved } = redactPlace(
     placeOfProject(project, session.project === null ? {} : options.map),
     options.redact,
   );
@@ -51,7 +51,7 @@ export async function handOver(
 
   const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
   const title = `${excerpt(session.title ?? session.id, 100)} (from ${sourceName(session)})`;
-  const handOff: HandOff = { uuid, title, cwd, now, dialogue: stamped(dialogue, uuid, now) };
+  const handOff: HandOff = { uuid, title, cwd, now, dialogue: withTimesAndIds(dialogue, uuid, now) };
   const file = save(writer, handOff, options.output);
   const { caveat, ...commands } = writer.commandsFor(file, handOff);
 
@@ -75,15 +75,15 @@ function cutWarning(file: string, tokens: number, maxTokens: number): Diagnostic
 }
 
 /** Agents sort by time, and Kimi's clock can step back. Its call IDs can repeat, and hold any character. */
-function stamped(dialogue: readonly Utterance[], uuid: string, now: number): Said[] {
+function withTimesAndIds(dialogue: readonly DialogueMessage[], uuid: string, now: number): TimedMessage[] {
   let later = now;
   const isPlausible = (at = 0): boolean => at > dialogue.length;
   const times = dialogue.toReversed().map(({ at = 0 }) => (later = Math.min(isPlausible(at) ? at : later, later - 1)));
   let count = 0;
-  return dialogue.map((said) => ({
-    ...said,
+  return dialogue.map((message) => ({
+    ...message,
     at: times.pop() as number,
-    calls: said.calls.map((call) => ({ ...call, id: `call_${uuid.slice(-12)}_${++count}` })),
+    calls: message.calls.map((call) => ({ ...call, id: `call_${uuid.slice(-12)}_${++count}` })),
   }));
 }
 
@@ -114,10 +114,10 @@ function* jsonLines(values: Iterable<unknown>): Generator<string> {
   for (const value of values) yield `${JSON.stringify(value, wellFormed)}\n`;
 }
 
-/** With less, the brief has no room for its own frame. */
+/** With fewer characters, the brief has no room for its own headings. */
 const SHORTEST_BRIEF = 1600;
 
-interface Setting {
+interface HistoryOptions {
   /** The folder in which the work goes on. */
   cwd: string;
   maxTokens: number;
@@ -126,14 +126,17 @@ interface Setting {
 }
 
 /** `transcript` must have its injected messages. */
-function historyOf(transcript: Transcript, { cwd, maxTokens, brief }: Setting): { dialogue: Utterance[]; left: Left } {
+function historyOf(
+  transcript: Transcript,
+  { cwd, maxTokens, brief }: HistoryOptions,
+): { dialogue: DialogueMessage[]; left: Left } {
   const { session, entries, agents, diagnostics } = transcript;
   const left: Left = {};
   const whole = dialogueOf(entries, left);
   if (whole.length === 0) throw new UsageError(`session ${session.id} has no conversation to carry over`, diagnostics);
-  leave(left, 'subagents', agents.length - 1);
-  leave(left, 'secrets', new Set(whole.flatMap((said) => JSON.stringify(said).match(MARKER) ?? [])).size);
-  const note = (summary?: string): Utterance => {
+  countLeft(left, 'subagents', agents.length - 1);
+  countLeft(left, 'secrets', new Set(whole.flatMap((message) => JSON.stringify(message).match(MARKER) ?? [])).size);
+  const note = (summary?: string): DialogueMessage => {
     const parts = [textPart(noteOf(session, cwd, left.secrets !== undefined, summary))];
     return { role: 'user', kind: 'note', parts, calls: [] };
   };

@@ -1,4 +1,4 @@
-// Has a session stand in a Kimi home, wherever it was found.
+// Puts a session into a Kimi home, wherever it was found.
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { kimiCommand } from '../../agents/kimi.js';
@@ -22,7 +22,7 @@ import { exportBundle } from '../export/export.js';
 import { moveSession } from '../move.js';
 import { restoreBundle, type RestoreOptions } from '../restore/restore.js';
 
-export interface Placed {
+export interface SessionInHome {
   home: string;
   dir: string;
   /** Where the home has the session under another project than its archive does. */
@@ -52,7 +52,7 @@ export class OtherVersionError extends UsageError {
 type Options = Pick<RestoreOptions, 'redact' | 'signal' | 'superseded'>;
 
 /** A session of a home stays there. Any other goes into the home that Kimi uses. */
-export async function placeInHome(source: SessionSource, options: Options): Promise<Placed> {
+export async function placeInHome(source: SessionSource, options: Options): Promise<SessionInHome> {
   if (source.format === 'bundle') {
     const { bundle, container } = source.place as StoredCopy;
     const placed = await restore(bundle, source.nativeId, options);
@@ -80,7 +80,7 @@ async function restore(
   id: string,
   { redact, signal, superseded }: Options,
   { isTemporary = false } = {},
-): Promise<Placed> {
+): Promise<SessionInHome> {
   const asked = { bundle, output: defaultHome(), sessions: [id], redact, signal, superseded };
   const { home, sessions, diagnostics } = await restoreBundle(asked);
   const [session] = sessions;
@@ -97,16 +97,16 @@ async function restore(
 }
 
 /** Each move adds a row to the index, so the rows name the projects that a session has belonged to. */
-export const projectsOf = ({ home, dir }: Placed): string[] =>
+export const readPastProjects = ({ home, dir }: SessionInHome): string[] =>
   readIndex(home, [])
     .filter(({ sessionId }) => sessionId === basename(dir))
     .flatMap(({ bytes }) => asAbsolutePath(asObject(tryParse(bytes.toString()))?.workDir) ?? []);
 
-/** As the home has it, with nothing redacted. */
-export const realProjectOf = (placed: Placed): string | undefined =>
-  stateCwd(readState(placed.dir).value) ?? projectsOf(placed).at(-1);
+/** Reads the project as the home has it, with nothing redacted. */
+export const readRealProject = (placed: SessionInHome): string | undefined =>
+  stateCwd(readState(placed.dir).value) ?? readPastProjects(placed).at(-1);
 
-export function moveInHome(placed: Placed, cwd: string): Placed {
+export function moveInHome(placed: SessionInHome, cwd: string): SessionInHome {
   const { home, dir } = placed;
   try {
     const { folder, keptIn } = moveSession(home, folderIn(home, dir), cwd);
@@ -120,7 +120,7 @@ export function moveInHome(placed: Placed, cwd: string): Placed {
 }
 
 /** What doctor finds in the session, apart from a project that is gone, which has another cure. */
-export async function obstaclesTo({ home, dir }: Placed, { redact, signal }: Options): Promise<Diagnostic[]> {
+export async function doctorWarnings({ home, dir }: SessionInHome, { redact, signal }: Options): Promise<Diagnostic[]> {
   const id = basename(dir);
   const { sessions } = await doctor({ sources: [home], sessions: [id], redact, signal });
   const cure = `kimi-asr doctor --fix --session ${shellWord(id)}${isDefaultHome(home) ? '' : ` ${shellWord(home)}`}`;
@@ -132,7 +132,11 @@ export async function obstaclesTo({ home, dir }: Placed, { redact, signal }: Opt
     );
 }
 
-export const commandFor = ({ home, dir }: Placed, id: string, cwd: string | null): Invocation & { file: string } => ({
+export const commandFor = (
+  { home, dir }: SessionInHome,
+  id: string,
+  cwd: string | null,
+): Invocation & { file: string } => ({
   ...kimiCommand(id, cwd, isDefaultHome(home) ? undefined : home),
   file: join(dir, journalPath(MAIN)),
 });

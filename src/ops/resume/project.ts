@@ -6,7 +6,7 @@ import { isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
 import { MARKER_START } from '../../redact/marker.js';
 import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../move.js';
-import { moveInHome, projectsOf, realProjectOf, type Placed } from './into-home.js';
+import { moveInHome, readPastProjects, readRealProject, type SessionInHome } from './into-home.js';
 import type { ResumeOptions } from './request.js';
 
 export interface ProjectPlace {
@@ -28,9 +28,9 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
   const mapped = mapper(recorded) ?? recorded;
   if (mapped === recorded || !isFolderHere(recorded)) return { cwd: mapped, diagnostics: [] };
 
-  const ledInto = ([from, to]: [string, string]): boolean =>
+  const hasLedHere = ([from, to]: [string, string]): boolean =>
     projectMapper({ [from]: to })(recorded) === mapped && isAtOrBelow(to, from) && isAtOrBelow(recorded, realPath(to));
-  if (Object.entries(map).some(ledInto)) return staysIn(recorded);
+  if (Object.entries(map).some(hasLedHere)) return staysIn(recorded);
   const origin = earlier.find((project) => mapper(project) === recorded);
   if (origin !== undefined)
     return staysIn(
@@ -43,10 +43,10 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
 }
 
 /** A folder that the map names has not been through redaction, as one from a session has. */
-export function shownPlace({ cwd, diagnostics }: ProjectPlace, rules: readonly string[] | undefined): ProjectPlace {
+export function redactPlace({ cwd, diagnostics }: ProjectPlace, rules: readonly string[] | undefined): ProjectPlace {
   const hide = pathHider(rules);
-  const said = diagnostics.map((entry) => ({ ...entry, file: hide(entry.file), message: hide(entry.message) }));
-  return { cwd: hide(cwd), diagnostics: said };
+  const message = diagnostics.map((entry) => ({ ...entry, file: hide(entry.file), message: hide(entry.message) }));
+  return { cwd: hide(cwd), diagnostics: message };
 }
 
 /** `recorded` is the folder as the session has it now. */
@@ -57,8 +57,8 @@ export function folderWarnings(cwd: string, recorded: string): Diagnostic[] {
   return [diagnostic('not-resumable', cwd, `is no folder here, so the command will fail; ${remedy}`)];
 }
 
-interface Followed {
-  placed: Placed;
+interface FollowedProject {
+  placed: SessionInHome;
   cwd: string | null;
   movedFrom?: string;
   warnings: Diagnostic[];
@@ -67,18 +67,22 @@ interface Followed {
 const NO_PROJECT = 'records no project, so the command works only in the folder in which the session began';
 
 /** `shown` is the project as a view has it. The move goes by the real one, since a marker names no folder. */
-export function followProject(found: Placed, shown: string | null, { map, redact }: ResumeOptions): Followed {
+export function followProject(
+  found: SessionInHome,
+  shown: string | null,
+  { map, redact }: ResumeOptions,
+): FollowedProject {
   if (shown === null)
     return { placed: found, cwd: null, warnings: [diagnostic('not-resumable', found.dir, NO_PROJECT)] };
-  const real = shown.includes(MARKER_START) ? (realProjectOf(found) ?? shown) : shown;
-  const mapped = placeOfProject(real, map, projectsOf(found));
+  const real = shown.includes(MARKER_START) ? (readRealProject(found) ?? shown) : shown;
+  const mapped = placeOfProject(real, map, readPastProjects(found));
   // After a move to a mistyped folder, the corrected map would no longer cover the session.
   const isMistyped = mapped.cwd !== real && !isFolderHere(mapped.cwd);
   const place = isMistyped ? staysIn(real, `the map leads to ${mapped.cwd}, which is no folder`) : mapped;
 
   if (place.cwd === real) {
     const named = place.diagnostics.map((entry) => ({ ...entry, file: shown }));
-    const { diagnostics } = shownPlace({ cwd: shown, diagnostics: named }, redact);
+    const { diagnostics } = redactPlace({ cwd: shown, diagnostics: named }, redact);
     return { placed: found, cwd: shown, warnings: [...diagnostics, ...folderWarnings(shown, shown)] };
   }
   const cwd = pathHider(redact)(projectMapper(map)(shown) ?? place.cwd);

@@ -11,11 +11,11 @@ import type { Left } from '../../session/left.js';
 export interface ResumeOptions extends ViewOptions {
   /** A session's ID or a unique prefix of it. `last` stands for the top row of `list`. */
   ref: string;
-  /** `kimi` by default. */
+  /** The default is `kimi`. */
   agent?: Agent;
-  /** For another agent: the file to write, or a folder for it. By default it goes where that agent looks. */
+  /** Names the file to write for another agent, or a folder for it. By default it goes where that agent looks. */
   output?: string;
-  /** For another agent: about how many tokens the history may take. */
+  /** The history for another agent may take about this many tokens. */
   maxTokens?: number;
   /** Where projects are now. For Kimi, the session is moved there. */
   map?: PathMap;
@@ -29,11 +29,11 @@ export interface ResumeReport extends Invocation {
   file: string;
   /** What could not be carried, by kind. */
   left: Left;
-  /** For another agent: an estimate of the history's size. */
+  /** Estimates the size of the history that another agent gets. */
   tokens?: number;
-  /** For Kimi: the archive, zip or folder from which the session was put into the home. */
+  /** Names the archive, zip or folder from which the session was put into Kimi's home. */
   restoredFrom?: string;
-  /** For Kimi: the project that the session was moved away from. */
+  /** Names the project that the session was moved away from in Kimi's home. */
   movedFrom?: string;
   diagnostics: Diagnostic[];
 }

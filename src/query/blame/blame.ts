@@ -20,15 +20,15 @@ export type LineRange = NonNullable<BlameOptions['lines']>;
 export interface BlameOptions extends BlameContextOptions {
   /** A file in the work tree of a Git repository. */
   file: string;
-  /** Only these lines, counted from 1. Without `to`, up to the end. */
+  /** Asks for these lines only, counted from 1. Without `to`, the range runs to the end. */
   lines?: { from: number; to?: number };
-  /** Only the lines of these ranges, and those of `lines`. */
+  /** Asks for the lines of these ranges only, and for those of `lines`. */
   ranges?: readonly LineRange[];
 }
 
 export interface BlamedLine {
   line: number;
-  /** Without its line end, and with secrets redacted. */
+  /** The text has no line end, and its secrets are redacted. */
   text: string;
   /** The commit that `git blame` names; null if the line is not committed. */
   commit: string | null;
@@ -37,7 +37,7 @@ export interface BlamedLine {
 }
 
 export interface Blame {
-  /** From the root of the repository. */
+  /** The path starts at the root of the repository. */
   file: string;
   /** The last commit; null before the first. */
   head: string | null;
@@ -53,7 +53,7 @@ interface GitFacts {
   commits: FileCommit[];
   head?: { path: string; blob: string };
   isUntracked: boolean;
-  /** For each line of the working file. */
+  /** Has an entry for each line of the working file. */
   commitIds: (string | undefined)[];
   isCommitted: boolean;
 }
@@ -117,7 +117,7 @@ function readWorking(file: string, named: string): Buffer {
   }
 }
 
-/** Of the lines that were asked for, in order. */
+/** Gives the indexes of the lines that were asked for, in order. */
 function indexesOf({ file, lines, ranges: more = [] }: BlameOptions, length: number): number[] {
   const ranges = lines ? [lines, ...more] : more;
   for (const { from, to = from } of ranges) {

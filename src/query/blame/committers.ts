@@ -11,14 +11,16 @@ interface Claim extends CommitClaim {
   session: KnownSession;
 }
 
-/** By commit ID. A commit that no session, or more than one, can be shown to have made is left out. */
+/** Gives credits by commit ID. A commit that no session, or more than one, can be shown to have made is left out. */
 export async function committersOf(
   commits: readonly Commit[],
   context: BlameContext,
 ): Promise<Map<string, Credit | null>> {
-  const { repository, places, sessions } = context;
+  const { repository, workTrees, sessions } = context;
   const claims = sessions.flatMap((session) =>
-    session.claims.filter(({ dir }) => places.treeOf(dir) !== undefined).map((claim): Claim => ({ ...claim, session })),
+    session.claims
+      .filter(({ dir }) => workTrees.treeOf(dir) !== undefined)
+      .map((claim): Claim => ({ ...claim, session })),
   );
   // A recorded subject has been redacted.
   const subjectsOf = ({ subject }: Commit): string[] => [subject, context.secrets.redact(subject)].map(squeezed);
@@ -58,18 +60,18 @@ async function findUnmappedFolders(
   subjectsOf: Subjects,
   context: BlameContext,
 ): Promise<void> {
-  const { repository, places, sessions } = context;
+  const { repository, workTrees, sessions } = context;
   const byPrefix = groupBy(commits, ({ id }) => id.slice(0, SHORTEST_ID));
   const isOfThese = (claim: CommitClaim): boolean =>
     byPrefix.get(claim.id?.slice(0, SHORTEST_ID) ?? '')?.some((commit) => matchesId(claim, commit, subjectsOf)) ??
     false;
   const claims = sessions.flatMap((session) => (session.isSelected ? session.claims.filter(isOfThese) : []));
   for (const folder of new Set(claims.flatMap(({ dir }) => dir ?? []))) {
-    const gone = places.ofGoneFolder(folder);
+    const gone = workTrees.ofGoneFolder(folder);
     // A work tree may have lain within another. Unlike a folder of the project, it is in no commit.
     const isUnmapped = gone
       ? (await repository.commits(['--max-count=1', '--all'], [gone.path])).length === 0
-      : places.treeOf(folder) === undefined;
+      : workTrees.treeOf(folder) === undefined;
     if (isUnmapped && isAbsolutePath(folder)) context.addUnmappedFolder(folder);
   }
 }
@@ -80,7 +82,7 @@ type Subjects = (commit: Commit) => string[];
 
 const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 
-/** ASR-049. */
+/** Tells whether a claim names the commit, as ASR-049 demands. */
 function matchesId(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
   const { id, action, subject, parents, parentCount } = claim;
   if (id === undefined || !commit.id.startsWith(id)) return false;

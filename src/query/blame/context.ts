@@ -7,11 +7,11 @@ import { footprintsIn, type KnownSession } from '../../catalog/activity/footprin
 import type { Catalog } from '../../catalog/catalog.js';
 import type { SummaryOptions } from '../../catalog/summaries/summaries.js';
 import type { Author } from '../../session/edits/activity.js';
-import { Places } from './places.js';
 import { Secrets } from './secrets.js';
+import { WorkTrees } from './work-trees.js';
 
 export interface BlameContextOptions extends SummaryOptions {
-  /** From a folder as the sessions record it to that folder here. */
+  /** Maps a folder as the sessions record it to that folder here. */
   map?: PathMap;
 }
 
@@ -39,7 +39,7 @@ export class BlameContext {
 
   private constructor(
     readonly repository: Repository,
-    readonly places: Places,
+    readonly workTrees: WorkTrees,
     readonly sessions: KnownSession[],
     private readonly catalog: Catalog,
     readonly options: BlameContextOptions,
@@ -50,10 +50,10 @@ export class BlameContext {
 
   static async open(repository: Repository, catalog: Catalog, options: BlameContextOptions): Promise<BlameContext> {
     const [trees, sessions] = await Promise.all([repository.worktrees(), footprintsIn(catalog, options)]);
-    return new BlameContext(repository, new Places(trees, options.map), sessions, catalog, options);
+    return new BlameContext(repository, new WorkTrees(trees, options.map), sessions, catalog, options);
   }
 
-  /** Null for an edit or commit outside the selection. Ask only once the secrets are known. */
+  /** An edit or commit outside the selection gets null. Call this only once the secrets are known. */
   creditOf(author: Author, evidence: Evidence): Credit | null {
     const at = author.ts === null ? undefined : Date.parse(author.ts);
     if (!this.#selected.has(author.sessionId) || !this.catalog.selection.covers(at)) {
@@ -90,14 +90,14 @@ export class BlameContext {
 
   /** A damaged line of any session that ran in the repository may have been an edit or a commit. */
   diagnostics(): Diagnostic[] {
-    const { places } = this;
+    const { workTrees } = this;
     const isRelevant = (session: KnownSession): boolean =>
       this.#reliedOn.has(session) ||
-      (session.isSelected && (session.cwd === undefined || places.treeOf(session.cwd) !== undefined));
+      (session.isSelected && (session.cwd === undefined || workTrees.treeOf(session.cwd) !== undefined));
     const damage = this.sessions.flatMap((session) =>
       session.damage.length > 0 && isRelevant(session) ? session.damage : [],
     );
-    const here = this.sessions.filter((session) => isRelevant(session) || places.treeOf(session.cwd) !== undefined);
+    const here = this.sessions.filter((session) => isRelevant(session) || workTrees.treeOf(session.cwd) !== undefined);
     const notes = [...this.#notes, ...this.#hints(here)].map((entry) => ({
       ...entry,
       file: this.secrets.redact(entry.file),

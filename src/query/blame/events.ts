@@ -8,15 +8,15 @@ import { readerOf } from '../../catalog/readers.js';
 import { WITHIN_SECOND, type SessionCommit } from '../../session/edits/replay.js';
 import type { RepoEvent } from '../../session/edits/working-copy.js';
 import type { BlameContext } from './context.js';
-import { lastNameOf, nameMatcher, type Place } from './places.js';
+import { lastNameOf, nameMatcher, type Place } from './work-trees.js';
 
 /** Tells the place of a recorded path, if it is one of `paths`. */
-export function locator({ places }: BlameContext, paths: Iterable<string>): (recorded: string) => Place | undefined {
+export function locator({ workTrees }: BlameContext, paths: Iterable<string>): (recorded: string) => Place | undefined {
   const wanted = [...paths];
   const fold = (path: string): string => lastNameOf(path).normalize().toLowerCase();
   const [names, match] = [new Set(wanted.map(fold)), nameMatcher(wanted)];
   return (recorded) => {
-    const place = names.has(fold(recorded)) ? places.ofFile(recorded) : undefined;
+    const place = names.has(fold(recorded)) ? workTrees.ofFile(recorded) : undefined;
     const path = place && match(place.path, recorded);
     return place && path !== undefined ? { tree: place.tree, path } : undefined;
   };
@@ -41,7 +41,7 @@ export async function readEventsAt(
   }
   const sessionCommits = opened.flatMap(({ claims }) =>
     claims.flatMap(({ dir, to }): SessionCommit[] => {
-      const tree = context.places.treeOf(dir);
+      const tree = context.workTrees.treeOf(dir);
       return tree === undefined || to === undefined ? [] : [{ tree, at: to + WITHIN_SECOND + 1 }];
     }),
   );
@@ -99,10 +99,10 @@ function withoutForkCopies(events: readonly RepoEvent[]): RepoEvent[] {
 }
 
 /** The moves and copies that sessions record within the repository, by its paths. */
-export const movesIn = ({ sessions, places }: BlameContext): [from: string, to: string][] =>
+export const movesIn = ({ sessions, workTrees }: BlameContext): [from: string, to: string][] =>
   sessions.flatMap(({ moves }) =>
     moves.flatMap((move): [string, string][] => {
-      const [from, to] = move.map((recorded) => places.ofFile(recorded)?.path);
+      const [from, to] = move.map((recorded) => workTrees.ofFile(recorded)?.path);
       return from === undefined || to === undefined ? [] : [[from, to]];
     }),
   );

@@ -14,7 +14,7 @@ export interface FileCommit extends FileDiff {
 /** Besides its ancestors, the commits that were amended, rebased or squashed show what the work tree once held. */
 export const BRANCHES_AND_REFLOG = ['--branches', '--reflog'];
 
-/** Oldest first. */
+/** Lists the commits' changes to files, oldest first. */
 export function inOrder(commits: readonly Commit[], diffs: ReadonlyMap<string, FileDiff[]>): FileCommit[] {
   const all = commits
     .toReversed()
@@ -44,7 +44,7 @@ export async function commitsOfFile(repository: Repository, names: Set<string>):
   }
 }
 
-/** More are missing in a sparse checkout, where that means nothing. */
+/** A sparse checkout lacks more files than this, and there it does not suggest a rename. */
 const MOST_MISSING = 200;
 
 /** The committed file that these lines were renamed from: it is gone, and most of its distinctive lines are here. */

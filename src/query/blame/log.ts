@@ -20,7 +20,7 @@ export interface LogOptions extends BlameContextOptions {
   directory?: string;
   /** Revisions and ranges as Git takes them, such as `main..HEAD`. By default, `HEAD` and all before it. */
   range?: string | readonly string[];
-  /** Only this many of the newest commits. */
+  /** Asks for only this many of the newest commits. */
   limit?: number;
 }
 
@@ -36,7 +36,7 @@ export interface LoggedCommit {
 }
 
 export interface CommitLog {
-  /** Newest first. */
+  /** The newest comes first. */
   commits: LoggedCommit[];
   diagnostics: Diagnostic[];
 }
@@ -113,15 +113,15 @@ async function countMerged(files: readonly FileCommit[], repository: Repository)
   for (const file of merged) file.added = addedTo(file.before.map(textsAt), textsAt(file)).filter(Boolean).length;
 }
 
-/** For each commit, the origin of every added line that has one. */
+/** Finds, for each commit, the origin of every added line that has one. */
 async function originsOf(
   commits: readonly Commit[],
   files: readonly FileCommit[],
   context: BlameContext,
 ): Promise<Map<Commit, Origin[]>> {
-  const { repository, sessions, places } = context;
+  const { repository, sessions, workTrees } = context;
   const origins = new Map<Commit, Origin[]>();
-  const changes = sessions.flatMap(({ changed }) => changed.filter(([path]) => places.ofFile(path)));
+  const changes = sessions.flatMap(({ changed }) => changed.filter(([path]) => workTrees.ofFile(path)));
   if (changes.length === 0 || commits.length === 0) return origins;
 
   // The commits outside the range also show what the files were like when the sessions changed them.

@@ -11,7 +11,7 @@ import type { BlameContext } from './context.js';
 import type { FileCommit } from './file-commits.js';
 
 export interface FileHistory {
-  /** Oldest first. */
+  /** The oldest comes first. */
   commits: FileCommit[];
   events: RepoEvent[];
   sessionCommits: SessionCommit[];
@@ -22,7 +22,7 @@ export interface FileHistory {
 
 export interface ReplayedFile {
   replay: Replay;
-  /** For each commit since the first event, the file as it left it, and as its parents had it. */
+  /** Maps each commit since the first event to the file as it left it, and as its parents had it. */
   committed: Map<FileCommit, { version: Version; parents: Version[] }>;
 }
 
@@ -74,7 +74,7 @@ export async function replayFile(history: FileHistory, context: BlameContext): P
   return { replay, committed };
 }
 
-/** Earlier than the events of a stream that has no times. */
+/** This time is earlier than the events of a stream that has no times. */
 const BEFORE_ALL = -2 * WITHIN_SECOND;
 
 /** The versions that these commits build on and did not make. The one that is needed first comes last. */

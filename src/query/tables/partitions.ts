@@ -16,7 +16,7 @@ import { LaneRows, sessionRow } from './rows.js';
 
 export interface TablesOptions extends ViewOptions {
   output: string;
-  /** For sessions that come from a home, or from a bundle that has none of its own. `default` by default. */
+  /** Names the partition of sessions from a home, or from a bundle without a name. The default is `default`. */
   installation?: string;
 }
 

@@ -108,7 +108,7 @@ function agentTree({ agents, agentId: rootId }: Transcript): Markup {
   return markup`${branch(root && [root])}`;
 }
 
-/** More than these are folded. */
+/** A list of more files than this starts folded. */
 const MOST_OPEN = 8;
 
 /** Lists the changed files among the facts, each linked to its edits. */

@@ -22,7 +22,7 @@ export const anchorOfAgent = (agentId: string): string => anchorOf(agentId, 'sta
 
 const marks = (entry: Entry): Markup[] => marksOf(entry).map((mark) => markup` <span class="mark">${mark}</span>`);
 
-/** Also gives each further record of the entry an anchor. */
+/** Links to an entry, and gives each of its further records an anchor. */
 const link = (entry: Entry): Markup =>
   markup`${entry.records.slice(1).map(({ id }) => markup`<i id="${anchorOf(entry.agentId, id)}"></i>`)}<a class="link" href="#${anchorOfEntry(entry)}" aria-label="Link to record ${entry.records[0].id}"></a>`;
 

@@ -16,7 +16,7 @@ function render(piece: Piece): string {
   return piece === false || piece === undefined ? '' : escapeHtml(String(piece));
 }
 
-/** Not named `html`, or the formatter would put white space into `<pre>`. */
+/** This tag is not named `html`, because the formatter would then put white space into `<pre>`. */
 export const markup = (strings: TemplateStringsArray, ...pieces: Piece[]): Markup =>
   new Markup(strings.reduce((source, next, index) => source + render(pieces[index - 1]) + next));
 

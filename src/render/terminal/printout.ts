@@ -2,9 +2,9 @@ import { isAbsolute, relative } from 'node:path';
 import { printable } from '../../base/printable.js';
 import type { Paint } from '../../base/style.js';
 
-/** Where text is going. */
+/** Describes the terminal or pipe to which text goes. */
 export interface Screen {
-  /** For data, and for messages. */
+  /** `paint` colours data, and `paintMessage` colours messages. */
   paint: Paint;
   paintMessage: Paint;
   /** The width that tables must fit. */
@@ -15,13 +15,13 @@ export interface Screen {
 /** What a command says, as lines without their ends. */
 export interface Printout {
   data?: Iterable<string>;
-  /** For the person, not for a pipe. They follow the data. */
+  /** These are for the person, not for a pipe. They follow the data. */
   messages?: string[];
 }
 
 export const oneLine = (text: string): string => printable(text).replace(/[\n\t]/g, ' ');
 
-/** Relative where the path is below the working directory. */
+/** Makes a path relative where it is below the working directory. */
 export function shortPath(path: string): string {
   const short = isAbsolute(path) ? relative('.', path) : path;
   return oneLine(short === '' || short.startsWith('..') ? path : short);

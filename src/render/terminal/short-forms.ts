@@ -20,5 +20,5 @@ export function shortIds(ids: readonly string[]): (id: string) => string {
   return (id) => (length === undefined ? undefined : bare(id)?.slice(0, length)) ?? id;
 }
 
-/** A folder's own name. */
+/** Gives a folder's own name. */
 export const lastName = (path: string): string => /([^/\\]+)[/\\]*$/.exec(path)?.[1] ?? path;

@@ -78,7 +78,7 @@ export async function tableLines<Row>(
   }).flat();
 }
 
-/** With the texts that may be cut no wider than `most`. */
+/** Measures the table as if no text that may be cut were wider than `most`. */
 const totalWidth = <Row>(columns: Filled<Row>[], most = Infinity): number =>
   sum(columns, ({ width, cut }) => (cut ? Math.min(most, width) : width) + GAP.length) - GAP.length;
 

@@ -6,12 +6,12 @@ export const FORMATS = ['text', 'markdown', 'html', 'jsonl', 'json', 'brief'] as
 export type Format = (typeof FORMATS)[number];
 
 export interface RenderOptions {
-  /** `text` by default. */
+  /** The default is `text`. */
   format?: Format;
   timezone?: string;
-  /** For `text`: use terminal colours. */
+  /** Has the `text` format use terminal colours. */
   color?: boolean;
-  /** For `text`: shorten each tool's input and output to this many lines. */
+  /** Has the `text` format shorten each tool's input and output to this many lines. */
   maxLines?: number;
 }
 

@@ -16,7 +16,7 @@ import { percentEncode } from '../../base/paths.js';
 import { safeJson } from '../../base/printable.js';
 import { PRODUCER, VERSION } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
-import { allEntries, entriesInFocus, isRemark, type Entry } from '../../session/entry.js';
+import { allEntries, entriesInFocus, isOwnNote, type Entry } from '../../session/entry.js';
 
 /** A call's status goes on its first record, a turn's on the message that opens it, and a run's on what started it. */
 function statusesOf(entry: Entry): JsonObject {
@@ -59,14 +59,14 @@ function sorted({ type, id, _meta, ...rest }: JsonObject): JsonObject {
   return { type, id, ...byKey(rest), _meta: Object.fromEntries(owners) };
 }
 
-/** One valid ASR stream. */
+/** Writes one valid ASR stream. */
 export function* renderJsonl(transcript: Transcript): Generator<string> {
   const { agentId } = transcript;
   const entries = [...allEntries(entriesInFocus(transcript))];
   const header = excerptHeader(transcript, entries);
   yield `${lineOf(header, { agentId, undone: false })}\n`;
   for (const entry of entries) {
-    if (isRemark(entry)) continue;
+    if (isOwnNote(entry)) continue;
     for (const [index, record] of [...entry.records, ...(entry.related ?? [])].entries()) {
       const own = entry.agentId === agentId ? record : inExcerpt(record, entry, header);
       yield `${lineOf(own, entry, index === 0 ? statusesOf(entry) : undefined)}\n`;
@@ -83,7 +83,7 @@ export function* renderJson(transcript: Transcript): Generator<string> {
   yield `${safeJson({ session, agentId, folded, runs, diagnostics }).slice(0, -1)},"records":[`;
   let separator = '\n';
   for (const entry of entries) {
-    for (const [index, record] of isRemark(entry) ? [] : entry.records.entries()) {
+    for (const [index, record] of isOwnNote(entry) ? [] : entry.records.entries()) {
       yield separator + lineOf(record, entry, index === 0 ? statusesOf(entry) : undefined);
       separator = ',\n';
     }

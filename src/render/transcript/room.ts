@@ -33,7 +33,7 @@ export function list(items: readonly string[], ifNone: string, keep: 'first' | '
   };
 }
 
-/** As much of a text as fits once `format` has added to it. */
+/** Keeps as much of a text as fits once `format` has added to it. */
 export function opening(text: string, format: (part: string) => string): Fit {
   return (room) => {
     let length = Math.min(text.length, Math.max(room, 1));

@@ -3,7 +3,7 @@ import type { Vcs } from '../../asr/model.js';
 
 /** Who did something, and what had been asked. */
 export interface Author {
-  /** Of the record that shows it, for `show`. */
+  /** `show` takes this reference to the record of the edit or commit. */
   ref: string;
   sessionId: string;
   agentId: string;
@@ -38,7 +38,7 @@ export type Change =
   | {
       kind: 'write';
       text: string;
-      /** Unknown if absent. */
+      /** It is absent where the record does not say. */
       existed?: boolean;
       /** The agent had read or written this file, so what it could repeat of it is on record. */
       hadSeenFile: boolean;
@@ -59,11 +59,11 @@ export type Observation =
 
 export interface EventBase {
   path: string;
-  /** Never less than that of an earlier event of the lane. Zero if the stream has no times. */
+  /** It is never less than that of an earlier event of the lane, and is zero if the stream has no times. */
   at: number;
   /** A fork's copy of what another session did. */
   isCopy: boolean;
-  /** Absent on an observation, and on a change that no agent made. */
+  /** An observation has none, and nor has a change that no agent made. */
   author?: Author;
 }
 
@@ -86,12 +86,12 @@ export interface CommitClaim {
   subject?: string;
   parents?: string[];
   parentCount?: number;
-  /** For a commit with no ID on record. */
+  /** Describes the command, for a commit with no ID on record. */
   run?: { succeeded: boolean; several: boolean; command?: string };
 }
 
 export interface Activity {
-  /** In the order in which they happened. */
+  /** They are in the order in which they happened. */
   events: FileEvent[];
   claims: CommitClaim[];
   cwd?: string;

@@ -1,7 +1,7 @@
 // Which lines of one text are which lines of another.
 import { diffArrays } from 'diff/lib/diff/array.js';
 
-/** For each line of the new text, its index in the old one, if it is there. */
+/** Gives, for each line of the new text, its index in the old one, if it is there. */
 export type Alignment = (number | undefined)[];
 
 interface Range {
@@ -15,8 +15,8 @@ export const isBlank = (line: string | undefined): boolean => !line?.trim();
 const MOST_DIFFERENCES = 2000;
 
 /**
- * In order. Lines that occur once on each side are paired first, since the shortest diff readily pairs one function's
- * `return result;` with another's.
+ * Pairs the lines in order. Lines that occur once on each side are paired first, since the shortest diff readily
+ * pairs one function's `return result;` with another's.
  */
 export function align(before: readonly string[], after: readonly string[]): Alignment {
   const alignment: Alignment = after.map(() => undefined);

@@ -28,7 +28,7 @@ import {
   type Claim,
 } from './record-events.js';
 
-/** Enough of a record to find its turn and its model, once the lane has been read. */
+/** This is enough of a record to find its turn and its model, once the lane has been read. */
 export type RecordRef = Pick<AsrRecord, 'id' | 'ts' | 'turnId' | 'inferenceId'>;
 
 interface Call extends RecordRef, Pick<ToolCall, 'kind' | 'locations' | 'input'> {
@@ -60,19 +60,19 @@ export class Collector implements RecordSink {
   readonly changed = new Map<string, number>();
   /** What it renamed or copied, or may have. */
   readonly moves: [from: string, to: string][] = [];
-  /** In file order, the records by which turns are told apart. */
+  /** Lists, in file order, the records by which turns are told apart. */
   readonly turnMembers: RecordRef[] = [];
   /** What the person typed, by record ID. */
   readonly typed = new Map<string, string>();
   readonly models = new Map<string | undefined, { served?: string; requested?: string }>();
-  /** By call ID, and by the ID of the call's record. */
+  /** These two hold the calls by call ID, and by the ID of the call's record. */
   readonly #calls = new Map<string | undefined, Call>();
   readonly #byRecord = new Map<string | undefined, Call>();
   /** Edits that have no `file_change` yet. */
   readonly #open = new Map<Call, { isCopy: boolean; at: number }>();
   /** The files whose text the agent has had before it. */
   readonly #known = new Set<string>();
-  /** Kept only while files are watched. */
+  /** Output is kept only while files are watched. */
   readonly #shown?: RecentOutput;
   #cwd?: string;
   #now = 0;
@@ -80,7 +80,7 @@ export class Collector implements RecordSink {
   constructor(
     readonly agentId: string,
     private readonly options: CollectorOptions,
-    /** Shared by a session's lanes. `main`, which is read first, fills it in if the session was moved. */
+    /** A session's lanes share this. `main`, which is read first, fills it in if the session was moved. */
     private readonly folders: ProjectFolders,
   ) {
     this.summariser = new Summariser(agentId);

@@ -12,7 +12,7 @@ const COMMON = new Set(
 const ownWords = (text: string): string[] =>
   (text.match(/[\p{L}\p{N}_]+/gu) ?? []).filter((word) => !COMMON.has(word.toLowerCase()));
 
-/** In bytes, so that a Chinese character counts for as much as a short word. */
+/** Counts bytes, so that a Chinese character weighs as much as a short word. */
 const weightOf = (text: string): number => Buffer.byteLength(ownWords(text).join(''));
 
 /** A line that says enough to be known again, given that it occurs only once in its file. */

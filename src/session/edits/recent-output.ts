@@ -1,7 +1,7 @@
 // What an agent was shown lately. Lines of a write that it has from there may have been in the file already.
 import { isDistinctive } from './distinctive.js';
 
-/** In characters: about as much as a model's context holds. */
+/** A model's context holds about this many characters. */
 const MOST_KEPT = 1_000_000;
 
 /** The lines of a file that some output may stand for: as they are, and without a listing's or a diff's prefix. */
@@ -37,7 +37,7 @@ export class RecentOutput {
     return this.#recent.filter(isNamed).map(({ text }) => text);
   }
 
-  /** For each prompt or output that had a distinctive line of this text, all the lines that it had. */
+  /** Finds each prompt or output that had a distinctive line of this text, with all the lines that they share. */
   sourcesOf(written: string): { at: number; text: string }[] {
     const lines = written.split('\n').map((line) => line.trim());
     return this.#recent.flatMap((showing) => {

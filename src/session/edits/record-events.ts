@@ -71,7 +71,7 @@ function replacementsOf({ edits, patch }: AnyFileChange, count = 1): Change[] {
   });
 }
 
-/** None for text that is no unified diff. */
+/** Text that is no unified diff has no hunks. */
 function hunksOf(patch: string): { lines: string[]; newStart: number }[] {
   try {
     return parsePatch(patch).flatMap(({ hunks }) => hunks);
@@ -113,7 +113,7 @@ interface AnyVcs extends Pick<Vcs, 'action' | 'repo' | 'commit' | 'commitPrefix'
   rewrites?: { to: string }[];
 }
 
-/** ASR-048 and ASR-049, but for the checks that need the repository. */
+/** Applies ASR-048 and ASR-049, but for the checks that need the repository. */
 export function claimsOfVcs(vcs: AnyVcs, statusOfCall: string | undefined): Claim[] {
   const { action, repo: dir, commit, commitPrefix, subject, parents, parentCount, rewrites = [] } = vcs;
   const status = vcs.status === 'unknown' ? (statusOfCall ?? 'unknown') : vcs.status;
@@ -126,7 +126,7 @@ export function claimsOfVcs(vcs: AnyVcs, statusOfCall: string | undefined): Clai
   ];
 }
 
-/** Room for the message of a commit, in a command that may also write whole files. */
+/** This leaves room for a commit's message, in a command that may also write whole files. */
 const MOST_OF_COMMAND = 8000;
 
 export function claimsOfRuns(record: AsrRecord, command = ''): Claim[] {

@@ -8,7 +8,7 @@ import { WorkingCopy, type RepoEvent } from './working-copy.js';
 /** A revision is what one commit made of the file. */
 export interface Revision {
   path: string;
-  /** Absent where it deleted the file. */
+  /** It is absent where the commit deleted the file. */
   blob?: string;
   before: { path: string; blob?: string }[];
   authoredAt: number;
@@ -33,7 +33,7 @@ export const WITHIN_SECOND = 999;
 const MOST_TIPS = 12;
 
 export class Replay {
-  /** By work tree, then by path. */
+  /** They are held by work tree, and then by path. */
   readonly #copies = new Map<string, Map<string, WorkingCopy>>();
   readonly #byBlob = new Map<string | undefined, Version>();
   readonly #byPath = new Map<string, Version>();
@@ -179,7 +179,7 @@ function withoutChanceMatches(
   return changed(version, (line) => (brought.has(line) ? { text: line.text, since } : line));
 }
 
-/** The same object if no line differs, since versions are told apart by identity. */
+/** Returns the same object if no line differs, since versions are told apart by identity. */
 function changed(version: Version, change: (line: Line, index: number) => Line): Version {
   const lines = version.map(change);
   return lines.every((line, index) => line === version[index]) ? version : lines;

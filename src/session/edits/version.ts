@@ -29,14 +29,14 @@ export const textOfVersion = (version: Version): string => joined(textsOf(versio
 export const hasUncommittedLines = (version: Version, committed: ReadonlyMap<Line, Version>): boolean =>
   version.some((line) => line.origin && !committed.has(line));
 
-/** After an author has put `texts` in the place of `version`. What it only repeated, or moved, is not its work. */
+/** Gives the file after an author has put `texts` in its place. What was only repeated, or moved, is not their work. */
 export function rewritten(version: Version, texts: readonly string[], info: LineInfo): Version {
   const before = textsOf(version);
   const alignment = withMoves(align(before, texts), before, texts);
   return texts.map((text, index) => version[alignment[index] ?? -1] ?? { text, ...info });
 }
 
-/** Nothing if the replacement does not apply. */
+/** Gives nothing if the replacement does not apply. */
 export function edited(version: Version, replacement: Replacement, info: LineInfo): Version | undefined {
   const text = textOfVersion(version);
   const places = placesOf(text, replacement);
@@ -58,7 +58,7 @@ export function edited(version: Version, replacement: Replacement, info: LineInf
   return [...version.slice(0, above), ...middle, ...version.slice(version.length - below)];
 }
 
-/** For each of `texts`, the line of `source` that it still is, after changes that nobody recorded. */
+/** Finds, for each of `texts`, the line of `source` that it still is after changes that nobody recorded. */
 export function matchingLines(source: Version, texts: readonly string[]): (Line | undefined)[] {
   const before = textsOf(source);
   const alignment = withMoves(withoutCoincidences(align(before, texts), source), before, texts);
@@ -166,7 +166,7 @@ export function closest(versions: readonly Version[], texts: readonly string[]):
 }
 
 /**
- * A text that was seen at `since`, with the authors that the sources know for its lines. The closest source speaks
+ * Gives a text that was seen at `since` the authors that the sources know for its lines. The closest source counts
  * first. Another, or a fragment, may name the author of a line that has none, unless the line was there before it came.
  */
 export function withKnownAuthors(

@@ -213,7 +213,7 @@ function textsBefore(events: readonly RepoEvent[], { texts }: LaterText): Map<Re
   return befores;
 }
 
-/** Of an edit that has no place, the paragraphs that `texts` can be searched for: those with a distinctive line. */
+/** Gives the paragraphs of an edit with no place that `texts` can be searched for: those with a distinctive line. */
 function fragmentsOf(event: RepoEvent & Replacement, texts: readonly string[]): Version[] {
   const context = linesOf(event.oldText).map((text) => ({ text, since: event.at }));
   const unique = uniqueIn(texts);

@@ -4,7 +4,7 @@ import { align } from '../edits/align.js';
 import { UNSEEN, type KnownText } from './net-change.js';
 
 export interface Hunk {
-  /** Counted from 1. A side with no lines gives the line after which it would stand. */
+  /** Lines are counted from 1. A side with no lines gives the line after which it would stand. */
   oldStart: number;
   oldLines: number;
   newStart: number;

@@ -8,7 +8,7 @@ export const UNSEEN = '\0';
 const MOST_LINES = 2_000_000;
 
 export interface KnownText {
-  /** Null if there is no such file. */
+  /** It is null if there is no such file. */
   text: string | null;
   /** False if it is from a read, which shows neither the kind of line end nor whether the last line has one. */
   isExact: boolean;
@@ -23,7 +23,7 @@ function inLf(text: string, change: (text: string) => string | undefined): strin
   return isCrlf(text) ? change(text.replaceAll('\r\n', '\n'))?.replace(/\r?\n/g, '\r\n') : change(text);
 }
 
-/** Nothing if the change does not apply, or needs a text that is unknown. */
+/** Gives nothing if the change does not apply, or needs a text that is unknown. */
 function afterChange(known: KnownText | undefined, change: Change): KnownText | undefined {
   if (change.kind === 'write') return { text: change.text, isExact: true };
   if (change.kind === 'delete') return { text: null, isExact: true };
@@ -36,7 +36,7 @@ function afterChange(known: KnownText | undefined, change: Change): KnownText | 
   return text === undefined ? undefined : { ...known, text };
 }
 
-/** Nothing unless exactly one text can have become this one. */
+/** Gives nothing unless exactly one text can have become this one. */
 function beforeChange(known: KnownText, change: Change): KnownText | undefined {
   const after = known.text ?? '';
   let text: string | undefined;
@@ -102,7 +102,7 @@ export function netChange(events: readonly FileEvent[], own: ReadonlySet<FileEve
 const forwards = (events: readonly FileEvent[], known?: KnownText): KnownText | undefined =>
   events.reduce((now, event) => (isChange(event) ? afterChange(now, event) : afterObservation(now, event)), known);
 
-/** From the first whole text that is seen later, with the changes taken back. The digests on the way must agree. */
+/** Takes the changes back from the first whole text that is seen later. The digests on the way must agree. */
 function backwards(earlier: readonly FileEvent[], later: readonly FileEvent[]): KnownText | undefined {
   const end = later.findIndex((event) =>
     event.kind === 'content' ? event.text !== undefined : event.kind === 'lines' && event.lines.length === event.total,

@@ -8,11 +8,11 @@ import { contains, realPath } from '../../base/paths.js';
 export interface Place {
   /** The root of the work tree. */
   tree: string;
-  /** Within it, as Git spells paths. */
+  /** The path lies within the work tree, and is spelled as Git spells it. */
   path: string;
 }
 
-export class Places {
+export class WorkTrees {
   readonly #trees: string[];
   readonly #mapped: PathMapper;
   readonly #folders = new Map<string, Place | null>();
