@@ -189,6 +189,7 @@ const FOUND = [
   ...each('authorization', btoa('ops:plum'), "[('Authorization', 'Basic §')]"),
   ...each('argument', noise(900), 'oc get pods --token §'),
   ...each('sentence', noise(900), 'The token is §'),
+  ...each('assignment', UUID, '//registry.example/:_authToken=§'),
   ...each('url-password', hex(40), 'git clone https://§@git.example/shop.git'),
   ...each('webhook', noise(68), 'https://discord.com/api/webhooks/123456789012345678/§'),
   ...each('github-token', `ghp_${noise(36)}`, 'token\x1b[1m§\x1b[0m'),

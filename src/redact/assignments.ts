@@ -149,6 +149,10 @@ const isKeywordArgument = (text: string, { name, nameStart, value, form }: Setti
   /^[a-z]+(?:_[a-z]+|[A-Z][a-z]+)+$|^_|^(?:pw|pwd|passwd|password|secret|token|value)$/.test(value) &&
   execAt(INDENT, text, nameStart) !== null;
 
+/** As in `arn:aws:…:secret:shop-a1b2c3`. */
+const isPartOfUrn = (text: string, { nameStart, separator }: Setting): boolean =>
+  separator === ':' && text.charAt(nameStart - 1) === ':';
+
 /** As in `curl -H "x-api-key: …"`. */
 const isQuotedHeader = (text: string, { name, nameStart, separator, end }: Setting): boolean =>
   /-|^apikey$/i.test(name) &&
@@ -171,7 +175,7 @@ function isSecret(text: string, setting: Setting): boolean {
   const literal =
     quoted ||
     envStyle ||
-    (looksGenerated(value) && text.charAt(setting.nameStart - 1) !== ':') ||
+    (looksGenerated(value) && !isPartOfUrn(text, setting)) ||
     (separator === '=' && !/[(?/%]/.test(value) && isSurelyPassword(value)) ||
     isQuotedHeader(text, setting) ||
     ((fillsLine || separator === '=') &&
