@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import * as library from '../dist/index.js';
+import { FORMATS } from '../dist/render/transcript/index.js';
 import { run } from './support/command.js';
 import { openTables } from './support/duckdb.js';
 import { edit, readJsonl, SAMPLE, scratch, sha256, write } from './support/files.js';
@@ -14,7 +15,7 @@ import { markerOf, PASSWORD } from './support/secrets.js';
 import { AGENT, asked, folderOf, header, inference, info, ref, said, toolCall, toolResult } from './support/streams.js';
 
 const WIDE = { env: { COLUMNS: '200' } };
-const { FORMATS, listSessions, searchSessions, usageReport } = library;
+const { listSessions, searchSessions, usageReport } = library;
 const sessionsIn = async (...from) => (await listSessions({ from })).sessions;
 const usageOf = (streams, options) => usageReport({ from: [folderOf(streams)], ...options });
 const shown = async (from, options, format) =>
