@@ -12,6 +12,7 @@ export const remove = (path) => rmSync(path, { recursive: true, force: true });
 const ENV = {
   ...process.env,
   XDG_CACHE_HOME: join(WORK, 'cache'),
+  XDG_STATE_HOME: join(WORK, 'state'),
   XDG_CONFIG_HOME: join(WORK, 'config'),
   NODE_EXTRA_CA_CERTS: undefined,
 };

@@ -4,7 +4,8 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { KnownValues } from '../dist/redact/known.js';
+import { FingerprintSearch, fingerprintsOf } from '../dist/redact/fingerprint.js';
+import { publicMarker } from '../dist/redact/marking.js';
 import { builtInHits, settle } from '../dist/redact/text.js';
 import { isDistinctive } from '../dist/redact/words.js';
 import { filesIn } from '../test/support/files.js';
@@ -23,7 +24,7 @@ for (const { text } of texts())
   for (const { start, end, identity } of settle(text, builtInHits(text)))
     values.add(identity ?? text.slice(start, end));
 const distinctive = [...values].filter(isDistinctive);
-const known = new KnownValues(distinctive);
+const known = new FingerprintSearch(distinctive.flatMap((value) => fingerprintsOf(value, publicMarker(value))));
 
 let [files, bytes, byRule, bare] = [0, 0, 0, 0];
 for (const { path, text, size } of texts()) {

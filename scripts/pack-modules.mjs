@@ -35,7 +35,7 @@ const GROUPS = [
   {
     name: 'views',
     priority: 1.2,
-    test: /dist[\\/](?:catalog[\\/]summaries[\\/]summaries|query[\\/](?:choices|list|projects|settings)|agents[\\/]kimi|render[\\/]terminal[\\/]short-forms)\./,
+    test: /dist[\\/](?:catalog[\\/]rows[\\/]rows|query[\\/](?:choices|list|projects|settings)|agents[\\/]kimi|render[\\/]terminal[\\/]short-forms)\./,
   },
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];

@@ -17,6 +17,7 @@ if (positionals.length === 0 || stray !== undefined) {
 const percent = (part, whole) => `${((100 * part) / whole).toFixed(2)}% (${part}/${whole})`;
 const scratch = mkdtempSync(join(tmpdir(), 'score-'));
 process.env.XDG_CACHE_HOME = join(scratch, 'cache');
+process.env.XDG_STATE_HOME = join(scratch, 'state');
 
 console.log('| History | Read from | Precision | Recall | Commits right |\n|---|---|--:|--:|--:|');
 try {

@@ -5,6 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
+import { NOTHING_KNOWN } from '../dist/redact/known.js';
 
 /** Prints the rows of a test file's tables as objects. It works out constants and tables, and runs no test. */
 const READ_TABLES = `
@@ -33,7 +34,7 @@ function inputsOf(file) {
 
 /** Where the test names the secret, all of it must go. Elsewhere no run of 16 letters and digits may be left. */
 function isFound({ text, secret }) {
-  const left = kimiRedactor().text(text);
+  const left = kimiRedactor(NOTHING_KNOWN).text(text);
   if (secret === undefined) return left !== text && !/(?=[A-Za-z]*\d)[A-Za-z\d]{16}/.test(left);
   return ![secret.slice(0, 4), secret.slice(-4)].some((end) => left.includes(end));
 }

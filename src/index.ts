@@ -12,13 +12,14 @@ import type { ExportOptions } from './ops/export/export.js';
 import type { ExportReport } from './ops/export/report.js';
 import type { ForgetReport } from './ops/forget.js';
 import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
+import type { ResumeOptions, ResumeReport } from './ops/resume/request.js';
+import type { SecretChange } from './ops/secrets.js';
 import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
 import type { Blame, BlameOptions } from './query/blame/blame.js';
 import type { CommitLog, LogOptions } from './query/blame/log.js';
 import type { ListOptions, SessionList } from './query/list.js';
 import type { Patch, PatchOptions } from './query/patch.js';
-import type { ResumeOptions, ResumeReport } from './ops/resume/request.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
 import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
@@ -26,6 +27,7 @@ import type { TablesOptions } from './query/tables/partitions.js';
 import type { Transcript, TranscriptOptions } from './query/transcript.js';
 import type { Prices } from './query/usage/prices.js';
 import type { UsageOptions, UsageReport } from './query/usage/usage.js';
+import type { RedactOptions } from './redact/known.js';
 import { toAgentTrace as traceOf, type AgentTrace } from './render/agent-trace.js';
 import { usageCsv as csvOf } from './render/csv.js';
 import { logMarkdown as markdownOf } from './render/log-markdown.js';
@@ -84,8 +86,8 @@ export const doctor = libraryFunction(
 /** One lane's typed records, from a journal, session folder, zip, home, bundle or stream. Nothing is written. */
 export const readLane = libraryFunction(
   { name: 'readLane', options: takes.LANE, at: 1 },
-  async function* (source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, void> {
-    yield* (await import('./catalog/read-lane.js')).readLane(source, options);
+  async function* (source: string, options?: LaneOptions): AsyncGenerator<AsrRecord, unknown> {
+    return yield* (await import('./catalog/read-lane.js')).readLane(source, options);
   },
 );
 
@@ -127,6 +129,18 @@ export const findSecrets = libraryFunction(
     (await import('./query/secrets/secrets.js')).findSecrets(options),
 );
 
+/** Hides a value from now on, in every output. Only fingerprints of it are kept. */
+export const addSecret = libraryFunction(
+  { name: 'addSecret', options: takes.RULES, at: 1 },
+  async (value: string, options?: RedactOptions): Promise<SecretChange> =>
+    (await import('./ops/secrets.js')).addSecret(value, options),
+);
+
+/** Forgets the value that a marker stands for, and erases the sealed copy of it, if there is one. */
+export const removeSecret = libraryFunction({ name: 'removeSecret' }, async (marker: string): Promise<SecretChange> =>
+  (await import('./ops/secrets.js')).removeSecret(marker),
+);
+
 /** For each line of a file in a Git work tree, the prompt that wrote it and the session that committed it. */
 export const blameFile = libraryFunction(
   { name: 'blameFile', options: takes.BLAME },
@@ -148,8 +162,7 @@ export const readPatch = libraryFunction(
 /** Writes the Parquet tables. */
 export const writeTables = libraryFunction(
   { name: 'writeTables', options: takes.TABLES },
-  async (options: TablesOptions): Promise<TablesReport> =>
-    (await import('./library/tables.js')).writeTables(options),
+  async (options: TablesOptions): Promise<TablesReport> => (await import('./library/tables.js')).writeTables(options),
 );
 
 /** Reads the person's config.toml. No other function does so by itself. */

@@ -26,10 +26,19 @@ test('the library exports what its manual shows, and its types promise no other 
 });
 
 describe('a wrong option', () => {
-  const SECOND = ['exportAfterHook', 'validatePaths', 'readLane', 'renderTranscript', 'renderPatch', 'logMarkdown'];
+  const SECOND = [
+    'addSecret',
+    'exportAfterHook',
+    'validatePaths',
+    'readLane',
+    'renderTranscript',
+    'renderPatch',
+    'logMarkdown',
+  ];
   const NONE = [
     'UsageError',
     'forgetSessions',
+    'removeSecret',
     'readPrices',
     'readSettings',
     'usageCsv',

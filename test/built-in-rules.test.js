@@ -2,8 +2,8 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { isDistinctive, mayHoldSecret } from '../dist/redact/words.js';
+import { redactorWith } from './support/secrets.js';
 
 function noise(length, leftOut = /[^A-Za-z\d]/g) {
   let text = 'e';
@@ -218,7 +218,7 @@ const FOUND = [
 ];
 
 function redact(value) {
-  const cleaned = kimiRedactor().clean(Buffer.from(JSON.stringify({ value })));
+  const cleaned = redactorWith().clean(Buffer.from(JSON.stringify({ value })));
   return cleaned && { value: JSON.parse(cleaned.bytes).value, kinds: cleaned.redaction.secrets };
 }
 
@@ -238,7 +238,7 @@ describe('what is found', () => {
         const text = around.replace('§', () => secret);
         const chosen = new Set(places.map((place) => place % text.length).filter((at) => text[at] >= ' '));
         const body = [...text].map((one, at) => (chosen.has(at) ? escaped(one) : JSON.stringify(one).slice(1, -1)));
-        const { bytes } = kimiRedactor().clean(Buffer.from(`{"value":"${body.join('')}"}`));
+        const { bytes } = redactorWith().clean(Buffer.from(`{"value":"${body.join('')}"}`));
         expect(JSON.parse(bytes).value).toBe(redact(text).value);
       }),
       { numRuns: 1000 },

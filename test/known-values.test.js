@@ -1,12 +1,20 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { markersIn, mayHoldKnown } from '../dist/redact/known.js';
+import { fingerprintsOf } from '../dist/redact/fingerprint.js';
+import { knowing as knownWith, NOTHING_KNOWN } from '../dist/redact/known.js';
+import { markersIn } from '../dist/redact/marker.js';
 import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { newTally } from '../dist/redact/text.js';
 import { prompt } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 
-const knowing = (...values) => kimiRedactor().knowing({ values, markers: [] });
+const knowing = (...values) =>
+  kimiRedactor(
+    knownWith(
+      NOTHING_KNOWN,
+      values.flatMap((value) => fingerprintsOf(value, markerOf(value))),
+    ),
+  );
 const said = (redactor, text) => redactor.value(prompt(text)).message.content[0].text;
 const streamed = (redactor, bytes) => Buffer.concat([...redactor.stream([bytes], newTally())]);
 
@@ -26,23 +34,13 @@ const escaped = (text, places) =>
 const layers = fc.array(fc.array(fc.nat(20), { maxLength: 4 }), { maxLength: 3 });
 
 describe('a known value', () => {
-  test('is what a rule found, unless it is short or an ordinary word', () => {
-    const redactor = kimiRedactor();
-    const values = [PASSWORD, 'postgres', 'ab1!', 'development-secret', '12345678'];
-    expect(said(redactor, values.map((value) => `DB_PASSWORD=${value}\n`).join(''))).toBe(
-      values.map((value) => `DB_PASSWORD=${markerOf(value)}\n`).join(''),
-    );
-    expect([...redactor.found]).toEqual([[markerOf(PASSWORD), PASSWORD]]);
-    expect(redactor.knowing({ values: [], markers: [] }).found.size).toBe(0);
-  });
-
   test('is replaced inside longer text and under any escapes', () => {
     fc.assert(
       fc.property(fc.constantFrom(...AWKWARD), layers, (value, escapes) => {
         const text = `before${escapes.reduce(escaped, value)}x`;
         const [redactor, expected] = [knowing(...AWKWARD), `before${markerOf(value)}x`];
         expect([said(redactor, text), streamed(redactor, Buffer.from(text)).toString()]).toEqual([expected, expected]);
-        expect([...redactor.found]).toEqual([[markerOf(value), value]]);
+        expect([...redactor.found.keys()]).toEqual([markerOf(value)]);
       }),
     );
   });
@@ -50,6 +48,21 @@ describe('a known value', () => {
   test('is replaced in a file that is not all UTF-8', () => {
     const around = (middle) => Buffer.concat([Buffer.from([0xff]), Buffer.from(middle)]);
     expect(streamed(knowing(AWKWARD[2]), around(AWKWARD[2]))).toEqual(around(markerOf(AWKWARD[2])));
+  });
+
+  test.each([
+    ['percent-encoded', 'p@ss w0rd/77', 'p%40ss%20w0rd%2F77'],
+    ['as a form sends it', 'p@ss w0rd/77', 'p%40ss+w0rd%2f77'],
+    ['decoded', 'p%40ss-w0rd-77', 'p@ss-w0rd-77'],
+    ['with colour codes inside', PASSWORD, 'quince4-\x1b[1;31mLantern\x1b[0m-92'],
+    ['as a line of a key', `${'A1b2'.repeat(16)}\n${'Z9y8'.repeat(16)}`, 'Z9y8'.repeat(16)],
+  ])('is replaced %s', (_, value, spelling) => {
+    expect(said(knowing(value), `see ${spelling}.`)).toBe(`see ${markerOf(value)}.`);
+  });
+
+  test('is replaced in a file in UTF-16, which stays in UTF-16', () => {
+    const wide = (value) => Buffer.from(`\ufeffUse ${value} here`, 'utf16le');
+    expect(streamed(knowing(PASSWORD), wide(PASSWORD))).toEqual(wide(markerOf(PASSWORD)));
   });
 
   test('is found among many that overlap', () => {
@@ -68,9 +81,9 @@ describe('a known value', () => {
     'is known by its marker alone in %s',
     (around) => {
       for (const value of [PASSWORD, 'p@ss.word#77']) {
-        const redactor = kimiRedactor().knowing({ values: [], markers: [markerOf(value)] });
+        const redactor = kimiRedactor(knownWith(NOTHING_KNOWN, [], [markerOf(value)]));
         expect(said(redactor, around.replace('#', value))).toBe(around.replace('#', markerOf(value)));
-        expect([...redactor.found.values()]).toEqual([value]);
+        expect([...redactor.found.values()]).toMatchObject([{ value }]);
       }
     },
   );
@@ -81,8 +94,8 @@ describe('in raw bytes', () => {
     fc.assert(
       fc.property(fc.constantFrom(...AWKWARD), layers, fc.integer({ min: 1, max: 40 }), (value, escapes, size) => {
         const bytes = Buffer.from(`some text ${escapes.reduce(escaped, value)} more`);
-        expect(mayHoldKnown(chunksOf(bytes, size), [value])).toBe(true);
-        expect(mayHoldKnown(chunksOf(bytes, size), ['another-value-7'])).toBe(false);
+        expect(knowing(value).mayChange(chunksOf(bytes, size))).toBe(true);
+        expect(knowing('another-value-7').mayChange(chunksOf(bytes, size))).toBe(false);
       }),
     );
   });

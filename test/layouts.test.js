@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { LAYOUT } from '../dist/archive/manifest-file.js';
+import { LAYOUT } from '../dist/archive/manifest.js';
 import { listSessions, restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
 import { copyOf, digests, fixture, readJson, scratch } from './support/files.js';
 import { expectValid, exported } from './support/home.js';

@@ -2,7 +2,9 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { exportBundle, forgetSessions } from '../dist/index.js';
+import { forgetSessions } from '../dist/index.js';
+import { cacheText } from './support/caches.js';
+import { exportBundle } from './support/checkpoints.js';
 import { allText, capturesIn, copyOf, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { message, native, prompt, toolStep, turn } from './support/journal.js';
@@ -23,10 +25,10 @@ const START = [
 async function withCheckpoint(lines = START, options = {}) {
   const { home, bundle } = await exported(makeHome({ one: lines }), options);
   append(home, turn(2, 'Third', 'C'));
-  await exported(home, { ...options, output: bundle });
+  await exportBundle({ ...options, sources: [home], output: bundle });
   /** Whether the next export resumed. Either way its stream must be that of a fresh export. */
   const resumes = async (more) => {
-    const { report } = await exported(home, { ...options, ...more, output: bundle });
+    const report = await exportBundle({ ...options, ...more, sources: [home], output: bundle });
     const fresh = await exported(home, { ...options, ...more });
     expect(digests(join(bundle, 'sessions'))).toEqual(digests(join(fresh.bundle, 'sessions')));
     return report.resumed > 0;
@@ -77,7 +79,7 @@ test('a new rule, or no cache, takes the full pass', async () => {
 
 test('a secret from before the checkpoint is still known after it, even inside a longer word', async () => {
   const { home, bundle, resumes } = await withCheckpoint([prompt(`DB_PASSWORD=${PASSWORD}`), ...START]);
-  append(home, turn(3, `mysql -p${PASSWORD}x`, 'D'));
+  append(home, turn(3, `Try a${PASSWORD}x`, 'D'));
   expect([await resumes(), readFileSync(streamPath(bundle), 'utf8').includes(PASSWORD)]).toEqual([true, false]);
 });
 
@@ -93,10 +95,18 @@ test('a checkpoint shows no text, even of a verbatim bundle, and forget removes 
   const waiting = toolStep('w', 'Bash', { command: `login ${PASSWORD}` }, '').toSpliced(4, 1);
   process.env.XDG_CACHE_HOME = scratch('cache');
   const { bundle } = await withCheckpoint([...waiting, ...START], { verbatim: true });
-  const checkpoints = join(process.env.XDG_CACHE_HOME, 'kimi-asr/sessions');
-  expect([filesIn(checkpoints).length, allText(checkpoints).includes('login')]).toEqual([1, false]);
+  const checkpoints = join(process.env.XDG_CACHE_HOME, 'kimi-asr/checkpoints');
+  expect([cacheText().includes('login'), allText(checkpoints).includes('login')]).toEqual([true, false]);
   await forgetSessions(bundle, ['one']);
   expect(filesIn(checkpoints)).toEqual([]);
+});
+
+test("a clean subagent's checkpoint holds none of the session's secrets", async () => {
+  process.env.XDG_CACHE_HOME = scratch('cache');
+  const home = makeHome({ one: { lanes: { main: [prompt(`DB_PASSWORD=${PASSWORD}`), ...START], child: START } } });
+  await exportBundle({ sources: [home], output: scratch() });
+  expect(filesIn(join(process.env.XDG_CACHE_HOME, 'kimi-asr/checkpoints'))).not.toEqual([]);
+  expect(cacheText()).not.toContain(PASSWORD);
 });
 
 test('an export that is aborted rejects, and leaves a bundle that the next one completes', async () => {

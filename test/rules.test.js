@@ -2,13 +2,12 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { listSessions, readTranscript, searchSessions, usageReport, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { allText, capturesIn, filesIn, fixture, linesOf, readJsonl, SAMPLE, scratch, write } from './support/files.js';
 import { expectValid, exported, makeHome, mapped } from './support/home.js';
 import { journal, message, native, prompt, step, part, toolStep, turn } from './support/journal.js';
-import { markerOf } from './support/secrets.js';
+import { markerOf, redactorWith } from './support/secrets.js';
 
 const HOMES = [SAMPLE, ...capturesIn(fixture('captures')).map((name) => fixture(join('captures', name)))];
 const PATTERNS = [
@@ -92,7 +91,7 @@ test('no pattern changes a key, ID, join or count, or makes a bundle invalid', {
 
 test.each(['registry', '0.1'])('%s: a stream that is cleaned line by line stays valid', async (profile) => {
   const { bundle } = await exported(SAMPLE, { profile });
-  const { clean } = kimiRedactor([String.raw`\w+`]);
+  const { clean } = redactorWith([String.raw`\w+`]);
   for (const path of streamsIn(bundle).map((name) => join(bundle, name))) {
     const lines = linesOf(path).map((line) => `${clean(Buffer.from(line))?.bytes ?? line}\n`);
     const cleaned = write(scratch('stream.jsonl'), lines.join(''));

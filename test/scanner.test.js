@@ -11,9 +11,8 @@ import { listSessions, usageReport } from '../dist/index.js';
 import { readLine } from '../dist/kimi/lines/journal.js';
 import { LineScanner } from '../dist/kimi/lines/line-scanner.js';
 import { skimLines } from '../dist/kimi/lines/skim.js';
-import { assignment } from '../dist/redact/assignments.js';
+import { ASSIGNMENT_RULES } from '../dist/redact/assignments.js';
 import { ClueSearch } from '../dist/redact/clues.js';
-import { TOKEN_RULES } from '../dist/redact/tokens.js';
 import { damagedJournal, nativeRecord, withOddField } from './support/arbitrary.js';
 import { run } from './support/command.js';
 import { digests, SAMPLE, scratch, write } from './support/files.js';
@@ -203,19 +202,8 @@ describe('clues', () => {
   const BETWEEN = ['_PROD', '_2', '"', "'", '\\', '\\t', '\t', ' ', ' '.repeat(39)];
   const mayHold = (search, text) => search.mayBeIn(Buffer.from(text));
 
-  test.each(TOKEN_RULES.map((rule) => [rule.hint.source, rule]))(
-    'are wherever %s matches',
-    (source, { hint, clues }) => {
-      const search = new ClueSearch(clues);
-      // A lookahead stands last in a hint, so it may as well be text.
-      const samples = fc.sample(fc.stringMatching(new RegExp(source.replace('(?=', '(?:'))), { numRuns: 200, seed: 9 });
-      const texts = samples.filter((text) => hint.test(text));
-      expect(texts.length).toBeGreaterThan(100);
-      expect(texts.filter((text) => !mayHold(search, text))).toEqual([]);
-    },
-  );
-
   test('are wherever a secret is assigned', () => {
+    const [assignment] = ASSIGNMENT_RULES;
     const search = new ClueSearch(assignment.clues);
     const parts = [
       joined(['x', 'é', 'to'], 9),
@@ -223,8 +211,8 @@ describe('clues', () => {
       joined(BETWEEN, 4),
       fc.constantFrom('=', ':'),
     ];
-    const texts = fc.tuple(...parts).map((all) => all.join(''));
-    const assignments = texts.filter((text) => assignment.hint.test(text));
+    const texts = fc.tuple(...parts).map((all) => `${all.join('')}"x7Kq2Lm9Zp4Rt8Vb3"`);
+    const assignments = texts.filter((text) => [...assignment.find(text)].length > 0);
     holds(
       fc.property(assignments, (text) => mayHold(search, text)),
       3000,

@@ -1,5 +1,5 @@
 // Known values in every reading command, and the commands that ask about secrets.
-import { readdirSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -12,6 +12,7 @@ import {
   usageReport,
   writeTables,
 } from '../dist/index.js';
+import { cacheText, watchingCache } from './support/caches.js';
 import { run } from './support/command.js';
 import { openTables } from './support/duckdb.js';
 import { allText, fixture, scratch, write } from './support/files.js';
@@ -99,9 +100,12 @@ describe('a password that stands bare is in no view', () => {
     expect((await listSessions({ from: [home], cache: false })).sessions[0].project).toBe(`/srv/${MARKER}`);
   });
 
-  test('but stays in another session', async () => {
-    const home = makeHome({ one: asking, two: printing(SETTING) });
-    expect((await views(home)).tables).toContain(PASSWORD);
+  test('if another session gives it away, even after Kimi has deleted that one', async () => {
+    const home = makeHome({ one: { lanes: { main: asking }, state: title }, two: printing(SETTING) });
+    expectHidden(await views(home));
+    await exported(home);
+    rmSync(dirOf(home, 'two'), { recursive: true });
+    expectHidden(await views(home));
   });
 });
 
@@ -111,7 +115,7 @@ describe('the summary cache', () => {
     async (from, ...flags) => {
       // The cache does not trust a file that was only just written.
       await sleep(30);
-      return run(['list', '--from', from, ...flags], { env: { XDG_CACHE_HOME: cache, COLUMNS: '200' } }).stdout;
+      return run(['list', '--from', from, ...flags], watchingCache(cache, { COLUMNS: '200' })).stdout;
     };
 
   test.each([
@@ -121,10 +125,10 @@ describe('the summary cache', () => {
     const [home, cache] = [makeHome({ one: { lanes: { main: asking, child: turn(0, 'Q', 'A') } } }), scratch()];
     expect(await listing(cache)(home)).toContain(PASSWORD);
     await listing(cache)(dirOf(home));
-    expect(allText(cache)).toContain(PASSWORD);
+    expect(cacheText(cache)).toContain(PASSWORD);
     reveal(home);
     expect(await listing(cache)(home)).toContain(MARKER);
-    expect(allText(cache)).not.toContain(PASSWORD);
+    expect(cacheText(cache)).not.toContain(PASSWORD);
   });
 
   test('works under a rule, and keeps neither the rule nor what it removes', async () => {
@@ -132,9 +136,9 @@ describe('the summary cache', () => {
     for (const from of [home, dirOf(home)]) await listing(cache)(from);
     for (let round = 0; round < 2; round++)
       expect(await listing(cache)(home, '--redact', 'Medlar')).toContain(`Ask ${markerOf('Medlar')} Ltd`);
-    expect(readdirSync(join(cache, 'kimi-asr'))).toHaveLength(1);
-    expect(allText(cache)).toContain(`Ask ${markerOf('Medlar')} Ltd`);
-    expect(allText(cache)).not.toContain('Medlar');
+
+    expect(cacheText(cache)).toContain(`Ask ${markerOf('Medlar')} Ltd`);
+    expect(cacheText(cache)).not.toContain('Medlar');
     expect(await listing(cache)(home)).toContain('Ask Medlar Ltd');
   });
 });
@@ -158,7 +162,9 @@ const leaky = makeHome({
 
 describe('secrets', () => {
   test('says what leaked, where and when, alike for a home and its bundles', async () => {
-    const { findings } = await findSecrets({ from: [leaky] });
+    const findingsIn = async (from) =>
+      (await findSecrets({ from: [from] })).findings.map((each) => ({ ...each, inClear: undefined }));
+    const findings = await findingsIn(leaky);
     const rows = findings.map(({ marker, kind, refs, firstSeen, lastSeen, files }) => [
       marker,
       [kind, refs.join(' '), firstSeen, lastSeen, files[0].path],
@@ -173,7 +179,7 @@ describe('secrets', () => {
       [markerOf('spilled-4711')]: ['assignment', 'one', null, null, 'agents/main/tool-results/a.txt'],
     });
     for (const options of [{}, { profile: '0.1' }, { verbatim: true }])
-      expect((await findSecrets({ from: [(await exported(leaky, options)).bundle] })).findings).toEqual(findings);
+      expect(await findingsIn((await exported(leaky, options)).bundle)).toEqual(findings);
     expect(run(['show', 'one/main#L11', '--from', leaky]).stdout).toContain(`GH=${markerOf(KEY)}`);
   });
 

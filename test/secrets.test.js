@@ -2,8 +2,8 @@ import { createHash, generateKeyPairSync } from 'node:crypto';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { kimiRedactor } from '../dist/kimi/redaction/redactor.js';
 import { newTally } from '../dist/redact/text.js';
+import { redactorWith } from './support/secrets.js';
 import { run } from './support/command.js';
 import { allText, scratch, write } from './support/files.js';
 import { exported, KIMI, makeHome, mapped } from './support/home.js';
@@ -72,7 +72,7 @@ const IN_CONTEXT = [
 ];
 
 function redact(value, patterns) {
-  const cleaned = kimiRedactor(patterns).clean(Buffer.from(JSON.stringify({ value })));
+  const cleaned = redactorWith(patterns).clean(Buffer.from(JSON.stringify({ value })));
   return cleaned && { value: JSON.parse(cleaned.bytes).value, kinds: cleaned.redaction.secrets };
 }
 
@@ -92,7 +92,7 @@ describe('what is found', () => {
           const text = around.replace('#', () => secret);
           const chosen = new Set(places.map((place) => place % text.length));
           const body = [...text].map((one, at) => (chosen.has(at) ? escaped(one) : JSON.stringify(one).slice(1, -1)));
-          const { bytes } = kimiRedactor().clean(Buffer.from(`{"value":"${body.join('')}"}`));
+          const { bytes } = redactorWith().clean(Buffer.from(`{"value":"${body.join('')}"}`));
           expect(JSON.parse(bytes).value).toBe(redact(text).value);
         },
       ),
@@ -137,7 +137,7 @@ describe('what is found', () => {
       const chunks = Array.from({ length: Math.ceil(bytes.length / 2 ** 18) }, (_, at) =>
         bytes.subarray(at * 2 ** 18, (at + 1) * 2 ** 18),
       );
-      const cleaned = Buffer.concat([...kimiRedactor().stream(chunks, newTally())]).toString();
+      const cleaned = Buffer.concat([...redactorWith().stream(chunks, newTally())]).toString();
       expect(cleaned.replace(MARKER, KEY) === bytes.toString() && !cleaned.includes(KEY)).toBe(true);
     }
   });
@@ -178,7 +178,7 @@ describe('what stays', () => {
   test('the rest of a redacted line keeps its bytes', () => {
     const line = (secret) => `{ "n": 1.50, "a": "\\u00e9", "b": "${secret}" }`;
     expect(
-      kimiRedactor()
+      redactorWith()
         .clean(Buffer.from(line(KEY)))
         .bytes.toString()
         .replace(MARKER, '#'),

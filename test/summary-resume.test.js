@@ -3,24 +3,33 @@ import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { homeCopy } from '../dist/catalog/home/list.js';
-import summarise from '../dist/catalog/summaries/summary-job.js';
-import { listSessions } from '../dist/index.js';
+import { expect, test, vi } from 'vitest';
+import { homeSource } from '../dist/catalog/home/list.js';
+import { loadReaders } from '../dist/catalog/readers.js';
+import { skimLanes } from '../dist/catalog/rows/summary-text.js';
 import { containerAt } from '../dist/kimi/home/container.js';
+import { rulesOf } from '../dist/redact/known.js';
+import { Summariser } from '../dist/session/summariser.js';
 import { damagedJournal } from './support/arbitrary.js';
-import { run } from './support/command.js';
-import { allText, capturesIn, copyOf, edit, filesIn, fixture, scratch } from './support/files.js';
+import { cacheText } from './support/caches.js';
+import { listSessions } from './support/checkpoints.js';
+import { capturesIn, copyOf, edit, filesIn, fixture, scratch } from './support/files.js';
 import { append, dirOf, makeHome, wireOf } from './support/home.js';
-import { journal, native, toolStep, turn } from './support/journal.js';
+import { journal, native, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
+
+await loadReaders([]);
+const added = vi.spyOn(Summariser.prototype, 'add');
 
 /** Summarises a lane with its checkpoint and without, which must agree. Returns whether it did resume. */
 function resumes(dir, agentId = 'main', redact = []) {
-  const task = { source: homeCopy(containerAt(dir, [])).source, agentIds: [agentId], redact };
-  const result = summarise({ ...task, changed: [agentId] });
-  expect(result.lanes).toEqual(summarise(task).lanes);
-  return result.resumed.includes(agentId);
+  const [resumed, whole] = [true, false].map((goesOn) => {
+    added.mockClear();
+    const result = skimLanes(homeSource(containerAt(dir, [])), rulesOf({ redact }), [agentId], () => goesOn);
+    return { result, hasBegunAnew: added.mock.calls.some(([{ type }]) => type === 'session') };
+  });
+  expect(resumed.result).toEqual(whole.result);
+  return !resumed.hasBegunAnew;
 }
 
 test.each(capturesIn(fixture('captures')))('%s gives the same summary from every split', (capture) => {
@@ -61,36 +70,27 @@ test('so does any journal, damaged or not, cut at any bytes', () => {
   expect(resumed).toBeGreaterThan(20);
 });
 
-test('a rewrite, a new rule or a newly found secret starts again, and an undo reaches back past the checkpoint', () => {
+test('a rewrite or a new rule starts again, and an undo reaches back past the checkpoint', () => {
   const home = makeHome({ one: [turn(0, `Try ${PASSWORD}`, 'A'), turn(1, 'Q', 'A')] });
   const after = (change, ...rest) => (change(), resumes(dirOf(home), ...rest));
   expect([
     after(() => undefined),
     after(() => append(home, [native('context.undo', { count: 2 }), turn(2, 'Q', 'A')])),
     after(() => edit(wireOf(home), (all) => all.replace('"output":10', '"output":20'))),
-    after(() => append(home, toolStep('t', 'Bash', { command: 'env' }, `DB_PASSWORD=${PASSWORD}`))),
-    after(() => append(home, turn(3, `Again ${PASSWORD}`, 'A'))),
     after(() => undefined, 'main', ['Try']),
-  ]).toEqual([false, true, false, false, true, false]);
+  ]).toEqual([false, true, false, false]);
 });
 
-test('a changed lane gets a checkpoint that shows nothing, unless the cache is off', async () => {
-  const [home, cache] = [makeHome({ one: turn(0, `Try ${PASSWORD} DB_PASSWORD=${PASSWORD}`, 'A') }), scratch()];
-  const checkpoints = join(cache, 'kimi-asr/sessions');
-  const grow = async (number, ...flags) => {
+test('a checkpoint keeps no secret, and there is none if the cache is off', async () => {
+  const home = makeHome({ one: turn(0, `Set DB_PASSWORD=${PASSWORD}`, 'A') });
+  const checkpoints = join((process.env.XDG_CACHE_HOME = scratch()), 'kimi-asr/checkpoints');
+  const grow = async (number, cache) => {
     append(home, turn(number, 'Q', 'A'));
     await sleep(30);
-    const [session] = run(['list', '--from', home, '--json', ...flags], { env: { XDG_CACHE_HOME: cache } }).json
-      .sessions;
-    expect(session).toEqual((await listSessions({ from: [home], cache: false })).sessions[0]);
+    expect(await listSessions({ from: [home], cache })).toEqual(await listSessions({ from: [home], cache: false }));
     return existsSync(checkpoints);
   };
-  expect([await grow(1), await grow(2, '--no-cache'), await grow(3), await grow(4)]).toEqual([
-    false,
-    false,
-    true,
-    true,
-  ]);
-  expect(allText(cache)).toContain(markerOf(PASSWORD));
-  expect(allText(cache)).not.toContain(PASSWORD);
+  expect([await grow(1, false), await grow(2), await grow(3)]).toEqual([false, true, true]);
+  expect(cacheText()).toContain(markerOf(PASSWORD));
+  expect(cacheText()).not.toContain(PASSWORD);
 });

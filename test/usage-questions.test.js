@@ -182,8 +182,8 @@ test.each([
     .stdout.trimEnd()
     .split('\n');
   expect(lines.length).toBeGreaterThan(1);
-  // A command to copy is never broken.
-  expect(lines.filter((line) => line.length > 80 && !line.includes('kimi --session'))).toEqual([]);
+  // A command or a path to copy is never broken.
+  expect(lines.filter((line) => line.length > 80 && !/kimi --session|wire\.jsonl$/.test(line))).toEqual([]);
 });
 
 test('validate says of a native journal, in one line, to export it', () => {

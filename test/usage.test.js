@@ -236,7 +236,7 @@ describe('the summary cache', () => {
     listed('--no-cache');
     expect(existsSync(env.XDG_CACHE_HOME)).toBe(false);
     listed();
-    return { home, listed, file: join(env.XDG_CACHE_HOME, filesIn(env.XDG_CACHE_HOME)[0]) };
+    return { home, listed, files: filesIn(env.XDG_CACHE_HOME).map((path) => join(env.XDG_CACHE_HOME, path)) };
   }
 
   test('spares a second run the reading of any journal', async () => {
@@ -284,11 +284,15 @@ describe('the summary cache', () => {
   });
 
   test('is safe to damage or delete', async () => {
-    const { listed, file } = await cached();
-    expect(readFileSync(file, 'utf8')).toContain(',11]');
-    edit(file, (all) => all.replace(',11]', ',99]'));
+    const { listed, files } = await cached();
+    expect(files).not.toEqual([]);
+    for (const file of files)
+      write(
+        file,
+        readFileSync(file).map((byte, at) => (at === 99 ? byte ^ 1 : byte)),
+      );
     expect(listed().tokens.outputTokens).toBe(11);
-    rmSync(file);
+    for (const file of files) rmSync(file);
     expect(listed().tokens.outputTokens).toBe(11);
   });
 });

@@ -9,13 +9,9 @@ import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support
 import { prompt, turn } from './support/journal.js';
 
 const SPILL = 'agents/main/tool-results/a.txt';
+const SECRET = 'plum-torte-77';
 const make = (options) => {
-  const main = [
-    ...turn(0, 'About plums', 'Ripe'),
-    prompt('DB_PASSWORD=plum-torte-77'),
-    '{"type":"x","n":1e999}\r\n',
-    '\n',
-  ];
+  const main = [...turn(0, 'About plums', 'Ripe'), prompt(`DB_PASSWORD=${SECRET}`), '{"type":"x","n":1e999}\r\n', '\n'];
   return exported(
     makeHome({ one: { lanes: { main, a: [prompt('Task')] }, files: { [SPILL]: 'Long output' } } }),
     options,
@@ -76,8 +72,11 @@ describe.each([{ profile: 'registry' }, { profile: '0.1', verbatim: true }])('%j
     await fc.assert(
       fc.asyncProperty(paths, fc.nat(), fc.integer({ min: 1, max: 255 }), async (path, at, flip) => {
         const original = readFileSync(path);
+        // A marker matches any text.
+        const [secret, place] = [original.indexOf(SECRET), at % original.length];
+        fc.pre(Boolean(options.verbatim) || secret < 0 || place < secret || place >= secret + SECRET.length);
         const changed = Buffer.from(original);
-        changed[at % changed.length] ^= flip;
+        changed[place] ^= flip;
         writeFileSync(path, changed);
         const { ok } = await verifyBundle({ bundle, sources: [home] });
         writeFileSync(path, original);

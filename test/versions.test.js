@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, listSessions, restoreBundle, usageReport, verifyBundle } from '../dist/index.js';
 import { during } from './model/interference.js';
+import { cacheText } from './support/caches.js';
 import { run } from './support/command.js';
 import { allText, digests, edit, filesIn, scratch, write } from './support/files.js';
 import { append, codesOf, dirOf, exported, LOCAL, makeHome, manifestOf, streamPath, wireOf } from './support/home.js';
@@ -326,10 +327,11 @@ describe('a secret that stands bare', () => {
 });
 
 test('forget clears a session from the cache, whichever source filled it', async () => {
+  process.env.XDG_CACHE_HOME = scratch('cache');
   const { home, bundle } = await exported(makeHome({ private: [prompt('A private matter')], two: [prompt('Public')] }));
   await sleep(30);
   for (const source of [home, bundle]) await listSessions({ from: [source] });
-  const cached = () => ['A private matter', 'Public'].map((text) => allText(process.env.XDG_CACHE_HOME).includes(text));
+  const cached = () => ['A private matter', 'Public'].map((text) => cacheText().includes(text));
   expect(cached()).toEqual([true, true]);
   await forgetSessions(bundle, ['private']);
   expect([cached(), existsSync(streamPath(bundle, 'private'))]).toEqual([[false, true], false]);

@@ -28,19 +28,18 @@ import { asObject, isObject, tryParse, type Json, type JsonObject } from '../bas
 import { MiB } from '../base/limits.js';
 import { entryAt, listDir } from '../base/paths.js';
 import { PRODUCER, VERSION } from '../base/version.js';
-import type {
-  BundleOptions,
-  FormattedContainer,
-  Manifest,
-  StoredContainer,
-  StoredFact,
-  StoredStream,
-} from './manifest.js';
 import { splitManifest, type IsNeeded } from './manifest-lines.js';
+import {
+  LAYOUT,
+  type BundleOptions,
+  type FormattedContainer,
+  type Manifest,
+  type StoredContainer,
+  type StoredFact,
+  type StoredStream,
+} from './manifest.js';
+import { SOURCE_DIGEST } from './source-digest.js';
 import { STAGING } from './staging.js';
-
-/** Raise it, with a migration in `parseManifest`, when a reader of this version could misread the bundle. */
-export const LAYOUT = 2;
 
 /** Just under the longest string that V8 can hold. */
 const MOST_BYTES = 511 * MiB;
@@ -125,7 +124,8 @@ const counts = object(
   {},
   must('type', (value) => Object.values(value).every(Number.isSafeInteger), 'must hold counts'),
 );
-const extent = all({ size: count, sha256 });
+const sourceDigest = text(matches(SOURCE_DIGEST, 'a SHA-256 digest, plain or keyed'));
+const extent = all({ size: count, sha256: sourceDigest });
 const laneFields = {
   agentId: string,
   size: count,
@@ -138,10 +138,7 @@ const laneFields = {
   unknownTypes: counts,
   blobs: list(text(matches(/^sha256:[0-9a-f]{64}$/, 'sha256:<hex>'))),
 };
-const fileFields = all(
-  { path: string },
-  { original: extent, redacted: all({ secrets: counts, signatures: count, original: string }) },
-);
+const fileFields = all({ path: string }, { original: extent, redacted: all({ secrets: counts, signatures: count }) });
 const files = list((value, at) => {
   fileFields(value, at);
   blobRef(value, at);
@@ -170,8 +167,8 @@ const COMMON = all({
 });
 
 const OURS = all({
-  // All that layout 2 added is optional, so layout 1 reads as it is.
-  layout: must('enum', (value) => value === 1 || value === LAYOUT, `must be from 1 to ${LAYOUT}`),
+  // All that later layouts added is optional, so the earlier ones read as they are.
+  layout: must('enum', (value) => value === 1 || value === 2 || value === LAYOUT, `must be from 1 to ${LAYOUT}`),
   options: all(
     {
       profile: must('enum', (value) => PROFILES.some((profile) => profile === value), 'must be a profile'),
@@ -211,7 +208,7 @@ const OURS = all({
         build: string,
         markers: list(string),
         recalled: boolean,
-        state: all({ path: string, size: count, sha256, sound: boolean }),
+        state: all({ path: string, size: count, sha256: sourceDigest, sound: boolean }),
       },
     ),
   ),
@@ -270,11 +267,11 @@ function interpret(json: Json | undefined): Omit<ParsedManifest, 'digest'> {
     unassigned: StoredFact[];
   };
   const containers = joinSessions(ours.containers, sessions, ours.options, producer.version, faults);
-  const { options, rules, unassigned, workspaces, forgotten } = ours;
+  const { layout, options, rules, unassigned, workspaces, forgotten } = ours;
   return {
     sessions,
     faults,
-    manifest: faults.length > 0 ? undefined : { options, rules, containers, unassigned, workspaces, forgotten },
+    manifest: faults.length > 0 ? undefined : { layout, options, rules, containers, unassigned, workspaces, forgotten },
   };
 }
 

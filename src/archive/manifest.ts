@@ -63,7 +63,7 @@ export interface StoredContainer {
   fingerprint?: string;
   /** The redaction rules that all of it has passed. */
   rules: string[];
-  /** The markers of its secrets, by which one is known again after the line that gave it away is gone. */
+  /** The markers of those of its secrets that are replaced wherever they stand. */
   markers?: string[];
   /** It was forgotten once, and then exported again by name. */
   recalled?: true;
@@ -86,7 +86,12 @@ export interface FormattedContainer {
   entry: string;
 }
 
+/** Raise it, with a migration, when a reader of the last release could misread the bundle. */
+export const LAYOUT = 3;
+
 export interface Manifest {
+  /** The layout that it was read in. It is always written in the present one. */
+  layout: number;
   options: BundleOptions;
   /** Every redaction rule that was ever asked for. */
   rules: string[];
@@ -101,6 +106,7 @@ export interface Manifest {
 }
 
 export const emptyManifest = (options: BundleOptions): Manifest => ({
+  layout: LAYOUT,
   options,
   rules: [],
   containers: new Map(),
@@ -165,3 +171,6 @@ export function identityOf(fact: StoredFact): string {
 }
 
 export const forgottenKey = (id: string): string => sha256(`kimi-asr forgotten\n${id}`).slice(0, 32);
+
+/** Releases before 0.3.0 gave every value a marker by which a guess at it can be tested. */
+export const isBeforeKeys = ({ writtenBy }: StoredContainer): boolean => /^0\.[12]\./.test(writtenBy);

@@ -102,6 +102,7 @@ function mergeManifests(first: Manifest, second: Manifest, store: Store): Manife
       identityOf,
     );
   return {
+    layout: Math.min(first.layout, second.layout),
     options: first.options,
     rules: [...new Set([...first.rules, ...second.rules])].sort(),
     containers,

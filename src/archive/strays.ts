@@ -6,6 +6,8 @@ import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir } from '../base/output-file.js';
 import { entryAt, fileNameOf, listDir, walk } from '../base/paths.js';
 import { MANIFEST_COPIES } from './manifest-file.js';
+import { filesNamedBy, type Manifest } from './manifest.js';
+import { STAGING } from './staging.js';
 
 const ASIDE = 'unlisted-';
 const STREAM_FOLDERS = ['sessions', 'superseded'];
@@ -44,7 +46,7 @@ export function setAside(root: string, strays: readonly string[]): Diagnostic {
     makeDir(dirname(join(aside, path)));
     renameSync(join(root, path), join(aside, path));
   }
-  const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together?`;
+  const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together? These files are not redacted again`;
   return diagnostic('set-aside', aside, message);
 }
 
@@ -56,4 +58,13 @@ export const asideFolders = (root: string): string[] =>
 export function removeFromAside(root: string, id: string): void {
   for (const aside of asideFolders(root))
     for (const top of STREAM_FOLDERS) rmSync(join(aside, top, fileNameOf(id)), { recursive: true, force: true });
+}
+
+/** Every file in a bundle's folder that is no part of the bundle, whoever put it there. */
+export function unlistedFiles(root: string, manifest: Manifest): string[] {
+  const named = new Set([BUNDLE_MANIFEST, ...filesNamedBy(manifest)]);
+  return listDir(root)
+    .filter(({ name }) => !['.git', STAGING, MANIFEST_COPIES].includes(name))
+    .flatMap((entry) => (entry.isDirectory() ? [...walk(root, entry.name)] : [{ path: entry.name, entry }]))
+    .flatMap(({ path, entry }) => (entry.isFile() && !named.has(path) ? path : []));
 }

@@ -3,7 +3,7 @@
 import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
-import { forgetInCaches } from '../base/cache.js';
+import { clearCaches } from '../base/cache.js';
 import {
   causeOf,
   diagnostic,
@@ -18,18 +18,6 @@ import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
 import { CLAIM, Lock } from './lock.js';
 import {
-  emptyManifest,
-  filesNamedBy,
-  forgottenKey,
-  placesOf,
-  streamsOf,
-  type BundleOptions,
-  type FormattedContainer,
-  type Manifest,
-  type StoredContainer,
-  type StoredStream,
-} from './manifest.js';
-import {
   formatContainer,
   formatManifest,
   hasManifestCopy,
@@ -41,6 +29,18 @@ import {
   type ManifestFile,
 } from './manifest-file.js';
 import type { IsNeeded } from './manifest-lines.js';
+import {
+  emptyManifest,
+  filesNamedBy,
+  forgottenKey,
+  placesOf,
+  streamsOf,
+  type BundleOptions,
+  type FormattedContainer,
+  type Manifest,
+  type StoredContainer,
+  type StoredStream,
+} from './manifest.js';
 import { recover } from './recovery.js';
 import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
 import {
@@ -194,7 +194,7 @@ export class BundleWriter implements Disposable {
     }
     for (const id of this.forgetting.filter((each) => !this.manifest.containers.has(each))) {
       removeFromAside(this.root, id);
-      forgetInCaches(id);
+      clearCaches(id);
     }
     const waiting = listDir(join(this.root, STAGING)).map(({ name }) => `${STAGING}/${name}`);
     for (const path of waiting.filter((each) => !this.#named.has(each)))

@@ -68,8 +68,6 @@ export interface Redaction {
   /** Secrets by kind. */
   secrets: Counts;
   signatures: number;
-  /** The first 16 hex digits of the original's SHA-256, by which `verify` knows it again. */
-  original: string;
   /** The kind of each marker that a built-in rule made. Bundles of 0.1.0 lack it. */
   kinds?: Record<string, string>;
 }
@@ -132,7 +130,7 @@ export interface TaskExit {
 /** A file as Kimi's file history found it. */
 export interface SeenFile {
   path: string;
-  /** Absent if there was no such file. */
+  /** Absent if there was no such file, and then there is no copy; or if it would test a guess at a secret. */
   sha256?: string;
   /** Where in the session's folder Kimi put a copy. It may have pruned it since, and given its name to another. */
   copy?: string;

@@ -29,6 +29,8 @@ const SEVERITIES = {
   'manifest-recovered': 'warning',
   'journal-repaired': 'warning',
   'settings-exposed': 'warning',
+  'state-unwritable': 'warning',
+  'not-hidden': 'warning',
   damage: 'warning',
   repository: 'warning',
   patch: 'warning',

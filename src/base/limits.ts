@@ -10,6 +10,8 @@ export const LIMITS = {
   stateBytes: 64 * KiB,
   /** Larger media stay side files and are not embedded in a message. */
   mediaBytes: 64 * MiB,
+  /** A shorter lane is read anew in less time than a checkpoint saves. */
+  checkpointBytes: MiB,
   zipBytes: 4096 * MiB,
   zipEntries: 100_000,
 } as const;

@@ -6,10 +6,12 @@ import { errorCode, FileError, isFileFault } from './diagnostics.js';
 import { sha256 } from './input-file.js';
 import { PRODUCER } from './version.js';
 
-/** Our folder for settings or for the cache, by the XDG convention. */
-export function userFolder(kind: 'config' | 'cache'): string {
+const USER_FOLDERS = { config: '.config', cache: '.cache', state: '.local/state' };
+
+/** Our folder for the settings, the cache or the private key, by the XDG convention. */
+export function userFolder(kind: keyof typeof USER_FOLDERS): string {
   const base = process.env[`XDG_${kind.toUpperCase()}_HOME`];
-  return join(base && isAbsolute(base) ? base : join(homedir(), `.${kind}`), PRODUCER);
+  return join(base && isAbsolute(base) ? base : join(homedir(), USER_FOLDERS[kind]), PRODUCER);
 }
 
 /** The entry itself, not what it links to; nothing if it is not there. */

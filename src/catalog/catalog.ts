@@ -1,27 +1,35 @@
-// The sessions that a question is about, whatever their format.
+// The sessions that a question is about, whatever their format, and the values that must not be shown of them.
 import { readOneVersion, type Attempt } from '../archive/one-version.js';
 import { groupBy } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import type { PathMap } from '../base/path-map.js';
 import { checkAborted, checkRunOptions, type RunOptions } from '../base/pool.js';
 import type { Sources } from '../kimi/home/sources.js';
-import { compileRule } from '../redact/rule.js';
+import type { Known, RedactOptions } from '../redact/known.js';
+import { briefListing, type BriefListing } from '../session/listing.js';
+import { wasActive, type SessionSummary } from '../session/summary.js';
+import { assess } from './damage.js';
 import { findInputs } from './inputs.js';
+import { KnownValues } from './known-values.js';
 import type { Candidate, Listings, SessionSource } from './reader.js';
 import { loadReaders } from './readers.js';
+import { isPlain } from './rows/rows.js';
 import { requireId, Selection, type Listing, type SelectionOptions } from './selection.js';
 import type { SupersededOption } from './superseded.js';
 
-export interface ViewOptions extends SelectionOptions, SupersededOption, RunOptions {
+export interface ViewOptions extends SelectionOptions, SupersededOption, RunOptions, RedactOptions {
   /** Kimi's sources, bundles, ASR streams or folders of them. The default home if empty. */
   from?: readonly string[];
-  /** Further secrets, as regular expressions. The built-in rules always apply. */
-  redact?: readonly string[];
   /** The installation that the homes belong to, and any bundle that names none. */
   homeInstallation?: string;
 }
 
-type CatalogOptions = ViewOptions & { cache?: boolean; map?: PathMap };
+export interface SummaryOptions extends ViewOptions {
+  /** With `false`, the cache is neither read nor written. */
+  cache?: boolean;
+}
+
+type CatalogOptions = SummaryOptions & { map?: PathMap; ownHomes?: readonly string[] };
 
 /** Answers a question from one version of each bundle. `use` may run more than once. */
 export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) => T | Promise<T>): Promise<T> =>
@@ -32,23 +40,28 @@ export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) 
 
 export class Catalog implements Disposable {
   readonly diagnostics: Diagnostic[];
-  readonly #sessions: Listings = new Map();
+  readonly #found: Listings = { sessions: new Map(), copies: [], looseFiles: [] };
   readonly #selected = new Map<string, Candidate>();
   readonly #closing: (() => void)[] = [];
+  readonly #ownHomes: readonly string[];
+  #chosen?: SessionSource[];
+  #known?: Known;
 
   private constructor(
-    private readonly sources: Sources,
+    readonly sources: Sources,
     readonly selection: Selection,
+    private readonly values: KnownValues,
+    { from = [], ownHomes = [] }: CatalogOptions,
   ) {
     this.diagnostics = [...sources.diagnostics];
+    this.#ownHomes = from.length === 0 ? sources.roots : ownHomes;
   }
 
   /** Throws `UsageError` if there is no session at all. */
   static async open(options: CatalogOptions, attempt: Attempt): Promise<Catalog> {
     checkRunOptions(options);
-    const selection = new Selection(options, options.map);
-    options.redact?.forEach(compileRule);
-    const catalog = new Catalog(await findInputs(options.from), selection);
+    const [selection, values] = [new Selection(options, options.map), new KnownValues(options)];
+    const catalog = new Catalog(await findInputs(options.from), selection, values, options);
     try {
       await catalog.#list(options, attempt);
       return catalog;
@@ -58,28 +71,33 @@ export class Catalog implements Disposable {
     }
   }
 
-  /** The real paths that were named. */
-  get roots(): string[] {
-    return this.sources.roots;
-  }
-
   /** Of all sessions, selected or not. */
   get ids(): string[] {
-    return [...this.#sessions.keys()];
+    return [...this.#found.sessions.keys()];
+  }
+
+  /** Every copy of every session, whether or not it counts. */
+  get copies(): readonly SessionSource[] {
+    return this.#found.copies;
+  }
+
+  /** The files in the homes and bundles that belong to no session, and may hold a secret all the same. */
+  listLooseFiles(): string[] {
+    return this.#found.looseFiles.flatMap((list) => list());
   }
 
   /** One copy of each selected session, in the order of their IDs. */
   select(): SessionSource[] {
-    return this.selection.pick(this.#sessions).map((copy) => {
+    return (this.#chosen ??= this.selection.pick(this.#found.sessions).map((copy) => {
       this.#selected.set(copy.source.id, copy);
       return checked(copy);
-    });
+    }));
   }
 
   /** One copy of every session, in the order of their IDs, for an answer that the others bear on too. */
   all(): { source: SessionSource; isSelected: boolean }[] {
-    const chosen: Listings = new Map();
-    for (const [id, listing] of this.#sessions) {
+    const chosen: Listings['sessions'] = new Map();
+    for (const [id, listing] of this.#found.sessions) {
       const copy = listing.choose();
       chosen.set(id, { ...listing, choose: () => copy });
     }
@@ -96,17 +114,59 @@ export class Catalog implements Disposable {
 
   /** The session that an ID or unique prefix means, selected or not. */
   get(wanted: string): SessionSource {
-    return checked((this.#sessions.get(requireId(this.ids, wanted)) as Listing<Candidate>).choose());
+    return checked((this.#found.sessions.get(requireId(this.ids, wanted)) as Listing<Candidate>).choose());
   }
 
-  /** Throws `UsageError` for an output that lies in what is read. */
-  refuseOutput(path: string, kind: 'folder' | 'file'): void {
-    this.sources.refuseOutput(path, kind);
+  /** All that has to be redacted, whichever session gave it away. The same reading summarises the sessions named. */
+  async known(toSummarise: readonly SessionSource[] = []): Promise<Known> {
+    if (this.#known && toSummarise.length === 0) return this.#known;
+    return (this.#known = await this.values.learn(this.copies, toSummarise, this.#ownHomes, this.diagnostics));
+  }
+
+  /**
+   * The summaries of the selected sessions. Their damage goes into `diagnostics`. An answer that shows none of their
+   * text needs no search for secrets, and `showsText` is asked with the summaries before that search.
+   */
+  async summaries(showsText: true | ((sessions: SessionSummary[]) => boolean)): Promise<SessionSummary[]> {
+    const sources = this.select();
+    if (showsText !== true) {
+      await this.values.summariseOnly(sources);
+      const diagnostics: Diagnostic[] = [];
+      const sessions = sources.flatMap((source) => this.#summaryOf(source, diagnostics) ?? []);
+      if (!showsText(sessions)) {
+        this.diagnostics.push(...diagnostics);
+        return sessions;
+      }
+    }
+    await this.known(sources);
+    return sources.flatMap((source) => this.#summaryOf(source, this.diagnostics) ?? []);
+  }
+
+  /** What `list` shows of the selected sessions. Their damage goes into `diagnostics`. */
+  async listings(): Promise<{ id: string; listed: BriefListing }[]> {
+    const sources = this.select();
+    await this.known(sources);
+    return sources.flatMap((source) => {
+      const { listed } = this.values.rows.of(source).row ?? {};
+      const isFinished = listed && isPlain(source) && this.selection.covers(listed.lastActivity);
+      if (isFinished) return { id: source.id, listed };
+      const summary = this.#summaryOf(source, this.diagnostics);
+      return summary ? { id: source.id, listed: briefListing(summary) } : [];
+    });
   }
 
   [Symbol.dispose](): void {
+    this.values.rows.save(this.sources.roots, this.copies);
     for (const action of this.#closing) action();
     this.sources[Symbol.dispose]();
+  }
+
+  /** Nothing for a session that did nothing in the period. The selection goes by the state, which Kimi writes anyway. */
+  #summaryOf(source: SessionSource, diagnostics: Diagnostic[]): SessionSummary | undefined {
+    const { rows } = this.values;
+    const { summary, damage } = assess(source, rows.lanesOf(source));
+    diagnostics.push(...(rows.of(source).unread ?? []), ...damage);
+    return wasActive(summary, (at) => this.selection.covers(at)) ? summary : undefined;
   }
 
   async #list(options: CatalogOptions, attempt: Attempt): Promise<void> {
@@ -115,10 +175,10 @@ export class Catalog implements Disposable {
     const onClose = (action: () => void): void => void this.#closing.push(action);
     for (const { format, reader } of await loadReaders([...found.keys()])) {
       const paths = [...new Set(found.get(format)?.map(({ path }) => path))];
-      reader.list(this.#sessions, { sources, paths, options, attempt, diagnostics, onClose });
+      reader.list(this.#found, { sources, paths, options, attempt, diagnostics, onClose });
       await checkAborted(options.signal);
     }
-    if (this.#sessions.size > 0) return;
+    if (this.#found.sessions.size > 0) return;
     const message =
       options.superseded !== undefined
         ? 'no superseded streams found; only a bundle, named with --from, has any'

@@ -8,17 +8,17 @@ import { isOurBundle } from './bundle/claim.js';
 import { formatOf } from './readers.js';
 
 /** With no paths, the default home. A bundle may be named by its manifest. */
-export const findInputs = (paths: readonly string[] = [], isWanted?: (id: string) => boolean): Promise<Sources> =>
+export const findInputs = (paths: readonly string[] = []): Promise<Sources> =>
   Sources.find(
     paths.map((path) => (basename(path) === BUNDLE_MANIFEST && existsSync(path) ? dirname(path) : path)),
-    { isWanted, formatOf },
+    formatOf,
   );
 
 const ONLY_READ = 'is ASR, which list, usage, search, show and tables read with --from';
 
 /** For what needs Kimi's own files. Other input gets a warning. */
-export async function findKimiInputs(paths?: readonly string[], isWanted?: (id: string) => boolean): Promise<Sources> {
-  const sources = await findInputs(paths, isWanted);
+export async function findKimiInputs(paths?: readonly string[]): Promise<Sources> {
+  const sources = await findInputs(paths);
   for (const { format, path } of sources.others) {
     const message =
       format === 'bundle'

@@ -10,20 +10,39 @@ import { findState } from '../kimi/home/state-file.js';
 import { isHistoryFile } from '../kimi/side-files.js';
 
 /** The files other than journals that travel: history, or everything. The state file is among them only then. */
-export function sideFilesOf(container: Container, verbatim: boolean, diagnostics: Diagnostic[]): string[] {
+export function sideFilesOf(
+  container: Container,
+  verbatim: boolean,
+  diagnostics: Diagnostic[],
+  folders?: string[],
+): string[] {
   const journals = new Set(container.lanes.map(({ agentId }) => journalPath(agentId)));
   const wanted = (path: string): boolean =>
     verbatim ? !journals.has(path) && !(path === EXPORT_MANIFEST && container.exportManifest) : isHistoryFile(path);
-  return sideFilesIn(container.dir, wanted, (folder) => verbatim || mayHoldHistory(folder), diagnostics);
+  const isWorthALook = (folder: string): boolean => {
+    const isIt = verbatim || mayHoldHistory(folder);
+    if (isIt) folders?.push(join(container.dir, folder));
+    return isIt;
+  };
+  folders?.push(container.dir);
+  return sideFilesIn(container.dir, wanted, isWorthALook, diagnostics);
 }
 
-export function inputsOf(container: Container, verbatim: boolean, diagnostics: Diagnostic[] = []): string[] {
+/** The folders that it looks into go into `folders`. */
+export function inputsOf(
+  container: Container,
+  verbatim: boolean,
+  diagnostics: Diagnostic[] = [],
+  folders?: string[],
+): string[] {
   const state = findState(container.dir);
   const journals = [
     ...container.lanes.map(({ agentId }) => journalPath(agentId)),
     ...repairedLanes(container).map(backupPath),
   ];
-  return [...new Set([...journals, ...(state ? [state] : []), ...sideFilesOf(container, verbatim, diagnostics)])];
+  return [
+    ...new Set([...journals, ...(state ? [state] : []), ...sideFilesOf(container, verbatim, diagnostics, folders)]),
+  ];
 }
 
 /** What is known of a container apart from its files. */

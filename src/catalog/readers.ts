@@ -1,5 +1,7 @@
 // The table of readers. A new format is a folder beside `home/`, and a row here.
 import type { Visited } from '../kimi/home/sources.js';
+import { forSession, type Known } from '../redact/known.js';
+import { Redactor } from '../redact/redactor.js';
 import { isOurBundle } from './bundle/claim.js';
 import { homeReader } from './home/reader.js';
 import type { Reader, SessionSource } from './reader.js';
@@ -42,3 +44,6 @@ export function readerOf({ format }: SessionSource): Reader {
   if (!reader) throw new Error(`the reader of ${format} is not loaded`);
   return reader;
 }
+
+export const redactorFor = (source: SessionSource, known: Known): Redactor =>
+  new Redactor(readerOf(source).grammar, forSession(known, source.nativeId));

@@ -1,18 +1,35 @@
-// Whether two versions of a lane have the same lines. A redacted line is known by the digest of its original.
+// Whether two versions of a lane have the same lines. A marker that we wrote matches any text.
 import { createHash } from 'node:crypto';
 import { isFileFault } from '../base/diagnostics.js';
-import type { InputFile } from '../base/input-file.js';
+import { InputFile } from '../base/input-file.js';
 import { valueOf } from '../base/json-scan.js';
 import type { SourceLine } from '../kimi/lines/journal.js';
-import { digestOfOriginal } from '../redact/redactor.js';
+import { bytesAreRedactionOf, type OnHidden } from '../kimi/redaction/redaction-of.js';
+import { MARKER_START } from '../redact/marker.js';
 
-export function digestOfLine({ bytes, overflow }: SourceLine): string {
+function digestOf({ bytes, overflow }: SourceLine): string {
   const hash = createHash('sha256');
   for (const chunk of overflow?.() ?? [bytes]) hash.update(chunk);
-  return digestOfOriginal(hash.digest('hex'));
+  return hash.digest('hex');
 }
 
-export const originalDigest = (line: SourceLine): string => line.redacted?.original ?? digestOfLine(line);
+const wholeOf = ({ bytes, overflow }: SourceLine): Buffer =>
+  overflow ? Buffer.concat(Array.from(overflow(), (chunk) => Buffer.from(chunk))) : bytes;
+
+export const hasSameBytes = (one: SourceLine, other: SourceLine): boolean =>
+  one.overflow || other.overflow ? digestOf(one) === digestOf(other) : one.bytes.equals(other.bytes);
+
+/** Whether a line of a redacted bundle is another line, or what redaction made of it, also by way of a restore. */
+export const standsFor = (kept: SourceLine, native: SourceLine, onHidden?: OnHidden): boolean =>
+  hasSameBytes(kept, native) ||
+  ((kept.redacted !== undefined || kept.bytes.includes(MARKER_START) || native.bytes.length > kept.bytes.length) &&
+    bytesAreRedactionOf(wholeOf(kept), wholeOf(native), onHidden));
+
+/** The markers of a restored journal were not written for this line, and must not pass for the text that they hide. */
+export const isSameLine = (one: SourceLine, other: SourceLine): boolean =>
+  hasSameBytes(one, other) ||
+  (one.redacted !== undefined && standsFor(one, other)) ||
+  (other.redacted !== undefined && standsFor(other, one));
 
 /** A journal's lines as a stream would keep them: without blank ones, a BOM or a CR. */
 export function* valuesOf(journal: InputFile): Generator<SourceLine> {
@@ -22,14 +39,15 @@ export function* valuesOf(journal: InputFile): Generator<SourceLine> {
   }
 }
 
+export function* valuesAt(path: string): Generator<SourceLine> {
+  using journal = new InputFile(path);
+  yield* valuesOf(journal);
+}
+
 /** How the first version stands to the second. */
 export type Relation = 'same' | 'longer' | 'shorter' | 'diverged';
 
-export function relate(
-  first: Iterable<SourceLine>,
-  second: Iterable<SourceLine>,
-  agree = (one: SourceLine, other: SourceLine): boolean => originalDigest(one) === originalDigest(other),
-): Relation {
+export function relate(first: Iterable<SourceLine>, second: Iterable<SourceLine>, agree = isSameLine): Relation {
   const others = second[Symbol.iterator]();
   try {
     for (const line of first) {
@@ -44,9 +62,9 @@ export function relate(
 }
 
 /** Whether `whole` begins with all the lines of `part`. What cannot be read proves nothing. */
-export function beginsWith(whole: Iterable<SourceLine>, part: Iterable<SourceLine>): boolean {
+export function beginsWith(whole: Iterable<SourceLine>, part: Iterable<SourceLine>, agree = isSameLine): boolean {
   try {
-    const relation = relate(whole, part);
+    const relation = relate(whole, part, agree);
     return relation === 'same' || relation === 'longer';
   } catch (error) {
     if (isFileFault(error)) return false;

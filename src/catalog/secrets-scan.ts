@@ -1,88 +1,105 @@
-// The secrets of a session, wherever it comes from.
-import { fromError, isFileFault, type Diagnostic } from '../base/diagnostics.js';
-import type { KnownSecrets } from '../redact/known.js';
+// Finds the values that a session gives away.
+import { fromError, type Diagnostic } from '../base/diagnostics.js';
+import { extentOf, InputFile } from '../base/input-file.js';
+import { relabel } from '../kimi/home/container.js';
+import type { Found } from '../redact/finder.js';
+import { fingerprintsOf } from '../redact/fingerprint.js';
+import { NOTHING_KNOWN, type Known } from '../redact/known.js';
+import { HIDDEN_DIGEST } from '../redact/marker.js';
 import type { Redactor } from '../redact/redactor.js';
-import type { LaneCheckpoints, SecretScan } from './lane-checkpoints.js';
-import type { Part, Passage } from './passage.js';
-import { withRemnants, type SessionSource } from './reader.js';
-import { readerOf } from './readers.js';
+import { CUSTOM_KIND } from '../redact/text.js';
+import { isDistinctive } from '../redact/words.js';
+import { CheckpointFile } from './checkpoint.js';
+import type { MarkedText } from './marked-text.js';
+import { isRandomKind, kindsIn } from './marker-kinds.js';
+import { isFaultOfLane } from './raw.js';
+import type { SessionFile, SessionSource } from './reader.js';
+import { readerOf, redactorFor } from './readers.js';
 
-/** Files that cannot be read are named in `diagnostics`, and left out. */
-export function* passagesOf(source: SessionSource, rules: Redactor, diagnostics: Diagnostic[]): Generator<Passage> {
-  const redactor = isRedacted(source, rules) ? undefined : rules;
-  yield* eachPart(source, diagnostics, (part) => part.read(redactor));
+/** What some text gives away. It holds no value. */
+export interface Scan {
+  /** The fingerprints of the values that a built-in rule found, and that look chosen as a secret. */
+  found?: string[];
+  /** Further fingerprints, which hold for this run only: of what the person's own rules found, and of files' digests. */
+  passing?: string[];
+  /** The markers that stood in the text already. */
+  markers?: string[];
+  /** Those of them that stand for a random value. */
+  random?: string[];
 }
 
-function* eachPart(
-  source: SessionSource,
-  diagnostics: Diagnostic[],
-  read: (part: Part) => Iterable<Passage>,
-): Generator<Passage> {
-  const problems: Diagnostic[] = [];
-  for (const part of withRemnants(source).flatMap((copy) => readerOf(copy).partsOf(copy, problems))) {
-    try {
-      for (const passage of read(part)) if (passage.markers.size > 0) yield passage;
-    } catch (error) {
-      if (!isFileFault(error)) throw error;
-      problems.push(fromError('unreadable', part.file, error));
-    }
+export function joinScans(scans: readonly (Scan | undefined)[]): Scan {
+  const joined: Scan = {};
+  for (const field of ['found', 'passing', 'markers', 'random'] as const) {
+    const all = new Set(scans.flatMap((scan) => scan?.[field] ?? []));
+    if (all.size > 0) joined[field] = [...all];
   }
-  diagnostics.push(...(readerOf(source).relabel?.(source, problems) ?? problems));
+  return joined;
 }
 
-export interface SessionSecrets extends KnownSecrets {
-  /** Those of all its secrets, distinctive or not. */
-  allMarkers: ReadonlySet<string>;
+/** With `goesOn`, a journal is read from its checkpoint on. */
+export function scanFile(source: SessionSource, file: SessionFile, rules: Known, goesOn: boolean): Scan {
+  // A false hit is noted too, so that its text can be found again and put back.
+  const redactor = redactorFor(source, { ...NOTHING_KNOWN, patterns: rules.patterns });
+  if (!goesOn || !file.markedFrom) {
+    const scan = scanOf(file.marked(redactor), redactor);
+    // Kimi records the digests of its copies of files, by which a guess at what we took out of one could be tested.
+    const isTelling = redactor.guessable > 0 && file.agentId === undefined;
+    return joinScans([scan, { passing: isTelling ? fingerprintsOf(extentOf(file.file).sha256, HIDDEN_DIGEST) : [] }]);
+  }
+  using journal = new InputFile(file.file);
+  const checkpoint = new CheckpointFile<[offset: number, Scan]>(source.nativeId, journal, 'scan', redactor.version);
+  const [offset = 0, earlier] = checkpoint.load() ?? [];
+  const scan = joinScans([earlier, scanOf(file.markedFrom(redactor, journal, offset), redactor)]);
+  checkpoint.save(journal.committedSize(), [journal.committedSize(), scan]);
+  return scan;
 }
 
-const NOTHING: KnownSecrets = { values: [], markers: [] };
-
-/** What must be replaced throughout a session, beyond what each line gives away by itself. */
-export function secretsIn(
-  source: SessionSource,
-  rules: Redactor,
-  { diagnostics = [], checkpoints }: { diagnostics?: Diagnostic[]; checkpoints?: LaneCheckpoints } = {},
-): SessionSecrets {
-  const [redactor, isClean] = [rules.knowing(NOTHING), isRedacted(source, rules)];
-  const scans: SecretScan[] = [];
-  const passages = eachPart(source, diagnostics, (part) => {
-    const lane = part.growing && checkpoints?.of(part.growing.agentId);
-    if (!part.growing || !lane) return part.read(isClean ? undefined : redactor);
-    const [own, earlier] = [rules.knowing(NOTHING), lane.kept.scan];
-    const added = scanOf(part.growing.read(own, lane.file, earlier?.offset ?? 0), own);
-    lane.kept.scan = { ...merged(earlier ? [earlier, added] : [added]), offset: lane.file.committedSize() };
-    scans.push(lane.kept.scan);
-    return [];
-  });
-  const rest = scanOf(passages, redactor);
-  const { values, written, seen } = merged([rest, ...scans]);
+function scanOf(texts: Iterable<MarkedText>, { found }: Redactor): Scan {
+  const [met, random] = [new Set<string>(), new Set<string>()];
+  for (const text of texts) {
+    for (const marker of text.markers) met.add(marker);
+    for (const [marker, kind] of kindsIn(text)) if (isRandomKind(kind) && !found.has(marker)) random.add(marker);
+  }
+  const fingerprints = (isOwnRule: boolean): string[] =>
+    [...found]
+      .filter(([, { value, kind }]) => (kind === CUSTOM_KIND) === isOwnRule && isDistinctive(value))
+      .flatMap(([marker, { value }]) => fingerprintsOf(value, marker));
   return {
-    values: [...values.values()],
-    markers: [...seen].filter((marker) => !written.has(marker)),
-    allMarkers: seen,
+    found: fingerprints(false),
+    passing: fingerprints(true),
+    markers: [...met].filter((marker) => !found.has(marker)),
+    random: [...random],
   };
 }
 
-function scanOf(passages: Iterable<Passage>, redactor: Redactor): SecretScan {
-  const seen = new Set<string>();
-  for (const { markers } of passages) for (const marker of markers) seen.add(marker);
-  return { values: redactor.found, written: redactor.markers, seen };
+/** Runs `use` on each file of a session. One that cannot be read is named in `diagnostics`. */
+export function forEachFile(
+  source: SessionSource,
+  diagnostics: Diagnostic[],
+  use: (file: SessionFile) => void,
+  files?: readonly SessionFile[],
+): void {
+  const problems: Diagnostic[] = [];
+  for (const file of files ?? readerOf(source).files(source, problems)) {
+    try {
+      use(file);
+    } catch (error) {
+      if (!isFaultOfLane(error)) throw error;
+      problems.push(fromError('unreadable', file.file, error));
+    }
+  }
+  diagnostics.push(...relabel(source, problems));
 }
 
-const merged = (scans: SecretScan[]): SecretScan => ({
-  values: new Map(scans.flatMap(({ values }) => [...values])),
-  written: new Set(scans.flatMap(({ written }) => [...written])),
-  seen: new Set(scans.flatMap(({ seen }) => [...seen])),
-});
-
-/** The built-in rules and the person's own, for the format of this session. */
-export const rulesFor = (source: SessionSource, patterns?: readonly string[]): Redactor =>
-  readerOf(source).redactor(patterns);
-
-/** Text that has passed all the rules has no secret left to know. */
-export const isRedacted = (source: SessionSource, rules: Redactor): boolean =>
-  readerOf(source).isRedacted(source, rules);
-
-/** The rules, and the secrets that they find anywhere in the session. */
-export const redactorFor = (source: SessionSource, rules: Redactor): Redactor =>
-  isRedacted(source, rules) ? rules : rules.knowing(secretsIn(source, rules));
+/** The secrets that stand in a session's files, with their values, and every marker that it has once it is redacted. */
+export function scanForValues(
+  source: SessionSource,
+  known: Known,
+): { values: ReadonlyMap<string, Found>; markers: Set<string> } {
+  const [redactor, markers] = [redactorFor(source, known), new Set<string>()];
+  forEachFile(source, [], (file) => {
+    for (const text of file.marked(redactor)) for (const marker of text.markers) markers.add(marker);
+  });
+  return { values: redactor.found, markers };
+}

@@ -81,11 +81,6 @@ export class Selection {
     return this.since !== undefined || this.until !== undefined;
   }
 
-  /** Whether `sessions` could mean an ID. Nothing if it names none. */
-  get mayName(): ((id: string) => boolean) | undefined {
-    return this.#sessions.length > 0 ? (id) => this.#sessions.some((wanted) => isMeantBy(wanted, id)) : undefined;
-  }
-
   /** One copy of each selected session, in the order of their IDs. With `lenient`, a name may match nothing. */
   pick<Copy extends Selectable>(sessions: ReadonlyMap<string, Listing<Copy>>, lenient = false): Copy[] {
     const chosen = this.#named(sessions, lenient).map(([id, listing]) => ({ id, copy: listing.choose() }));

@@ -2,24 +2,32 @@
 import {
   blobPath,
   hexOf,
+  originalOf,
   type BundleOptions,
   type StoredContainer,
   type StoredFile,
   type StoredStream,
 } from '../archive/manifest.js';
+import { beginsWithSource, isKeyed } from '../archive/source-digest.js';
 import type { Store } from '../archive/store.js';
 import type { Profile } from '../asr/meta.js';
-import { AGENT_LANE, type AsrRecord, type Loss, type Session } from '../asr/model.js';
-import { mainFirst } from '../asr/reference.js';
+import { AGENT_LANE, type AsrRecord, type Loss, type Redaction, type Session } from '../asr/model.js';
+import { MAIN, mainFirst } from '../asr/reference.js';
 import { readStream } from '../asr/stream.js';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
-import { sha256 } from '../base/input-file.js';
+import { openLines } from '../base/gzip.js';
+import { InputFile, sha256 } from '../base/input-file.js';
+import type { JsonObject } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { parseState, STATE_FILE, type StateFile } from '../kimi/home/state-file.js';
 import type { SourceLine } from '../kimi/lines/journal.js';
 import type { LaneContext } from '../kimi/map/context.js';
+import { stateCleaner } from '../kimi/redaction/cut-prompts.js';
+import { bytesAreRedactionOf } from '../kimi/redaction/redaction-of.js';
 import { fileSetOf, isHistoryFile, type FileSet } from '../kimi/side-files.js';
 import { mergeRedactions, type Cleaner } from '../redact/cleaner.js';
+import { redactionOf, Redactor } from '../redact/redactor.js';
+import { beginsWith, valuesAt } from './same-lines.js';
 
 /** The journal's lines, with their original numbers. */
 export function* nativeLines(store: Store, stream: StoredStream, profile: Profile): Generator<SourceLine> {
@@ -27,7 +35,7 @@ export function* nativeLines(store: Store, stream: StoredStream, profile: Profil
   let last = 0;
   for (const { native, local, id } of readStream(path, profile)) {
     if (!native) continue;
-    const { line: number = 0, redacted } = local ?? {};
+    const [number, redacted] = [local?.line ?? 0, withoutDigest(local?.redacted)];
     const { bytes, stored } = native;
     if (!Number.isSafeInteger(number) || number <= last || !(bytes ?? stored))
       throw new FileError(path, `record ${id} has no usable native line`);
@@ -37,6 +45,10 @@ export function* nativeLines(store: Store, stream: StoredStream, profile: Profil
     else yield { number, redacted, bytes: Buffer.alloc(0), overflow: () => store.blobChunks(stored.blob) };
   }
 }
+
+/** In layouts 1 and 2, a note also has the digest of the original, which would test a guess at what was taken out. */
+const withoutDigest = (note: Redaction | undefined): Redaction | undefined =>
+  note && redactionOf({ kinds: {}, ...note });
 
 export function storedFiles(store: Store, files: readonly StoredFile[]): FileSet {
   const blobs = new Map(files.map(({ path, blob }) => [path, blob]));
@@ -65,7 +77,7 @@ export function storedContext(
     installation: options.installation,
     agentId: stream.agentId,
     state: frame.tail?.kimi?.lane?.state,
-    stateRedacted: frame.tail?.local?.redacted,
+    stateRedacted: withoutDigest(frame.tail?.local?.redacted),
     stateFile: frame.tail?.local?.stateFile,
     cwd: container.cwd,
     spawn: callId === undefined ? undefined : { callId, role },
@@ -98,4 +110,50 @@ export function storedState(
 export function basisOf({ cwd, state, files }: Pick<StoredContainer, 'cwd' | 'state' | 'files'>): string {
   const history = files.filter(({ path }) => isHistoryFile(path)).map(({ path, blob }) => path + blob);
   return sha256(JSON.stringify([cwd, state?.sha256, history.sort()])).slice(0, 16);
+}
+
+/** Whether a home's journal begins with all that a stream was made from. */
+export function journalExtends(journal: string, store: Store, stream: StoredStream, profile: Profile): boolean {
+  const hasBytes = unlessFileFault(() => {
+    using file = new InputFile(journal);
+    return beginsWithSource(file, stream.journal);
+  });
+  if (hasBytes !== false || !isKeyed(stream.journal.sha256)) return hasBytes === true;
+  return beginsWith(valuesAt(journal), nativeLines(store, stream, profile));
+}
+
+/** The context of a stored lane, as a redactor would have left it that had seen the container's own files. */
+export function cleanContext(
+  context: LaneContext,
+  { store, container, options }: { store: Store; container: StoredContainer; options: BundleOptions },
+  redactor: Redactor,
+): LaneContext {
+  const main = container.streams.find(({ agentId }) => agentId === MAIN);
+  const lines = (): Iterable<SourceLine> =>
+    main && store.hasStream(main) ? nativeLines(store, main, options.profile) : [];
+  const { cwd, state, spawn, stateRedacted } = context;
+  const cleaned = state && stateCleaner(redactor.clean, lines)(Buffer.from(JSON.stringify(state)));
+  return {
+    ...context,
+    cwd: redactor.value({ cwd }).cwd,
+    state: cleaned ? (JSON.parse(cleaned.bytes.toString()) as JsonObject) : state,
+    stateRedacted: mergeRedactions(stateRedacted, cleaned?.redaction),
+    spawn: spawn && { ...spawn, role: redactor.value(spawn.role) },
+  };
+}
+
+/** Whether a stream or blob holds a known value. One that cannot be read is for its reader to report. */
+export const fileMayChange = (path: string, redactor: Redactor): boolean =>
+  redactor.knowsValues &&
+  unlessFileFault(() => {
+    using file = openLines(path);
+    return redactor.mayChange(file.chunks());
+  }) === true;
+
+/** Whether a home's file begins with all that a blob was made from. */
+export function fileExtends(file: InputFile, store: Store, stored: StoredFile): boolean {
+  const original = originalOf(stored);
+  if (beginsWithSource(file, original)) return true;
+  if (!isKeyed(original.sha256) || file.size < original.size || original.size > LIMITS.lineBytes) return false;
+  return unlessFileFault(() => bytesAreRedactionOf(store.readBlob(stored.blob), file.read(0, original.size))) === true;
 }

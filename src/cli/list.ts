@@ -10,13 +10,8 @@ export function listCommand(program: Command): void {
     .option('-n, --limit <count>', 'only the newest ones', wholeNumber(0))
     .option('--all', "also the Kimi Work app's own jobs")
     .option('--no-cache', 'neither read nor write the summary cache');
-  asView(withJobs(command)).action(
-    async ({ limit, ...flags }: ViewFlags & { cache: boolean; limit?: number; all?: boolean }) => {
-      const { sessions, appJobs, diagnostics } = await listSessions(optionsOf(flags));
-
-      await finish({ sessions: sessions.slice(0, limit || undefined), appJobs, diagnostics }, flags, (shown, screen) =>
-        terminal.listText(shown.sessions, sessions, screen, appJobs),
-      );
-    },
-  );
+  asView(withJobs(command)).action(async (flags: ViewFlags & { cache: boolean; limit?: number; all?: boolean }) => {
+    const { moreIds, ...shown } = await listSessions(optionsOf(flags));
+    await finish(shown, flags, (_, screen) => terminal.listText({ ...shown, moreIds }, screen));
+  });
 }

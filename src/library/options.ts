@@ -6,16 +6,17 @@ import type { SelectionOptions } from '../catalog/selection.js';
 import type { DoctorOptions } from '../ops/doctor/doctor.js';
 import type { ExportOptions } from '../ops/export/export.js';
 import type { RestoreOptions } from '../ops/restore/restore.js';
+import type { ResumeOptions } from '../ops/resume/request.js';
 import type { VerifyOptions } from '../ops/verify/verify.js';
 import type { BlameOptions } from '../query/blame/blame.js';
 import type { LogOptions } from '../query/blame/log.js';
 import type { ListOptions } from '../query/list.js';
-import type { ResumeOptions } from '../ops/resume/request.js';
 import type { SearchOptions } from '../query/search/search.js';
 import type { Settings } from '../query/settings.js';
 import type { TablesOptions } from '../query/tables/partitions.js';
 import type { TranscriptOptions } from '../query/transcript.js';
 import type { UsageOptions } from '../query/usage/usage.js';
+import type { RedactOptions } from '../redact/known.js';
 import type { RenderOptions } from '../render/transcript/index.js';
 
 /** What a value must be. The function itself checks one of the kind `other`. */
@@ -28,6 +29,7 @@ export const SETTINGS: OptionTable<Omit<Settings, 'file' | 'diagnostics'>> = {
   archive: 'text',
   installation: 'text',
   redact: 'list',
+  notSecret: 'list',
   prices: 'other',
   map: 'other',
 };
@@ -47,12 +49,13 @@ export const VIEW: OptionTable<ViewOptions & { cache: boolean }> = {
   ...RUN,
   from: 'list',
   redact: 'list',
+  notSecret: 'list',
   superseded: 'other',
   homeInstallation: 'text',
   cache: 'boolean',
 };
 
-export const LIST: OptionTable<ListOptions> = { ...VIEW, all: 'boolean' };
+export const LIST: OptionTable<ListOptions> = { ...VIEW, all: 'boolean', limit: 'other' };
 
 export const USAGE: OptionTable<UsageOptions> = { ...VIEW, by: 'other', sort: 'text', limit: 'other', prices: 'other' };
 
@@ -113,6 +116,7 @@ export const EXPORT: OptionTable<ExportOptions> = {
   verbatim: 'boolean',
   compress: 'boolean',
   redact: 'list',
+  notSecret: 'list',
   unassigned: 'text',
   recall: 'boolean',
   cache: 'boolean',
@@ -126,6 +130,8 @@ export const VERIFY: OptionTable<VerifyOptions> = {
   bundle: 'required text',
   sources: 'list',
   strict: 'boolean',
+  redact: 'list',
+  notSecret: 'list',
 };
 
 export const RESTORE: OptionTable<RestoreOptions> = {
@@ -136,6 +142,7 @@ export const RESTORE: OptionTable<RestoreOptions> = {
   superseded: 'other',
   map: 'other',
   redact: 'list',
+  notSecret: 'list',
   signal: 'other',
 };
 
@@ -145,6 +152,7 @@ export const DOCTOR: OptionTable<DoctorOptions> = {
   fix: 'boolean',
   map: 'other',
   redact: 'list',
+  notSecret: 'list',
   signal: 'other',
 };
 
@@ -153,9 +161,13 @@ export const LANE: OptionTable<LaneOptions> = {
   agent: 'text',
   installation: 'text',
   verbatim: 'boolean',
+  onDiagnostic: 'other',
   redact: 'list',
+  notSecret: 'list',
   signal: 'other',
 };
+
+export const RULES: OptionTable<RedactOptions> = { redact: 'list', notSecret: 'list' };
 
 export const RENDER: OptionTable<RenderOptions> = {
   format: 'text',

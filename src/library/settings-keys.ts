@@ -31,7 +31,10 @@ export function applySettings(options: Options, table: OptionTable, warnings: Di
   if (!table.from) return table.output ? { output: archive, ...options } : options;
   // For `writeTables`, `installation` by itself only names the partition.
   const homeInstallation = table.installation && archive === undefined ? undefined : installation;
-  return { homeInstallation, ...options, from: from.length > 0 ? from : sourcesAndArchive(sources, archive, warnings) };
+  if (from.length > 0) return { homeInstallation, ...options };
+  const byDefault = sourcesAndArchive(sources, archive, warnings);
+  // What is read by default is the person's own, so the secrets of its homes are remembered.
+  return { homeInstallation, ...options, from: byDefault, ownHomes: byDefault };
 }
 
 function sourcesAndArchive(sources: string[] = [], archive: string | undefined, warnings: Diagnostic[]): string[] {

@@ -1,6 +1,8 @@
 // Every library function is exported through this wrapper, so none can forget to check its options or clean its messages.
 import { types } from 'node:util';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import type { LaneOptions } from '../catalog/read-lane.js';
+import type { RedactOptions } from '../redact/known.js';
 import { checkOptions } from './check-options.js';
 import type { OptionTable } from './options.js';
 
@@ -14,7 +16,7 @@ interface Signature {
 /** One call, with its options checked. */
 interface Call {
   run: () => unknown;
-  options: { redact?: readonly string[] };
+  options: RedactOptions & Pick<LaneOptions, 'onDiagnostic'>;
   /** What the check found, which is reported with the call's own diagnostics. */
   warnings: Diagnostic[];
 }
@@ -35,7 +37,11 @@ export function libraryFunction<F extends (...args: never[]) => unknown>(
     ? async function* (...args: unknown[]) {
         const call = prepare(args);
         try {
-          yield* call.run() as AsyncIterable<unknown>;
+          const result = yield* call.run() as AsyncGenerator<unknown, Result>;
+          // A loop over a generator never sees its result, so the messages are handed over one by one.
+          const { onDiagnostic = warnOf } = call.options;
+          for (const entry of (await runWithSafeMessages({ ...call, run: () => result }))?.diagnostics ?? [])
+            onDiagnostic(entry);
         } catch (error) {
           await runWithSafeMessages({
             ...call,
@@ -51,9 +57,13 @@ export function libraryFunction<F extends (...args: never[]) => unknown>(
   return Object.defineProperty(wrapped, 'name', { value: name }) as unknown as F;
 }
 
+function warnOf({ severity, code, file, line, message }: Diagnostic): void {
+  if (severity !== 'notice') process.emitWarning(`${file}${line === null ? '' : `:${line}`}: ${message}`, { code });
+}
+
 async function runWithSafeMessages({ run, options, warnings }: Call): Promise<Result> {
   const { withSafeMessages } = await import('../catalog/safe-messages.js');
-  return withSafeMessages(options.redact ?? [], async () => {
+  return withSafeMessages(options, async () => {
     try {
       const result = (await run()) as Result;
       if (warnings.length > 0) result?.diagnostics.unshift(...warnings);

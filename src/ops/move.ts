@@ -12,7 +12,9 @@ import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '..
 import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
+import type { RedactOptions } from '../redact/known.js';
 import { redactPlain } from '../redact/plain-text.js';
+import { knownBeforehand } from '../redact/remembered.js';
 import { CHANGED, Replacer, stageFile } from './replacer.js';
 
 /** Kimi compares a project with the folder that it runs in, which is a real path. */
@@ -25,8 +27,8 @@ export function projectMapper(map: PathMap | undefined): PathMapper {
 }
 
 /** A session is placed by its real folder, and what is said of that goes through this. */
-export function pathHider(rules: readonly string[] | undefined): (text: string) => string {
-  const redactor = kimiRedactor(rules);
+export function pathHider(options: RedactOptions): (text: string) => string {
+  const redactor = kimiRedactor(knownBeforehand(options));
   return (text) => redactPlain(text, redactor);
 }
 

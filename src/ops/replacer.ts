@@ -5,8 +5,7 @@ import { FileError, isFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { makeDir, OutputFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside } from '../base/paths.js';
-
-const KEPT_FOLDER = 'kimi-asr-replaced';
+import { REPLACED } from '../kimi/home/home-files.js';
 
 export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';
 
@@ -85,7 +84,7 @@ export class Replacer {
 
   #keptFolder(): string {
     if (this.#kept !== undefined) return this.#kept;
-    const parent = dirname(inside(this.home, `${KEPT_FOLDER}/-`));
+    const parent = dirname(inside(this.home, `${REPLACED}/-`));
     makeDir(parent);
     const now = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
     return (this.#kept = mkdtempSync(join(parent, `${now}-`)));

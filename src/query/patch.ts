@@ -3,9 +3,8 @@ import { groupBy } from '../base/collections.js';
 import { diagnostic, type Diagnostic } from '../base/diagnostics.js';
 import { pathWithin } from '../base/path-map.js';
 import { pathKey } from '../base/recorded-path.js';
-import { readActivity } from '../catalog/activity/read-activity.js';
 import { withCatalog } from '../catalog/catalog.js';
-import { redactorFor, rulesFor } from '../catalog/secrets-scan.js';
+import { readActivity } from '../catalog/edits/read-activity.js';
 import { MARKER_START } from '../redact/marker.js';
 import { isChange, type FileEvent } from '../session/edits/activity.js';
 import { allEntries, entriesInFocus } from '../session/entry.js';
@@ -65,7 +64,7 @@ export const readPatch = (options: PatchOptions): Promise<Patch> =>
     const transcript = await transcriptOf(catalog, options);
     const { session, agentId, recordId } = transcript;
     const source = catalog.get(session.id);
-    const { events, cwd } = readActivity(source, { redactor: redactorFor(source, rulesFor(source, options.redact)) });
+    const { events, cwd } = readActivity(source, await catalog.known(), {});
     const isOwn = changesIn(transcript);
     const results = [...groupBy(events, ({ path }) => pathKey(path)).values()]
       .flatMap((ofFile) => patchOf(ofFile, ofFile.filter(isOwn), cwd) ?? [])

@@ -6,6 +6,7 @@ import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../
 import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
 import { userFolder } from '../base/paths.js';
 import { isAbsolutePath } from '../base/recorded-path.js';
+import { parseMarker } from '../redact/marker.js';
 import { compileRule } from '../redact/rule.js';
 import { isPriceEntry, PRICE_ENTRY, type Prices } from './usage/prices.js';
 
@@ -18,6 +19,8 @@ export interface Settings {
   archive?: string;
   installation?: string;
   redact?: string[];
+  /** `not_secret`: the markers of false hits. */
+  notSecret?: string[];
   prices?: Prices;
   /** From a folder as a journal records it to that folder here. */
   map?: Record<string, string>;
@@ -55,7 +58,7 @@ async function parseToml(file: string, text: string): Promise<JsonObject> {
   }
 }
 
-const KEYS = 'sources, archive, installation, redact, [prices] and [map]';
+const KEYS = 'sources, archive, installation, redact, not_secret, [prices] and [map]';
 
 function interpret(toml: JsonObject, file: string, text: string): Settings {
   const refuse = (keys: string[], problem: string): never => {
@@ -91,7 +94,7 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
   };
   // In TOML, all that follows a table's heading belongs to that table.
   const refuseMisplaced = ([heading, key]: [string, string]): void => {
-    if (['sources', 'archive', 'installation', 'redact'].includes(key))
+    if (['sources', 'archive', 'installation', 'redact', 'not_secret'].includes(key))
       refuse([heading, key], `is in the wrong place; move it above the line [${heading}]`);
   };
 
@@ -101,6 +104,12 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     else if (key === 'archive') settings.archive = path([key], toml[key]);
     else if (key === 'installation') settings.installation = name([key], toml[key]);
     else if (key === 'redact') settings.redact = list(key).map(rule);
+    else if (key === 'not_secret')
+      settings.notSecret = list(key).map(
+        (value, index) =>
+          parseMarker(asName(value) ?? '') ??
+          refuse([key], `entry ${index + 1} must be a marker in quotes, such as "7c92c81e"`),
+      );
     else if (key === 'prices')
       settings.prices = table(key, (keys, value) => {
         refuseMisplaced(keys);

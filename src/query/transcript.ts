@@ -4,17 +4,15 @@ import { sum } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
-import { assess } from '../catalog/damage.js';
-import { readLanes, withFileFacts } from '../catalog/lanes.js';
-import { redactorFor, rulesFor } from '../catalog/secrets-scan.js';
+import { readSession } from '../catalog/read-session.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
 import type { ModelName } from '../session/lane-summary.js';
+import { listing, type ListedSession } from '../session/listing.js';
 import { requestsOf, type ModelRequest } from '../session/request.js';
-import { cwdOf } from '../session/summary.js';
 import type { TurnSummary } from '../session/turns.js';
-import { findSession, listing, type ListedSession } from './list.js';
+import { findSession } from './list.js';
 
 export interface TranscriptOptions extends ViewOptions {
   /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the top row of `list`. */
@@ -66,11 +64,11 @@ export function splitRef(ref: string): { session: string; agentId?: string; reco
 
 export async function transcriptOf(catalog: Catalog, options: TranscriptOptions): Promise<Transcript> {
   const { session: wanted, agentId: named, recordId } = splitRef(options.ref);
-  if (options.output !== undefined) catalog.refuseOutput(realPath(options.output), 'file');
+  if (options.output !== undefined) catalog.sources.refuseOutput(realPath(options.output), 'file');
   const source = await findSession(catalog, wanted, options);
-  const { sinks, diagnostics } = readLanes(
+  const { sinks, summary, diagnostics } = readSession(
     source,
-    { redactor: redactorFor(source, rulesFor(source, options.redact)) },
+    await catalog.known(),
     (agentId) =>
       new Conversation(agentId, (id) => options.injected === true || (id === recordId && agentId === (named ?? MAIN))),
   );
@@ -95,12 +93,8 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
 
   // With a broken state.json the parents are unknown, but no lane is left out for that.
   const placed = nestAgents(root, lanes, named === undefined);
-  const { summary, damage } = assess(
-    source,
-    lanes.map((lane) => withFileFacts(source, lane.summary)),
-  );
   return {
-    session: listing(summary, cwdOf(summary)),
+    session: listing(summary),
     formerProject: summary.lanes[0]?.formerCwd,
     agentId: root.agentId,
     recordId: recordId === undefined ? undefined : findEntry(root, recordId)?.records[0].id,
@@ -121,6 +115,6 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
       };
     }),
     folded: sum(placed, ({ folded }) => folded),
-    diagnostics: [...catalog.diagnostics, ...diagnostics, ...damage],
+    diagnostics: [...catalog.diagnostics, ...diagnostics],
   };
 }

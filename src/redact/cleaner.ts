@@ -2,8 +2,8 @@
 import type { Redaction } from '../asr/model.js';
 import { unlessEmpty } from '../base/json.js';
 
-/** Returns nothing when there is nothing to take out. `text` is the bytes decoded, if the caller has that already. */
-export type Cleaner = (bytes: Buffer, text?: string) => { bytes: Buffer; redaction: Redaction } | undefined;
+/** Returns nothing when nothing changes. `text` is the bytes decoded, if the caller has that already. */
+export type Cleaner = (bytes: Buffer, text?: string) => { bytes: Buffer; redaction?: Redaction } | undefined;
 
 export function cleanText(text: string | undefined, clean: Cleaner | undefined): string | undefined {
   const cleaned = text === undefined ? undefined : clean?.(Buffer.from(JSON.stringify(text)));
@@ -15,10 +15,5 @@ export function mergeRedactions(earlier: Redaction | undefined, later: Redaction
   const secrets = { ...earlier.secrets };
   for (const [kind, count] of Object.entries(later.secrets)) secrets[kind] = (secrets[kind] ?? 0) + count;
   const kinds = unlessEmpty({ ...later.kinds, ...earlier.kinds });
-  return {
-    secrets,
-    signatures: earlier.signatures + later.signatures,
-    original: earlier.original,
-    ...(kinds && { kinds }),
-  };
+  return { secrets, signatures: earlier.signatures + later.signatures, ...(kinds && { kinds }) };
 }

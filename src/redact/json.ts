@@ -6,6 +6,7 @@ import { memberHits } from './assignments.js';
 import { unescaped } from './escapes.js';
 import type { Finder } from './finder.js';
 import type { Grammar, Place, Zone } from './grammar.js';
+import { HIDDEN_DIGEST } from './marker.js';
 import { placesOf } from './places.js';
 import type { Hit } from './rule.js';
 import { builtInHits, settle, without, type Tally } from './text.js';
@@ -80,11 +81,14 @@ function redactString(text: string, key: string | undefined, place: Place, job: 
     return zone === 'text' ? finder.redact(inner, finder.personalHits(inner), tally) : inner;
   }
   const member = key === undefined ? [] : memberHits(key, text);
-  const hits = builtInHits(text).concat(member, place === 'fixed' ? [] : personalHits(text, place, job));
+  const hits = builtInHits(text).concat(member, personalHits(text, place, job));
   return finder.redact(text, hits, tally);
 }
 
 function personalHits(text: string, place: Place, { grammar, finder }: Job): Hit[] {
+  // Of the format's own strings, only the digest of a file may have to go.
+  if (place === 'fixed')
+    return text.length === 64 ? finder.knownHits(text).filter(({ identity }) => identity === HIDDEN_DIGEST) : [];
   const hits = finder.isPersonal ? finder.personalHits(text) : [];
   const fixed = hits.length > 0 ? grammar.fixedSpans(text, place) : [];
   if (fixed.length === 0) return hits;

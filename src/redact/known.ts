@@ -1,120 +1,111 @@
-// Secrets that were found in one place, and are looked for in all others.
-import { KiB } from '../base/limits.js';
-import { Automaton } from './automaton.js';
-import { beforeUnescaping, unescaped } from './escapes.js';
-import { MARKER, MARKER_LENGTH, MARKER_START, markerFor } from './marker.js';
-import type { Hit } from './rule.js';
-import { isDistinctive, readingsOf, SHORTEST_KNOWN, WORDS, type Span } from './words.js';
+// All that a run hides beyond the built-in rules. It is plain data, so that a worker can be handed it.
+import { isDeepStrictEqual } from 'node:util';
+import { UsageError } from '../base/diagnostics.js';
+import { sha256 } from '../base/input-file.js';
+import { keyedDigest } from '../base/private-key.js';
+import { RULES_BUILD } from '../base/version.js';
+import { markerOfFingerprint } from './fingerprint.js';
+import { parseMarker } from './marker.js';
+import { keyedMarker } from './marking.js';
+import { compileRule } from './rule.js';
 
-export interface KnownSecrets {
-  values: readonly string[];
-  /** Whole markers, of secrets whose value is no longer at hand. */
+export interface RedactOptions {
+  /** Further secrets, as regular expressions. The built-in rules always apply. */
+  redact?: readonly string[];
+  /** The markers of false hits, whole or by their eight digits. Their text is left in, or put back. */
+  notSecret?: readonly string[];
+}
+
+export interface Known {
+  /** The person's own rules. */
+  patterns: readonly string[];
+  /** The markers of values that are no secret. */
+  exempt: readonly string[];
+  /** Values that are replaced wherever they stand. */
+  fingerprints: readonly string[];
+  /** Further values, of which nothing is left but the marker. */
   markers: readonly string[];
+  /** By session, the markers that stand in its own text, as in a restored one. They count for that session only. */
+  markersIn?: Readonly<Record<string, readonly string[]>>;
+  /** What takes the place of some markers that are met: the text of a false hit, or a keyed marker for a public one. */
+  swaps: Readonly<Record<string, string>>;
 }
 
-export const KNOWN_KIND = 'known-value';
+export const NOTHING_KNOWN: Known = { patterns: [], exempt: [], fingerprints: [], markers: [], swaps: {} };
 
-/** JSON in a string in JSON, and so on. */
-const MOST_LAYERS = 6;
-
-const isAscii = (text: string): boolean => !/[\x80-\uffff]/.test(text);
-
-/** Finds values under any layers of JSON escapes. */
-export class KnownValues {
-  readonly #bySpelling = new Map<string, string>();
-  readonly #automaton: Automaton;
-  /** The escapes that could spell a part of some value. */
-  readonly #escapes: RegExp;
-
-  constructor(values: readonly string[]) {
-    for (const value of values.filter(({ length }) => length >= SHORTEST_KNOWN)) {
-      // A file that is not all UTF-8 is read as Latin-1.
-      this.#bySpelling.set(Buffer.from(value).toString('latin1'), value).set(value, value);
-    }
-    this.#automaton = new Automaton([...this.#bySpelling.keys()]);
-    const all = values.join('');
-    const unit = isAscii(all) ? '00[2-7]' : '';
-    this.#escapes = /["\\\p{Cc}]/u.test(all)
-      ? /\\/
-      : new RegExp(String.raw`\\u${unit}${all.includes('/') ? String.raw`|\\/` : ''}`);
-  }
-
-  hits(text: string, layers = MOST_LAYERS): Hit[] {
-    const hits = this.#automaton
-      .find(text)
-      .map(({ start, end, found }): Hit => ({ start, end, kind: KNOWN_KIND, identity: this.#bySpelling.get(found) }));
-    const plain = layers > 0 && this.#escapes.test(text) ? unescaped(text) : text;
-    return plain.length === text.length ? hits : hits.concat(beforeUnescaping(text, this.hits(plain, layers - 1)));
-  }
+/** What the options alone say. Throws `UsageError` for a bad rule or marker. */
+export function rulesOf({ redact = [], notSecret = [] }: RedactOptions): Known {
+  redact.forEach(compileRule);
+  const named = notSecret.map((text, index) => {
+    const marker = parseMarker(text);
+    // The text may be the value itself, so the message does not repeat it.
+    if (marker === undefined) throw new UsageError(`not_secret entry ${index + 1} is not a marker, such as 7c92c81e`);
+    return marker;
+  });
+  // The marker may have been copied from what a release before 0.3.0 wrote.
+  return { ...NOTHING_KNOWN, patterns: redact, exempt: [...new Set([...named, ...named.map(keyedMarker)])].sort() };
 }
 
-const MOST_REMEMBERED = 100_000;
-
-/** Finds the words that have one of some markers. */
-export class KnownMarkers {
-  readonly #markers: ReadonlySet<string>;
-  /** A digest is slow, and words repeat. */
-  readonly #judged = new Map<string, Span[]>();
-
-  constructor(markers: readonly string[]) {
-    this.#markers = new Set(markers);
+/** With these values too, less those that are exempt. A marker that has a fingerprint needs no search of its own. */
+export function knowing(known: Known, fingerprints: Iterable<string>, markers: Iterable<string> = []): Known {
+  const covered = new Set(known.exempt);
+  const all = [...new Set([...known.fingerprints, ...fingerprints])]
+    .filter((fingerprint) => !covered.has(markerOfFingerprint(fingerprint)))
+    .sort();
+  for (const fingerprint of all) covered.add(markerOfFingerprint(fingerprint));
+  const others = new Set([...known.markers, ...markers]);
+  const swaps = { ...known.swaps };
+  for (const marker of others) {
+    const keyed = keyedMarker(marker);
+    // A public marker of a value that has a keyed one is from an old bundle, and would test guesses.
+    const isPublic = !known.exempt.includes(marker) && (covered.has(keyed) || others.has(keyed));
+    if (isPublic) swaps[marker] ??= keyed;
+    if (isPublic || covered.has(marker)) others.delete(marker);
   }
-
-  hits(text: string): Hit[] {
-    const hits: Hit[] = [];
-    for (const { 0: word, index } of text.matchAll(WORDS))
-      for (const { start, end } of this.#secretsIn(word))
-        hits.push({ start: index + start, end: index + end, kind: KNOWN_KIND });
-    return hits;
-  }
-
-  #secretsIn(word: string): Span[] {
-    let spans = this.#judged.get(word);
-    if (spans) return spans;
-    spans = readingsOf(word).filter(({ start, end }) => {
-      const value = word.slice(start, end);
-      return isDistinctive(value) && this.#markers.has(markerFor(value));
-    });
-    if (this.#judged.size >= MOST_REMEMBERED) this.#judged.clear();
-    if (word.length < KiB) this.#judged.set(word, spans);
-    return spans;
-  }
+  // The same lists keep the searches that were set up for them.
+  const unlessSame = (old: readonly string[], now: string[]): readonly string[] =>
+    isDeepStrictEqual(old, now) ? old : now;
+  return {
+    ...known,
+    fingerprints: unlessSame(known.fingerprints, all),
+    markers: unlessSame(known.markers, [...others].sort()),
+    swaps,
+  };
 }
 
-/** Each chunk, and then the bytes on both sides of its border with those before it. */
-function* withBorders(chunks: Iterable<Buffer>, reach: number): Generator<Buffer> {
-  let before = Buffer.alloc(0);
-  for (const chunk of chunks) {
-    const border = before.length > 0 ? Buffer.concat([before, chunk.subarray(0, reach)]) : undefined;
-    before = Buffer.concat([chunk.length < reach ? before : Buffer.alloc(0), chunk.subarray(-reach)]).subarray(-reach);
-    yield chunk;
-    if (border) yield border;
-  }
+export function forSession(known: Known, nativeId: string): Known {
+  const own = known.markersIn && Object.hasOwn(known.markersIn, nativeId) ? known.markersIn[nativeId] : undefined;
+  return own ? knowing(known, [], own) : known;
 }
 
-/** A value's start is enough to go by, and fits into the reach under all its escapes. */
-const HEAD = 64;
-const REACH = 16 * KiB;
+/** Changes with the values that are known. */
+export const versionOf = ({ fingerprints, markers, swaps, exempt }: Known): string =>
+  sha256(JSON.stringify([fingerprints, markers, Object.keys(swaps), exempt])).slice(0, 16);
 
-/** Whether raw bytes hold one of the values. It may say yes in vain, but never no. */
-export function mayHoldKnown(chunks: Iterable<Buffer>, values: readonly string[]): boolean {
-  if (values.length === 0) return false;
-  const known = new KnownValues(values.map((value) => value.slice(0, HEAD).replace(/\p{Cs}$/u, '')));
-  const encodings: BufferEncoding[] = values.every(isAscii) ? ['latin1'] : ['latin1', 'utf8'];
-  for (const bytes of withBorders(chunks, REACH))
-    if (encodings.some((encoding) => known.hits(bytes.toString(encoding)).length > 0)) return true;
-  return false;
+const CUSTOM = 'custom:';
+
+/** Names each rule without giving it away: a person's pattern may be the secret itself. The built-in ones come first. */
+export function ruleIdsOf(patterns: readonly string[]): string[] {
+  const custom = patterns.map((pattern) => keyedRule(CUSTOM + sha256(`kimi-asr rule\n${pattern}`).slice(0, 16)));
+  return [`built-in:${RULES_BUILD}`, ...[...new Set(custom)].sort()];
 }
 
-export function markersIn(chunks: Iterable<Buffer>): Set<string> {
-  const markers = new Set<string>();
-  for (const bytes of withBorders(chunks, MARKER_LENGTH)) {
-    // A search that starts with a rare character is quick, and `[` is not one.
-    const word = MARKER_START.slice(1);
-    for (let at = bytes.indexOf(word, 1); at > 0; at = bytes.indexOf(word, at + 1)) {
-      const marker = bytes.toString('latin1', at - 1, at - 1 + MARKER_LENGTH).match(MARKER)?.[0];
-      if (marker) markers.add(marker);
-    }
-  }
-  return markers;
+export const isCustomRule = (ruleId: string): boolean => ruleId.startsWith(CUSTOM);
+
+/** Names the key too, since only IDs of one key can be compared. Layouts 1 and 2 have the digest as it is. */
+export const keyedRule = (ruleId: string): string =>
+  /^custom:[0-9a-f]+$/.test(ruleId)
+    ? `${CUSTOM}${keyedDigest('key', '').slice(0, 8)}:${keyedDigest('rule', ruleId).slice(0, 16)}`
+    : ruleId;
+
+/** Whether `given` lacks one of the person's own rules in `applied`. Of rules under another key, only the number tells. */
+export function lacksRuleOf(applied: readonly string[], given: readonly string[]): boolean {
+  const [theirs, ours] = [applied.filter(isCustomRule).map(keyedRule), given.filter(isCustomRule)];
+  const keyOf = (ruleId: string): string | undefined => ruleId.split(':')[1];
+  const ownKey = keyOf(keyedRule(`${CUSTOM}0`));
+  return theirs.some((rule) =>
+    keyOf(rule) === ownKey
+      ? !ours.includes(rule)
+      : theirs.filter((other) => keyOf(other) === keyOf(rule)).length > ours.length,
+  );
 }

@@ -1,22 +1,22 @@
 import { isUtf8 } from 'node:buffer';
 import type { Redaction } from '../asr/model.js';
 import { total } from '../base/collections.js';
-import { sha256 } from '../base/input-file.js';
 import { unlessEmpty } from '../base/json.js';
 import { KiB, MiB } from '../base/limits.js';
 import type { Cleaner } from './cleaner.js';
 import { ClueSearch, cluesOf } from './clues.js';
-import { Finder } from './finder.js';
+import { Finder, type Found } from './finder.js';
+import { fingerprintsOf } from './fingerprint.js';
 import type { Grammar } from './grammar.js';
 import { redactJson } from './json.js';
-import { markersIn, type KnownSecrets } from './known.js';
-import { markerFor } from './marker.js';
-import { compileRule, ruleIdsOf } from './rule.js';
-import { builtInHits, CLUES, newTally, settle, type Tally } from './text.js';
+import { ruleIdsOf, versionOf, type Known } from './known.js';
+import { HIDDEN_DIGEST, markersIn, narrowed, withBorders } from './marker.js';
+import { markerFor } from './marking.js';
+import { builtInHits, CLUES, newTally, type Tally } from './text.js';
 
 const MARKER_WORD = 'REDACTED:';
-/** An escape of a printable ASCII character could hide a clue. Agents write none. */
-const ESCAPE_CLUES = cluesOf('\\/', ...[2, 3, 4, 5, 6, 7].map((digit) => `\\u00${digit}`));
+/** An escape of a printable ASCII character could hide a clue, and so could the NULs of UTF-16. */
+const ESCAPE_CLUES = cluesOf('\\/', '\\u0000', ...[2, 3, 4, 5, 6, 7].map((digit) => `\\u00${digit}`));
 let clueSearch: ClueSearch | undefined;
 
 /** No for bytes that hold neither a rule's clue, nor a needless escape, nor a marker. */
@@ -27,49 +27,70 @@ const WINDOW_BYTES = 2 * MiB;
 /** Longer than any secret with its context. */
 const OVERLAP = 64 * KiB;
 const CONTEXT = 256;
-
-export const digestOfOriginal = (hex: string): string => hex.slice(0, 16);
+/** A value that is longer than this is a token, which a rule finds by itself. */
+const REACH = 8 * KiB;
 
 export const isEmpty = ({ secrets, signatures }: Tally): boolean => signatures === 0 && total(secrets) === 0;
 
-export const redactionOf = (tally: Tally, originalSha256: string): Redaction => ({
-  secrets: { ...tally.secrets },
-  signatures: tally.signatures,
-  original: digestOfOriginal(originalSha256),
-  ...(unlessEmpty(tally.kinds) && { kinds: { ...tally.kinds } }),
-});
+export const redactionOf = (tally: Tally): Redaction | undefined =>
+  isEmpty(tally)
+    ? undefined
+    : {
+        secrets: { ...tally.secrets },
+        signatures: tally.signatures,
+        ...(unlessEmpty(tally.kinds) && { kinds: { ...tally.kinds } }),
+      };
 
 export class Redactor {
-  readonly ruleIds: string[];
   /** The markers that `clean` has come across in what it was given. */
   readonly met = new Set<string>();
-  readonly #patterns: readonly string[];
   readonly #finder: Finder;
 
-  /** The built-in rules, and the person's own regular expressions. */
   constructor(
     private readonly grammar: Grammar,
-    patterns: readonly string[] = [],
-    known: KnownSecrets = { values: [], markers: [] },
+    readonly known: Known,
   ) {
-    this.#patterns = patterns;
-    this.#finder = new Finder(patterns.map(compileRule), known);
-    this.ruleIds = ruleIdsOf(patterns);
+    this.#finder = new Finder(known);
   }
 
-  /** By marker, the secrets that it has replaced and that are distinctive enough to be replaced where they stand bare. */
-  get found(): ReadonlyMap<string, string> {
+  get ruleIds(): string[] {
+    return ruleIdsOf(this.known.patterns);
+  }
+
+  /** Changes with all that decides what it does. */
+  get version(): string {
+    return [...this.ruleIds, versionOf(this.known)].join();
+  }
+
+  /** Whether it could change text that has passed its rules. */
+  get knowsValues(): boolean {
+    const { fingerprints, markers, swaps, exempt } = this.known;
+    return fingerprints.length + markers.length + exempt.length + Object.keys(swaps).length > 0;
+  }
+
+  /** The secrets that it has replaced, by their markers. */
+  get found(): ReadonlyMap<string, Found> {
     return this.#finder.found;
   }
 
-  /** Every marker that it has written, of a distinctive secret or not. */
-  get markers(): ReadonlySet<string> {
-    return this.#finder.markers;
+  /** How many times it has hidden something that could be guessed. A digest of such text would test guesses. */
+  get guessable(): number {
+    return this.#finder.guessable;
   }
 
-  /** A redactor with the same rules, which has found nothing yet, and also replaces these secrets. */
-  knowing(known: KnownSecrets): Redactor {
-    return new Redactor(this.grammar, this.#patterns, known);
+  /** From now on it also hides these SHA-256 digests, which are those of files that hold something guessable. */
+  hideDigests(digests: readonly string[]): void {
+    this.#finder.add(digests.flatMap((digest) => fingerprintsOf(digest, HIDDEN_DIGEST)));
+  }
+
+  /** From now on it also replaces these values wherever they stand. */
+  hideValues(values: Iterable<string>): void {
+    this.#finder.add([...values].flatMap((value) => fingerprintsOf(value, markerFor(value))));
+  }
+
+  /** No for bytes in which `clean` would neither find a secret nor meet a marker. */
+  mayFindIn(bytes: Buffer): boolean {
+    return this.#finder.isPersonal || mayHoldClue(bytes);
   }
 
   /** For a journal line or a small JSON file. */
@@ -78,14 +99,30 @@ export class Redactor {
     // Without a clue only a signature is left to find, and for that the quickest decoding will do.
     if (!hasClue && !this.#finder.isPersonal && !this.grammar.mayHoldSignature(decoded ?? bytes.toString('latin1')))
       return undefined;
+
     const json = decoded ?? bytes.toString();
     // The same search from the bracket on would be much slower.
     if (hasClue && json.includes(MARKER_WORD)) for (const marker of markersIn([bytes])) this.met.add(marker);
     if (!hasClue && !this.#finder.mayHitIn(json) && !this.grammar.mayHoldSignature(json)) return undefined;
     const tally = newTally();
     const text = redactJson(json, this.grammar, this.#finder, tally);
-    return isEmpty(tally) ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally, sha256(bytes)) };
+    return text === json ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally) };
   };
+
+  /** Whether raw bytes hold a known value, or a marker that is to go. It may say yes in vain, but never no. */
+  mayChange(chunks: Iterable<Buffer>): boolean {
+    if (!this.knowsValues) return false;
+    const { swaps, exempt } = this.known;
+    const hasHit = (text: string): boolean => this.#finder.knownHits(text).length > 0;
+    for (const bytes of withBorders(chunks, REACH)) {
+      const text = bytes.toString();
+      if (hasHit(text) || (text.includes('\ufffd') && hasHit(bytes.toString('latin1')))) return true;
+      if (/\0|\\u0000/.test(text) && hasHit(narrowed(text).replace(/\\+u0000/g, ''))) return true;
+      if ([...markersIn([bytes])].some((marker) => Object.hasOwn(swaps, marker) || exempt.includes(marker)))
+        return true;
+    }
+    return false;
+  }
 
   /** Any JSON value, with its strings redacted as they would be in a line. */
   value<T>(value: T): T {
@@ -100,11 +137,9 @@ export class Redactor {
 
   /** Where the secrets of a plain text stand, in order, each with the marker that it would get. */
   secretsIn(text: string): { start: number; end: number; marker: string }[] {
-    return settle(text, builtInHits(text).concat(this.#finder.personalHits(text))).map(({ start, end, identity }) => ({
-      start,
-      end,
-      marker: markerFor(identity ?? text.slice(start, end)),
-    }));
+    const finder = this.#finder;
+    const hits = finder.settle(text, builtInHits(text).concat(finder.personalHits(text)));
+    return hits.map((hit) => ({ start: hit.start, end: hit.end, marker: finder.markerOf(text, hit) }));
   }
 
   /** For plain text of any size. What holds no secret keeps its bytes, valid UTF-8 or not. */
@@ -118,13 +153,13 @@ export class Redactor {
       const text = whole.toString(encoding);
       const from = whole.toString(encoding, 0, done).length;
       const personal = encoding === 'utf8' ? this.#finder.personalHits(text) : this.#finder.personalHitsInLatin1(text);
-      const hits = settle(text, builtInHits(text).concat(personal)).filter(({ start }) => start >= from);
+      const hits = this.#finder.settle(text, builtInHits(text).concat(personal)).filter(({ start }) => start >= from);
       let cut = last ? text.length : whole.toString(encoding, 0, characterStart(whole, whole.length - OVERLAP)).length;
       cut = Math.max(cut, hits.findLast(({ start }) => start < cut)?.end ?? 0);
       const shifted = hits
         .filter(({ start }) => start < cut)
         .map((hit) => ({ ...hit, start: hit.start - from, end: hit.end - from }));
-      const out = Buffer.from(this.#finder.replace(text.slice(from, cut), shifted, tally), encoding);
+      const out = Buffer.from(this.#finder.replace(text.slice(from, cut), shifted, tally, encoding), encoding);
       // What was just written stays in view, because a name may precede its value.
       const end = Buffer.byteLength(text.slice(0, cut), encoding);
       const keep = characterStart(held, Math.max(0, end - CONTEXT));

@@ -1,15 +1,5 @@
 import { causeOf, UsageError } from '../base/diagnostics.js';
-import { sha256 } from '../base/input-file.js';
-import { RULES_BUILD } from '../base/version.js';
 import type { Clue } from './clues.js';
-
-/** Names each rule without giving it away: a person's pattern may be the secret itself. The built-in ones come first. */
-export function ruleIdsOf(patterns: readonly string[]): string[] {
-  const custom = new Set(patterns.map((pattern) => `custom:${sha256(`kimi-asr rule\n${pattern}`).slice(0, 16)}`));
-  return [`built-in:${RULES_BUILD}`, ...[...custom].sort()];
-}
-
-export const isCustomRule = (ruleId: string): boolean => ruleId.startsWith('custom:');
 
 export interface Hit {
   start: number;

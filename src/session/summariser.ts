@@ -20,12 +20,12 @@ import { hasUsage, packRequest, requestsOf } from './request.js';
 import type { RecordSink } from './sink.js';
 import { noTurns, Turns, type TurnState } from './turns.js';
 
-/** For lanes that are read unredacted, since a summary keeps so little of their text. */
-export interface KeptText {
-  /** The texts of a prompt, of which only the start is kept. */
-  opening(texts: readonly string[]): readonly string[];
-  title(title: string): string;
-  path(cwd: string): string;
+/** Gives what a summary keeps of a prompt or an error. */
+export type Shortener = (texts: readonly string[]) => string;
+
+export function withoutTag(texts: readonly string[]): string {
+  const text = texts.join('\n');
+  return withoutLeadingTag(text) || text;
 }
 
 /** All that a summariser knows. Plain data, so that it can be saved. */
@@ -56,7 +56,7 @@ export class Summariser implements RecordSink {
   /** `start` is the lane's agent ID, or what an earlier summariser of the lane saved. */
   constructor(
     start: string | SummariserState,
-    private readonly redact?: KeptText,
+    private readonly shorten: Shortener = (texts) => excerpt(withoutTag(texts)),
   ) {
     this.#state = typeof start === 'string' ? emptyState(start) : start;
     this.#turns = new Turns(this.#state, (message) => this.#excerptOf(message));
@@ -109,7 +109,7 @@ export class Summariser implements RecordSink {
     this.#state.lastWasLimit = error !== undefined && isLimit(error);
     if (!this.#state.lastWasLimit || isCopy(record)) return;
     const at = this.#time(record.ts);
-    const [turn, message] = [this.#turns.request({ id: record.id }, at), this.#excerptOfTexts([error?.message ?? ''])];
+    const [turn, message] = [this.#turns.request({ id: record.id }, at), this.shorten([error?.message ?? ''])];
     (summary.limitHits ??= []).push({ recordId: record.id, at, turn, model: model(), message });
   }
 
@@ -126,16 +126,12 @@ export class Summariser implements RecordSink {
     Object.assign(state.summary, {
       parentId: local?.parentId ?? linked?.agentId,
       title: this.#title(title),
-      cwd: this.#path(cwd),
-      formerCwd: this.#path(local?.formerCwd),
+      cwd,
+      formerCwd: local?.formerCwd,
       forkOf: local?.forkOf,
       startedAt: this.#time(startedAt),
       unmarkedCopies: missing.includes('copies'),
     });
-  }
-
-  #path(path: string | undefined): string | undefined {
-    return path && (this.redact?.path(path) ?? path);
   }
 
   #info(info: SessionInfo): void {
@@ -252,31 +248,10 @@ export class Summariser implements RecordSink {
   }
 
   #title(title: string | undefined): string | undefined {
-    return (title && withoutLeadingTag(this.redact?.title(title) ?? title)) || undefined;
+    return (title && withoutLeadingTag(title)) || undefined;
   }
 
   #excerptOf(message: Message): string {
-    return this.#excerptOfTexts(ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : [])));
+    return this.shorten(ownParts(message).flatMap((part) => (part.type === 'text' ? [part.text] : [])));
   }
-
-  #excerptOfTexts(texts: string[]): string {
-    const text = (this.redact?.opening(texts) ?? texts).join('\n');
-    return excerpt(withoutLeadingTag(text) || text);
-  }
-}
-
-/** A sink that gives each record to `sink`, and to a summariser as well. */
-export function withSummariser<Sink extends RecordSink>(
-  agentId: string,
-  sink: Sink,
-): RecordSink & { sink: Sink; summariser: Summariser } {
-  const summariser = new Summariser(agentId);
-  return {
-    sink,
-    summariser,
-    add(record) {
-      sink.add(record);
-      summariser.add(record);
-    },
-  };
 }

@@ -3,15 +3,16 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import * as library from '../../dist/index.js';
+import { cacheText } from '../support/caches.js';
 import { allText, scratch, textOf, write } from '../support/files.js';
 import { expectValid } from '../support/home.js';
+import { stateWith } from '../support/secrets.js';
 import { during, killed, nthUse } from './interference.js';
 import { API_KEY, Kimi, passwordOf, REVEALS, TICKET } from './kimi.js';
 
 const RULE = 'ACME-[0-9]{8}';
 const wordsIn = (text) => new Set(text.match(/w-s\d+-\d+-/g));
 const sessionOf = (word) => word.split('-')[1];
-const textUnder = (dir) => (existsSync(dir) ? allText(dir) : '');
 const lacking = (wanted, held) => [...wanted].filter((word) => !held.has(word));
 
 /** A wrong call, such as an export with nothing to read, is a step like any other. */
@@ -38,10 +39,12 @@ export class World {
   constructor(options) {
     this.options = options;
     process.env.XDG_CACHE_HOME = this.cache = scratch('cache');
+    process.env.XDG_STATE_HOME = this.state = stateWith();
   }
 
   dispose() {
-    for (const dir of [...this.kimi.homes, this.bundle, this.cache]) rmSync(dirname(dir), { recursive: true });
+    for (const dir of [...this.kimi.homes, this.bundle, this.cache, this.state])
+      rmSync(dirname(dir), { recursive: true });
   }
 
   get #exists() {
@@ -144,7 +147,7 @@ export class World {
     expect(report.forgotten).toEqual([id]);
     this.#forgotten.add(id);
     await this.#finished();
-    expect(textUnder(this.cache)).not.toContain(`w-${id}-`);
+    expect(cacheText(this.cache)).not.toContain(`w-${id}-`);
   }
 
   async restore({ home: pick, force, superseded, killAt }) {
@@ -215,7 +218,7 @@ export class World {
     const held = wordsIn(this.#rolledBack ? onDisk : this.#listedText());
     expect(lacking(this.#exported, held), 'lost from the bundle').toEqual([]);
     if (this.#settled) for (const word of held) this.#exported.add(word);
-    const cached = textUnder(this.cache);
+    const cached = cacheText(this.cache);
     expect(cached).not.toContain(API_KEY);
     if (this.options.verbatim) return;
 

@@ -2,7 +2,7 @@
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { exportBundle } from '../../dist/index.js';
+import { exportBundle } from './checkpoints.js';
 import { copyOf, digests, filesIn, scratch } from './files.js';
 
 export async function checkEverySplit(capture, options) {

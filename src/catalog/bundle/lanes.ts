@@ -1,5 +1,5 @@
 // The streams of a bundle's session as records.
-import type { StoredStream } from '../../archive/manifest.js';
+import { blobPath, type StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import type { AsrRecord } from '../../asr/model.js';
 import { mainFirst } from '../../asr/reference.js';
@@ -11,31 +11,53 @@ import { isNewerVersion, STREAM_BUILD } from '../../base/version.js';
 import { convertLane, streamLane, type LaneInput } from '../../kimi/lines/lane.js';
 import { annotate, type ContextItem } from '../../kimi/map/annotate.js';
 import type { Redactor } from '../../redact/redactor.js';
-import type { OpenLane, OpenOptions } from '../reader.js';
-import { nativeLines, storedContext } from '../stored-lane.js';
-import { hasPassed, type StoredCopy } from './stored-copy.js';
+import { needsScan, type LaneReading, type OpenLane, type SessionSource } from '../reader.js';
+import { cleanContext, fileMayChange, nativeLines, storedContext } from '../stored-lane.js';
+import type { StoredCopy } from './stored-copy.js';
 
 export function openStored(
-  stored: StoredCopy,
-  { redactor, standalone }: OpenOptions,
+  source: SessionSource<StoredCopy>,
+  { redactor, standalone }: LaneReading,
   diagnostics: Diagnostic[],
 ): OpenLane[] {
-  return mainFirst(stored.container.streams).map((stream): OpenLane => {
-    const lane = { agentId: stream.agentId, path: stored.root };
-    if ((redactor && !hasPassed(stored, redactor)) || lacksNotes(stored)) {
-      const input = (): LaneInput => cleanedLane(stored, stream, redactor);
-      return { ...lane, records: () => streamLane(input()), fill: (open) => convertLane(input(), open).sink };
-    }
-    const all = (): Iterable<AsrRecord> => readStream(inside(stored.root, stream.path), stored.options.profile);
-    // The session is marked incomplete already, and this may be the only copy of it.
-    const records = stored.damagedStreams > 0 ? (): Iterable<AsrRecord> => upToDamage(all(), diagnostics) : all;
-    return { ...lane, records: standalone ? () => withParsedLines(records()) : records };
+  const { dir, place, condition } = source;
+  return mainFirst(place.container.streams).map((stream): OpenLane => {
+    const lane = { agentId: stream.agentId, path: dir, uncommittedBytes: () => stream.uncommittedBytes };
+    let isAsStored: boolean | undefined;
+    const cleaned = (): LaneInput | undefined => {
+      isAsStored ??= !lacksNotes(source) && !(redactor && needsRedacting(source, stream, redactor));
+      return isAsStored ? undefined : cleanedLane(source, stream, redactor);
+    };
+    const stored = (): Iterable<AsrRecord> => {
+      const all = readStream(inside(dir, stream.path), place.options.profile);
+      // The session is marked incomplete already, and this may be the only copy of it.
+      const records = condition.damagedStreams > 0 ? upToDamage(all, diagnostics) : all;
+      return standalone ? withParsedLines(records) : records;
+    };
+    return {
+      ...lane,
+      records() {
+        const input = cleaned();
+        return input ? streamLane(input) : stored();
+      },
+      fill(open) {
+        const input = cleaned();
+        return input && convertLane(input, open).sink;
+      },
+    };
   });
 }
 
 /** Views rest on our notes, of which an earlier build wrote fewer. A damaged stream cannot be mapped again. */
-const lacksNotes = ({ container: { build, writtenBy }, damagedStreams }: StoredCopy): boolean =>
-  build !== STREAM_BUILD && damagedStreams === 0 && !isNewerVersion(writtenBy);
+const lacksNotes = ({ place: { container }, condition }: SessionSource<StoredCopy>): boolean =>
+  container.build !== STREAM_BUILD && condition.damagedStreams === 0 && !isNewerVersion(container.writtenBy);
+
+/** A stream that has passed the rules may still hold a value that has become known since. */
+function needsRedacting(source: SessionSource<StoredCopy>, stream: StoredStream, redactor: Redactor): boolean {
+  if (needsScan(redactor.known)(source)) return true;
+  const paths = [stream.path, ...stream.blobs.map(blobPath)];
+  return paths.some((path) => fileMayChange(inside(source.dir, path), redactor));
+}
 
 function* upToDamage(records: Iterable<AsrRecord>, diagnostics: Diagnostic[]): Generator<AsrRecord> {
   let hasRecord = false;
@@ -62,17 +84,14 @@ function* withParsedLines(records: Iterable<AsrRecord>): Generator<AsrRecord> {
 
 /** A stream is redacted in its native lines and mapped again, so that it reads just as its journal would. */
 function cleanedLane(
-  { root, options, container }: StoredCopy,
+  { dir, place: { options, container } }: SessionSource<StoredCopy>,
   stream: StoredStream,
   redactor: Redactor | undefined,
 ): LaneInput {
-  const store = new Store(root);
+  const store = new Store(dir);
   const context = storedContext(store, container, stream, options);
-  const { cwd, state, spawn } = context;
   return {
-    context: redactor
-      ? { ...context, ...redactor.value({ cwd }), state: redactor.value(state), spawn: redactor.value(spawn) }
-      : context,
+    context: redactor ? cleanContext(context, { store, container, options }, redactor) : context,
     lines: () => nativeLines(store, stream, options.profile),
     clean: redactor?.clean,
   };

@@ -1,99 +1,108 @@
 // The sessions of our bundles, each joined with its copies in other bundles and in the homes.
 import { join } from 'node:path';
-import type { Attempt } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
-import { KIMI } from '../../asr/model.js';
-import { groupBy } from '../../base/collections.js';
+import { Store } from '../../archive/store.js';
+import { unlistedFiles } from '../../archive/strays.js';
+import { FileFacts } from '../../base/cache.js';
+import { groupBy, upsert } from '../../base/collections.js';
 import { fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import type { Container } from '../../kimi/home/container.js';
-import { homeCopy } from '../home/list.js';
-import { referable, type Candidate, type FindContext, type Listings, type SessionSource } from '../reader.js';
-import { asSelectable } from '../select-stored.js';
+import { backupPath, type Container } from '../../kimi/home/container.js';
+import { homeCopy, homeSource } from '../home/list.js';
+import { referable, type Candidate, type Listings, type ListContext, type SessionSource } from '../reader.js';
 import type { Listing } from '../selection.js';
 import { earlierVersions } from '../superseded.js';
-import { chooseBundleCopy, sessionsAmong, type Copies } from './copies.js';
-import { DigestCheck } from './digest-check.js';
-import { remnantOf } from './remnant.js';
-import type { BundleCopy, StoredCopy } from './stored-copy.js';
+import { chooseBundleCopy, sessionsAmong, streamsBeyond, type Copies, type FactsOf } from './copies.js';
+import { asSelectable, repairedIn, storedSource, type BundleCopy, type StoredCopy } from './stored-copy.js';
 
-export function listBundles(sessions: Listings, context: FindContext): void {
-  const { paths, attempt, diagnostics, options } = context;
-  const { superseded, homeInstallation } = options;
-  const digests = new DigestCheck(options.cache !== false, context.sources.roots);
-  const stored = groupBy(
-    paths.flatMap((root) => copiesIn(root, attempt, diagnostics, superseded)),
-    ({ container }) => container.id,
-  );
-  context.onClose(() => digests.save((id) => stored.has(id)));
+export function listBundles(found: Listings, context: ListContext): void {
+  const { sessions } = found;
+  const { diagnostics, options } = context;
+  const { homeInstallation } = options;
+  const facts = new Map<Snapshot, FileFacts>();
+  const factsOf: FactsOf = ({ bundle }) =>
+    upsert(facts, bundle, () => new FileFacts(bundle.root, options.cache !== false));
+  context.onClose(() => {
+    for (const [{ manifest }, each] of facts) each.save((key) => manifest.containers.has(key.split('/')[0] ?? ''));
+  });
 
-  for (const [nativeId, inBundles] of stored) {
+  const inBundles = context.paths.flatMap((root) => copiesIn(root, context, found));
+  for (const [nativeId, stored] of groupBy(inBundles, ({ container }) => container.id)) {
     const inHomes = sessions.get(nativeId) as Listing<Candidate<Container>> | undefined;
-    const live = (): Container | undefined => inHomes?.choose().source.place;
-    const add = (id: string, copies: () => Copies): void => {
+    const all = (): Copies => ({ live: inHomes?.choose().source.place, stored, installation: homeInstallation });
+    const add = (id: string, copiesOf: () => Copies): void => {
       const choose = (): Candidate => {
-        const all = copies();
-        const copy = chooseBundleCopy(all, digests, diagnostics);
-        return copy ? bundleCopy(copy, id, digests, diagnostics) : liveCopy(all, id, digests);
+        const among = copiesOf();
+        const copy = chooseBundleCopy(among, factsOf, diagnostics);
+        return copy ? bundleCopy(copy, id, factsOf, diagnostics) : liveCopy(among, id, factsOf);
       };
       sessions.set(id, { nativeId, choose });
     };
-    const names = new Set(inBundles.map((copy) => copy.options.installation ?? homeInstallation));
+    const names = new Set(stored.map((copy) => copy.options.installation ?? homeInstallation));
     if (inHomes) names.add(homeInstallation);
     names.delete(undefined);
     if (names.size <= 1) {
-      add(nativeId, () => ({ live: live(), stored: inBundles }));
+      add(nativeId, all);
       continue;
     }
-    const distinct = sessionsAmong(live(), inBundles, digests, homeInstallation);
+    const distinct = sessionsAmong(all(), factsOf);
     sessions.delete(nativeId);
-    for (const copies of distinct)
-      add(distinct.length === 1 ? nativeId : `${nativeId}@${referable(copies.installation ?? '')}`, () => copies);
+    for (const among of distinct)
+      add(distinct.length === 1 ? nativeId : `${nativeId}@${referable(among.installation ?? '')}`, () => among);
   }
 }
 
-function liveCopy({ live, stored }: Copies, id: string, digests: DigestCheck): Candidate<Container> {
-  const candidate = homeCopy(live as Container, id);
-  const remnant = (copy: BundleCopy): SessionSource[] => {
-    const container = remnantOf(copy.container, candidate.source.place, digests);
-    return container ? [sourceOf({ ...copy, container }, id, copy.bundle.rootOf(container.id))] : [];
+/** What the bundles keep of the session and the home has lost is not shown, but it tells what is missing. */
+function liveCopy({ live, stored }: Copies, id: string, factsOf: FactsOf): Candidate<Container> {
+  const source = { ...homeSource(live as Container), id };
+  const check = (): SessionSource<Container> => {
+    const condition = { ...source.condition };
+    const backups: Record<string, string> = {};
+    for (const copy of stored) {
+      const { bundle, container } = copy;
+      const earlier = container.superseded.length + streamsBeyond(source.place, copy, factsOf).length;
+      condition.superseded = Math.max(condition.superseded, earlier);
+      for (const agentId of repairedIn(container).filter((each) => !condition.repaired.includes(each))) {
+        condition.repaired = [...condition.repaired, agentId];
+        backups[agentId] = `${bundle.root} (${id}/${backupPath(agentId)})`;
+      }
+    }
+    return { ...source, condition, backups };
   };
-  return { ...candidate, check: () => ({ ...candidate.source, remnants: stored.flatMap(remnant) }) };
+  return { ...homeCopy(source), check };
 }
 
-function bundleCopy(
-  copy: BundleCopy,
-  id: string,
-  digests: DigestCheck,
-  diagnostics: Diagnostic[],
-): Candidate<StoredCopy> {
+function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics: Diagnostic[]): Candidate<StoredCopy> {
   const { bundle, container } = copy;
   return {
     ...asSelectable(container),
-    source: sourceOf(copy, id, bundle.root),
+    source: { ...storedSource(bundle.root, copy), id },
     check() {
-      const damage = digests.damageTo(copy);
+      const source = storedSource(bundle.root, copy, bundle.rootOf(container.id));
+      // A session that was copied aside was checked on the way.
+      const damage = source.dir === bundle.root ? damageTo(copy, factsOf(copy)) : [];
       diagnostics.push(...damage);
-      return sourceOf(copy, id, bundle.rootOf(container.id), damage.length);
+      return { ...source, id, condition: { ...source.condition, damagedStreams: damage.length } };
     },
   };
 }
 
-const sourceOf = (
-  { bundle, options, container }: BundleCopy,
-  id: string,
-  root: string,
-  damagedStreams = 0,
-): SessionSource<StoredCopy> => ({
-  id,
-  nativeId: container.id,
-  agentName: KIMI,
-  installation: options.installation,
-  lanes: container.streams.map(({ agentId, size, path }) => ({ agentId, size, path: join(root, path) })),
-  format: 'bundle',
-  place: { root, bundle: bundle.root, options, container, damagedStreams },
-});
+/** The errors for a copy's streams that fail their digest. */
+const damageTo = ({ bundle: { root }, container }: BundleCopy, facts: FileFacts): Diagnostic[] =>
+  container.streams.flatMap(({ agentId, path, sha256 }) => {
+    let damage: Error | undefined;
+    facts.answer(`${container.id}/${agentId}/intact`, join(root, path), sha256, () => {
+      damage = new Store(root).damageTo(path, sha256);
+      return damage ? undefined : true;
+    });
+    if (!damage) return [];
+    const error = fromError('bundle-damaged', root, damage);
+    return {
+      ...error,
+      message: `${error.message}, so what is shown of session ${container.id} may be partial or wrong`,
+    };
+  });
 
-function copiesIn(root: string, attempt: Attempt, diagnostics: Diagnostic[], superseded?: number): BundleCopy[] {
+function copiesIn(root: string, { attempt, diagnostics, options }: ListContext, found: Listings): BundleCopy[] {
   let bundle: Snapshot;
   try {
     bundle = new Snapshot(root, attempt);
@@ -103,6 +112,13 @@ function copiesIn(root: string, attempt: Attempt, diagnostics: Diagnostic[], sup
     diagnostics.push(fromError('bundle-damaged', root, error));
     return [];
   }
-  const { options, containers } = bundle.manifest;
-  return earlierVersions([...containers.values()], superseded).map((container) => ({ bundle, options, container }));
+  const { manifest } = bundle;
+  const containers = [...manifest.containers.values()];
+  for (const container of containers) found.copies.push(storedSource(root, { options: manifest.options, container }));
+  found.looseFiles.push(() => unlistedFiles(root, manifest).map((path) => join(root, path)));
+  return earlierVersions(containers, options.superseded).map((container) => ({
+    bundle,
+    options: manifest.options,
+    container,
+  }));
 }

@@ -1,48 +1,74 @@
 // A bundle that `export` wrote.
 import { join } from 'node:path';
-import { blobPath, hexOf, pathsOf } from '../../archive/manifest.js';
+import { blobPath, hexOf, originalOf, type StoredFile, type StoredStream } from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
-import { unlessFileFault } from '../../base/diagnostics.js';
+import { AGENT_LANE } from '../../asr/model.js';
+import { readStream } from '../../asr/stream.js';
+import { InputFile } from '../../base/input-file.js';
 import { LIMITS } from '../../base/limits.js';
-import { kimiRedactor } from '../../kimi/redaction/redactor.js';
-import { isOutputFile } from '../../kimi/side-files.js';
-import { digestOfOriginal } from '../../redact/redactor.js';
-import { nativePath } from '../home/reader.js';
-import type { Reader } from '../reader.js';
+import { journalPath } from '../../kimi/home/container.js';
+import { STATE_FILE } from '../../kimi/home/state-file.js';
+import { KIMI_GRAMMAR } from '../../kimi/redaction/redactor.js';
+import { isHistoryFile } from '../../kimi/side-files.js';
+import { inFile, inJournalLine, inJson, inText } from '../marked-text.js';
+import type { Reader, SessionFile, SessionSource } from '../reader.js';
 import { openStored } from './lanes.js';
 import { listBundles } from './list.js';
-import { partsOfStored } from './passages.js';
-import { hasPassed, type StoredCopy } from './stored-copy.js';
+import type { StoredCopy } from './stored-copy.js';
 
 export const reader: Reader<StoredCopy> = {
+  grammar: KIMI_GRAMMAR,
   list: listBundles,
-  open: ({ place }, options, diagnostics) => openStored(place, options, diagnostics),
-  conditionOf: ({ place: { container, damagedStreams } }) => ({
-    superseded: container.superseded.length,
-    repaired: [...new Set(container.superseded.flatMap(({ agentId, backup }) => (backup ? agentId : [])))],
-    damagedStreams,
-  }),
-  uncommittedBytes: ({ place }, agentId) =>
-    place.container.streams.find((stream) => stream.agentId === agentId)?.uncommittedBytes,
-  savedOutputs: ({ place: { root, container } }) =>
-    container.files
-      .filter(({ path }) => isOutputFile(path))
-      .map(({ path, blob }) => ({
-        path,
-        file: join(root, blobPath(blob)),
-        check: () => new Store(root).requireIntact(blobPath(blob), hexOf(blob)),
-      })),
-  readCopy({ place: { root, container } }, { sha256 = '' }) {
-    // By its digest, since a bundle also keeps the copies whose names Kimi gave to later ones.
-    const file = container.files.find(({ blob, redacted }) =>
-      redacted ? redacted.original === digestOfOriginal(sha256) : hexOf(blob) === sha256,
-    );
-    return file && unlessFileFault(() => new Store(root).readBlob(file.blob, LIMITS.mediaBytes));
-  },
-  nameOf: ({ id, place }, file, agentId) => `${place.bundle} (${id}/${nativePath(file, agentId)})`,
-  contextStamp: () => '',
-  redactor: kimiRedactor,
-  isRedacted: ({ place }, rules) => hasPassed(place, rules),
-  filesOf: ({ place }) => pathsOf(place.container).map((path) => join(place.root, path)),
-  partsOf: ({ place }) => partsOfStored(place),
+  lanes: openStored,
+  files: filesOfStored,
+  nameOf: ({ id, origin }, path) => `${origin} (${id}/${path})`,
 };
+
+function filesOfStored({ dir, place: { container, options } }: SessionSource<StoredCopy>): SessionFile[] {
+  const store = new Store(dir);
+  const ofStream = (stream: StoredStream, superseded: boolean): SessionFile => ({
+    path: journalPath(stream.agentId),
+    file: join(dir, stream.path),
+    agentId: stream.agentId,
+    superseded,
+    *marked(redactor) {
+      for (const { type, native, kimi, local } of readStream(store.locate(stream.path), options.profile)) {
+        const [blob, state] = [native?.stored, type === AGENT_LANE ? kimi?.lane?.state : undefined];
+        const earlier = local?.redacted;
+        if (state)
+          for (const text of inJson(Buffer.from(JSON.stringify(state)), redactor, earlier))
+            yield { ...text, path: STATE_FILE };
+        else if (blob && blob.size > LIMITS.lineBytes)
+          yield* inText(() => store.blobChunks(blob.blob), redactor, earlier);
+        else if (native)
+          yield* inJournalLine(blob ? store.readBlob(blob.blob) : (native.bytes as Buffer), redactor, earlier);
+      }
+      // The catalog has checked the current ones.
+      if (superseded) store.requireWhole(stream);
+    },
+  });
+  const ofFile = (stored: StoredFile, superseded: boolean): SessionFile => {
+    const { path, blob, redacted } = stored;
+    const check = (): void => store.requireIntact(blobPath(blob), hexOf(blob));
+    return {
+      path: path === container.state?.path ? STATE_FILE : path,
+      file: join(dir, blobPath(blob)),
+      superseded,
+      madeFrom: originalOf(stored).sha256,
+      check,
+      *marked(redactor) {
+        using file = new InputFile(store.locate(blobPath(blob)));
+        yield* inFile(path, file, redactor, redacted);
+        check();
+      },
+    };
+  };
+  // A verbatim bundle has logs and raw journals too.
+  const counts = ({ path }: StoredFile): boolean => isHistoryFile(path) || path === container.state?.path;
+  return [
+    ...container.streams.map((stream) => ofStream(stream, false)),
+    ...container.superseded.map((stream) => ofStream(stream, true)),
+    ...container.files.filter(counts).map((file) => ofFile(file, false)),
+    ...container.supersededFiles.filter(counts).map((file) => ofFile(file, true)),
+  ];
+}

@@ -8,12 +8,12 @@ import { convertFrom, lastStepIn, type Checkpoint, type SavingSink } from '../..
 import type { FileSet } from '../../kimi/side-files.js';
 import { agentEntry } from '../../kimi/state.js';
 import type { RecordSink } from '../../session/sink.js';
-import type { KeptLane } from '../lane-checkpoints.js';
-import type { OpenLane, OpenOptions, Resumption } from '../reader.js';
+import { CheckpointFile } from '../checkpoint.js';
+import type { LaneReading, OpenLane, Saving } from '../reader.js';
 
 const NO_FILES: FileSet = { has: () => false, startingWith: () => [], read: () => undefined };
 
-export function openJournals(container: Container, options: OpenOptions, diagnostics: Diagnostic[]): OpenLane[] {
+export function openJournals(container: Container, options: LaneReading, diagnostics: Diagnostic[]): OpenLane[] {
   const { redactor, skim, standalone, installation } = options;
   const reader = new ContainerReader(container, {
     clean: redactor?.clean,
@@ -31,15 +31,18 @@ export function openJournals(container: Container, options: OpenOptions, diagnos
       using file = reader.open(agentId);
       yield* streamLane(inputOf(agentId, file), (outcome) => reader.finish(agentId, outcome));
     },
-    fill(open, resumption) {
-      // A zip is unpacked to a new place each time, where no checkpoint would be found again.
-      const kept = container.zip ? undefined : resumption?.checkpoints.of(agentId);
-      if (resumption && kept) return resume(inputOf(agentId, kept.file), kept, open, resumption);
+    fill(open, saving) {
       using file = reader.open(agentId);
-      const { sink, outcome } = convertLane(inputOf(agentId, file), open);
+      const input = inputOf(agentId, file);
+      if (saving) return goOn(input, file, open, saving, [container.id, redactor?.version]);
+      const { sink, outcome } = convertLane(input, open);
       // A summary has no use for the call that started a child, whose checkpoint then holds whichever lanes are read.
       if (!skim) reader.finish(agentId, outcome);
       return sink;
+    },
+    uncommittedBytes() {
+      using file = reader.open(agentId);
+      return file.size - file.committedSize();
     },
   }));
 }
@@ -57,29 +60,27 @@ function surveyParent(reader: ContainerReader, agentId: string): void {
   }
 }
 
-function resume<Sink extends RecordSink, Saved>(
+/** Reads a lane from its checkpoint on, and leaves the next. */
+function goOn<Sink extends RecordSink, Saved>(
   input: LaneInput,
-  lane: KeptLane,
+  journal: InputFile,
   open: () => Sink,
-  resumption: Resumption<Saved, Sink>,
+  saving: Saving<Saved, Sink>,
+  [sessionId, rules]: [string, string | undefined],
 ): Sink {
-  const saving = (sink: Sink): SavingSink<Saved> & { inner: Sink } => ({
-    inner: sink,
-    add: (record) => sink.add(record),
-    save: () => resumption.save(sink),
+  const checkpoint = new CheckpointFile<Checkpoint<Saved>>(sessionId, journal, 'summary', rules);
+  const savable = (inner: Sink): SavingSink<Saved> & { inner: Sink } => ({
+    inner,
+    add: (record) => inner.add(record),
+    save: () => saving.save(inner),
   });
-  const from = lane.kept.mapping as Checkpoint<Saved> | undefined;
-  const { sink, next, resumed } = convertFrom(input, {
+  const from = checkpoint.load();
+  const { sink, next } = convertFrom(input, {
     from,
-    saveFrom: lastStepIn(lane.file, from?.position),
-    open: () => saving(open()),
-    reopen(saved: Saved) {
-      const reopened = resumption.reopen(saved);
-      return reopened && saving(reopened);
-    },
+    saveFrom: lastStepIn(journal, from?.position),
+    open: () => savable(open()),
+    reopen: (saved: Saved) => savable(saving.reopen(saved)),
   });
-  lane.resumed = resumed;
-  // The old checkpoint's data were changed by going on from them.
-  lane.kept.mapping = next;
+  if (next) checkpoint.save(next.position.offset, next);
   return sink.inner;
 }

@@ -1,32 +1,76 @@
 // The sessions of Kimi's homes and zips.
-import { join } from 'node:path';
+import { dirname, sep } from 'node:path';
 import { KIMI } from '../../asr/model.js';
 import { groupBy } from '../../base/collections.js';
-import type { Diagnostic } from '../../base/diagnostics.js';
-import { describe, journalPath, lastWritten, type Container } from '../../kimi/home/container.js';
-import { chooseCopy } from '../../kimi/home/copies.js';
-import type { Candidate } from '../reader.js';
-import type { Listing } from '../selection.js';
+import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import { repairedLanes } from '../../kimi/home/backup.js';
+import { describe, homeOf, JOURNAL, lastWritten, type Container } from '../../kimi/home/container.js';
+import { extendsCopy } from '../../kimi/home/copies.js';
+import { chooseCopy } from '../choose-copy.js';
+import type { Candidate, SessionSource } from '../reader.js';
+import type { Listing, Selection } from '../selection.js';
 
-export function homeCopy(container: Container, id = container.id): Candidate<Container> {
-  const lanes = container.lanes.map((lane) => ({ ...lane, path: join(container.dir, journalPath(lane.agentId)) }));
+export function homeSource(container: Container): SessionSource<Container> {
+  const { id, dir, zip, lanes, indexRows, exportManifest = '' } = container;
+  const origin = homeOf(dir) ?? dirname(dir);
   return {
-    source: { id, nativeId: container.id, agentName: KIMI, lanes, format: 'home', place: container },
-    describe: () => describe(container),
-    lastWritten: () => lastWritten(container),
+    id,
+    nativeId: id,
+    agentName: KIMI,
+    lanes: lanes.map(({ agentId, size }) => ({ agentId, size, path: [dir, 'agents', agentId, JOURNAL].join(sep) })),
+    condition: { superseded: 0, repaired: repairedLanes(container), damagedStreams: 0 },
+    format: 'home',
+    place: container,
+    dir,
+    zip,
+    origin,
+    key: `${id}/${dir.slice(origin.length)}`,
+    context: indexRows.join() + exportManifest,
   };
 }
 
-/** The containers that have a lane, by ID. Of one that was met twice, one copy counts. */
-export function listContainers(
-  found: readonly Container[],
+export const homeCopy = (source: SessionSource<Container>): Candidate<Container> => ({
+  source,
+  describe: () => describe(source.place),
+  lastWritten: () => lastWritten(source.place),
+});
+
+export const sourcesOf = (found: readonly Container[]): SessionSource<Container>[] =>
+  found.filter(({ lanes }) => lanes.length > 0).map(homeSource);
+
+/** By ID. Of a container that was met twice, one copy counts. */
+export const listContainers = (
+  sources: readonly SessionSource<Container>[],
   diagnostics: Diagnostic[],
-): Map<string, Listing<Candidate<Container>>> {
-  const copies = groupBy(
-    found.filter(({ lanes }) => lanes.length > 0),
-    ({ id }) => id,
+): Map<string, Listing<Candidate<Container>>> =>
+  new Map(
+    Array.from(
+      groupBy(sources, ({ id }) => id),
+      ([id, copies]) => [id, { nativeId: id, choose: () => homeCopy(chooseAmong(copies, diagnostics)) }],
+    ),
   );
-  return new Map(
-    [...copies].map(([id, all]) => [id, { nativeId: id, choose: () => homeCopy(chooseCopy(all, diagnostics)) }]),
-  );
+
+function chooseAmong(copies: readonly SessionSource<Container>[], diagnostics: Diagnostic[]): SessionSource<Container> {
+  const chosen = copies.reduce((kept, next) => {
+    // Between equal journals, a folder has more side files than a zip.
+    const [first, second] = next.zip && !kept.zip ? [next, kept] : [kept, next];
+    const { used, left, isConflict } = chooseCopy(first, second, {
+      holds: (whole, part) => extendsCopy(whole.place, part.place),
+      timeOf: ({ place }) => describe(place).updatedAt,
+    });
+    const message = `session ${used.id} is also at ${used.zip ?? used.dir}, and neither copy extends the other; that later one counts, and export keeps this one as superseded`;
+    if (isConflict) diagnostics.push(diagnostic('conflicting-copies', left.zip ?? left.dir, message));
+    return used;
+  });
+  const otherCopies = copies.flatMap((copy) => (copy === chosen ? [] : copy.place));
+  return otherCopies.length > 0 ? { ...chosen, place: { ...chosen.place, otherCopies } } : chosen;
 }
+
+/** One copy of each selected container that has a lane, in the order of their IDs. */
+export const selectContainers = (
+  found: readonly Container[],
+  selection: Selection,
+  diagnostics: Diagnostic[],
+  lenient = false,
+): Container[] =>
+  selection.pick(listContainers(sourcesOf(found), diagnostics), lenient).map(({ source }) => source.place);

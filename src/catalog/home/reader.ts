@@ -1,55 +1,50 @@
 // Kimi's own files: a home, a session's folder or a zip.
 import { join } from 'node:path';
-import { stampOf } from '../../base/cache.js';
-import { unlessFileFault } from '../../base/diagnostics.js';
-import { InputFile, readWhole, sha256 } from '../../base/input-file.js';
-import { LIMITS } from '../../base/limits.js';
-import { inside } from '../../base/paths.js';
-import { repairedLanes } from '../../kimi/home/backup.js';
-import { backupPath, journalPath, outerCwd, relabel, type Container } from '../../kimi/home/container.js';
-import { mayHoldOutput, sideFilesIn } from '../../kimi/home/file-listing.js';
-import { STATE_FILE, statePaths } from '../../kimi/home/state-file.js';
-import { kimiRedactor } from '../../kimi/redaction/redactor.js';
-import { isHistoryFile, isOutputFile } from '../../kimi/side-files.js';
+import { InputFile } from '../../base/input-file.js';
+import { journalPath, type Container } from '../../kimi/home/container.js';
+import { PROMPT_HISTORY, REPLACED } from '../../kimi/home/home-files.js';
+import { findState, STATE_FILE } from '../../kimi/home/state-file.js';
+import { KIMI_GRAMMAR } from '../../kimi/redaction/redactor.js';
 import { inputsOf } from '../inventory.js';
-import type { Reader } from '../reader.js';
+import { filesBelow } from '../loose-files.js';
+import { inFile, inJournal } from '../marked-text.js';
+import type { Reader, SessionFile } from '../reader.js';
 import { openJournals } from './lanes.js';
-import { listContainers } from './list.js';
-import { partsOfContainer } from './passages.js';
+import { listContainers, sourcesOf } from './list.js';
 
 export const homeReader: Reader<Container> = {
-  list(sessions, { sources, options, diagnostics }) {
+  grammar: KIMI_GRAMMAR,
+  list({ sessions, copies, looseFiles }, { sources, options, diagnostics }) {
+    const all = sourcesOf(sources.containers);
+    for (const source of all) copies.push(source);
+    for (const home of sources.homes)
+      looseFiles.push(() => filesBelow(home, [PROMPT_HISTORY, REPLACED]).map((path) => join(home, path)));
     if (options.superseded !== undefined) return;
-    for (const [id, listing] of listContainers(sources.containers, diagnostics)) sessions.set(id, listing);
+    for (const [id, listing] of listContainers(all, diagnostics)) sessions.set(id, listing);
   },
-  open: ({ place }, options, diagnostics) => openJournals(place, options, diagnostics),
-  conditionOf: ({ place }) => ({ superseded: 0, repaired: repairedLanes(place), damagedStreams: 0 }),
-  uncommittedBytes: ({ place }, agentId) =>
-    unlessFileFault(() => {
-      using journal = new InputFile(join(place.dir, journalPath(agentId)));
-      return journal.size - journal.committedSize();
-    }),
-  savedOutputs: ({ place: { dir } }) =>
-    sideFilesIn(dir, isOutputFile, mayHoldOutput, []).map((path) => ({ path, file: join(dir, path) })),
-  readCopy({ place }, { copy = '', sha256: digest }) {
-    const bytes = isHistoryFile(copy)
-      ? unlessFileFault(() => readWhole(inside(place.dir, copy), LIMITS.mediaBytes))
-      : undefined;
-    return bytes && sha256(bytes) === digest ? bytes : undefined;
+  lanes: ({ place }, options, diagnostics) => openJournals(place, options, diagnostics),
+  files({ place }, diagnostics, folders) {
+    const state = findState(place.dir);
+    return inputsOf(place, false, diagnostics, folders).map((path) =>
+      nativeFile(path === state ? STATE_FILE : path, join(place.dir, path)),
+    );
   },
-  nameOf: ({ place }, file, agentId) => join(place.zip ?? place.dir, nativePath(file, agentId)),
-  relabel: ({ place }, diagnostics) => relabel(place, diagnostics),
-  contextStamp({ place }) {
-    // A zip is unpacked anew each time.
-    const stamp = place.zip ? undefined : stampOf(statePaths(place.dir));
-    // The cache must not hold a folder's name, which a rule may cover.
-    return stamp && sha256(`${stamp}${outerCwd(place) ?? ''}`).slice(0, 32);
-  },
-  redactor: kimiRedactor,
-  isRedacted: () => false,
-  filesOf: ({ place }) => inputsOf(place, false).map((path) => join(place.dir, path)),
-  partsOf: ({ place }, diagnostics) => partsOfContainer(place, diagnostics),
+  nameOf: ({ zip, dir }, path) => join(zip ?? dir, path),
 };
 
-export const nativePath = (file: 'lane' | 'backup' | 'state', agentId: string): string =>
-  file === 'state' ? STATE_FILE : file === 'lane' ? journalPath(agentId) : backupPath(agentId);
+/** A file as Kimi wrote it. `path` says what kind of file it is. */
+export function nativeFile(path: string, file: string): SessionFile {
+  const agentId = /^agents\/([^/]+)\/wire\.jsonl(?:\.bak)?$/.exec(path)?.[1];
+  const superseded = agentId !== undefined && path !== journalPath(agentId);
+  return {
+    path: agentId === undefined ? path : journalPath(agentId),
+    file,
+    agentId,
+    superseded,
+    *marked(redactor) {
+      using input = new InputFile(file);
+      yield* agentId === undefined ? inFile(path, input, redactor) : inJournal(redactor, input);
+    },
+    markedFrom: agentId === undefined || superseded ? undefined : inJournal,
+  };
+}

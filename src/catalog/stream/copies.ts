@@ -8,6 +8,7 @@ import { diagnostic, isFileFault, type Diagnostic } from '../../base/diagnostics
 import { openLines } from '../../base/gzip.js';
 import { entryAt } from '../../base/paths.js';
 import { PRODUCER } from '../../base/version.js';
+import { chooseCopy } from '../choose-copy.js';
 import { periodOf, readable, type StreamFile } from './files.js';
 
 /** The file that has all the records of the others; where they conflict, the later one. */
@@ -16,12 +17,13 @@ export const chooseStream = (copies: readonly StreamFile[], diagnostics: Diagnos
     if (isExcerpt(kept) !== isExcerpt(next)) return isExcerpt(kept) ? next : kept;
     // A file is derived from another to take something out of it, such as a secret (ASR-060).
     if (isDerived(kept, next) || isDerived(next, kept)) return isDerived(kept, next) ? kept : next;
-    const [ofKept, ofNext] = [keysOf(kept), keysOf(next)];
-    const [keptHasAll, nextHasAll] = [holds(ofKept, ofNext), holds(ofNext, ofKept)];
-    if (keptHasAll !== nextHasAll) return keptHasAll ? kept : next;
-    const age = (periodOf([next]).last ?? 0) - (periodOf([kept]).last ?? 0) || writtenAt(next) - writtenAt(kept);
-    const [used, left] = age >= 0 ? [next, kept] : [kept, next];
-    if (!keptHasAll) {
+    const keys = new Map([kept, next].map((file) => [file, keysOf(file)]));
+    const [first, second] = writtenAt(next) >= writtenAt(kept) ? [kept, next] : [next, kept];
+    const { used, left, isConflict } = chooseCopy(first, second, {
+      holds: (whole, part) => [...(keys.get(part) ?? [])].every((key) => keys.get(whole)?.has(key)),
+      timeOf: (file) => periodOf([file]).last,
+    });
+    if (isConflict) {
       const message = `session ${used.reference} is also at ${used.path}, and neither copy has all records of the other; that later one counts`;
       diagnostics.push(diagnostic('conflicting-copies', left.path, message));
     }
@@ -31,9 +33,6 @@ export const chooseStream = (copies: readonly StreamFile[], diagnostics: Diagnos
 const isExcerpt = ({ header }: StreamFile): boolean => header.producer.name === PRODUCER + EXCERPT_SUFFIX;
 
 const writtenAt = ({ path }: StreamFile): number => entryAt(path)?.mtimeMs ?? 0;
-
-const holds = (whole: ReadonlySet<string>, part: ReadonlySet<string>): boolean =>
-  [...part].every((key) => whole.has(key));
 
 function isDerived({ header }: StreamFile, source: StreamFile): boolean {
   const { derivedFrom } = header as { derivedFrom?: { sha256: string } };

@@ -2,6 +2,7 @@
 import { fixedSpans } from '../../kimi/redaction/fixed-parts.js';
 import * as kimi from '../../kimi/redaction/vocabulary.js';
 import type { Grammar } from '../../redact/grammar.js';
+import type { Known } from '../../redact/known.js';
 import { Redactor } from '../../redact/redactor.js';
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
@@ -20,7 +21,7 @@ const FIXED = words(`type id ts turnId inferenceId formatVersion sessionId names
 
 const PATHS = words('cwd formerCwd path oldPath repo');
 
-const ASR_GRAMMAR: Grammar = {
+export const ASR_GRAMMAR: Grammar = {
   // Our own streams carry Kimi's lines, signatures and all if they are verbatim.
   isSignatureKey: kimi.isSignatureKey,
   mayHoldSignature: kimi.mayHoldSignature,
@@ -42,4 +43,4 @@ const ASR_GRAMMAR: Grammar = {
   messageWith: (text) => ({ type: 'text', text }),
 };
 
-export const streamRedactor = (patterns?: readonly string[]): Redactor => new Redactor(ASR_GRAMMAR, patterns);
+export const streamRedactor = (known: Known): Redactor => new Redactor(ASR_GRAMMAR, known);

@@ -6,7 +6,7 @@ import { normalReference } from '../../asr/reference.js';
 import { isOurs } from '../../asr/validate/registry.js';
 import { groupBy } from '../../base/collections.js';
 import { annotate, type ContextItem } from '../../kimi/map/annotate.js';
-import type { OpenLane, OpenOptions } from '../reader.js';
+import type { LaneReading, OpenLane } from '../reader.js';
 
 export interface StreamLane {
   agentId: string;
@@ -19,13 +19,7 @@ export interface StreamLane {
   forkOf?: string;
 }
 
-export interface StreamPlace {
-  streams: StreamLane[];
-  /** How many of them fail the digest in their manifest. */
-  damagedStreams: number;
-}
-
-export const openStreams = ({ streams }: StreamPlace, { redactor, standalone }: OpenOptions): OpenLane[] =>
+export const openStreams = (streams: StreamLane[], { redactor, standalone }: LaneReading): OpenLane[] =>
   streams.map((lane) => ({
     agentId: lane.agentId,
     path: lane.path,

@@ -1,44 +1,37 @@
 // The sessions of loose streams, and of other producers' bundles.
+import { dirname } from 'node:path';
 import { normalReference, parseReference } from '../../asr/reference.js';
-import { Cache, stampOf } from '../../base/cache.js';
+import { FileFacts } from '../../base/cache.js';
 import { groupBy, sortedBy, sum } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { extentOf } from '../../base/input-file.js';
-import { referable, type Candidate, type FindContext, type Listings } from '../reader.js';
+import { chooseCopy } from '../choose-copy.js';
+import { referable, type Candidate, type Listings, type ListContext, type SessionSource } from '../reader.js';
 import { chooseStream } from './copies.js';
 import { childrenNamedIn, familiesOf, type Family } from './families.js';
 import { periodOf, streamFilesAt, type StreamFile } from './files.js';
-import type { StreamLane, StreamPlace } from './lanes.js';
+import type { StreamLane } from './lanes.js';
 
-export function listStreams(sessions: Listings, context: FindContext): void {
+export function listStreams({ sessions, copies }: Listings, context: ListContext): void {
   const { paths, sources, options, diagnostics } = context;
   if (options.superseded !== undefined) return;
-  const copies = groupBy(streamFilesAt(paths, diagnostics), ({ reference }) => reference);
+  const met = groupBy(streamFilesAt(paths, diagnostics), ({ reference }) => reference);
   const files = sortedBy(
-    Array.from(copies.values(), (all) => chooseStream(all, diagnostics)),
+    Array.from(met.values(), (all) => chooseStream(all, diagnostics)),
     ({ reference }) => reference,
   );
 
   // Either of these takes a reading of the whole file.
-  const cache = options.cache === false ? undefined : new Cache<string[]>('streams', sources.roots);
-  const remembered = (kind: string, { path }: StreamFile, find: () => string[]): string[] => {
-    const [key, stamp] = [`${kind} ${path}`, cache && stampOf([path])];
-    const value = cache?.get(key, stamp) ?? find();
-    if (value !== cache?.get(key, stamp)) cache?.set(key, stamp, value);
-    return value;
-  };
+  const facts = new FileFacts(sources.roots, options.cache !== false);
+  const remembered = <T>(kind: string, { path }: StreamFile, find: () => T): T =>
+    facts.answer(`${kind}/${path}`, path, '', find);
   const present = new Set(files.map(({ path }) => path));
-  context.onClose(() => cache?.save((key) => present.has(key.slice(key.indexOf(' ') + 1))));
+  context.onClose(() => facts.save((key) => present.has(key.slice(key.indexOf('/') + 1))));
   const damageTo = (file: StreamFile): Diagnostic[] => {
     const { listed, path } = file;
-    if (!listed || remembered('digest', file, () => [extentOf(path).sha256])[0] === listed.sha256) return [];
-    return [
-      diagnostic(
-        'bundle-damaged',
-        path,
-        'does not match its SHA-256 digest, so what is shown of it may be partial or wrong',
-      ),
-    ];
+    if (!listed || remembered('digest', file, () => extentOf(path).sha256) === listed.sha256) return [];
+    const message = 'does not match its SHA-256 digest, so what is shown of it may be partial or wrong';
+    return [diagnostic('bundle-damaged', path, message)];
   };
 
   const families = familiesOf(files, (file) => remembered('children', file, () => childrenNamedIn(file)));
@@ -52,6 +45,7 @@ export function listStreams(sessions: Listings, context: FindContext): void {
       diagnostics.push(...damage);
       return damage.length;
     });
+    copies.push(own.source);
     const earlier = sessions.get(id);
     sessions.set(id, { nativeId: family.nativeId, choose: () => (earlier ? laterOf(earlier.choose(), own) : own) });
   }
@@ -59,12 +53,18 @@ export function listStreams(sessions: Listings, context: FindContext): void {
 
 /** A home or bundle has a session's other files too, so its copy counts unless the streams go on after it. */
 const laterOf = (whole: Candidate, streams: Candidate): Candidate =>
-  (streams.lastWritten() ?? 0) > Math.max(whole.lastWritten() ?? Infinity, whole.describe().updatedAt ?? 0)
-    ? streams
-    : whole;
+  chooseCopy(streams, whole, {
+    // Loose streams have no native lines to go by, and a copy with no time of its own cannot be shown to be behind.
+    holds: (copy) => copy === whole && whole.lastWritten() === undefined,
+    timeOf: (copy) => Math.max(copy.lastWritten() ?? 0, copy.describe().updatedAt ?? 0),
+  }).used;
 
 /** A family that is a copy of one of the earlier readers' sessions gets the ID of that. */
-function idsOf(families: Family[], earlier: Listings, homeInstallation: string | undefined): Map<Family, string> {
+function idsOf(
+  families: Family[],
+  earlier: Listings['sessions'],
+  homeInstallation: string | undefined,
+): Map<Family, string> {
   const sharing = groupBy(families, ({ nativeId }) => nativeId);
   const taken = new Set(Array.from(earlier.values(), ({ nativeId }) => nativeId));
   const idOf = ({ nativeId, agentName, installation, qualifier }: Family): string => {
@@ -83,7 +83,7 @@ function streamCopy(
   id: string,
   idOfStream: ReadonlyMap<string, string | undefined>,
   countDamage: (file: StreamFile) => number,
-): Candidate<StreamPlace> {
+): Candidate<StreamLane[]> {
   const files = members.map(({ file }) => file);
   const streams = members.map(({ agentId, parentId, file: { path, reference, header } }): StreamLane => {
     const source = header.parent?.kind === 'fork' ? header.parent.session : undefined;
@@ -91,14 +91,16 @@ function streamCopy(
     return { agentId, parentId, path, reference, callId: header.parent?.callId, forkOf };
   });
   const lanes = members.map(({ agentId, file: { path, size } }) => ({ agentId, path, size }));
-  const source = {
-    id,
-    nativeId,
-    agentName,
-    installation,
-    lanes,
+  const dir = dirname(lanes[0]?.path ?? '');
+  const source: SessionSource<StreamLane[]> = {
+    ...{ id, nativeId, agentName, installation, lanes },
+    condition: { superseded: 0, repaired: [], damagedStreams: 0 },
     format: 'stream',
-    place: { streams, damagedStreams: 0 },
+    place: streams,
+    dir,
+    origin: dir,
+    key: `${nativeId}/${id}`,
+    context: JSON.stringify(streams),
   };
   let known: ReturnType<typeof periodOf> | undefined;
   const period = (): ReturnType<typeof periodOf> => (known ??= periodOf(files));
@@ -110,6 +112,6 @@ function streamCopy(
       updatedAt: period().last,
     }),
     lastWritten: () => period().last,
-    check: () => ({ ...source, place: { streams, damagedStreams: sum(files, countDamage) } }),
+    check: () => ({ ...source, condition: { ...source.condition, damagedStreams: sum(files, countDamage) } }),
   };
 }

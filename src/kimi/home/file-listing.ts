@@ -16,9 +16,6 @@ export const filesOnDisk = (dir: string): FileSet =>
 export const mayHoldHistory = (folder: string): boolean =>
   /^agents(?:\/[^/]+)?$/.test(folder) || isHistoryFile(`${folder}/`);
 
-export const mayHoldOutput = (folder: string): boolean =>
-  /^agents(?:\/[^/]+(?:\/(?:tool-results|tasks)(?:\/.*)?)?)?$/.test(folder);
-
 /** The regular files that are `wanted`, in the folders that are worth a look. Links are reported, and not followed. */
 export function sideFilesIn(
   dir: string,

@@ -11,6 +11,10 @@ import { asAbsolutePath } from '../../base/recorded-path.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';
+/** Kimi keeps each project's prompts here too, and goes on keeping them when a session is deleted. */
+export const PROMPT_HISTORY = 'user-history';
+/** Where we keep the files that a repair or a restore replaced. */
+export const REPLACED = 'kimi-asr-replaced';
 const ROW_START = '{"sessionId"';
 
 export const defaultHome = (): string => asName(process.env.KIMI_CODE_HOME) ?? join(homedir(), '.kimi-code');

@@ -2,11 +2,12 @@
 import { join } from 'node:path';
 import type { BlobRef } from '../../asr/model.js';
 import { MAIN } from '../../asr/reference.js';
-import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import { cleanText, type Cleaner } from '../../redact/cleaner.js';
 import type { LaneInput } from '../lines/lane.js';
 import type { LaneContext, LaneOutcome, Spawn } from '../map/context.js';
+import { stateCleaner } from '../redaction/cut-prompts.js';
 import type { FileSet } from '../side-files.js';
 import { agentEntry, listedAgents, stateCwd } from '../state.js';
 import { journalPath, outerCwd, type Container } from './container.js';
@@ -24,6 +25,13 @@ export interface ReadOptions {
   stateFile?: BlobRef;
 }
 
+export const cleanerOfState = ({ dir }: Container, clean: Cleaner): Cleaner =>
+  stateCleaner(clean, function* () {
+    // Whoever reads the lane reports why it cannot be read.
+    using journal = unlessFileFault(() => new InputFile(join(dir, journalPath(MAIN))));
+    yield* journal?.lines() ?? [];
+  });
+
 export class ContainerReader {
   readonly state: StateFile;
   readonly diagnostics: Diagnostic[] = [];
@@ -36,7 +44,7 @@ export class ContainerReader {
     readonly container: Container,
     private readonly options: ReadOptions = {},
   ) {
-    this.state = options.state ?? readState(container.dir, options.clean);
+    this.state = options.state ?? readState(container.dir, options.clean && cleanerOfState(container, options.clean));
     if (this.state.problem) this.diagnostics.push(this.state.problem);
     const present = new Set(container.lanes.map(({ agentId }) => agentId));
     this.agentIds = this.#parentsFirst(present);

@@ -1,7 +1,6 @@
 // Finds containers by their structure, under whatever a person names as a source.
 import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { MAIN } from '../../asr/reference.js';
 import { groupBy, upsert } from '../../base/collections.js';
 import {
   causeOf,
@@ -14,16 +13,7 @@ import {
 } from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
-import {
-  containerAt,
-  homeOf,
-  isPythonSession,
-  JOURNAL,
-  journalPath,
-  notFollowed,
-  relabel,
-  type Container,
-} from './container.js';
+import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, type Container } from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { unzip } from './zip.js';
 
@@ -39,12 +29,8 @@ export interface Visited {
   has?: (name: string) => boolean;
 }
 
-export interface FindOptions {
-  /** Saves looking into the other sessions of a large home. */
-  isWanted?: (id: string) => boolean;
-  /** The name of the format, if this is input of another kind. It is then noted in `others`, and not searched. */
-  formatOf?: (visited: Visited) => string | undefined;
-}
+/** The name of the format, if this is input of another kind. It is then noted in `others`, and not searched. */
+export type FormatOf = (visited: Visited) => string | undefined;
 
 /** Dispose of it to remove what was unpacked. */
 export class Sources implements Disposable {
@@ -52,8 +38,6 @@ export class Sources implements Disposable {
   readonly roots: string[] = [];
   /** Every copy that was met, in that order. */
   readonly containers: Container[] = [];
-  /** Sessions in a home that were not asked for, and so not looked into. */
-  readonly passedOver: Pick<Container, 'id' | 'workDirKey'>[] = [];
   /** The homes that were searched whole. */
   readonly homes: string[] = [];
   readonly others: { format: string; path: string }[] = [];
@@ -64,11 +48,11 @@ export class Sources implements Disposable {
   readonly #seen = new Set<string>();
   readonly #unpacked: string[] = [];
 
-  private constructor(private readonly options: FindOptions) {}
+  private constructor(private readonly formatOf: FormatOf) {}
 
   /** With no paths, the default home. */
-  static async find(paths: readonly string[] = [], options: FindOptions = {}): Promise<Sources> {
-    const sources = new Sources(options);
+  static async find(paths: readonly string[], formatOf: FormatOf): Promise<Sources> {
+    const sources = new Sources(formatOf);
     const named = paths.length > 0 ? paths : [defaultHome()];
     for (const path of named) await sources.#add(path);
     if (sources.roots.length > 0) return sources;
@@ -141,10 +125,6 @@ export class Sources implements Disposable {
     this.#seen.add(dir);
     try {
       const placedIn = level === 2 ? home : homeOf(dir);
-      if (level === 2 && this.options.isWanted?.(basename(dir)) === false && entryAt(join(dir, journalPath(MAIN)))) {
-        this.passedOver.push({ id: basename(dir), workDirKey: basename(dirname(dir)) });
-        return;
-      }
       const container = containerAt(dir, this.diagnostics, placedIn !== undefined);
       if (container) {
         const rows = placedIn === undefined ? undefined : this.#index(placedIn).byId.get(container.id);
@@ -180,7 +160,7 @@ export class Sources implements Disposable {
   }
 
   #isOther(visited: Visited): boolean {
-    const format = this.options.formatOf?.(visited);
+    const format = this.formatOf(visited);
     if (format !== undefined) this.others.push({ format, path: visited.path });
     return format !== undefined;
   }

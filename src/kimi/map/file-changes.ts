@@ -2,6 +2,7 @@
 import type { FileChange, FileState, SeenFile, ToolResult } from '../../asr/model.js';
 import { asName, asObject, type JsonObject } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
+import { HIDDEN_DIGEST } from '../../redact/marker.js';
 import type { Baseline, OpenCall } from './pending.js';
 import type { Body, Slot } from './slot.js';
 import type { Handler, LaneState } from './state.js';
@@ -30,7 +31,8 @@ export const fileCheckpoint: Handler = (record, slot, lane) => {
 function noteSeen(recorded: string, entry: JsonObject, slot: Slot, lane: LaneState): void {
   const [path, key, sha256] = [resolveRecorded(recorded, lane.cwd), asName(entry.key), digestOf(entry)];
   let file: SeenFile | undefined;
-  if (key !== undefined && sha256 !== undefined) file = { path, sha256, copy: `agents/${lane.context.agentId}/${key}` };
+  if (key !== undefined && (sha256 !== undefined || entry.contentHash === HIDDEN_DIGEST))
+    file = { path, sha256, copy: `agents/${lane.context.agentId}/${key}` };
   else if (entry.key === null && entry.oversize !== true) file = { path };
   if (file) (slot.notes.files ??= []).push(file);
 }

@@ -11,21 +11,20 @@ import { containerAt, describe, homeOf, lastWritten, type Container } from '../.
 import { folderFor } from '../../kimi/home/placement.js';
 import { badIndexLines, ProjectIndex, strayFiles } from '../../kimi/repair/place.js';
 import type { Problem } from '../../kimi/repair/problem.js';
+import type { RedactOptions } from '../../redact/known.js';
 import { pathHider, projectMapper } from '../move.js';
 import { examine, problemsOf, type Examination, type HomeContext } from './examine.js';
 import { Mender } from './mend.js';
 
 export type { Problem };
 
-export interface DoctorOptions extends SelectionOptions {
+export interface DoctorOptions extends SelectionOptions, RedactOptions {
   /** Kimi homes, or sessions in them. The default home if there is none. */
   sources?: readonly string[];
   /** Mend what can be mended. Without it, nothing is written. */
   fix?: boolean;
   /** Where the projects that are gone are now. */
   map?: PathMap;
-  /** The person's own redaction rules, for the paths in messages. */
-  redact?: readonly string[];
   /** Stops the call between two sessions. */
   signal?: AbortSignal;
 }
@@ -54,7 +53,7 @@ export interface DoctorReport extends Findings {
 
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
   const selection = new Selection(options);
-  const [mapper, hide] = [projectMapper(options.map), pathHider(options.redact)];
+  const [mapper, hide] = [projectMapper(options.map), pathHider(options)];
   using sources = await findKimiInputs(options.sources);
   // A damaged index is a problem here, and is not said twice.
   const diagnostics = sources.diagnostics.filter(({ code }) => code !== 'index-damaged');

@@ -8,14 +8,16 @@ import {
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { isSameDigest } from '../../archive/source-digest.js';
 import { sortedBy } from '../../base/collections.js';
 import { diagnostic, errorCode, fromError, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { digestsAside } from '../../base/digests-aside.js';
 import { ChangedError, InputFile, sha256, type Extent } from '../../base/input-file.js';
 import { MiB } from '../../base/limits.js';
 import { STREAM_BUILD, VERSION } from '../../base/version.js';
+import { CheckpointFile, isWorthCheckpoint } from '../../catalog/checkpoint.js';
 import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
-import { basisOf, storedFiles, storedState } from '../../catalog/stored-lane.js';
+import { basisOf, fileExtends, storedFiles, storedState } from '../../catalog/stored-lane.js';
 import { repairedLanes, repairWarning } from '../../kimi/home/backup.js';
 import {
   backupPath,
@@ -25,14 +27,14 @@ import {
   workDirKeyOf,
   type Container,
 } from '../../kimi/home/container.js';
-import { ContainerReader } from '../../kimi/home/reader.js';
+import { cleanerOfState, ContainerReader } from '../../kimi/home/reader.js';
 import { readState, type StateFile } from '../../kimi/home/state-file.js';
 import { tailNotice } from '../../kimi/home/tail-notice.js';
-import { convertFrom } from '../../kimi/lines/resume.js';
+import { convertFrom, lastStepIn, type Checkpoint } from '../../kimi/lines/resume.js';
 import type { LaneContext } from '../../kimi/map/context.js';
 import { agentEntry, listedAgents } from '../../kimi/state.js';
-import { cleanEntry } from './clean-entry.js';
-import type { Resumption } from './resumption.js';
+import type { Cleaner } from '../../redact/cleaner.js';
+import { cleanEntry } from './secrets.js';
 import { storeFile } from './side-files.js';
 import { StreamSink, type SavedSink, type Target } from './stream-sink.js';
 
@@ -60,7 +62,8 @@ export interface ConvertOptions extends BundleOptions {
   held?: StoredContainer;
   /** Use the state that the bundle holds, because it is later than the container's. */
   preferHeldState?: boolean;
-  resumption?: Resumption;
+  /** Whether a long journal is read from a checkpoint on, and leaves one. */
+  hasCheckpoints?: boolean;
   /** Whether what `held` has was made just as it would be now, so that it may be used again. */
   mayReuse?: boolean;
 }
@@ -90,16 +93,15 @@ class Converter {
   run(): Conversion {
     const { container, target, options } = this;
     const { held } = options;
-    const own = readState(container.dir, target.redactor?.clean);
+    const clean = target.redactor && cleanerOfState(container, target.redactor.clean);
+    const own = readState(container.dir, clean);
     // On Windows, Kimi deletes the state before it puts the next one in its place.
     const heldState =
-      held && (!own.bytes || options.preferHeldState)
-        ? storedState(target.store, held, options, target.redactor?.clean)
-        : undefined;
+      held && (!own.bytes || options.preferHeldState) ? storedState(target.store, held, options, clean) : undefined;
     const state = heldState ?? own;
     if (own.bytes) this.#read.set(own.path, { size: own.bytes.length, sha256: sha256(own.bytes) });
     if (heldState && own.problem?.code === 'unreadable') this.#diagnostics.push(own.problem);
-    const ownBlob = heldState || !own.fitsInline || options.verbatim ? this.#storeState(own) : undefined;
+    const ownBlob = heldState || !own.fitsInline || options.verbatim ? this.#storeState(own, clean) : undefined;
     if (ownBlob && !heldState) this.#files.set(own.path, ownBlob);
     const stateBlob = heldState ? this.#heldFiles.get(state.path) : ownBlob;
     this.#storeSideFiles(own.path);
@@ -178,9 +180,9 @@ class Converter {
   }
 
   /** From the bytes that the streams are made of, whatever Kimi has written since. */
-  #storeState({ path, bytes }: StateFile): StoredFile | undefined {
+  #storeState({ path, bytes }: StateFile, clean: Cleaner | undefined): StoredFile | undefined {
     if (!bytes) return undefined;
-    const cleaned = this.target.redactor?.clean(bytes);
+    const cleaned = clean?.(bytes);
     const ref = this.target.store.putBlob([cleaned?.bytes ?? bytes], 'application/json');
     return { path, ...ref, redacted: cleaned?.redaction, original: cleaned && this.#read.get(path) };
   }
@@ -198,13 +200,13 @@ class Converter {
     const file = this.#unchangedFile(path, input) ?? storeFile(this.target, path, input);
     const isExtended = (old: StoredFile): boolean =>
       old.path === file.path &&
-      (originalOf(old).sha256 === originalOf(file).sha256 || input.startsWith(originalOf(old)));
+      (isSameDigest(originalOf(old).sha256, originalOf(file).sha256) || fileExtends(input, this.target.store, old));
     const earlier = [this.#heldFiles.get(file.path) ?? [], this.options.held?.supersededFiles ?? []].flat();
     this.#extended.set(file, earlier.filter(isExtended));
     return file;
   }
 
-  /** One that had a secret is read again all the same, because the other files may have that secret too. */
+  /** One that had a secret is read again all the same, so that its digest is hidden in the journal. */
   #unchangedFile(path: string, input: InputFile): StoredFile | undefined {
     const held = this.options.mayReuse ? this.#heldFiles.get(path) : undefined;
     const isSame = held && !held.redacted && held.size === input.size && input.startsWith(originalOf(held));
@@ -227,6 +229,15 @@ class Converter {
     return stream;
   }
 
+  /** What the stream has before a checkpoint has been searched for the known values, so only the rules must be the same. */
+  #checkpointOf(journal: InputFile): CheckpointFile<Checkpoint<SavedSink>> | undefined {
+    const { hasCheckpoints, held, installation, verbatim } = this.options;
+    const { store, profile, compress, redactor } = this.target;
+    if (!hasCheckpoints || !isWorthCheckpoint(journal.size, held !== undefined)) return undefined;
+    const conditions = [profile, installation, verbatim, compress, redactor?.ruleIds, redactor?.known.exempt];
+    return new CheckpointFile(this.container.id, journal, ['export', store.root], conditions);
+  }
+
   #convertBackup(reader: ContainerReader, agentId: string, file: InputFile): StoredStream {
     const { stream } = this.#convertLines(reader, agentId, file, backupPath(agentId));
     this.#diagnostics.push(repairWarning(file.path, true));
@@ -241,24 +252,25 @@ class Converter {
   ): { stream: StoredStream; context: LaneContext; raw?: StoredFile } {
     const { held, verbatim, mayReuse = false } = this.options;
     const isJournal = path === journalPath(agentId);
-    const resumption = isJournal ? this.options.resumption : undefined;
     const versions = [
       ...(held ? streamsOf(held) : []).flatMap((old) => (old.agentId === agentId ? { old, extent: old.journal } : [])),
       ...[this.#heldFiles.get(path) ?? []].flat().map((old) => ({ old, extent: originalOf(old) })),
     ];
     const committed = file.committedSize();
     const sizes = [file.size, committed, ...versions.map(({ extent }) => extent.size)];
-    const plan = resumption?.planFor(agentId, file, mayReuse);
+    const checkpoint = isJournal ? this.#checkpointOf(file) : undefined;
+    const from = held && mayReuse ? checkpoint?.load() : undefined;
     // Going on from a checkpoint is mostly hashing, which two threads can share. Otherwise the digests come
     // first, so that the check below covers every other read.
-    const isShared = plan?.from !== undefined && file.size >= SHARED_HASHING_BYTES && !this.#hasMetWriter;
+    const isShared = from !== undefined && file.size >= SHARED_HASHING_BYTES && !this.#hasMetWriter;
     const early = isShared ? undefined : file.digestsAt(sizes);
     const getDigests = early ? (): typeof early => early : digestsAside(file, sizes);
 
     const input = reader.input(agentId, file);
     const current = held?.streams.find((stream) => stream.agentId === agentId);
     const converted = convertFrom(input, {
-      ...plan,
+      from,
+      saveFrom: checkpoint && lastStepIn(file, from?.position),
       open: () => new StreamSink(this.target, input.context),
       reopen: (saved: SavedSink) => current && StreamSink.reopen(this.target, input.context, current, saved),
     });
@@ -266,7 +278,9 @@ class Converter {
     const digests = getDigests();
     const extentAt = (size: number): Extent => ({ size, sha256: digests.get(size) ?? '' });
     const [whole, journal] = [extentAt(file.size), extentAt(committed)];
-    const extended = versions.filter(({ extent }) => digests.get(extent.size) === extent.sha256).map(({ old }) => old);
+    const extended = versions
+      .filter(({ extent }) => isSameDigest(digests.get(extent.size), extent.sha256))
+      .map(({ old }) => old);
     const raw = isJournal && verbatim && sink.rebuiltSize !== file.size ? this.#storeFile(path, file) : undefined;
     // An append is harmless, but the first engine rewrites a journal in place.
     if (file.touched && (isShared || !file.startsWith(whole))) {
@@ -275,7 +289,7 @@ class Converter {
     }
 
     this.#read.set(path, whole);
-    resumption?.note(agentId, file, converted.next);
+    if (converted.next) checkpoint?.save(converted.next.position.offset, converted.next);
     if (converted.resumed) this.#resumed++;
     // A backup's damage is why it was made, and is no news.
     if (isJournal) reader.finish(agentId, converted.outcome);

@@ -28,9 +28,16 @@ function* readableLines(path: string): Generator<string> {
   }
 }
 
+/** Layouts 1 and 2 note the digest of each redacted line's original, which would test a guess. */
+function cleanLine(bytes: Buffer, redactor: Redactor | undefined): Buffer {
+  if (!redactor) return bytes;
+  const text = (redactor.clean(bytes)?.bytes ?? bytes).toString('latin1');
+  return Buffer.from(text.replace(/(?<="signatures":\d+),"original":"[0-9a-f]{16}"/g, ''), 'latin1');
+}
+
 function* cleanedLines(path: string, redactor: Redactor | undefined): Generator<Buffer> {
   using file = openLines(path);
-  const clean = (bytes: Buffer): Buffer => redactor?.clean(bytes)?.bytes ?? bytes;
+  const clean = (bytes: Buffer): Buffer => cleanLine(bytes, redactor);
   for (const { bytes, overflow } of file.lines({ limit: STREAM_LINE_BYTES })) {
     yield* overflow?.() ?? [clean(bytes)];
     yield Buffer.from('\n');
@@ -47,7 +54,7 @@ export function rescueLines(old: StoredStream, successor: StoredStream, target: 
   if (!stats?.isFile() || stats.size === old.size) return undefined;
   const kept = new Set(readableLines(store.locate(successor.path)));
   if ([...readableLines(path)].every((line) => kept.has(line))) return undefined;
-  const lines = Array.from(linesLeft(path), (bytes) => [redactor?.clean(bytes)?.bytes ?? bytes, Buffer.from('\n')]);
+  const lines = Array.from(linesLeft(path), (bytes) => [cleanLine(bytes, redactor), Buffer.from('\n')]);
   return { path: `rescued/${old.agentId}.jsonl`, ...store.putBlob(lines.flat(), 'application/jsonl') };
 }
 

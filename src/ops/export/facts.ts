@@ -1,10 +1,11 @@
 // What a home records outside its journals. A fact that no stream owns implies no session.
-import { forgottenKey, identityOf, type Manifest, type StoredFact } from '../../archive/manifest.js';
+import { factBlobsOf, forgottenKey, identityOf, type Manifest, type StoredFact } from '../../archive/manifest.js';
+import { Store } from '../../archive/store.js';
 import { addCounts, type Counts } from '../../base/collections.js';
-import type { Diagnostic } from '../../base/diagnostics.js';
+import { unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { sha256, withoutBom } from '../../base/input-file.js';
-import { asName, asObject } from '../../base/json.js';
 import { parseObject } from '../../base/json-scan.js';
+import { asName, asObject } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Container } from '../../kimi/home/container.js';
 import { readWorkspaces, type Fact } from '../../kimi/home/home-files.js';
@@ -20,7 +21,7 @@ export interface HomeFacts {
 
 /** What belongs to a session that was found but not selected is neither. */
 export function gatherFacts(sources: Sources, selected: readonly Container[], diagnostics: Diagnostic[]): HomeFacts {
-  const withLanes = [...sources.containers.filter(({ lanes }) => lanes.length > 0), ...sources.passedOver];
+  const withLanes = sources.containers.filter(({ lanes }) => lanes.length > 0);
   const ids = new Set<string | undefined>(withLanes.map(({ id }) => id));
   const keysOf = (containers: readonly Pick<Container, 'workDirKey'>[]): Set<string | undefined> =>
     new Set(containers.flatMap(({ workDirKey }) => workDirKey ?? []));
@@ -54,7 +55,7 @@ export function mergeFacts(
 ): boolean {
   const store = ({ source, bytes: original }: Fact): StoredFact => {
     const cleaned = target.redactor?.clean(original);
-    addCounts(secrets, cleaned?.redaction.secrets);
+    addCounts(secrets, cleaned?.redaction?.secrets);
     const bytes = cleaned?.bytes ?? original;
     const { value, exact } = parseObject(bytes);
     const label = target.redactor?.value(source) ?? source;
@@ -99,6 +100,11 @@ export function mergeFacts(
   });
   return JSON.stringify([manifest.unassigned, manifest.workspaces]) !== before;
 }
+
+export const textOfFacts = (manifest: Manifest, store: Store): Buffer[] => [
+  Buffer.from(JSON.stringify([manifest.unassigned, manifest.workspaces])),
+  ...factBlobsOf(manifest).flatMap(({ blob }) => unlessFileFault(() => store.readBlob(blob)) ?? []),
+];
 
 /** The session that a fact mentions. */
 export const subjectOf = (fact: StoredFact): string | undefined =>

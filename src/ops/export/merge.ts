@@ -8,18 +8,49 @@ import {
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { isKeyed, isSameDigest } from '../../archive/source-digest.js';
 import { MAIN, mainFirst } from '../../asr/reference.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { fileStartsWith } from '../../base/input-file.js';
 import { entryAt } from '../../base/paths.js';
-import { beginsWith } from '../../catalog/same-lines.js';
-import { nativeLines } from '../../catalog/stored-lane.js';
-import { journalPath, type Container } from '../../kimi/home/container.js';
+import { credibleTime } from '../../base/time.js';
+import { chooseCopy, isLater } from '../../catalog/choose-copy.js';
+import { beginsWith, isSameLine, standsFor } from '../../catalog/same-lines.js';
+import { journalExtends, nativeLines } from '../../catalog/stored-lane.js';
+import { describe, journalPath, type Container } from '../../kimi/home/container.js';
+import { readState } from '../../kimi/home/state-file.js';
+import type { SourceLine } from '../../kimi/lines/journal.js';
+import { listedAgents } from '../../kimi/state.js';
+import { MARKER_START } from '../../redact/marker.js';
 import type { Conversion } from './convert.js';
 import { rescueLines } from './damaged-stream.js';
-import type { Standing } from './standing.js';
 import type { Target } from './stream-sink.js';
+
+/**
+ * `current`: the copy takes the place of the bundle's. `older-state`: its journals have all that the bundle's have, but
+ * the bundle's state is later. `older`: the bundle's stays current, and whatever only the copy has is kept beside it.
+ */
+export type Rank = 'current' | 'older-state' | 'older';
+
+export function rankOf(copy: Container, held: StoredContainer, { store, profile }: Target): Rank {
+  const state = readState(copy.dir).value;
+  const { updatedAt } = describe(copy, state);
+  // Kimi cuts its journals, so a copy that is not behind in time is current whatever it lacks.
+  if (updatedAt === undefined || !isLater(held.updatedAt, updatedAt)) return 'current';
+  const present = new Set(copy.lanes.map(({ agentId }) => agentId));
+  const isExtended = (stream: StoredStream): boolean =>
+    !present.has(stream.agentId) || journalExtends(join(copy.dir, journalPath(stream.agentId)), store, stream, profile);
+  const { used } = chooseCopy<'held' | 'copy'>('held', 'copy', {
+    holds: (whole) => whole === 'copy' && held.streams.every(isExtended),
+    timeOf: (each) => (each === 'held' ? held.updatedAt : updatedAt),
+  });
+  if (used === 'held') return 'older';
+  // A state that knows of an agent which the bundle has never seen cannot be the earlier one.
+  const known = new Set(held.streams.map(({ agentId }) => agentId));
+  const isAhead = listedAgents(state).some((agentId) => present.has(agentId) && !known.has(agentId));
+  return isAhead || credibleTime(updatedAt) === undefined ? 'current' : 'older-state';
+}
 
 export interface Merge {
   stored: StoredContainer;
@@ -28,10 +59,10 @@ export interface Merge {
 
 export function mergeCopy(
   held: StoredContainer,
-  copy: { container: Container; conversion: Conversion; standing: Standing },
+  copy: { container: Container; conversion: Conversion; rank: Rank },
   target: Target,
 ): Merge {
-  return new Merger(held, copy.container, copy.conversion, copy.standing, target).run();
+  return new Merger(held, copy.container, copy.conversion, copy.rank, target).run();
 }
 
 class Merger {
@@ -48,7 +79,7 @@ class Merger {
     private readonly held: StoredContainer,
     private readonly container: Container,
     private readonly conversion: Conversion,
-    private readonly standing: Standing,
+    private readonly rank: Rank,
     private readonly target: Target,
   ) {
     this.#fresh = conversion.stored;
@@ -61,22 +92,26 @@ class Merger {
   run(): Merge {
     const [held, fresh] = [this.held, this.#fresh];
     for (const stream of mainFirst(fresh.streams)) this.#addStream(stream);
-    if (this.#isOtherHistory && this.standing === 'leads') this.#supersedeUnlisted();
+    if (this.#isOtherHistory && this.rank === 'current') this.#supersedeUnlisted();
     for (const backup of fresh.superseded) this.#addVersion(backup);
     for (const file of fresh.files) this.#addFile(file);
     // A state that is merely older is no history. One that came with new lines may be later than its clock says.
-    if (fresh.streams.some(({ journal }) => held.streams.every((old) => old.journal.sha256 !== journal.sha256)))
+    if (
+      fresh.streams.some(({ journal }) =>
+        held.streams.every((old) => !isSameDigest(old.journal.sha256, journal.sha256)),
+      )
+    )
       this.#supersededFiles.push(...fresh.supersededFiles);
-    const leads = this.standing === 'leads' && fresh.streams.length > 0;
-    if (leads && fresh.state?.sound && !this.conversion.hasHeldState && !this.#isNew(fresh.state.path))
+    const isCurrent = this.rank === 'current' && fresh.streams.length > 0;
+    if (isCurrent && fresh.state?.sound && !this.conversion.hasHeldState && !this.#isNew(fresh.state.path))
       this.#files.delete(fresh.state.path);
 
-    const entry = leads ? fresh : held;
+    const entry = isCurrent ? fresh : held;
     const stored: StoredContainer = {
       ...entry,
       // An archive has no index row, and must not take away the one that a home gave.
       indexRows: entry.indexRows.length > 0 ? entry.indexRows : held.indexRows,
-      lastWritten: this.standing === 'trails' ? held.lastWritten : (fresh.lastWritten ?? held.lastWritten),
+      lastWritten: this.rank === 'older' ? held.lastWritten : (fresh.lastWritten ?? held.lastWritten),
       markers: held.markers,
       recalled: held.recalled,
       files: sortedBy(this.#files.values(), ({ path }) => path),
@@ -92,20 +127,31 @@ class Merger {
   }
 
   #extends(fresh: StoredStream | StoredFile, old: StoredStream | StoredFile): boolean {
-    return this.conversion.extended.get(fresh)?.includes(old) === true;
+    if (this.conversion.extended.get(fresh)?.includes(old)) return true;
+    // Another machine's key may have made the digest.
+    const isLane = 'journal' in fresh && 'journal' in old && fresh.agentId === old.agentId;
+    return isLane && isKeyed(old.journal.sha256) && this.#holdsLinesOf(fresh, old);
   }
 
+  /** One of the two is the copy's. That has a marker for all that is known to be secret, so its plain text is other text. */
   #holdsLinesOf(whole: StoredStream, part: StoredStream): boolean {
-    const { store, profile } = this.target;
+    const { store, profile, redactor } = this.target;
+    const isWholeFresh = this.conversion.extended.has(whole);
+    const agree = (one: SourceLine, other: SourceLine): boolean => {
+      const [fresh, held] = isWholeFresh ? [one, other] : [other, one];
+      const displaced: string[] = [];
+      standsFor(held, fresh, (marker, text) => text.includes(MARKER_START) || displaced.push(marker));
+      return isSameLine(one, other) && displaced.every((marker) => redactor?.known.exempt.includes(marker));
+    };
     return (
       [whole, part].every((stream) => store.hasStream(stream)) &&
-      beginsWith(nativeLines(store, whole, profile), nativeLines(store, part, profile))
+      beginsWith(nativeLines(store, whole, profile), nativeLines(store, part, profile), agree)
     );
   }
 
   #addStream(fresh: StoredStream): void {
     const current = this.#streams.get(fresh.agentId);
-    if (this.standing === 'trails' && (current || this.#isOtherHistory)) {
+    if (this.rank === 'older' && (current || this.#isOtherHistory)) {
       if (current && this.#holdsLinesOf(current, fresh)) return;
       this.#isOtherHistory ||= fresh.agentId === MAIN;
       const versions = this.#superseded.filter(({ agentId }) => agentId === fresh.agentId);
@@ -114,7 +160,7 @@ class Merger {
       this.#tell(fresh, 'has lines that the later copy in the bundle has not; they are kept as superseded');
       return;
     }
-    if (this.standing === 'adds' && current?.sha256 === fresh.sha256 && this.target.store.hasStream(current)) return;
+    if (this.rank === 'older-state' && current?.sha256 === fresh.sha256 && this.target.store.hasStream(current)) return;
     this.#streams.set(fresh.agentId, fresh);
     this.#dropVersionsWithin(fresh);
     const raw = this.#files.get(journalPath(fresh.agentId));
@@ -182,7 +228,7 @@ class Merger {
     const lane = this.#fresh.streams.find(({ agentId }) => journalPath(agentId) === path);
     const replaces = lane
       ? this.#streams.get(lane.agentId) === lane
-      : this.standing === 'leads' || (!isState && (!current || this.#extends(fresh, current)));
+      : this.rank === 'current' || (!isState && (!current || this.#extends(fresh, current)));
     if (current && !lane && !(isState && replaces) && this.#hasMoreThan(current, fresh)) return;
     if (!replaces && isState) return;
 
@@ -196,10 +242,10 @@ class Merger {
 
   /** Whether the copy's file is only the start of the bundle's, and nothing says that it is the later one. */
   #hasMoreThan(current: StoredFile, fresh: StoredFile): boolean {
-    const isLater = this.standing === 'leads' && this.#fresh.updatedAt !== this.held.updatedAt;
+    const isNewer = this.rank === 'current' && this.#fresh.updatedAt !== this.held.updatedAt;
     const { store } = this.target;
     return (
-      !isLater &&
+      !isNewer &&
       originalOf(fresh).size < originalOf(current).size &&
       store.hasBlob(current.blob) &&
       fileStartsWith(store.locate(blobPath(current.blob)), { size: fresh.size, sha256: hexOf(fresh.blob) })

@@ -4,10 +4,11 @@ import { PROFILES, type Profile } from '../../asr/meta.js';
 import { UsageError } from '../../base/diagnostics.js';
 import type { RunOptions } from '../../base/pool.js';
 import type { SelectionOptions } from '../../catalog/selection.js';
-import { isCustomRule } from '../../redact/rule.js';
-import type { UnassignedPolicy } from './report.js';
+import { ruleIdsOf, type Known, type RedactOptions } from '../../redact/known.js';
 
-export interface ExportOptions extends SelectionOptions, RunOptions {
+export type UnassignedPolicy = 'all' | 'none';
+
+export interface ExportOptions extends SelectionOptions, RunOptions, RedactOptions {
   /** Homes, folders above or inside one, containers, journals or `kimi export` archives. The default home if empty. */
   sources?: readonly string[];
   output: string;
@@ -19,8 +20,6 @@ export interface ExportOptions extends SelectionOptions, RunOptions {
   verbatim?: boolean;
   /** Store the streams as gzip, or with `false` as plain text. By default the bundle stays as it is. */
   compress?: boolean;
-  /** Further secrets, as regular expressions. */
-  redact?: readonly string[];
   /** `all` by default, or `none` when a filter is given. */
   unassigned?: UnassignedPolicy;
   /** With `false`, a session that was forgotten stays out even when `sessions` names it. */
@@ -53,8 +52,8 @@ export function settingsOf({
   return { profile, installation, verbatim };
 }
 
-export const hasOtherRule = (rules: string[], than: string[]): boolean =>
-  rules.some((rule) => isCustomRule(rule) && !than.includes(rule));
+export const rulesInForce = ({ options, known }: { options: BundleOptions; known: Known }): string[] =>
+  options.verbatim ? [] : ruleIdsOf(known.patterns);
 
 export function refuseMixing(root: string, has: BundleOptions, asked: BundleOptions): void {
   const named = ({ installation }: BundleOptions): string =>

@@ -1,23 +1,26 @@
 // Which containers an export has to look at.
-import { forgottenKey, type Manifest, type StoredContainer } from '../../archive/manifest.js';
+import { join } from 'node:path';
 import type { IsNeeded } from '../../archive/manifest-lines.js';
+import {
+  blobsOf,
+  forgottenKey,
+  pathsOf,
+  streamsOf,
+  type Manifest,
+  type StoredContainer,
+} from '../../archive/manifest.js';
+import { BUNDLE_MANIFEST } from '../../asr/model.js';
+import { Cache, stampOf } from '../../base/cache.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { STREAM_BUILD } from '../../base/version.js';
+import { inputsOf, surroundingsOf } from '../../catalog/inventory.js';
 import type { Container } from '../../kimi/home/container.js';
-import type { ExportOptions } from './options.js';
-import { needsRecoding } from './recode.js';
-import { isStale } from './refresh.js';
+import { kimiRedactor } from '../../kimi/redaction/redactor.js';
+import { versionOf, type Known } from '../../redact/known.js';
+import type { ContainerTask, Update } from './container-job.js';
+import { rulesInForce, type ExportOptions } from './options.js';
+import { isStale, needsRepacking } from './refresh.js';
 import type { RunFacts } from './report.js';
-import { KnownUnchanged } from './unchanged.js';
-import type { UpdateTask } from './update.js';
-
-/** By its line of the manifest, whether a container may have to change. It may say yes in vain. */
-export function namedOrStale(selected: readonly Container[], rules: readonly string[]): IsNeeded {
-  const ids = new Set(selected.map(({ id }) => id));
-  const upToDate = [`"rules":${JSON.stringify(rules)}`, `"build":"${STREAM_BUILD}"`];
-  return (id, entry) =>
-    ids.has(id) || entry.includes('"writtenBy":') || !upToDate.every((field) => entry.includes(field));
-}
 
 /** A forgotten session comes back only when it is asked for by name. */
 export function withoutForgotten(
@@ -37,26 +40,123 @@ export function withoutForgotten(
   });
 }
 
-type Pairing = Pick<UpdateTask, 'container' | 'earlier'>;
+type Pairing = Pick<ContainerTask, 'container' | 'earlier' | 'unsearched'>;
 
-/** The containers that may have changed, and those of the bundle that a new version or rule makes stale. */
-export function plan(
-  wanted: Container[],
-  manifest: Manifest,
-  rules: string[],
-  known: KnownUnchanged | undefined,
-  run: RunFacts,
-): Pairing[] {
-  const others = new Map(manifest.containers);
-  const isBehind = (held: StoredContainer): boolean =>
-    isStale(held, rules) || needsRecoding(held, manifest.options.compress);
-  const tasks = wanted.flatMap((container): Pairing[] => {
-    const earlier = others.get(container.id);
-    others.delete(container.id);
-    if (!known?.has(container, earlier) || !earlier || container.otherCopies || isBehind(earlier))
-      return [{ container, earlier }];
-    run.unchanged += earlier.streams.length;
-    return [];
-  });
-  return [...tasks, ...[...others.values()].filter((earlier) => isBehind(earlier)).map((earlier) => ({ earlier }))];
+/** What the last export found of one container. It lies in the cache, since a bundle's bytes depend on no clock. */
+interface Checked {
+  /** A stamp of the source and of the bundle's files, when the bundle had all of the source. */
+  unchanged?: string;
+  /** Stamps of the entry and of the known values that it has been searched for. */
+  fingerprints?: string;
+  markers?: string;
 }
+
+/** Knows by their files' times and sizes, without reading them, the containers that need no work. */
+export class Plan {
+  readonly #cache?: Cache<Checked>;
+  /** Each source as it was before this run read it. */
+  readonly #before = new Map<string, string | undefined>();
+  /** The versions of the known values: of those that have fingerprints, and of the rest. */
+  #versions?: { fingerprints: string; markers: string };
+
+  /** `ofSources` is the version of the values that the sources give away. */
+  constructor(
+    private readonly root: string,
+    private readonly verbatim: boolean,
+    private readonly ofSources: string,
+    useCache: boolean,
+  ) {
+    if (useCache) this.#cache = new Cache('rows', ['export', root]);
+  }
+
+  /** By its line of the manifest, whether a container may have to change. It may say yes in vain. */
+  isNeeded(selected: readonly Container[], rules: readonly string[]): IsNeeded {
+    const ids = new Set(selected.map(({ id }) => id));
+    const upToDate = [`"rules":${JSON.stringify(rules)}`, `"build":"${STREAM_BUILD}"`];
+    let isAllClean: boolean | undefined;
+    return (id, entry) =>
+      ids.has(id) ||
+      !(isAllClean ??= this.verbatim || this.#cache?.get(WHOLE_BUNDLE)?.fingerprints === this.#bundleStamp()) ||
+      /"(?:writtenBy|markers)":/.test(entry) ||
+      !upToDate.every((field) => entry.includes(field));
+  }
+
+  /** The containers that may have changed, and those of the bundle that a new version, rule or value may concern. */
+  tasks(wanted: readonly Container[], manifest: Manifest, known: Known, run: RunFacts): Pairing[] {
+    const rules = rulesInForce({ options: manifest.options, known });
+    const isBehind = (held: StoredContainer): boolean =>
+      isStale(held, rules) || needsRepacking(held, manifest.options.compress);
+    if (!this.verbatim && kimiRedactor(known).knowsValues)
+      this.#versions = { fingerprints: versionOf({ ...known, markers: [] }), markers: known.markers.join() };
+
+    const others = new Map(manifest.containers);
+    const pairs = wanted.map((container) => {
+      const earlier = others.get(container.id);
+      others.delete(container.id);
+      this.#before.set(container.id, this.#cache && this.#sourceStamp(container));
+      return { container, earlier };
+    });
+    return [...pairs, ...Array.from(others.values(), (earlier) => ({ container: undefined, earlier }))].flatMap(
+      (pair): Pairing[] => {
+        const { container, earlier } = pair;
+        if (!earlier) return [pair];
+        const [checked, now] = [this.#cache?.get(earlier.id), this.#checksOf(earlier)];
+        const unsearched =
+          checked?.markers !== now.markers
+            ? 'all'
+            : checked?.fingerprints !== now.fingerprints
+              ? 'fingerprints'
+              : undefined;
+        const isUnchanged =
+          now.unchanged !== undefined && now.unchanged === checked?.unchanged && !container?.otherCopies;
+        if ((container && !isUnchanged) || (unsearched && this.#versions) || isBehind(earlier))
+          return [{ ...pair, unsearched }];
+        if (container) run.unchanged += earlier.streams.length;
+        return [];
+      },
+    );
+  }
+
+  /** Call it after the commit, with what became of each task. */
+  save(results: readonly [id: string, Pick<Update, 'current' | 'isClean'>][], { containers, others }: Manifest): void {
+    const cache = this.#cache;
+    if (!cache) return;
+    for (const [id, { current, isClean }] of results) {
+      const stored = containers.get(id);
+      const now = stored && isClean ? this.#checksOf(stored) : undefined;
+      cache.set(id, now && { ...now, unchanged: current ? now.unchanged : undefined });
+    }
+    const stamp = results.every(([, { isClean }]) => isClean) ? this.#bundleStamp() : undefined;
+    if (cache.get(WHOLE_BUNDLE)?.fingerprints !== stamp) cache.set(WHOLE_BUNDLE, { fingerprints: stamp });
+    cache.save((id) => id === WHOLE_BUNDLE || containers.has(id) || others?.has(id) === true);
+  }
+
+  #bundleStamp(): string {
+    return stampOf([join(this.root, BUNDLE_MANIFEST)], { ours: true, context: this.ofSources }) ?? '';
+  }
+
+  #checksOf(stored: StoredContainer): Checked {
+    const source = stored.fingerprint && this.#before.get(stored.id);
+    const paths = source ? pathsOf(stored).map((path) => join(this.root, path)) : [];
+    const unchanged = source && stampOf(paths, { ours: true, context: `${source}${stored.fingerprint}` });
+    if (!this.#versions) return { unchanged };
+    const contents = [...streamsOf(stored).map(({ sha256 }) => sha256), ...blobsOf(stored), ...stored.indexRows].join();
+    const stamp = (version: string): string | undefined => stampOf([], { context: contents + version });
+    return { unchanged, fingerprints: stamp(this.#versions.fingerprints), markers: stamp(this.#versions.markers) };
+  }
+
+  #sourceStamp(container: Container): string | undefined {
+    if (container.zip) return undefined;
+    const diagnostics: Diagnostic[] = [];
+    const paths = inputsOf(container, this.verbatim, diagnostics);
+    const context = JSON.stringify([container.dir, surroundingsOf(container), paths]);
+    const stamp = stampOf(
+      paths.map((path) => join(container.dir, path)),
+      { context },
+    );
+    return diagnostics.every(({ severity }) => severity !== 'error') ? stamp : undefined;
+  }
+}
+
+/** No session has this ID. */
+const WHOLE_BUNDLE = '/';

@@ -2,23 +2,27 @@
 import {
   blobPath,
   hexOf,
+  streamsOf,
   type BundleOptions,
   type StoredContainer,
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { StreamFile } from '../../archive/stream-file.js';
+import type { Redaction } from '../../asr/model.js';
 import { sortedBy, uniqueBy } from '../../base/collections.js';
 import { fromError, isFileFault, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
+import { openLines } from '../../base/gzip.js';
 import { InputFile } from '../../base/input-file.js';
-import type { JsonObject } from '../../base/json.js';
 import { isNewerVersion, STREAM_BUILD, VERSION } from '../../base/version.js';
-import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.js';
+import { basisOf, cleanContext, nativeLines, storedContext } from '../../catalog/stored-lane.js';
 import { STATE_FILE } from '../../kimi/home/state-file.js';
+import type { SourceLine } from '../../kimi/lines/journal.js';
 import { convertLane } from '../../kimi/lines/lane.js';
-import { mergeRedactions } from '../../redact/cleaner.js';
-import { isCustomRule } from '../../redact/rule.js';
-import { cleanEntry } from './clean-entry.js';
+import { isCustomRule, keyedRule } from '../../redact/known.js';
+import { markersIn } from '../../redact/marker.js';
 import { scrubStream } from './damaged-stream.js';
+import { cleanEntry, noteAfterSwaps } from './secrets.js';
 import { storeFile } from './side-files.js';
 import { StreamSink, type Target } from './stream-sink.js';
 
@@ -57,7 +61,9 @@ export function refreshContainer(
   const others = uniqueBy([...files, ...container.supersededFiles.map(file), ...all], ({ path, blob }) => path + blob);
   const refreshed = cleanEntry(target.redactor, {
     ...container,
-    rules: [...new Set([...container.rules.filter(isCustomRule), ...(target.redactor?.ruleIds ?? [])])].sort(),
+    rules: [
+      ...new Set([...container.rules.filter(isCustomRule).map(keyedRule), ...(target.redactor?.ruleIds ?? [])]),
+    ].sort(),
     writtenBy: VERSION,
     build: STREAM_BUILD,
     files: sortedBy(files, ({ path }) => path),
@@ -93,20 +99,48 @@ function refreshStream(
   // A new digest must not vouch for damage.
   store.requireWhole(stream);
 
-  const context = storedContext(store, container, stream, options);
-  const cleaned = context.state && redactor?.clean(Buffer.from(JSON.stringify(context.state)));
-  if (cleaned) context.state = JSON.parse(cleaned.bytes.toString()) as JsonObject;
-  context.stateRedacted = mergeRedactions(context.stateRedacted, cleaned?.redaction);
-  context.spawn = context.spawn && {
-    ...context.spawn,
-    role: redactor?.value(context.spawn.role) ?? context.spawn.role,
-  };
+  let context = storedContext(store, container, stream, options);
+  const noted = (note: Redaction | undefined, bytes: Buffer): Redaction | undefined =>
+    redactor && note ? noteAfterSwaps(note, markersIn([bytes]), redactor.known) : note;
+  context.stateRedacted = noted(context.stateRedacted, Buffer.from(JSON.stringify(context.state ?? null)));
+  if (redactor) context = cleanContext(context, { store, container, options }, redactor);
   if (context.stateFile) {
     const { blob, size, mimeType } = refreshFile({ path: STATE_FILE, ...context.stateFile }, target);
     context.stateFile = { blob, size, mimeType };
   }
-  const lines = (): ReturnType<typeof nativeLines> => nativeLines(store, stream, options.profile);
+  function* lines(): Generator<SourceLine> {
+    for (const line of nativeLines(store, stream, options.profile))
+      yield { ...line, redacted: noted(line.redacted, line.bytes) };
+  }
   const converted = convertLane({ context, lines, clean: redactor?.clean }, () => new StreamSink(target, context));
   using sink = converted.sink;
   return sink.finish(stream.journal, stream.uncommittedBytes, converted.outcome);
+}
+
+export const isPackedAsAsked = ({ compressed }: StoredStream, compress: boolean | undefined): boolean =>
+  Boolean(compressed) === Boolean(compress);
+
+export const needsRepacking = (container: StoredContainer, compress: boolean | undefined): boolean =>
+  !streamsOf(container).every((stream) => isPackedAsAsked(stream, compress));
+
+/** `--compress` and `--no-compress` for the streams that a bundle already has. Their text stays as it is. */
+export function repack(
+  container: StoredContainer,
+  { store, compress }: Target,
+  diagnostics: Diagnostic[],
+): StoredContainer {
+  const repacked = (stream: StoredStream): StoredStream => {
+    if (isPackedAsAsked(stream, compress)) return stream;
+    // A new digest must not vouch for damage.
+    const damage = store.damageTo(stream.path, stream.sha256);
+    if (damage) {
+      diagnostics.push(fromError('bundle-damaged', store.root, damage));
+      return stream;
+    }
+    using text = openLines(store.locate(stream.path));
+    using file = new StreamFile(store, compress);
+    for (const chunk of text.chunks()) file.write(chunk);
+    return { ...stream, ...file.finish() };
+  };
+  return { ...container, streams: container.streams.map(repacked), superseded: container.superseded.map(repacked) };
 }

@@ -1,10 +1,11 @@
-import type { StoredContainer } from '../../archive/manifest.js';
+import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
 import type { Profile } from '../../asr/meta.js';
 import type { Loss } from '../../asr/model.js';
 import { addCounts, compare, newCounts, sum, total, type Counts } from '../../base/collections.js';
-import { countSeverity, UsageError, type Diagnostic } from '../../base/diagnostics.js';
-
-export type UnassignedPolicy = 'all' | 'none';
+import { countSeverity, diagnostic, plural, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import type { Selection } from '../../catalog/selection.js';
+import type { HomeFacts } from './facts.js';
+import type { ExportOptions, UnassignedPolicy } from './options.js';
 
 /** The figures cover the selected sessions as the bundle now holds them, unchanged ones included. */
 export interface ExportReport {
@@ -122,3 +123,55 @@ export function reportOn(
 
 const inOrder = (counts: Counts): Counts =>
   Object.fromEntries(Object.entries(counts).sort(([a], [b]) => compare(a, b)));
+
+/** What a run knows before it opens the bundle. */
+export function newRun(
+  root: string,
+  { profile, verbatim }: BundleOptions,
+  options: ExportOptions,
+  selection: Selection,
+  facts: HomeFacts,
+  unidentifiedSources: number,
+  diagnostics: Diagnostic[],
+): RunFacts {
+  const unassigned = options.unassigned ?? (selection.isFiltered ? 'none' : 'all');
+  const omitted = unassigned === 'none' ? facts.unassigned.splice(0).length : 0;
+  if (omitted > 0) {
+    diagnostics.push(
+      diagnostic(
+        'unassigned-omitted',
+        root,
+        `${plural(omitted, 'fact')} that no session owns left out; --unassigned all keeps them`,
+      ),
+    );
+  }
+  if (verbatim) {
+    diagnostics.push(
+      diagnostic(
+        'verbatim',
+        root,
+        'keeps secrets and provider signatures, knowingly against ASR-015 and ASR-060; keep it private',
+      ),
+    );
+  }
+  const { sessions = [], project = null, since = null, until = null } = options;
+  return {
+    bundle: root,
+    profile,
+    verbatim,
+    unchanged: 0,
+    resumed: 0,
+    refreshed: 0,
+    unidentifiedSources,
+    diagnostics,
+    selection: {
+      sessions,
+      project,
+      since,
+      until,
+      unassigned,
+      unassignedFacts: facts.unassigned.length,
+      unassignedOmitted: omitted,
+    },
+  };
+}

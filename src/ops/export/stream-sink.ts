@@ -1,5 +1,4 @@
 // Writes one lane's records as a stream in the staging folder, and counts them.
-import { createHash } from 'node:crypto';
 import type { StoredStream } from '../../archive/manifest.js';
 import type { Store } from '../../archive/store.js';
 import { StreamFile, type StreamMark } from '../../archive/stream-file.js';
@@ -139,21 +138,14 @@ export class StreamSink implements SavingSink<SavedSink>, Disposable {
       yield* chunks;
       return;
     }
-    const [tally, original] = [newTally(), createHash('sha256')];
-    yield* redactor.stream(hashing(chunks, original), tally);
+    const tally = newTally();
+    yield* redactor.stream(chunks, tally);
     if (isEmpty(tally)) return;
     record.local = {
       ...record.local,
-      redacted: mergeRedactions(record.local?.redacted, redactionOf(tally, original.digest('hex'))),
+      redacted: mergeRedactions(record.local?.redacted, redactionOf(tally)),
     };
     this.context.losses.add('secrets');
     this.#counts.lateLosses.add('secrets');
-  }
-}
-
-export function* hashing(chunks: Iterable<Buffer>, hash: { update(chunk: Buffer): unknown }): Generator<Buffer> {
-  for (const chunk of chunks) {
-    hash.update(chunk);
-    yield chunk;
   }
 }

@@ -7,17 +7,18 @@ import {
   originalOf,
   type BundleOptions,
   type StoredContainer,
+  type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
 import type { Store } from '../../archive/store.js';
 import { FileError } from '../../base/diagnostics.js';
-import { extentOf, fileStartsWith, InputFile, withoutBom, type Extent } from '../../base/input-file.js';
+import { extentOf, InputFile, withoutBom } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { OutputFile } from '../../base/output-file.js';
 import { entryAt, inside } from '../../base/paths.js';
-import { credibleTime } from '../../base/time.js';
-import { relate, valuesOf, type Relation } from '../../catalog/same-lines.js';
-import { nativeLines, storedState } from '../../catalog/stored-lane.js';
+import { isLater } from '../../catalog/choose-copy.js';
+import { relate, standsFor, valuesOf, type Relation } from '../../catalog/same-lines.js';
+import { fileExtends, nativeLines, storedState } from '../../catalog/stored-lane.js';
 import { backupPath, journalPath } from '../../kimi/home/container.js';
 import { filesOnDisk } from '../../kimi/home/file-listing.js';
 import { asKimiSpells, hasWrongHomedirs, placedState, stateText } from '../../kimi/home/placement.js';
@@ -28,10 +29,11 @@ import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { staleBinding } from '../../kimi/repair/binding.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
+import type { RedactOptions } from '../../redact/known.js';
 import type { StagedFile } from '../replacer.js';
-import { RealText, standsFor } from './real-text.js';
+import { RealText } from './real-text.js';
 
-export interface RestoreTask extends BundleOptions {
+export interface RestoreTask extends BundleOptions, RedactOptions {
   store: Store;
   container: StoredContainer;
   home: string;
@@ -40,7 +42,6 @@ export interface RestoreTask extends BundleOptions {
   /** The project's folder, where that is not the one that the bundle records. */
   movedTo?: string;
   staging: string;
-  redact?: readonly string[];
 }
 
 export interface PlannedFile extends StagedFile {
@@ -82,31 +83,33 @@ export function planRestore(task: RestoreTask): RestorePlan {
   const items = itemsOf(task, dir).map((item) => {
     const target = inside(home, `${folder}/${item.path}`);
     const stats = entryAt(target);
-    return { ...item, standing: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
+    return { ...item, relationToHome: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
   });
 
   // Kimi keeps replacing its state, plans and tasks. Those of a home that has gone on are later, and no conflict.
   const journals = items.filter(({ path }) => container.streams.some(({ agentId }) => journalPath(agentId) === path));
   const state = readState(dir).value;
-  const hasAll = journals.every(({ standing }) => standing !== 'shorter' && standing !== 'diverged');
-  const isLater = (stateUpdatedAt(state) ?? 0) >= (credibleTime(container.updatedAt) ?? 0);
+  const hasAll = journals.every(({ relationToHome }) => relationToHome !== 'shorter' && relationToHome !== 'diverged');
+  const isNotBehind = !isLater(container.updatedAt, stateUpdatedAt(state));
   const hasGoneOn =
-    hasAll && state !== undefined && (isLater || journals.some(({ standing }) => standing === 'longer'));
+    hasAll &&
+    state !== undefined &&
+    (isNotBehind || journals.some(({ relationToHome }) => relationToHome === 'longer'));
 
   const cwd = movedTo ?? (isRedactionOf(container.cwd, stateCwd(state)) ? stateCwd(state) : container.cwd);
   const isStatePlaced = items.some(({ isPlaced }) => isPlaced);
   const plan: RestorePlan = { container, folder, cwd, movedTo, isStatePlaced, writes: [], identical: 0, ahead: 0 };
-  const real = new RealText(dir, task.verbatim ? undefined : (task.redact ?? []));
+  const real = new RealText(dir, task.verbatim ? undefined : task);
   for (const item of items) {
-    const { path, standing } = item;
-    if (standing === 'same') plan.identical++;
-    else if (standing === 'longer' || (standing && hasGoneOn && isOverwritten(path))) plan.ahead++;
+    const { path, relationToHome } = item;
+    if (relationToHome === 'same') plan.identical++;
+    else if (relationToHome === 'longer' || (relationToHome && hasGoneOn && isOverwritten(path))) plan.ahead++;
     else {
       const { sha256, ...staged } = stage(item, real, task);
       const target = join(dir, path);
       // With its secrets back in, it may be the home's file after all.
-      if (standing && entryAt(target)?.isFile() && extentOf(target).sha256 === sha256) plan.identical++;
-      else plan.writes.push({ path, replaces: standing !== undefined, ...staged });
+      if (relationToHome && entryAt(target)?.isFile() && extentOf(target).sha256 === sha256) plan.identical++;
+      else plan.writes.push({ path, replaces: relationToHome !== undefined, ...staged });
     }
   }
   // The journals of a moved session must name its new project.
@@ -146,12 +149,11 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
     // Windows allows no colon in a name, and a marker has one.
     const path = process.platform === 'win32' ? found.replaceAll(':', '-') : found;
     store.requireIntact(blobPath(blob), hexOf(blob));
-    const asStored = { size: file.size, sha256: hexOf(blob) };
     const byLines = items.get(path)?.relation;
     items.set(path, {
       path,
       relation(target) {
-        const relation = relateBytes(target, [originalOf(file), asStored]);
+        const relation = relateBytes(target, store, [file, { ...file, original: undefined }]);
         // A torn end, which Kimi has since cut off, does not make a longer journal another one.
         return relation === 'diverged' && byLines?.(target) === 'longer' ? 'longer' : relation;
       },
@@ -178,10 +180,12 @@ function inItsPlace(state: Item, { home, folder, movedTo, verbatim }: RestoreTas
   };
 }
 
-function relateBytes(target: string, versions: readonly Extent[]): Relation {
-  const { size, sha256 } = extentOf(target);
-  if (versions.some((version) => version.sha256 === sha256)) return 'same';
-  return versions.some((version) => version.size < size && fileStartsWith(target, version)) ? 'longer' : 'diverged';
+function relateBytes(target: string, store: Store, versions: readonly StoredFile[]): Relation {
+  using file = new InputFile(target);
+  const sizes = versions
+    .filter((version) => fileExtends(file, store, version))
+    .map((version) => originalOf(version).size);
+  return sizes.includes(file.size) ? 'same' : sizes.length > 0 ? 'longer' : 'diverged';
 }
 
 function stateItem(task: RestoreTask, dir: string): Item | undefined {

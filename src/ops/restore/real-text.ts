@@ -1,24 +1,17 @@
 // A restore puts no marker over real text: what the home's copy of a session still has goes back in the marker's place.
 import { join } from 'node:path';
 import { InputFile } from '../../base/input-file.js';
-import { parseJson } from '../../base/json-scan.js';
 import { entryAt, walk } from '../../base/paths.js';
-import { digestOfLine, originalDigest, valuesOf } from '../../catalog/same-lines.js';
+import { standsFor, valuesOf } from '../../catalog/same-lines.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
-import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
+import type { OnHidden } from '../../kimi/redaction/redaction-of.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
-import { mayHoldSignature } from '../../kimi/redaction/vocabulary.js';
-import { markersIn } from '../../redact/known.js';
-import { MARKER, MARKER_LENGTH, MARKER_START } from '../../redact/marker.js';
+import type { RedactOptions } from '../../redact/known.js';
+import { HIDDEN_DIGEST, MARKER, MARKER_LENGTH, markersIn } from '../../redact/marker.js';
+import { publicMarker } from '../../redact/marking.js';
+import { knownBeforehand } from '../../redact/remembered.js';
 import { newTally } from '../../redact/text.js';
-
-/** Whether a bundle's line is the home's, or what redaction made of it, also by way of an earlier restore. */
-export function standsFor(kept: SourceLine, native: SourceLine): boolean {
-  if ([originalDigest(kept), digestOfLine(kept)].includes(digestOfLine(native))) return true;
-  const [keptValue, nativeValue] = [kept, native].map(({ bytes }) => parseJson(bytes).value);
-  const wasRedacted = kept.bytes.includes(MARKER_START) || mayHoldSignature(native.bytes.toString());
-  return !kept.redacted && wasRedacted && keptValue !== undefined && isRedactionOf(keptValue, nativeValue);
-}
+import { isDistinctive } from '../../redact/words.js';
 
 export class RealText {
   /** How many markers were handed out so far, for want of their text. */
@@ -28,8 +21,14 @@ export class RealText {
   /** Without `rules` the bundle is verbatim, and a marker in it is text like any other. */
   constructor(
     private readonly dir: string,
-    private readonly rules: readonly string[] | undefined,
+    private readonly rules: RedactOptions | undefined,
   ) {}
+
+  /** What the home's lines have in the places of markers, which also tells those that another key made. */
+  readonly #seen = new Map<string, string>();
+  readonly #note: OnHidden = (marker, text) => {
+    if (marker !== HIDDEN_DIGEST && isDistinctive(text) && !text.includes('\n')) this.#seen.set(marker, text);
+  };
 
   /** A redacted line that the home's journal has is taken from there, whole and with its signatures. */
   *inJournal(lines: Iterable<SourceLine>, journal: string): Generator<SourceLine> {
@@ -37,7 +36,7 @@ export class RealText {
     const natives = file && valuesOf(file);
     for (const line of lines) {
       const native = natives?.next().value as SourceLine | undefined;
-      if (native && standsFor(line, native)) yield { ...native, number: line.number };
+      if (native && standsFor(line, native, this.#note)) yield { ...native, number: line.number };
       else yield line.overflow ? line : { ...line, bytes: this.#reveal(line.bytes, true) };
     }
   }
@@ -59,7 +58,7 @@ export class RealText {
     if (!this.rules || markersIn([bytes]).size === 0) return bytes;
     // Latin-1 maps any bytes to text and back.
     const text = bytes.toString('latin1').replace(MARKER, (marker) => {
-      const value = (this.#values ??= this.#findValues()).get(marker);
+      const value = this.#seen.get(marker) ?? (this.#values ??= this.#findValues()).get(marker);
       // How many layers of escapes surround a marker in JSON is unknown, so only a value that needs none goes there.
       if (value !== undefined && !(isJson && /["\\\p{Cc}]/u.test(value))) return Buffer.from(value).toString('latin1');
       this.markersLeft++;
@@ -69,7 +68,7 @@ export class RealText {
   }
 
   #findValues(): ReadonlyMap<string, string> {
-    const redactor = kimiRedactor(this.rules).knowing({ values: [], markers: [] });
+    const redactor = kimiRedactor(knownBeforehand(this.rules ?? {}));
     for (const { path, entry } of entryAt(this.dir)?.isDirectory() ? walk(this.dir) : []) {
       if (!entry.isFile()) continue;
       using file = new InputFile(join(this.dir, path));
@@ -77,6 +76,8 @@ export class RealText {
       else if (path.endsWith('.json')) redactor.clean(file.read(0, file.size));
       else for (const _piece of redactor.stream(file.chunks(), newTally()));
     }
-    return redactor.found;
+    // A bundle that a release before 0.3.0 wrote has the public marker of each.
+    const values = [...redactor.found].filter(([, { value }]) => isDistinctive(value));
+    return new Map(values.flatMap(([marker, { value }]) => [marker, publicMarker(value)].map((each) => [each, value])));
   }
 }

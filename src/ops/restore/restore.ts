@@ -20,8 +20,8 @@ import type { PathMap, PathMapper } from '../../base/path-map.js';
 import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
+import { selectStored } from '../../catalog/bundle/stored-copy.js';
 import { refuseOtherAsr } from '../../catalog/inputs.js';
-import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { earlierVersions, type SupersededOption } from '../../catalog/superseded.js';
 import { workDirKeyOf } from '../../kimi/home/container.js';
@@ -30,13 +30,14 @@ import { asKimiSpells, folderFor, markChanged } from '../../kimi/home/placement.
 import { readState } from '../../kimi/home/state-file.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { stateCwd } from '../../kimi/state.js';
+import type { RedactOptions } from '../../redact/known.js';
 import { MARKER_START } from '../../redact/marker.js';
 import { moveSession, pathHider, projectMapper, staleBindings } from '../move.js';
 import { Replacer } from '../replacer.js';
 import { account, flawsOf, type RestoredSession } from './account.js';
 import { planRestore, type RestorePlan } from './plan.js';
 
-export interface RestoreOptions extends SelectionOptions, SupersededOption {
+export interface RestoreOptions extends SelectionOptions, SupersededOption, RedactOptions {
   bundle: string;
   /** The Kimi home to restore into. It is made if it does not exist. */
   output: string;
@@ -46,8 +47,6 @@ export interface RestoreOptions extends SelectionOptions, SupersededOption {
   map?: PathMap;
   /** Stops the call while it prepares. Once it has begun to change the home, it goes on to the end. */
   signal?: AbortSignal;
-  /** The person's own redaction rules, so that what they hid is not put over the real text either. */
-  redact?: readonly string[];
 }
 
 export interface RestoreReport {
@@ -114,7 +113,16 @@ async function stageAll(
       const store = new Store(bundle.rootOf(container.id));
       const place = placeOf(container, present.get(container.id), mapper, root);
       staged.plans.push(
-        planRestore({ ...manifest.options, redact: options.redact, store, container, home, ...place, staging }),
+        planRestore({
+          ...manifest.options,
+          redact: options.redact,
+          notSecret: options.notSecret,
+          store,
+          container,
+          home,
+          ...place,
+          staging,
+        }),
       );
     } catch (error) {
       const failure = isWriteFailure(error)
@@ -177,7 +185,7 @@ function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: 
   const sessions: RestoredSession[] = [];
   const rows = lastRows(home);
   const replacer = new Replacer(home);
-  const hide = options.verbatim ? (text: string): string => text : pathHider(asked.redact);
+  const hide = options.verbatim ? (text: string): string => text : pathHider(asked);
   for (const plan of plans) {
     const { container, folder, writes, movedTo } = plan;
     const { id } = container;

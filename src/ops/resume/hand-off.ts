@@ -13,12 +13,12 @@ import { clearLeftovers, createFile, makeDir } from '../../base/output-file.js';
 import { entryAt } from '../../base/paths.js';
 import { Clock } from '../../base/time.js';
 import type { Agent } from '../../query/choices.js';
-import type { ListedSession } from '../../query/list.js';
 import { readTranscript, type Transcript } from '../../query/transcript.js';
 import { MARKER } from '../../redact/marker.js';
 import { dialogueOf, textPart, type DialogueMessage } from '../../session/dialogue.js';
 import { BYTES_PER_TOKEN, latestOf, tokensOf } from '../../session/fit.js';
 import { countLeft, type Left } from '../../session/left.js';
+import type { ListedSession } from '../../session/listing.js';
 import { excerpt } from '../../session/messages.js';
 import { folderWarnings, placeOfProject, redactPlace } from './project.js';
 import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
@@ -43,7 +43,7 @@ export async function handOver(
   const project = session.project ?? process.cwd();
   const { cwd, diagnostics: unmoved } = redactPlace(
     placeOfProject(project, session.project === null ? {} : options.map),
-    options.redact,
+    options,
   );
   const clock = new Clock(options.timezone);
   const brief = (length: number): string => renderBrief(transcript, clock, length);

@@ -42,7 +42,7 @@ async function findOrRestore(
   const { source, transcript, roots } = await withCatalog(options, async (catalog) => {
     const chosen = await findSession(catalog, ref, options);
     const read = await transcriptOf(catalog, { ...options, ref: chosen.id });
-    return { source: chosen, transcript: read, roots: catalog.roots };
+    return { source: chosen, transcript: read, roots: catalog.sources.roots };
   });
   if (source.format === 'stream')
     throw new UsageError(`${source.id} is an ASR stream, which Kimi cannot open; name another agent with --in`);

@@ -49,12 +49,12 @@ export class OtherVersionError extends UsageError {
   }
 }
 
-type Options = Pick<RestoreOptions, 'redact' | 'signal' | 'superseded'>;
+type Options = Pick<RestoreOptions, 'redact' | 'notSecret' | 'signal' | 'superseded'>;
 
 /** A session of a home stays there. Any other goes into the home that Kimi uses. */
 export async function placeInHome(source: SessionSource, options: Options): Promise<SessionInHome> {
   if (source.format === 'bundle') {
-    const { bundle, container } = source.place as StoredCopy;
+    const [bundle, { container }] = [source.origin, source.place as StoredCopy];
     const placed = await restore(bundle, source.nativeId, options);
     if (placed.restoredFrom === undefined) return placed;
     return { ...placed, signatures: sum(container.streams, ({ signatures }) => signatures) };

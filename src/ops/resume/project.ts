@@ -4,6 +4,7 @@ import type { PathMap } from '../../base/path-map.js';
 import { realPath } from '../../base/paths.js';
 import { isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
+import type { RedactOptions } from '../../redact/known.js';
 import { MARKER_START } from '../../redact/marker.js';
 import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../move.js';
 import { moveInHome, readPastProjects, readRealProject, type SessionInHome } from './into-home.js';
@@ -43,7 +44,7 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
 }
 
 /** A folder that the map names has not been through redaction, as one from a session has. */
-export function redactPlace({ cwd, diagnostics }: ProjectPlace, rules: readonly string[] | undefined): ProjectPlace {
+export function redactPlace({ cwd, diagnostics }: ProjectPlace, rules: RedactOptions): ProjectPlace {
   const hide = pathHider(rules);
   const message = diagnostics.map((entry) => ({ ...entry, file: hide(entry.file), message: hide(entry.message) }));
   return { cwd: hide(cwd), diagnostics: message };
@@ -70,7 +71,7 @@ const NO_PROJECT = 'records no project, so the command works only in the folder 
 export function followProject(
   found: SessionInHome,
   shown: string | null,
-  { map, redact }: ResumeOptions,
+  { map, ...rules }: ResumeOptions,
 ): FollowedProject {
   if (shown === null)
     return { placed: found, cwd: null, warnings: [diagnostic('not-resumable', found.dir, NO_PROJECT)] };
@@ -82,9 +83,9 @@ export function followProject(
 
   if (place.cwd === real) {
     const named = place.diagnostics.map((entry) => ({ ...entry, file: shown }));
-    const { diagnostics } = redactPlace({ cwd: shown, diagnostics: named }, redact);
+    const { diagnostics } = redactPlace({ cwd: shown, diagnostics: named }, rules);
     return { placed: found, cwd: shown, warnings: [...diagnostics, ...folderWarnings(shown, shown)] };
   }
-  const cwd = pathHider(redact)(projectMapper(map)(shown) ?? place.cwd);
+  const cwd = pathHider(rules)(projectMapper(map)(shown) ?? place.cwd);
   return { placed: moveInHome(found, place.cwd), cwd, movedFrom: shown, warnings: folderWarnings(cwd, cwd) };
 }

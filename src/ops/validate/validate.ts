@@ -1,8 +1,8 @@
 // Validates streams, folders of streams and bundles.
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from '../../archive/manifest.js';
 import { hasManifestCopy, isBundle, type SessionEntry } from '../../archive/manifest-file.js';
+import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from '../../archive/manifest.js';
 import { readOneVersion, type Attempt } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { addedFiles, pendingCleanup } from '../../archive/staging.js';

@@ -9,16 +9,23 @@ import {
   type StoredFile,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { beginsWithSource, isKeyed, isSameDigest } from '../../archive/source-digest.js';
 import { Store } from '../../archive/store.js';
 import { causeOf, FileError, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, sha256, type Extent } from '../../base/input-file.js';
-import { parseJson } from '../../base/json-scan.js';
 import { entryAt, inside } from '../../base/paths.js';
-import { credibleTime } from '../../base/time.js';
 import { isNewerVersion } from '../../base/version.js';
+import { isLater } from '../../catalog/choose-copy.js';
 import { sideFilesOf } from '../../catalog/inventory.js';
-import { digestOfLine, valuesOf } from '../../catalog/same-lines.js';
-import { basisOf, nativeLines, storedContext } from '../../catalog/stored-lane.js';
+import { hasSameBytes, standsFor, valuesOf } from '../../catalog/same-lines.js';
+import {
+  basisOf,
+  fileExtends,
+  journalExtends,
+  nativeLines,
+  storedContext,
+  storedState,
+} from '../../catalog/stored-lane.js';
 import { repairedLanes } from '../../kimi/home/backup.js';
 import { backupPath, describe, journalPath, type Container } from '../../kimi/home/container.js';
 import { readState, stateForLane } from '../../kimi/home/state-file.js';
@@ -133,13 +140,26 @@ class Comparer {
 
   /** A copy with an older state has nothing that an export would catch up with. */
   #state(path: string, exported: Extent): Status {
-    const { container, stored } = this.task;
-    const status = compareFile(this.#sourceOf(path), exported, true);
+    const { container, stored, options } = this.task;
+    const hasSameText = (file: InputFile): boolean =>
+      isKeyed(exported.sha256) &&
+      file.size === exported.size &&
+      isRedactionOf(
+        storedState(this.#store, stored, options)?.value ?? null,
+        container && readState(container.dir).value,
+      );
+    const begins = (file: InputFile): boolean => beginsWithSource(file, exported) || hasSameText(file);
+    const blob = stored.files.find((file) => file.path === path);
+    const status = blob
+      ? this.#compareBlob(this.#sourceOf(path), blob, true)
+      : compareFile(this.#sourceOf(path), exported.size, begins, true);
     const isOlder =
-      status === 'behind' &&
-      container &&
-      (describe(container).updatedAt ?? Infinity) < (credibleTime(stored.updatedAt) ?? 0);
+      status === 'behind' && container && isLater(stored.updatedAt, describe(container).updatedAt ?? stored.updatedAt);
     return isOlder ? 'gone' : status;
+  }
+
+  #compareBlob(source: string | undefined, stored: StoredFile, overwritten: boolean): Status {
+    return compareFile(source, originalOf(stored).size, (file) => fileExtends(file, this.#store, stored), overwritten);
   }
 
   #sourceOf(path: string): string | undefined {
@@ -179,8 +199,13 @@ class Comparer {
   #isSuperseded(agentId: string, result: Comparison): boolean {
     const source = this.#sourceOf(result.path) ?? '';
     using file = new InputFile(source);
-    const { sha256: digest } = file.extent(file.committedSize());
-    const version = this.task.stored.superseded.find((old) => old.agentId === agentId && old.journal.sha256 === digest);
+    const { stored, options } = this.task;
+    const version = stored.superseded.find(
+      (old) =>
+        old.agentId === agentId &&
+        old.journal.size === file.committedSize() &&
+        journalExtends(source, this.#store, old, options.profile),
+    );
     if (!version) return false;
     Object.assign(result, { lines: 0, redactedLines: 0, superseded: true });
     return compareLane(this.#linesOf(version), source, version.journal, result) === 'same';
@@ -190,7 +215,8 @@ class Comparer {
   #checkState(stream: StoredStream): void {
     const { stored, container, options } = this.task;
     const state = container && readState(container.dir);
-    if (!state?.bytes || sha256(state.bytes) !== stored.state?.sha256 || stream.basis !== basisOf(stored)) return;
+    if (!state?.bytes || !isSameDigest(sha256(state.bytes), stored.state?.sha256) || stream.basis !== basisOf(stored))
+      return;
     if (!isRedactionOf(storedContext(this.#store, stored, stream, options).state, stateForLane(state, stream.agentId)))
       throw new FileError(this.#store.locate(stream.path), `its copy of ${state.path} differs`, stream.recordCount);
   }
@@ -200,11 +226,11 @@ class Comparer {
     if (file.path === this.task.stored.state?.path) return this.#state(file.path, originalOf(file));
     const source = this.#sourceOf(this.#realPathOf(file.path));
     const isSource = (old: StoredFile): boolean =>
-      old.path === file.path && compareFile(source, originalOf(old), true) === 'same';
+      old.path === file.path && this.#compareBlob(source, old, true) === 'same';
     // A restored file has the markers.
     if (isSource(file) || isSource({ ...file, original: undefined })) return 'same';
     if (!this.task.stored.supersededFiles.some(isSource))
-      return compareFile(source, originalOf(file), isOverwritten(file.path));
+      return this.#compareBlob(source, file, isOverwritten(file.path));
     result.superseded = true;
     return 'same';
   }
@@ -228,10 +254,15 @@ class Comparer {
   }
 }
 
-function compareFile(source: string | undefined, exported: Extent, overwritten: boolean): Status {
+function compareFile(
+  source: string | undefined,
+  size: number,
+  begins: (file: InputFile) => boolean,
+  overwritten: boolean,
+): Status {
   if (source === undefined) return 'gone';
   using file = new InputFile(source);
-  if (file.startsWith(exported)) return file.size === exported.size ? 'same' : 'behind';
+  if (begins(file)) return file.size === size ? 'same' : 'behind';
   if (overwritten) return 'behind';
   throw new FileError(source, 'differs from the file that was exported');
 }
@@ -247,9 +278,8 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
       throw new FileError(source, 'the bundle has this line and the journal has not', kept.number);
     if (native.number < kept.number)
       throw new FileError(source, 'the journal has this line and the bundle has not', native.number);
-    const hasMarkers = kept.redacted !== undefined && !kept.overflow && kept.bytes.equals(native.bytes);
-    isRestored ||= hasMarkers;
-    if (!hasMarkers && !agree(kept, native))
+    isRestored ||= kept.redacted !== undefined && hasSameBytes(kept, native);
+    if (!(kept.redacted ? standsFor : hasSameBytes)(kept, native))
       throw new FileError(source, `this line differs from the bundle's${whereAbout(kept, native)}`, native.number);
     result.lines++;
     if (kept.redacted) result.redactedLines++;
@@ -260,20 +290,10 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
   const committed = file.committedSize();
   if (more && committed <= extent.size)
     throw new FileError(source, 'the journal has this line and the bundle has not', more.number);
-  if (!file.startsWith(extent))
+  // A keyed digest may be another machine's, and then the lines are all that there is to go by.
+  if (!isKeyed(extent.sha256) && !file.startsWith(extent))
     throw new FileError(source, 'has the same lines, but its line ends, blank lines or byte order mark differ');
   return committed > extent.size ? 'behind' : 'same';
-}
-
-/** A redacted line must come from this very line, and differ from it only where it has markers. */
-function agree(kept: SourceLine, native: SourceLine): boolean {
-  if (!kept.redacted)
-    return kept.overflow || native.overflow
-      ? digestOfLine(kept) === digestOfLine(native)
-      : kept.bytes.equals(native.bytes);
-  if (digestOfLine(native) !== kept.redacted.original) return false;
-  const original = parseJson(native.bytes).value;
-  return original === undefined || isRedactionOf(parseJson(kept.bytes).value, original);
 }
 
 /** The place but not the text, which may be secret. */

@@ -6,14 +6,16 @@ import { compare, sum } from '../../base/collections.js';
 import { countSeverity, fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { realPath } from '../../base/paths.js';
 import { runAll, type RunOptions } from '../../base/pool.js';
+import { selectStored } from '../../catalog/bundle/stored-copy.js';
+import { selectContainers } from '../../catalog/home/list.js';
 import { findKimiInputs, refuseOtherAsr } from '../../catalog/inputs.js';
-import { selectContainers } from '../../catalog/select-containers.js';
-import { selectStored } from '../../catalog/select-stored.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { leftOutOf } from '../../kimi/home/without-journal.js';
-import type { Comparison, default as compareContainer, Status } from './compare.js';
+import type { RedactOptions } from '../../redact/known.js';
+import type { Comparison, Status } from './compare.js';
+import type compareContainer from './compare.js';
 
-export interface VerifyOptions extends SelectionOptions, RunOptions {
+export interface VerifyOptions extends SelectionOptions, RunOptions, RedactOptions {
   bundle: string;
   /** Also fail when the sources have anything that the bundle lacks: for a check before they are deleted. */
   strict?: boolean;

@@ -2,10 +2,10 @@
 import { groupBy } from '../../base/collections.js';
 import type { Commit } from '../../base/git/repository.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
-import type { KnownSession } from '../../catalog/activity/footprints.js';
+import type { KnownSession } from '../../catalog/edits/touched-files.js';
 import type { CommitClaim } from '../../session/edits/activity.js';
 import { WITHIN_SECOND } from '../../session/edits/replay.js';
-import type { Credit, BlameContext } from './context.js';
+import type { BlameContext, Credit } from './context.js';
 
 interface Claim extends CommitClaim {
   session: KnownSession;

@@ -3,9 +3,9 @@ import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { Repository } from '../../base/git/repository.js';
 import type { PathMap } from '../../base/path-map.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
-import { footprintsIn, type KnownSession } from '../../catalog/activity/footprints.js';
-import type { Catalog } from '../../catalog/catalog.js';
-import type { SummaryOptions } from '../../catalog/summaries/summaries.js';
+import type { Catalog, SummaryOptions } from '../../catalog/catalog.js';
+import { touchedFilesIn, type KnownSession } from '../../catalog/edits/touched-files.js';
+import type { Known } from '../../redact/known.js';
 import type { Author } from '../../session/edits/activity.js';
 import { Secrets } from './secrets.js';
 import { WorkTrees } from './work-trees.js';
@@ -43,14 +43,16 @@ export class BlameContext {
     readonly sessions: KnownSession[],
     private readonly catalog: Catalog,
     readonly options: BlameContextOptions,
+    known: Known,
   ) {
-    this.secrets = new Secrets(sessions, options.redact);
+    this.secrets = new Secrets(known);
     this.#selected = new Set(sessions.flatMap(({ source, isSelected }) => (isSelected ? source.id : [])));
   }
 
   static async open(repository: Repository, catalog: Catalog, options: BlameContextOptions): Promise<BlameContext> {
-    const [trees, sessions] = await Promise.all([repository.worktrees(), footprintsIn(catalog, options)]);
-    return new BlameContext(repository, new WorkTrees(trees, options.map), sessions, catalog, options);
+    const [trees, known] = await Promise.all([repository.worktrees(), catalog.known()]);
+    const sessions = await touchedFilesIn(catalog, known, options);
+    return new BlameContext(repository, new WorkTrees(trees, options.map), sessions, catalog, options, known);
   }
 
   /** An edit or commit outside the selection gets null. Call this only once the secrets are known. */

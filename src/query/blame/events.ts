@@ -2,9 +2,9 @@
 import { groupBy } from '../../base/collections.js';
 import { diagnostic } from '../../base/diagnostics.js';
 import { checkAborted } from '../../base/pool.js';
-import type { KnownSession } from '../../catalog/activity/footprints.js';
-import { readActivity } from '../../catalog/activity/read-activity.js';
-import { readerOf } from '../../catalog/readers.js';
+import { readUnredactedActivity } from '../../catalog/edits/read-activity.js';
+import type { KnownSession } from '../../catalog/edits/touched-files.js';
+import { nameOfLane } from '../../catalog/session-files.js';
 import { WITHIN_SECOND, type SessionCommit } from '../../session/edits/replay.js';
 import type { RepoEvent } from '../../session/edits/working-copy.js';
 import type { BlameContext } from './context.js';
@@ -55,16 +55,19 @@ function readEventsOf(
 ): RepoEvent[] {
   const { source } = session;
   const watched = session.changed.filter(([path]) => locate(path)).map(([path]) => ({ path, name: lastNameOf(path) }));
-  const { events, diagnostics } = readActivity(source, { wants: (path) => locate(path) !== undefined, watched });
+  const { events, diagnostics } = readUnredactedActivity(source, {
+    wants: (path) => locate(path) !== undefined,
+    watched,
+  });
   context.relyOn(session);
-  context.secrets.learnFromSession(session);
-  for (const entry of diagnostics) context.note(entry);
+  // The context has the session's damage already.
+  for (const entry of diagnostics) if (entry.code === 'unreadable') context.note(entry);
 
   return events.flatMap((event): RepoEvent[] => {
     const place = locate(event.path);
     if (!place || event.isCopy) return [];
     if (event.kind === 'unknown' && event.author) {
-      const lane = readerOf(source).nameOf(source, 'lane', event.author.agentId);
+      const lane = nameOfLane(source, event.author.agentId);
       const message = `${event.author.ref} may have changed ${place.path}, but the record does not say whether or how; it gets no credit`;
       context.note(diagnostic('damage', lane, message));
     }

@@ -2,8 +2,7 @@
 import { ByteSearch } from '../../base/byte-search.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
-import { markersIn } from '../../redact/known.js';
-import { MARKER_START } from '../../redact/marker.js';
+import { MARKER_START, markersIn } from '../../redact/marker.js';
 import type { Term } from './pattern.js';
 
 const MOST_NEEDLE = 64;

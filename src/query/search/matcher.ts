@@ -17,13 +17,11 @@ export class Matcher {
   readonly markers = new Set<string>();
   readonly #patterns: { term: Term; pattern: RegExp }[];
 
-  constructor(private readonly query: Query) {
+  constructor(query: Query) {
     this.#patterns = query.terms.map((term) => ({ term, pattern: patternOf(term) }));
   }
 
-  match(said: string): Matches {
-    const { hidden = [] } = this.query;
-    const text = hidden.reduce((shown, { secret, marker }) => shown.replaceAll(secret, marker), said);
+  match(text: string): Matches {
     return { text, spans: this.#patterns.map(({ term, pattern }) => this.#spansOf(term, pattern, text)) };
   }
 

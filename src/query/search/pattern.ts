@@ -32,8 +32,6 @@ export interface Query {
   terms: readonly Term[];
   kinds: readonly HitKind[];
   file?: string;
-  /** Those whose secret is to be replaced with its marker before the search. */
-  hidden?: readonly Reading[];
   /** A text looks like a secret, so all of a session's files are searched for it, not only its conversation. */
   mayBeSecret: boolean;
 }

@@ -5,7 +5,6 @@ import { withCatalog, type Catalog, type ViewOptions } from '../../catalog/catal
 import { assess } from '../../catalog/damage.js';
 import type { SessionSource } from '../../catalog/reader.js';
 import { resolveId } from '../../catalog/selection.js';
-import { isDistinctive } from '../../redact/words.js';
 import { checkLimit, type HitOrder } from '../choices.js';
 import { withoutCopies } from './copies.js';
 import type { Hit } from './hit.js';
@@ -57,20 +56,18 @@ type Settled = SearchOptions & { sort: HitOrder; limit: number };
 async function searchIn(catalog: Catalog, query: Query, options: Settled): Promise<SearchReport> {
   const { sort, limit, superseded, excludeSessions = [] } = options;
   const sources = without(excludeSessions, catalog.select());
-  const tasks = await tasksFor(sources, query, options);
+  const tasks = await tasksFor(sources, query, await catalog.known(), options);
   const results: Results = new Map();
   const mayStop = limit < Infinity && query.terms.length <= 1 && !query.mayBeSecret && isMuch(tasks);
   const unreadSessions = mayStop ? await searchNewest(catalog, tasks, options, results) : 0;
   if (!mayStop) await runTasks(tasks, options, results);
-  const whole = await hideSecrets(tasks, query, options, results);
+  const whole = new Set([...results.values()].flatMap(({ secrets }) => secrets.whole));
 
   let supersededSessions = 0;
   // A session that was ruled out unread may have had the text in the lines that a repair cut.
   for (const source of sources) {
-    const { summaries = [], diagnostics = [] } = results.get(source) ?? {};
-    const { summary, damage } = assess(source, summaries);
-    catalog.diagnostics.push(...diagnostics, ...damage);
-    if (summary.superseded > 0 && superseded === undefined) supersededSessions++;
+    catalog.diagnostics.push(...(results.get(source)?.diagnostics ?? assess(source, []).damage));
+    if (source.condition.superseded > 0 && superseded === undefined) supersededSessions++;
   }
   const read = sources.flatMap((source) => results.get(source) ?? []);
   const findings = withoutCopies(read).filter(({ hit }) => catalog.selection.covers(toMillis(hit.ts)));
@@ -130,31 +127,4 @@ async function searchNewest(catalog: Catalog, tasks: SearchTask[], options: Sett
       isEnough,
     ))
   );
-}
-
-/** What one session shows to be a secret is not printed from another, where it stands bare. Returns their markers. */
-async function hideSecrets(
-  tasks: SearchTask[],
-  query: Query,
-  options: Settled,
-  results: Results,
-): Promise<Set<string>> {
-  const whole = new Set([...results.values()].flatMap(({ secrets }) => secrets.whole));
-  const hidden = query.terms
-    .flatMap(({ readings }) => readings)
-    .filter(({ marker, secret }) => whole.has(marker) && isDistinctive(secret));
-  const shows = ({ source }: SearchTask): boolean => {
-    const result = results.get(source);
-    return (
-      result !== undefined &&
-      result.findings.length > 0 &&
-      hidden.some(({ marker }) => !result.secrets.whole.includes(marker))
-    );
-  };
-  await runTasks(
-    tasks.filter(shows).map((task) => ({ ...task, query: { ...query, hidden } })),
-    options,
-    results,
-  );
-  return whole;
 }

@@ -1,5 +1,5 @@
 // What a search's text would have become, were it a secret or had one in it. Sessions are searched as they are shown.
-import { markerFor } from '../../redact/marker.js';
+import { possibleMarkers } from '../../redact/marking.js';
 import { builtInHits, hasTokenPrefix, settle } from '../../redact/text.js';
 import { mayHoldSecret, readingsOf, WORDS } from '../../redact/words.js';
 
@@ -11,28 +11,27 @@ export interface Reading {
   text: string;
 }
 
-const MOST_READINGS = 64;
+const MOST_READINGS = 128;
 
 export function secretReadings(text: string): Reading[] {
-  const whole = text.trim();
+  const readings: Reading[] = [];
+  // A bundle that a release before 0.3.0 wrote has the other of a value's two markers.
+  const add = (secret: string, identity = secret, before = '', after = ''): void => {
+    for (const marker of possibleMarkers(identity)) readings.push({ marker, secret, text: before + marker + after });
+  };
   // Where a rule knows the secret, its name is no part of the question.
-  const readings = settle(text, builtInHits(text)).map(({ start, end, identity }): Reading => {
-    const secret = text.slice(start, end);
-    const marker = markerFor(identity ?? secret);
-    return { marker, secret, text: marker };
-  });
-  if (whole !== '') readings.push({ marker: markerFor(whole), secret: whole, text: markerFor(whole) });
+  for (const { start, end, identity } of settle(text, builtInHits(text))) add(text.slice(start, end), identity);
+  const whole = text.trim();
+  if (whole !== '') add(whole);
   // A name may be one that no rule knows, or have had another form in the session.
   const named = /^(?:export )?[\w.-]+ ?[=:] ?(["']?)(.+)\1$/.exec(whole)?.[2];
-  if (named !== undefined) readings.push({ marker: markerFor(named), secret: named, text: markerFor(named) });
-  for (const { 0: word, index } of text.matchAll(WORDS)) {
+  if (named !== undefined) add(named);
+  for (const { 0: word, index } of text.matchAll(WORDS))
     for (const { start, end } of readingsOf(word)) {
       const secret = word.slice(start, end);
-      if (readings.length >= MOST_READINGS || !mayHoldSecret(secret)) continue;
-      const marker = markerFor(secret);
-      readings.push({ marker, secret, text: text.slice(0, index + start) + marker + text.slice(index + end) });
+      if (readings.length < MOST_READINGS && mayHoldSecret(secret))
+        add(secret, secret, text.slice(0, index + start), text.slice(index + end));
     }
-  }
   return [...new Map(readings.map((reading) => [reading.text, reading])).values()];
 }
 

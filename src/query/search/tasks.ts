@@ -3,17 +3,19 @@ import { sum } from '../../base/collections.js';
 import { MiB } from '../../base/limits.js';
 import { checkAborted, runAll, WORTH_A_THREAD, type RunOptions } from '../../base/pool.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { savedOutputsOf } from '../../catalog/saved-output.js';
-import { filesOf } from '../../catalog/session-files.js';
+import { filesOf, isSavedOutput } from '../../catalog/session-files.js';
+import type { Known } from '../../redact/known.js';
 import { byteFilter } from './byte-filter.js';
 import { nameOf } from './file-uses.js';
 import type { Query, Term } from './pattern.js';
-import type { default as searchLanes, SearchResult, SearchTask } from './search-job.js';
+import type { SearchResult, SearchTask } from './search-job.js';
+import type searchLanes from './search-job.js';
 
 export async function tasksFor(
   sources: SessionSource[],
   query: Query,
-  { redact = [], signal }: RunOptions & { redact?: readonly string[] },
+  known: Known,
+  { signal }: RunOptions,
 ): Promise<SearchTask[]> {
   const { file, mayBeSecret } = query;
   const ofFile: Term[] =
@@ -28,7 +30,11 @@ export async function tasksFor(
     const lanes = source.lanes.map((lane) => ({ ...lane, held: termsIn(lane.path) }));
     const lacksTerms = lanes.some(({ held }) => !terms.every((term) => held.has(term)));
     const saved = new Set(
-      lacksTerms && terms !== ofFile ? savedOutputsOf(source).flatMap((each) => [...termsIn(each.file)]) : [],
+      lacksTerms && terms !== ofFile
+        ? filesOf(source)
+            .filter(isSavedOutput)
+            .flatMap((each) => [...termsIn(each.file)])
+        : [],
     );
     const likely = lanes.filter(({ held }) => terms.every((term) => held.has(term) || saved.has(term)));
     // The file may have been touched in a lane that does not hold the text.
@@ -37,10 +43,10 @@ export async function tasksFor(
     );
     const isElsewhere = (): boolean =>
       lanes.some(({ held }) => terms.some((term) => held.has(term))) ||
-      filesOf(source).some((path) => !lanes.some((lane) => lane.path === path) && holdsAny(path));
+      filesOf(source).some(({ file: path }) => !lanes.some((lane) => lane.path === path) && holdsAny(path));
     if (needed.length === 0 && !(mayBeSecret && isElsewhere())) continue;
     const agentIds = needed.map(({ agentId }) => agentId).sort();
-    tasks.push({ source, agentIds, query, redact, bytes: sum(needed, ({ size }) => size) });
+    tasks.push({ source, agentIds, query, known, bytes: sum(needed, ({ size }) => size) });
   }
   return tasks;
 }

@@ -13,10 +13,10 @@ import {
 } from '../../asr/model.js';
 import type { Verdict } from '../../session/entry.js';
 import { isLimit } from '../../session/limits.js';
+import type { ListedSession } from '../../session/listing.js';
 import { isPrompt, ownParts } from '../../session/messages.js';
 import { hasUsage } from '../../session/request.js';
 import { callOutcome, exitCodeOf, statusOf, type CallFacts } from '../../session/status.js';
-import type { ListedSession } from '../list.js';
 
 export type ColumnType = 'STRING' | 'BOOLEAN' | 'INT64' | 'DOUBLE' | 'TIMESTAMP';
 export type Cell = string | number | boolean | null | undefined;

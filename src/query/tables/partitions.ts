@@ -5,12 +5,11 @@ import { realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../../catalog/catalog.js';
 import { assess } from '../../catalog/damage.js';
-import { readLanes, skimLanes, withFileFacts } from '../../catalog/lanes.js';
+import { readSession, skimSession } from '../../catalog/read-session.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { redactorFor, rulesFor } from '../../catalog/secrets-scan.js';
-import { withSummariser } from '../../session/summariser.js';
-import { cwdOf, verdictFinder } from '../../session/summary.js';
-import { listing } from '../list.js';
+import type { Known } from '../../redact/known.js';
+import { listing } from '../../session/listing.js';
+import { verdictFinder } from '../../session/summary.js';
 import { TABLES, type Put } from './columns.js';
 import { LaneRows, sessionRow } from './rows.js';
 
@@ -38,7 +37,7 @@ export async function withPartitions<T>(
 }
 
 function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
-  catalog.refuseOutput(realPath(options.output), 'folder');
+  catalog.sources.refuseOutput(realPath(options.output), 'folder');
   const sessions = catalog.select();
   if (sessions.length === 0) throw new UsageError('no session matches the selection', catalog.diagnostics);
   const installationOf = ({ installation }: SessionSource): string =>
@@ -56,27 +55,22 @@ function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
         await checkAborted(options.signal);
         // The partition tells sessions of one ID apart, unless they are both in it.
         const id = sharing.get(source.nativeId)?.length === 1 ? source.nativeId : source.id;
-        catalog.diagnostics.push(...addSession({ ...source, id }, options.redact, put));
+        catalog.diagnostics.push(...addSession({ ...source, id }, await catalog.known(), put));
       }
     },
   }));
 }
 
-function addSession(source: SessionSource, redact: readonly string[] | undefined, put: Put): Diagnostic[] {
-  const options = { redactor: redactorFor(source, rulesFor(source, redact)), once: true };
+function addSession(source: SessionSource, known: Known, put: Put): Diagnostic[] {
   // A row cannot be changed once it is written, so a quick first reading finds out what became of each turn.
-  const { summary: ahead } = assess(source, skimLanes(source));
+  const { summary: ahead } = assess(source, skimSession(source, known));
   let reading: LaneRows | undefined;
-  const { sinks, diagnostics } = readLanes(source, options, (agentId) => {
+  const open = (agentId: string): LaneRows => {
     reading?.end();
-    reading = new LaneRows(source.id, agentId, verdictFinder(ahead, agentId), put);
-    return withSummariser(agentId, reading);
-  });
+    return (reading = new LaneRows(source.id, agentId, verdictFinder(ahead, agentId), put));
+  };
+  const { summary, diagnostics } = readSession(source, known, open, { once: true });
   reading?.end();
-  const { summary, damage } = assess(
-    source,
-    Array.from(sinks.values(), ({ summariser }) => withFileFacts(source, summariser.end())),
-  );
-  put('sessions', sessionRow(listing(summary, cwdOf(summary))));
-  return [...diagnostics, ...damage];
+  put('sessions', sessionRow(listing(summary)));
+  return diagnostics;
 }

@@ -1,9 +1,9 @@
 // The rows that a session and a lane's records give.
 import { isCommit, type AsrRecord } from '../../asr/model.js';
 import type { Verdict } from '../../session/entry.js';
+import type { ListedSession } from '../../session/listing.js';
 import type { RecordSink } from '../../session/sink.js';
 import { WaitingCalls } from '../../session/waiting-calls.js';
-import type { ListedSession } from '../list.js';
 import { TABLES, type Cell, type Columns, type Place, type Put } from './columns.js';
 
 const rowOf = <Source>(columns: Columns<Source>, source: Source): Cell[] =>

@@ -23,18 +23,20 @@ export async function loadEstimates(
     return typeof price === 'string' ? (own.get(listedName(price)) ?? listedName(price)) : price;
   };
   const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
-  const [cache, stamp] = [useCache ? new Cache<Price | null>('prices', file) : undefined, stampOf([file])];
+  const cache = useCache
+    ? new Cache<Price | null>('rows', ['prices', file], stampOf([file], { ours: true }))
+    : undefined;
   const listed = new Map<string | undefined, Estimate>();
   for (const name of new Set(models.map(priceOf))) {
     if (typeof name !== 'string') continue;
-    let price: Price | Estimate | null | undefined = cache?.get(name, stamp);
+    let price: Price | Estimate | null | undefined = cache?.get(name);
     if (price === undefined) {
       price = await listPrice(name);
-      if (typeof price !== 'function') cache?.set(name, stamp, price);
+      if (typeof price !== 'function') cache?.set(name, price);
     }
     if (price) listed.set(name, typeof price === 'function' ? price : atPrice(price));
   }
-  cache?.save(() => true);
+  cache?.save();
   return (model) => {
     const price = priceOf(model);
     const estimate = typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);

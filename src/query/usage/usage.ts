@@ -1,9 +1,9 @@
 import { compare } from '../../base/collections.js';
 import { countSeverity, UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import { loadSummaries, type SummaryOptions } from '../../catalog/summaries/summaries.js';
+import { withCatalog, type SummaryOptions } from '../../catalog/catalog.js';
 import { nameOfModel, type LaneSummary, type ModelName } from '../../session/lane-summary.js';
 import { hasUsage, requestsOf, type ModelRequest } from '../../session/request.js';
-import type { SessionSummary } from '../../session/summary.js';
+import { cwdOf, type SessionSummary } from '../../session/summary.js';
 import { checkLimit, GROUPINGS, USAGE_ORDERS, type Grouping, type UsageOrder } from '../choices.js';
 import { projectNames } from '../projects.js';
 import { caveatsOf } from './caveats.js';
@@ -62,13 +62,22 @@ function checkOptions({ by = 'day', sort, limit = 0, prices }: UsageOptions): [G
 /** With `since` or `until`, only the requests of that period count. */
 export async function usageReport(options: UsageOptions = {}): Promise<UsageReport> {
   const groupings = checkOptions(options);
-  const { sessions, allIds, selection, diagnostics } = await loadSummaries(options);
+  // A limit that was hit is shown with its prompt.
+  const showsText = (all: SessionSummary[]): boolean => all.some(({ lanes }) => lanes.some((lane) => lane.limitHits));
+  const { sessions, allIds, selection, diagnostics } = await withCatalog(options, async (catalog) => ({
+    sessions: await catalog.summaries(groupings.some((by) => WITH_TEXT.includes(by)) || showsText),
+    allIds: catalog.ids,
+    selection: catalog.selection,
+    diagnostics: catalog.diagnostics,
+  }));
   const models = sessions.flatMap(({ lanes }) => lanes.flatMap((lane) => lane.models));
   const estimateFor = await loadEstimates(models, options);
-  const projectOf = projectNames(sessions);
+  const projectOf = projectNames(sessions.map(cwdOf));
   // A quota is the account's, so requests outside the selection open windows too.
   const everySession = async (): Promise<SessionSummary[]> =>
-    selection.isFiltered ? (await loadSummaries({ ...options, ...UNFILTERED })).sessions : sessions;
+    selection.isFiltered
+      ? withCatalog({ ...options, ...UNFILTERED }, (catalog) => catalog.summaries(() => false))
+      : sessions;
   const windowAt = groupings.includes('window') ? windowsOf(await everySession()) : undefined;
   const table = new UsageRows(groupings, { clock: selection.clock, windowAt });
   // A copied turn or request has its row in the session that made it.
@@ -99,7 +108,7 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
   }
   for (const session of sessions) {
     const installation = session.installation ?? options.homeInstallation ?? 'default';
-    for (const lane of session.lanes) countLane({ session, project: projectOf(session), installation, lane });
+    for (const lane of session.lanes) countLane({ session, project: projectOf(cwdOf(session)), installation, lane });
   }
   const { notes, ...flags } = caveatsOf(sessions, totals, new Set(allIds), countSeverity(diagnostics, 'error'));
   return {
@@ -112,6 +121,9 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
     diagnostics,
   };
 }
+
+/** The rows of these show a title, a prompt or a folder. */
+const WITH_TEXT: Grouping[] = ['project', 'session', 'agent', 'turn'];
 
 const UNFILTERED = { sessions: undefined, project: undefined, since: undefined, until: undefined };
 

@@ -2,7 +2,8 @@ import { resumeCommand } from '../../agents/kimi.js';
 import { isKimi } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
-import type { ListedSession } from '../../query/list.js';
+import type { SessionList } from '../../query/list.js';
+import type { ListedSession } from '../../session/listing.js';
 import { hasRecordedUsage, sizeOf } from '../../session/tokens.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 import { lastName, roughly, shortIds } from './short-forms.js';
@@ -10,18 +11,12 @@ import { tableLines, type Column } from './table.js';
 
 const STOPPED = new Set<string>(['failed', 'blocked', 'unfinished']);
 
-/** `all` are the sessions that the short IDs must tell apart. */
-export async function listText(
-  sessions: ListedSession[],
-  all: ListedSession[],
-  screen: Screen,
-  appJobs = 0,
-): Promise<Printout> {
+export async function listText({ sessions, moreIds, appJobs }: SessionList, screen: Screen): Promise<Printout> {
   const hidden =
     appJobs > 0 ? [`Not listed: ${plural(appJobs, 'job')} of the Kimi Work app's own; --all lists them.`] : [];
   const [top] = sessions;
   if (!top) return { messages: ['No session matches the selection.', ...hidden] };
-  const [short, clock] = [shortIds(all.map(({ id }) => id)), new Clock(screen.timezone)];
+  const [short, clock] = [shortIds([...sessions.map(({ id }) => id), ...moreIds]), new Clock(screen.timezone)];
   const agent: Column<ListedSession> = {
     title: 'Agent',
     cell: ({ agentName }) => agentName,

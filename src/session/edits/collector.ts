@@ -210,10 +210,11 @@ export class Collector implements RecordSink {
   }
 
   #seen(file: SeenFile, record: AsrRecord): void {
-    const [path, { sha256 }] = [this.#pathOf(file.path), file];
+    const [path, { sha256, copy }] = [this.#pathOf(file.path), file];
     if (!this.#wants(path)) return;
-    if (sha256 === undefined) this.#note({ kind: 'absent' }, path, record);
-    else this.#note({ kind: 'content', digest: `sha256:${sha256}`, text: this.options.readCopy?.(file) }, path, record);
+    const [digest, text] = [sha256 && `sha256:${sha256}`, copy && this.options.readCopy?.(file)];
+    if (copy === undefined) this.#note({ kind: 'absent' }, path, record);
+    else if ((digest ?? text) !== undefined) this.#note({ kind: 'content', digest, text }, path, record);
   }
 
   #vcs(record: Vcs): void {

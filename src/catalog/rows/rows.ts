@@ -1,0 +1,164 @@
+// One small finished row for each copy of a session: what it gives away, and what `list` shows of it. The details
+// behind the rows lie in files of their own, which are opened only for a session that has changed, or for `usage`.
+import { sep } from 'node:path';
+import { Cache, stampOf } from '../../base/cache.js';
+import { sum, upsert } from '../../base/collections.js';
+import type { Diagnostic } from '../../base/diagnostics.js';
+import { contains } from '../../base/paths.js';
+import { runAll, type RunOptions } from '../../base/pool.js';
+import { ruleIdsOf, versionOf, type Known } from '../../redact/known.js';
+import type { LaneSummary } from '../../session/lane-summary.js';
+import { briefListing, type BriefListing } from '../../session/listing.js';
+import { assess } from '../damage.js';
+import type { SessionSource } from '../reader.js';
+import { redactorFor } from '../readers.js';
+import type readRow from './row-job.js';
+import type { Details, RowResult, RowTask } from './row-job.js';
+import { redactSummary, withExcerpts } from './summary-text.js';
+
+export interface Row extends Pick<RowResult, 'watched' | 'stamp' | 'scan'> {
+  /** Set once all its lanes are summarised. It is null for a session with anything to report, which the details tell. */
+  listed?: BriefListing | null;
+  /** The version of the known values that its text has been cleaned of. */
+  cleanedOf?: string;
+}
+
+interface Entry {
+  source: SessionSource;
+  /** Absent until it is known to be up to date. */
+  row?: Row;
+  details?: Details;
+  isChanged?: boolean;
+  unscanned?: Diagnostic[];
+  unread?: Diagnostic[];
+}
+
+export class Rows {
+  readonly #origins = new Map<string, { entries: Map<string, Entry>; rows: Cache<Row>; details: Cache<Details> }>();
+
+  /** `rules` has the person's own rules and exemptions, and no known value. */
+  constructor(
+    private readonly rules: Known,
+    private readonly options: RunOptions & { cache?: boolean },
+  ) {}
+
+  /** Reads what it takes for some sessions to have their scan, and for some to have their summary, in one pass. */
+  async update(toScan: readonly SessionSource[], toSummarise: readonly SessionSource[]): Promise<void> {
+    const tasks = new Map<Entry, RowTask>();
+    const taskFor = (entry: Entry): RowTask =>
+      upsert(tasks, entry, () => ({
+        source: entry.source,
+        rules: this.rules,
+        scans: entry.row?.scan !== undefined,
+        summarises: entry.row?.listed !== undefined,
+        earlier: this.#isCached(entry.source) ? this.#detailsOf(entry) : undefined,
+      }));
+    for (const entry of toScan.map((source) => this.#entryOf(source)))
+      if (!entry.row?.scan) taskFor(entry).scans = true;
+    for (const source of toSummarise) {
+      const entry = this.#entryOf(source);
+      if (entry.row?.listed === undefined) Object.assign(taskFor(entry), { summarises: true, source });
+    }
+
+    const pool = { jobs: this.options.jobs, signal: this.options.signal, bytes: bytesToRead };
+    await runAll<typeof readRow>(import.meta.resolve('./row-job.js'), [...tasks.values()], pool, (result, task) => {
+      const { watched, stamp, scan, ...rest } = result;
+      const entry = Object.assign(this.#entryOf(task.source), rest, { source: task.source, isChanged: true });
+      entry.row = { watched, stamp, scan };
+      if (task.summarises) this.#list(entry);
+    });
+  }
+
+  /** Takes the known values out of the text of each row that has been looked at, or only of those just made. */
+  clean(known: Known, { onlyNew = false } = {}): void {
+    const version = versionOf(known);
+    if (version === versionOf(this.rules) && Object.keys(known.markersIn ?? {}).length === 0) return;
+    for (const { entries } of this.#origins.values())
+      for (const entry of entries.values()) {
+        const { row, source } = entry;
+        if (!row || row.cleanedOf === version || (onlyNew && !entry.isChanged)) continue;
+        [row.cleanedOf, entry.isChanged] = [version, true];
+        const redactor = redactorFor(source, known);
+        const { lanes } = this.#detailsOf(entry);
+        const texts = lanes.map(({ summary }) => Buffer.from(JSON.stringify({ ...summary, requests: undefined })));
+        if (!redactor.mayChange(texts)) continue;
+        for (const lane of lanes) lane.summary = redactSummary(lane.summary, redactor);
+        if (row.listed !== undefined) this.#list(entry);
+      }
+  }
+
+  /** The row and the messages of a session that `update` was given. */
+  of(source: SessionSource): Pick<Entry, 'row' | 'unscanned' | 'unread'> {
+    return this.#entryOf(source);
+  }
+
+  lanesOf(source: SessionSource): LaneSummary[] {
+    return this.#detailsOf(this.#entryOf(source)).lanes.map(({ summary }) => withExcerpts(summary));
+  }
+
+  /** An origin that lies below one of the `roots` was searched whole, so it keeps the rows of these copies only. */
+  save(roots: readonly string[], copies: readonly SessionSource[]): void {
+    for (const [origin, { entries, rows, details }] of this.#origins) {
+      for (const [key, entry] of entries) {
+        if (!entry.isChanged || !this.#isCached(entry.source)) continue;
+        // A row that rests on a file that could not be read is made again, so that each run says so.
+        const isWhole = entry.row?.stamp !== undefined && !entry.unscanned?.length && !entry.unread?.length;
+        rows.set(key, isWhole ? entry.row : undefined);
+        details.set(key, entry.details);
+        entry.isChanged = false;
+      }
+      const isWhole = roots.some((root) => contains(root, origin));
+      let present: Set<string> | undefined;
+      const isWanted = (key: string): boolean =>
+        !isWhole || entries.has(key) || (present ??= new Set(copies.map((copy) => copy.key))).has(key);
+      for (const cache of [details, rows]) cache.save(isWanted);
+    }
+  }
+
+  #isCached({ zip }: SessionSource): boolean {
+    return this.options.cache !== false && zip === undefined;
+  }
+
+  #cachesOf({ origin }: SessionSource): { entries: Map<string, Entry>; rows: Cache<Row>; details: Cache<Details> } {
+    return upsert(this.#origins, origin, () => {
+      const conditions = [ruleIdsOf(this.rules.patterns), versionOf(this.rules)];
+      const [rows, details] = [
+        new Cache<Row>('rows', origin, conditions),
+        new Cache<Details>('rows', ['details', origin], conditions),
+      ];
+      return { entries: new Map(), rows, details };
+    });
+  }
+
+  #entryOf(source: SessionSource): Entry {
+    const { entries, rows } = this.#cachesOf(source);
+    return upsert(entries, source.key, () => {
+      const row = this.#isCached(source) ? rows.get(source.key) : undefined;
+      const paths = row?.watched.map((path) => source.dir + sep + path);
+      return { source, row: paths && stampOf(paths, { context: source.context }) === row?.stamp ? row : undefined };
+    });
+  }
+
+  #detailsOf(entry: Entry): Details {
+    const { source } = entry;
+    entry.details ??= this.#isCached(source) ? this.#cachesOf(source).details.get(source.key) : undefined;
+    return (entry.details ??= { scans: {}, lanes: [] });
+  }
+
+  #list(entry: Entry): void {
+    const { summary, damage } = assess(entry.source, this.lanesOf(entry.source));
+    const isSound = damage.length === 0 && !entry.unread?.length && isPlain(entry.source);
+    if (entry.row) entry.row.listed = isSound ? briefListing(summary) : null;
+  }
+}
+
+/** Whether its files alone say all that there is to say of a session. */
+export const isPlain = ({ id, nativeId, condition }: SessionSource): boolean =>
+  id === nativeId && condition.superseded + condition.repaired.length + condition.damagedStreams === 0;
+
+/** A lane that has grown mostly goes on from a checkpoint, which is not worth a worker. */
+const bytesToRead = ({ source, earlier }: RowTask): number =>
+  sum(source.lanes, ({ agentId, size }) => {
+    const before = earlier?.lanes.find(({ summary }) => summary.agentId === agentId)?.size ?? 0;
+    return size < before ? size : size - before;
+  });
