@@ -250,6 +250,27 @@ export const scenarios = {
       expect(c, 'after an undo', await resume(c, model, 'last'), TURNS);
     },
   }),
+  'moved-while-open': withCommand({
+    about: 'A session is moved while Kimi has it open, and goes on with a turn',
+    since: '2.1.0',
+    async run(c, model) {
+      await converse(c, model, ['one']);
+      const server = await c.server();
+      const ask = (name) => (model.main(say(reply(name))), server.prompt(prompt(name)));
+      await ask('two');
+      c.sh(`mkdir ~/store && kimi-asr resume ${c.sessionId} ${MAP}`);
+      await ask('three');
+      await server.close();
+      c.cwd = `${HOME}/store`;
+      const { sessions } = JSON.parse(c.sh('kimi-asr list --json'));
+      assert.deepEqual(
+        sessions.map(({ prompts }) => prompts),
+        [3],
+      );
+      mend(c, ['session-split']);
+      expect(c, 'after', await resume(c, model, 'late'), TURNS);
+    },
+  }),
   'stray-file': withCommand({
     about: 'A file lies among the folders of sessions, which hides them all from Kimi 0.40',
     since: '0.40.0',

@@ -22,10 +22,14 @@ const found = (report, list = 'problems') => [...new Set([report, ...report.sess
 const codes = (report, list) => found(report, list).map(({ code }) => code);
 const line = (record) => JSON.stringify(record);
 const TORN = '{"type":"usage.rec';
+const LOST = { type: 'kimi_asr.lost_record' };
+
+const contentsOf = (home) => Object.keys(digests(home)).map((path) => readFileSync(join(home, path), 'latin1'));
 
 /** Holds all that `--fix` promises, and returns the problems that were found. */
 async function mend(home, options) {
   const before = digests(home);
+  const originals = contentsOf(home);
   const looked = await doctor({ sources: [home], ...options });
   expect(digests(home), 'a look wrote something').toEqual(before);
   expect(looked.ok).toBe(false);
@@ -33,7 +37,11 @@ async function mend(home, options) {
   const mended = await doctor({ sources: [home], fix: true, ...options });
   expect([found(mended), found(mended, 'fixed')]).toEqual([[], found(looked)]);
   const after = digests(home);
-  expect(Object.values(after), 'an original is lost').toEqual(expect.arrayContaining(Object.values(before)));
+  const isKept = (original) => contentsOf(home).some((text) => text.startsWith(original));
+  expect(
+    originals.filter((original) => !isKept(original)),
+    'an original is lost',
+  ).toEqual([]);
   for (const kept of mended.keptIn) expect(relative(home, kept)).toMatch(/^kimi-asr-replaced\//);
 
   expect(await doctor({ sources: [home], fix: true, ...options })).toMatchObject({ ok: true, keptIn: [] });
@@ -52,15 +60,15 @@ test.each([1, 2])('a sound session of engine %i has no problem, and --fix writes
 describe('a journal', () => {
   const [first, second] = [prompt('First'), prompt('Second')];
   test.each([
-    ['a torn line', `${TORN}\n${line(first)}\n`, 'torn-line', [first]],
-    ['a record glued to a torn one', `${TORN}${line(first)}\n`, 'glued-line', [first]],
-    ['a torn record glued to a whole one', `${line(first)}${TORN}\n`, 'glued-line', [first]],
+    ['a torn line', `${TORN}\n${line(first)}\n`, 'torn-line', [LOST, first]],
+    ['a record glued to a torn one', `${TORN}${line(first)}\n`, 'glued-line', [LOST, first]],
+    ['a torn record glued to a whole one', `${line(first)}${TORN}\n`, 'glued-line', [first, LOST]],
     ['two whole records on a line', `${line(first)}${line(second)}\n`, 'glued-line', [first, second]],
-    ['a record between two torn ones', `${TORN}${line(first)}${TORN}\n`, 'glued-line', [first]],
-    ['zeros from a crash', `\0\0\0\0${line(first)}\n`, 'glued-line', [first]],
-    ['a torn end', TORN, 'torn-line', []],
+    ['a record between two torn ones', `${TORN}${line(first)}${TORN}\n`, 'glued-line', [LOST, first, LOST]],
+    ['zeros from a crash', `\0\0\0\0${line(first)}\n`, 'glued-line', [LOST, first]],
+    ['a torn end', TORN, 'torn-line', [LOST]],
     ['a whole end without a line end', line(first), 'line-end-missing', [first]],
-    ['a tear just after a nested object', `${line(first).split('],')[0]}\n`, 'torn-line', []],
+    ['a tear just after a nested object', `${line(first).split('],')[0]}\n`, 'torn-line', [LOST]],
   ])('with %s keeps every whole record', async (_, added, code, whole) => {
     const { home, wire, records } = placedHome();
     appendFileSync(wire(), added);
@@ -82,7 +90,10 @@ describe('a journal', () => {
         });
         appendFileSync(wire(), pieces.map(({ text, ends }) => text + (ends ? '\n' : '')).join(''));
         await mend(home);
-        expect(linesOf(wire())).toEqual([...before, ...prompts.filter((text, at) => pieces[at].text === text)]);
+        expect(linesOf(wire()).filter((text) => text !== line(LOST))).toEqual([
+          ...before,
+          ...prompts.filter((text, at) => pieces[at].text === text),
+        ]);
       }),
       { numRuns: 60 },
     );
@@ -123,7 +134,7 @@ describe('a journal', () => {
     const reply = native('context.append_loop_event', { event: { ...part('s9', 'A').event, turnId: '3', step: 1 } });
     appendFileSync(wire(), journal([`${TORN}\n`, reply]));
     await mend(home);
-    expect(readJsonl(wire())).toEqual([...records, begin('s9', 1, '3'), reply]);
+    expect(readJsonl(wire())).toEqual([...records, LOST, begin('s9', 1, '3'), reply]);
   });
 
   test('keeps the numbers of its records, where a later undo counts on them', async () => {
@@ -149,7 +160,7 @@ describe("a journal that Kimi's repair cut", () => {
   test.each([[[]], [turn(3, 'Q3', 'A3')]])('gets the rest back, before what came later', async (later) => {
     const { home, wire, records } = cut(later);
     expect(await mend(home)).toMatchObject([{ code: 'journal-cut', file: `${wire()}.bak`, line: null }]);
-    expect(readJsonl(wire())).toEqual([...records, ...later]);
+    expect(readJsonl(wire())).toEqual([...records.toSpliced(8, 0, LOST), ...later]);
   });
 
   test('has a later undo go back to the same record as before', async () => {
@@ -459,7 +470,7 @@ describe('the command', () => {
       }
       expect(codes(await doctor({ sources: [home], fix: true, map: { [project]: now } }))).toEqual([]);
       const after = readJsonl(join(home, 'sessions', keyOf(now), 'one/agents/main/wire.jsonl'));
-      expect(after).toEqual([...records, { ...binding(now), time: expect.any(Number) }]);
+      expect(after).toEqual([...records, LOST, { ...binding(now), time: expect.any(Number) }]);
     }
   });
 });

@@ -422,8 +422,8 @@ export interface Inference extends Envelope {
 
 export interface Gap extends Envelope {
   type: 'gap';
-  reason: 'unparseable';
-  count: number;
+  reason: 'unparseable' | 'not_retained';
+  count?: number;
   detail: string;
 }
 

@@ -28,6 +28,7 @@ const SEVERITIES = {
   'set-aside': 'warning',
   'manifest-recovered': 'warning',
   'journal-repaired': 'warning',
+  'session-split': 'warning',
   'settings-exposed': 'warning',
   'state-unwritable': 'warning',
   'not-hidden': 'warning',

@@ -29,11 +29,12 @@ export function assess(source: SessionSource, lanes: LaneSummary[]): { summary: 
 function damageOf(source: SessionSource, { lanes, missing }: SessionSummary): Diagnostic[] {
   const nameOf = (path: string): string => readerOf(source).nameOf(source, path);
   const found = missing.map((agentId) => diagnostic('journal-missing', nameOf(journalPath(agentId)), 'is missing'));
-  for (const { agentId, gaps: all, faults = [], newerProtocol, uncommittedBytes } of lanes) {
+  for (const { agentId, gaps: all, faults = [], lostRecords, newerProtocol, uncommittedBytes } of lanes) {
     const lane = (): string => nameOf(journalPath(agentId));
     for (const { line, cause } of faults) found.push(diagnostic('gap', lane(), `${cause}; the line is skipped`, line));
     const gaps = all.filter((gap) => !faults.some(({ line }) => line === gap));
-    if (gaps.length > 0) found.push(diagnostic('damage', lane(), gapMessage(source, gaps.length - 1), gaps[0]));
+    const message = gapMessage(isKimi(source.agentName) && !lostRecords, gaps.length - 1);
+    if (gaps.length > 0) found.push(diagnostic('damage', lane(), message, gaps[0]));
     if (uncommittedBytes) found.push(tailNotice(lane(), uncommittedBytes));
     if (newerProtocol)
       found.push(
@@ -47,7 +48,7 @@ function damageOf(source: SessionSource, { lanes, missing }: SessionSummary): Di
   return found;
 }
 
-const gapMessage = ({ agentName }: SessionSource, others: number): string =>
-  isKimi(agentName)
+const gapMessage = (areBadLines: boolean, others: number): string =>
+  areBadLines
     ? `this line cannot be read${others > 0 ? `, nor can ${plural(others, 'other')}` : ''}`
     : `history is missing here${others > 0 ? `, and in ${plural(others, 'other place')}` : ''}`;

@@ -47,7 +47,8 @@ export class KnownValues {
     for (const source of toScan) {
       const { found, passing, markers, random } = this.rows.of(source).row?.scan ?? {};
       if (!(found ?? passing ?? markers)) continue;
-      const isOwn = source.format === 'home' && !source.zip && homes.some((home) => contains(home, source.dir));
+      const isIn = (home: string): boolean => (source.zip ? home === source.origin : contains(home, source.dir));
+      const isOwn = source.format === 'home' && homes.some(isIn);
       (isOwn ? own : others).push({ found, passing });
       if (source.redacted?.isBeforeKeys)
         for (const marker of markers ?? []) if (!random?.includes(marker)) guessable.add(marker);

@@ -1,11 +1,13 @@
 // Puts staged files into a Kimi home. Whatever stood in their place is kept first.
 import { linkSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { FileError, isFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
-import { makeDir, OutputFile, syncToDisk } from '../base/output-file.js';
+import { makeWorkDir, OutputFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside } from '../base/paths.js';
 import { REPLACED } from '../kimi/home/home-files.js';
+import { copyOwnerAndMode, inheritOwner, makeDirInHome } from '../kimi/home/owner.js';
+import { noteSize } from '../kimi/repair/late-lines.js';
 
 export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';
 
@@ -13,7 +15,12 @@ export interface StagedFile {
   /** The path is relative to the container. */
   path: string;
   staged: string;
+  /** How much of the file that it replaces went into it. By default that is all. */
+  sizeRead?: number;
 }
+
+/** Makes a folder in the home to stage files in, and clears those of runs that were killed. */
+export const makeStaging = (home: string): string => makeWorkDir('.kimi-asr-', home);
 
 /** Writes the new content of `path` into the folder `staging`, for `Replacer.place`. */
 export function stageFile(staging: string, path: string, content: Iterable<Uint8Array | string>): StagedFile {
@@ -37,26 +44,31 @@ export class Replacer {
   /** `folder` is relative to the home, and may be empty. Returns the folder that keeps what was replaced, if any. */
   place(folder: string, files: readonly StagedFile[]): string | null {
     let keptIn: string | null = null;
-    for (const { path, staged } of files) {
+    for (const { path, staged, sizeRead } of files) {
       const target = this.#at(folder, path);
-      makeDir(dirname(target));
+      makeDirInHome(dirname(target));
       // Not only those that were in the way when the change was planned: Kimi may have written since.
-      if (entryAt(target)) {
+      const original = entryAt(target);
+      if (original) {
         keptIn = join(this.#keptFolder(), folder);
         syncToDisk(staged);
-        keep(target, join(keptIn, path));
+        this.#noteSize(this.#keep(target, join(keptIn, path)), sizeRead ?? original.size);
       }
+      if (original?.isFile()) copyOwnerAndMode(original, staged);
+      else inheritOwner(staged, dirname(target));
       renameSync(staged, target);
     }
     return keptIn;
   }
 
   /** Stages one file and places it. */
-  write(folder: string, path: string, content: Iterable<string | Uint8Array>): string | null {
-    using file = new OutputFile(this.home);
-    for (const piece of content) file.write(piece);
-    file.end();
-    return this.place(folder, [{ path, staged: file.path }]);
+  write(folder: string, path: string, content: Iterable<string | Uint8Array>, sizeRead?: number): string | null {
+    const staging = makeStaging(this.home);
+    try {
+      return this.place(folder, [{ ...stageFile(staging, path, content), sizeRead }]);
+    } finally {
+      rmSync(staging, { recursive: true, force: true });
+    }
   }
 
   /** Replaces a file with what `change` makes of it, unless something writes to it meanwhile. */
@@ -66,16 +78,15 @@ export class Replacer {
       yield* change(file);
       if (file.touched) throw new FileError(file.path, CHANGED);
     }
-    return this.write(folder, path, checked());
+    return this.write(folder, path, checked(), file.size);
   }
 
-  /** Takes a file out of its place, and returns the folder that keeps it. */
-  takeOut(folder: string, path: string): string {
-    const keptIn = join(this.#keptFolder(), folder);
+  /** Takes a file or a folder out of its place. `sizesRead` says how much of each journal in it was read, by path. */
+  takeOut(folder: string, path: string, sizesRead: ReadonlyMap<string, number> = new Map()): void {
     const target = this.#at(folder, path);
-    keep(target, join(keptIn, path));
+    const kept = this.#keep(target, join(this.#keptFolder(), folder, path));
+    for (const [journal, size] of sizesRead) this.#noteSize(join(kept, journal), size);
     rmSync(target, { force: true });
-    return keptIn;
   }
 
   #at(folder: string, path: string): string {
@@ -85,24 +96,32 @@ export class Replacer {
   #keptFolder(): string {
     if (this.#kept !== undefined) return this.#kept;
     const parent = dirname(inside(this.home, `${REPLACED}/-`));
-    makeDir(parent);
+    makeDirInHome(parent);
     const now = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
-    return (this.#kept = mkdtempSync(join(parent, `${now}-`)));
+    this.#kept = mkdtempSync(join(parent, `${now}-`));
+    inheritOwner(this.#kept);
+    return this.#kept;
   }
-}
 
-/** A second name for the same file also catches a line that a running Kimi still appends. */
-function keep(original: string, wanted: string): void {
-  makeDir(dirname(wanted));
-  // A file can be replaced twice in one run, and the first version must stay.
-  let kept = wanted;
-  for (let version = 2; entryAt(kept); version++) kept = `${wanted}.${version}`;
-  try {
-    linkSync(original, kept);
-  } catch (error) {
-    // A folder cannot have one, nor can a file on FAT.
-    if (!isFileFault(error)) throw error;
-    renameSync(original, kept);
+  /** A second name for the same file also catches a line that a running Kimi still appends, and `doctor` finds it. */
+  #keep(original: string, wanted: string): string {
+    makeDirInHome(dirname(wanted));
+    // A file can be replaced twice in one run, and the first version must stay.
+    let kept = wanted;
+    for (let version = 2; entryAt(kept); version++) kept = `${wanted}.${version}`;
+    try {
+      linkSync(original, kept);
+    } catch (error) {
+      // A folder cannot have one, nor can a file on FAT.
+      if (!isFileFault(error)) throw error;
+      renameSync(original, kept);
+    }
+    syncToDisk(dirname(kept), 'folder');
+    return kept;
   }
-  syncToDisk(dirname(kept), 'folder');
+
+  #noteSize(kept: string, size: number): void {
+    const keptIn = this.#keptFolder();
+    noteSize({ keptIn, path: relative(keptIn, kept).split(sep).join('/'), size });
+  }
 }

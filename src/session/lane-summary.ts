@@ -30,6 +30,8 @@ export interface LaneSummary {
   firstPrompt?: string;
   /** The lines that are gaps. */
   gaps: number[];
+  /** How many of the gaps stand for records that are gone, and not for a line that cannot be read. */
+  lostRecords?: number;
   /** Those of the gaps that are invalid lines of a stream. */
   faults?: { line: number; cause: string }[];
   /** Subagents that it names, and whose streams are not here. */

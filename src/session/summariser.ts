@@ -144,9 +144,10 @@ export class Summariser implements RecordSink {
       state.total = { id, at, usage: usage ?? state.total?.usage, cost: cost ?? state.total?.cost };
   }
 
-  #gap({ local: { line = 0, fault } = {} }: Gap): void {
+  #gap({ reason, local: { line = 0, fault } = {} }: Gap): void {
     const { summary } = this.#state;
     summary.gaps.push(line);
+    if (reason === 'not_retained') summary.lostRecords = (summary.lostRecords ?? 0) + 1;
     this.#turns.gap();
     if (fault !== undefined && (summary.faults ??= []).length < MOST_FAULTS)
       summary.faults.push({ line, cause: fault });

@@ -12,7 +12,8 @@ import type { Listing, Selection } from '../selection.js';
 
 export function homeSource(container: Container): SessionSource<Container> {
   const { id, dir, zip, lanes, indexRows, exportManifest = '' } = container;
-  const origin = homeOf(dir) ?? dirname(dir);
+  const placed = container.parts?.[0]?.dir ?? dir;
+  const origin = homeOf(placed) ?? dirname(placed);
   return {
     id,
     nativeId: id,
@@ -24,7 +25,7 @@ export function homeSource(container: Container): SessionSource<Container> {
     dir,
     zip,
     origin,
-    key: `${id}/${dir.slice(origin.length)}`,
+    key: `${id}/${placed.slice(origin.length)}`,
     context: indexRows.join() + exportManifest,
   };
 }

@@ -16,8 +16,10 @@ export const EXPORT_MANIFEST = 'manifest.json';
 export interface Container {
   id: string;
   dir: string;
-  /** The archive that `dir` was unpacked from. */
+  /** What messages call it, where `dir` is a folder of this run: the zip that it came from, or the first of its `parts`. */
   zip?: string;
+  /** The folders of a home that were joined to make it. */
+  parts?: Container[];
   /** The name of the folder that groups a project's sessions, where the container was found in one. */
   workDirKey?: string;
   lanes: { agentId: string; size: number }[];

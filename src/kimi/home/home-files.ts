@@ -1,13 +1,13 @@
 // The two files of a home that say something about sessions. Its credentials and settings are never opened.
-import { appendFileSync, closeSync, constants, openSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
-import { InputFile, LF, readWhole, withoutBom } from '../../base/input-file.js';
+import { LF, readWhole, withoutBom } from '../../base/input-file.js';
 import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js';
 import { objectEnd, objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
 import { entryAt, realPath } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
+import { appendLines } from './append.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
 export const WORKSPACES_FILE = 'workspaces.json';
@@ -48,7 +48,7 @@ export function readIndex(home: string, diagnostics: Diagnostic[]): Fact[] {
 }
 
 /** Kimi appends a row even where the last one lacks its line end. What is torn stays, as a fact about no session. */
-function gluedRows(line: Buffer): Pick<Fact, 'bytes' | 'sessionId'>[] {
+export function gluedRows(line: Buffer): Pick<Fact, 'bytes' | 'sessionId'>[] {
   const rows: Pick<Fact, 'bytes' | 'sessionId'>[] = [];
   let end = trimEnd(line);
   while (end > 0) {
@@ -113,18 +113,9 @@ export function leadsTo(row: JsonObject | undefined, dir: string): boolean {
   return stated !== undefined && realPath(stated) === dir;
 }
 
-/** Appended in one write, as Kimi does: replacing the file could lose a row that Kimi adds meanwhile. */
 export function addIndexRow(home: string, sessionId: string, sessionDir: string, workDir: string | undefined): void {
-  const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_WRONLY } = constants;
   const path = join(home, INDEX_FILE);
   if (entryAt(path)?.isFile() === false)
     throw new FileError(path, 'is not a regular file, so the session was not added to it');
-  const fd = openSync(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0o600);
-  try {
-    using index = new InputFile(path);
-    const row = JSON.stringify({ sessionId, sessionDir, workDir });
-    appendFileSync(fd, `${index.committedSize() < index.size ? '\n' : ''}${row}\n`);
-  } finally {
-    closeSync(fd);
-  }
+  appendLines(path, [JSON.stringify({ sessionId, sessionDir, workDir })]);
 }

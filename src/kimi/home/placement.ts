@@ -2,10 +2,10 @@
 import { closeSync, openSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { asObject, isObject, type JsonObject } from '../../base/json.js';
-import { makeDir } from '../../base/output-file.js';
 import { entryAt, inside, realPath } from '../../base/paths.js';
 import { workDirKeyOf } from './container.js';
 import { defaultHome } from './home-files.js';
+import { inheritOwner, makeDirInHome } from './owner.js';
 
 /** Where Kimi looks for a project's session, relative to the home. */
 export const folderFor = (cwd: string, id: string): string => `sessions/${workDirKeyOf(cwd)}/${id}`;
@@ -53,6 +53,8 @@ export const stateText = (state: JsonObject): string => JSON.stringify(state, nu
 export function markChanged(home: string, id: string): void {
   const marks = inside(home, 'sessions/.index-dirty');
   if (!entryAt(marks) && !entryAt(join(home, 'sessions/.index-cache'))) return;
-  makeDir(marks);
-  closeSync(openSync(inside(home, `sessions/.index-dirty/${id}.${Date.now()}`), 'a', 0o600));
+  makeDirInHome(marks);
+  const mark = inside(home, `sessions/.index-dirty/${id}.${Date.now()}`);
+  closeSync(openSync(mark, 'a', 0o600));
+  inheritOwner(mark);
 }

@@ -15,6 +15,7 @@ import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
 import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, type Container } from './container.js';
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
+import { findSplits, joinInto, type Split } from './split.js';
 import { unzip } from './zip.js';
 
 const PYTHON_CLI =
@@ -55,6 +56,7 @@ export class Sources implements Disposable {
     const sources = new Sources(formatOf);
     const named = paths.length > 0 ? paths : [defaultHome()];
     for (const path of named) await sources.#add(path);
+    for (const split of findSplits(sources.containers)) sources.#join(split);
     if (sources.roots.length > 0) return sources;
     const hint = paths.length > 0 ? '' : '; name a Kimi Code home, or set KIMI_CODE_HOME';
     throw new UsageError(`nothing to read${hint}`, sources.diagnostics);
@@ -77,7 +79,7 @@ export class Sources implements Disposable {
   refuseOutput(output: string, kind: 'folder' | 'file' = 'folder'): void {
     const read = new Set([
       ...(kind === 'folder' ? this.roots : this.others.map(({ path }) => path)),
-      ...this.containers.map(({ dir, zip }) => zip ?? homeOf(dir) ?? dir),
+      ...this.containers.map(({ dir, zip }) => homeOf(zip ?? dir) ?? zip ?? dir),
     ]);
     const source = [...read].find((path) => contains(path, output));
     if (source)
@@ -208,6 +210,26 @@ export class Sources implements Disposable {
       }
     } catch (error) {
       this.diagnostics.push(diagnostic('bad-zip', zip, causeOf(error)));
+    }
+  }
+
+  /** Puts the whole session in the place of its parts. If that fails, they stay two copies that conflict. */
+  #join({ first, later }: Split): void {
+    const dir = makeWorkDir('kimi-asr-joined-');
+    this.#unpacked.push(dir);
+    try {
+      joinInto(dir, { first, later });
+      const { lanes, backups } = containerAt(dir, [], true) ?? first;
+      const whole = { ...first, dir, lanes, backups, zip: first.dir, parts: [first, ...later] };
+      this.containers[this.containers.indexOf(first)] = whole;
+      for (const part of later) {
+        this.containers.splice(this.containers.indexOf(part), 1);
+        const message = `is the later part of ${first.dir}, which was moved while Kimi had it open; the two are read as one session, and doctor --fix joins them for Kimi`;
+        this.diagnostics.push(diagnostic('session-split', part.dir, message));
+      }
+    } catch (error) {
+      if (!isFileFault(error)) throw error;
+      this.diagnostics.push(fromError('unreadable', first.dir, error));
     }
   }
 

@@ -6,6 +6,7 @@ import { accept } from './delivery.js';
 import { fileCheckpoint, fileTracked } from './file-changes.js';
 import { forked } from './fork.js';
 import { llmRequest, loopEvent, usageRecord } from './loop-event.js';
+import { LOST_RECORD, lostRecord } from './lost-record.js';
 import { appendMessage } from './message.js';
 import { metadata } from './metadata.js';
 import { planRevision } from './plan.js';
@@ -54,6 +55,7 @@ const MAPPED: Record<string, Handler> = {
   'plan.revision': planRevision,
   'file_history.tracked': fileTracked,
   'file_history.checkpoint': fileCheckpoint,
+  [LOST_RECORD]: lostRecord,
 };
 
 /** Second copies of what other records say. */
@@ -75,10 +77,7 @@ const OTHERS = `task.waitDelivered background.stop
   runtime.set_binding plugin.session_start interruptionReminder.recorded interruptionReminder.requested
   auto_review.decision auto_review.ancestry_recorded`;
 
-/** What `doctor` writes in the place of a record that is gone. */
-export const LOST_RECORD = 'kimi_asr.lost_record';
-
-const KEPT = [REPEATS, MEASURES, OTHERS, LOST_RECORD].flatMap((types) => types.split(/\s+/));
+const KEPT = [REPEATS, MEASURES, OTHERS].flatMap((types) => types.split(/\s+/));
 
 const keep: Handler = () => undefined;
 const HANDLERS = new Map<string, Handler>([...KEPT.map((type) => [type, keep] as const), ...Object.entries(MAPPED)]);

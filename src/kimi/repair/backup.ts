@@ -1,10 +1,11 @@
 // Puts back what Kimi's repair cut. The journal is then a beginning that both files share, and what came after the
 // repair; the backup is that beginning, and what was cut.
-import { sha256 } from '../../base/input-file.js';
-import { asNumber, asObject, asString, type JsonObject } from '../../base/json.js';
+import { sum } from '../../base/collections.js';
+import { fileStartsWith, InputFile, sha256, type RawLine } from '../../base/input-file.js';
+import { asNumber, asObject, asString, tryParse, type JsonObject } from '../../base/json.js';
 import { entryAt } from '../../base/paths.js';
 import { mendedRecords } from './stand-ins.js';
-import { isWhole, piecesOfFile, type WholeRecord } from './whole-records.js';
+import { isWhole, piecesOfFile, recordsOfType, type WholeRecord } from './whole-records.js';
 
 export interface Cut {
   /** The whole records that only the backup has. */
@@ -38,6 +39,13 @@ export function findCut(journal: string, backup: string): Cut | undefined {
   const isCertain = !hasGoneOn || (shared >= soundRecords(backup) && migratedFrom !== FIRST_PROTOCOL);
   const joined: Cut['joined'] = () => (hasGoneOn ? join(current(), shared, backup) : mendedRecords(backup));
   return { count, joined: isCertain ? joined : undefined };
+}
+
+/** Whether the journal begins with what our repair makes of a damaged backup, which readers would take for a cut. */
+export function isPutBack(journal: string, backup: string): boolean {
+  using file = new InputFile(backup);
+  if (!entryAt(journal) || fileStartsWith(journal, file.extent(file.committedSize()))) return false;
+  return compare(mendedRecords(journal), backup).shared === sum(mendedRecords(backup), () => 1);
 }
 
 /** Kimi's repair writes each record anew, which can change its spacing. */
@@ -89,7 +97,27 @@ function* join(journal: Iterable<WholeRecord>, shared: number, backup: string): 
   }
 }
 
-const isUndo = (record: JsonObject): boolean => record.type === 'agent.switched';
+const UNDO = 'agent.switched';
+const isUndo = (record: JsonObject): boolean => record.type === UNDO;
+
+/**
+ * The later part of a split journal was written by a Kimi that never saw the records which the first part has got
+ * since the move. An undo states its own number, and so shows how many those are.
+ */
+export function* withUndosShifted(later: Iterable<RawLine>, first: InputFile): Generator<RawLine> {
+  const areUndos = Array.from(first.lines(), (line) => recordsOfType(UNDO, line).length > 0);
+  let number = areUndos.length;
+  for (const line of later) {
+    number++;
+    const [undo] = asObject(tryParse(line.bytes.toString())) ? recordsOfType(UNDO, line) : [];
+    const unseen = number + 1 - (asNumber(undo?.legacyUndoLine) ?? Infinity);
+    if (!undo || unseen <= 0 || unseen > areUndos.length) yield line;
+    else {
+      const moved = shifted(undo, areUndos.length - unseen, unseen, areUndos.slice(-unseen).filter(Boolean).length);
+      yield { ...line, bytes: Buffer.from(JSON.stringify(moved)) };
+    }
+  }
+}
 
 /** An undo names records by number and branches by count (`main`, `b1`, `b2`), so both move with what came back. */
 function shifted(undo: JsonObject, shared: number, records: number, undos: number): JsonObject {

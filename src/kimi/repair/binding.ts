@@ -7,7 +7,7 @@ export interface StaleBinding {
   line: number;
   /** The folder in `sessions` that the journal names. */
   named: string;
-  /** What to add at the journal's end. Kimi goes by the last such record, so no earlier line has to change. */
+  /** The line to add at the journal's end. Kimi goes by the last such record, so no earlier line has to change. */
   addition: string;
 }
 
@@ -18,6 +18,6 @@ export function staleBinding(path: string, workDirKey: string): StaleBinding | u
     for (const record of recordsOfType('runtime.set_binding', line)) last = { line: line.number, record };
   const named = last?.record.workspaceId;
   if (!last || typeof named !== 'string' || named === workDirKey) return undefined;
-  const record = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });
-  return { line: last.line, named, addition: `${file.committedSize() < file.size ? '\n' : ''}${record}\n` };
+  const addition = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });
+  return { line: last.line, named, addition };
 }

@@ -7,7 +7,8 @@ import { isObject, tryParse, type JsonObject } from '../../base/json.js';
 import { entryAt } from '../../base/paths.js';
 import { backupPath, journalPath, type Container } from '../home/container.js';
 import { stateTitle } from '../state.js';
-import { findCut } from './backup.js';
+import { findCut, isPutBack } from './backup.js';
+import { causeOfEdit, leftAlone } from './edited.js';
 import { problem, unfixable, type Problem, type Repair } from './problem.js';
 import { mendedRecords } from './stand-ins.js';
 import { allLines, isWhole, piecesOf } from './whole-records.js';
@@ -19,7 +20,13 @@ export function examineJournal(dir: string, agentId: string, isFirstEngine: bool
   const path = journalPath(agentId);
   const [journal, backup] = [join(dir, path), join(dir, backupPath(agentId))];
   const problems = entryAt(journal) ? lineProblems(journal, isFirstEngine) : [];
+  const edits = [...(problems.length > 0 ? findEdit(journal) : []), ...(entryAt(backup) ? findEdit(backup) : [])];
+  if (edits.length > 0) return { problems: edits };
   const cut = entryAt(backup) && findCut(journal, backup);
+  if (!cut && problems.length === 0 && entryAt(backup) && isPutBack(journal, backup)) {
+    const message = 'is left over from a repair that was cut short; the journal has all of its records again';
+    return { problems: [problem('backup-left', backup, message)], takeOut: backupPath(agentId) };
+  }
   if (cut) {
     const found = `has ${plural(cut.count, 'record')} that Kimi's repair cut from the journal, so the model no longer sees them`;
     const unsure = `${found}; the journal was rewritten since, and their place in it is not certain`;
@@ -42,6 +49,16 @@ export function lostJournal({ dir, lanes, backups }: Container, state: JsonObjec
   const effect = 'so Kimi has none of the conversation; if your archive has it, restore --force puts it back';
   const message = `is ${main ? 'empty' : 'missing'}, ${effect}`;
   return [unfixable(problem('journal-lost', join(dir, journalPath(MAIN)), message))];
+}
+
+/** Finds the first damage that is not plainly a torn record. Such a file may hold all that Kimi wrote, in another form. */
+function findEdit(path: string): Problem[] {
+  using file = new InputFile(path);
+  for (const line of allLines(file)) {
+    const cause = piecesOf(line).flatMap((piece) => (isWhole(piece) ? [] : (causeOfEdit(piece.bytes) ?? [])))[0];
+    if (cause !== undefined) return [unfixable(problem('file-edited', path, leftAlone(cause), line.number))];
+  }
+  return [];
 }
 
 function lineProblems(path: string, isFirstEngine: boolean): Problem[] {

@@ -7,9 +7,10 @@ import { asObject, asString, isObject, tryParse, type JsonObject } from '../../b
 import { entryAt, listDir } from '../../base/paths.js';
 import { asAbsolutePath, pathKey } from '../../base/recorded-path.js';
 import { journalPath, workDirKeyOf, type Container } from '../home/container.js';
-import { INDEX_FILE, lastRows, leadsTo, readIndex, readWorkspaces } from '../home/home-files.js';
+import { gluedRows, INDEX_FILE, lastRows, leadsTo, readIndex, readWorkspaces } from '../home/home-files.js';
 import { readState } from '../home/state-file.js';
 import { stateCwd } from '../state.js';
+import { causeOfEdit, leftAlone } from './edited.js';
 import { problem, unfixable, type Problem } from './problem.js';
 import type { FoundState } from './state.js';
 import { allLines, piecesOfFile } from './whole-records.js';
@@ -107,6 +108,11 @@ export function badIndexLines(home: string): BadIndexLine[] {
     const text = bytes.toString().trim();
     const isRow = isObject(tryParse(text));
     if (text === '' || (isRow && !isOpen)) continue;
+    const edit = gluedRows(bytes).flatMap((row) =>
+      row.sessionId === undefined && !isRow ? (causeOfEdit(row.bytes) ?? []) : [],
+    )[0];
+    if (edit !== undefined)
+      return [{ problem: unfixable(problem('file-edited', path, leftAlone(edit), number)), ids: [] }];
     const ids = Array.from(text.matchAll(/"sessionId": ?"([^"]+)"/g), ([, id = '']) => id);
     const message = isRow
       ? 'has no line end, so Kimi will glue its next row to it, and before 0.33 then finds neither session'

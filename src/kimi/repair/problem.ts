@@ -1,11 +1,16 @@
 // Why Kimi will not open or list a session.
 
+import type { NewFile } from '../home/split.js';
+
 export type ProblemCode =
   | 'torn-line'
   | 'glued-line'
   | 'line-end-missing'
   | 'header-missing'
+  | 'file-edited'
   | 'journal-cut'
+  | 'backup-left'
+  | 'lines-left-behind'
   | 'journal-lost'
   | 'state-missing'
   | 'state-broken'
@@ -14,10 +19,13 @@ export type ProblemCode =
   | 'index-stale'
   | 'stray-file'
   | 'project-missing'
+  | 'project-linked'
   | 'misplaced'
   | 'binding-stale'
   | 'subagent-folder'
+  | 'session-split'
   | 'session-twice'
+  | 'turns-refused'
   | 'unreadable';
 
 export interface Problem {
@@ -28,6 +36,8 @@ export interface Problem {
   message: string;
   /** Whether `fix` can mend it. */
   fixable: boolean;
+  /** For `project-missing`, the folder that is gone, unless a map says where it went. */
+  project?: string;
 }
 
 export const problem = (code: ProblemCode, file: string, message: string, line?: number): Problem => ({
@@ -43,7 +53,7 @@ export const unfixable = (found: Problem): Problem => ({ ...found, fixable: fals
 /** One file's problems, and how to mend those that can be. Paths are relative to the folder that was examined. */
 export interface Repair {
   problems: Problem[];
-  write?: { path: string; content: () => Iterable<Buffer | string> };
+  write?: NewFile;
   /** A file that has served its purpose once that is written. */
   takeOut?: string;
 }

@@ -1,6 +1,7 @@
-// A lost record is gone, but those after it may lean on it. Three kinds get a stand-in, so that Kimi reads the rest.
+// A lost record is gone, but a stand-in marks its place, so that no total is taken for complete afterwards. A header and
+// the beginning of a step are made anew, since the records after them lean on them.
 import { asNumber, asObject, asString } from '../../base/json.js';
-import { LOST_RECORD } from '../map/handlers.js';
+import { LOST_RECORD } from '../map/lost-record.js';
 import { isWhole, piecesOfFile, standIn, type Piece, type WholeRecord } from './whole-records.js';
 
 /** What Kimi itself assumes of a journal that has no header. */
@@ -58,13 +59,14 @@ function* withStepBeginnings(pieces: Iterable<Piece>): Generator<Piece> {
 /**
  * How many records to put back at each damaged place. An undo of Kimi 2.1 names the record to go back to by its
  * number, and also states its own. So it shows how many are missing before it, and needs just as many there.
+ * Any other place gets one.
  */
 function countLost(pieces: Iterable<Piece>): number[] {
   const lostAt: number[] = [];
   let [count, settled] = [0, 0];
   for (const piece of pieces) {
     if (!isWhole(piece)) {
-      lostAt.push(0);
+      lostAt.push(1);
       continue;
     }
     count++;

@@ -11,7 +11,8 @@ import { credibleTime } from '../../base/time.js';
 import { JOURNAL, journalPath, type Container } from '../home/container.js';
 import { hasWrongHomedirs, isOfFirstEngine, placedState, stateText } from '../home/placement.js';
 import { readState, STATE_FILE } from '../home/state-file.js';
-import { problem, type Problem, type Repair } from './problem.js';
+import { causeOfEdit, leftAlone } from './edited.js';
+import { problem, unfixable, type Problem, type Repair } from './problem.js';
 import { isWhole, piecesOfFile } from './whole-records.js';
 
 const NOT_OPENED = 'Kimi cannot open the session, and from 0.33 does not list it';
@@ -36,6 +37,9 @@ export function salvageState({ dir }: Container): FoundState {
     return { path: STATE_FILE, value, isFirstEngine, damage };
   };
   if (!bytes) return broken('is missing');
+  const edit = whole ? undefined : causeOfEdit(bytes);
+  if (edit !== undefined)
+    return { path, value, isFirstEngine, damage: unfixable(problem('file-edited', join(dir, path), leftAlone(edit))) };
   if (!whole) return broken(bytes.length === 0 ? 'is empty' : 'is not a whole JSON object');
   const refused = 'Kimi before 0.33 cannot open the session';
   if (isFirstEngine && withoutBom(bytes) !== bytes) return broken('begins with a byte order mark', refused);
@@ -57,6 +61,7 @@ export function examineState(container: Container, state: FoundState, spelled: s
     problems: [found],
     write: { path, content: () => [stateText(placedState(mended(), spelled))] },
   });
+  if (damage && !damage.fixable) return { problems: [damage] };
   if (damage) return writing(damage, () => rebuilt(container, state, cwd));
   if (!hasWrongHomedirs(value, container.dir)) return { problems: [] };
   const message =

@@ -1,7 +1,15 @@
 // Says why Kimi will not open or list a session, and mends what can be mended.
 import { dirname, join } from 'node:path';
-import { groupBy } from '../../base/collections.js';
-import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { groupBy, uniqueBy } from '../../base/collections.js';
+import {
+  diagnostic,
+  fromError,
+  isFileFault,
+  unlessFileFault,
+  UsageError,
+  type Diagnostic,
+} from '../../base/diagnostics.js';
+import { clearLeftovers } from '../../base/output-file.js';
 import type { PathMap } from '../../base/path-map.js';
 import { entryAt } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
@@ -9,6 +17,8 @@ import { findKimiInputs } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
 import { folderFor } from '../../kimi/home/placement.js';
+import { findSplits } from '../../kimi/home/split.js';
+import { findGrownJournals } from '../../kimi/repair/late-lines.js';
 import { badIndexLines, ProjectIndex, strayFiles } from '../../kimi/repair/place.js';
 import type { Problem } from '../../kimi/repair/problem.js';
 import type { RedactOptions } from '../../redact/known.js';
@@ -55,11 +65,12 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
   const selection = new Selection(options);
   const [mapper, hide] = [projectMapper(options.map), pathHider(options)];
   using sources = await findKimiInputs(options.sources);
-  // A damaged index is a problem here, and is not said twice.
-  const diagnostics = sources.diagnostics.filter(({ code }) => code !== 'index-damaged');
+  // These are problems here, and are not said twice.
+  const diagnostics = sources.diagnostics.filter(({ code }) => code !== 'index-damaged' && code !== 'session-split');
   const report: DoctorReport = { ok: true, sessions: [], problems: [], fixed: [], keptIn: [], diagnostics };
 
-  const homes = groupBy(sources.containers, ({ dir, zip }) => (zip ? undefined : homeOf(dir)));
+  const folders = sources.containers.flatMap((container) => container.parts ?? container);
+  const homes = groupBy(folders, ({ dir, zip }) => (zip ? undefined : homeOf(dir)));
   for (const { dir, zip } of homes.get(undefined) ?? [])
     diagnostics.push(diagnostic('nothing-found', zip ?? dir, 'is not in a Kimi Code home, and is skipped'));
   homes.delete(undefined);
@@ -68,16 +79,22 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
   if (selected.size === 0) throw new UsageError('no session matches the selection', diagnostics);
 
   for (const [home = '', all] of homes) {
-    const byId = groupBy(all, ({ id }) => id);
+    const laterParts = new Map(findSplits(all).map(({ first, later }) => [first.id, later]));
+    const laterPartsOf = ({ id }: Container): Container[] =>
+      laterParts.get(id)?.flatMap(({ dir }) => containerAt(dir, []) ?? []) ?? [];
+    const sessions = all.filter((container) => !laterParts.get(container.id)?.includes(container));
+    const byId = groupBy(sessions, ({ id }) => id);
     const twinOf = ({ id, dir }: Container): Container | undefined =>
       byId.get(id)?.length === 1 ? undefined : byId.get(id)?.find((other) => other.dir !== dir);
-    const containers = all.filter(({ id }) => selected.has(id));
-    if (containers.length > 0) await visit({ home, mapper, twinOf }, containers, options, report);
+    const containers = sessions.filter(({ id }) => selected.has(id));
+    if (containers.length > 0) await visit({ home, mapper, twinOf, laterPartsOf }, containers, options, report);
   }
 
   const all = [report, ...report.sessions];
-  for (const found of all.flatMap(({ problems, fixed }) => [...problems, ...fixed]))
+  for (const found of all.flatMap(({ problems, fixed }) => [...problems, ...fixed])) {
     found.message = hide(found.message);
+    if (found.project !== undefined) found.project = hide(found.project);
+  }
   return { ...report, ok: all.every(({ problems }) => problems.length === 0) };
 }
 
@@ -91,7 +108,7 @@ function select(containers: Container[], selection: Selection): Set<string> {
   return new Set(selection.pick(new Map(listings)).map(({ id }) => id));
 }
 
-type Home = Omit<HomeContext, 'projects'>;
+type Home = Omit<HomeContext, 'projects' | 'grown'>;
 
 interface Survey {
   sessions: { container: Container; examination: Examination; problems: Problem[] }[];
@@ -101,7 +118,7 @@ interface Survey {
 }
 
 async function survey(home: Home, containers: Container[], signal?: AbortSignal): Promise<Survey> {
-  const context = { ...home, projects: new ProjectIndex(home.home) };
+  const context = { ...home, projects: new ProjectIndex(home.home), grown: findGrownJournals(home.home) };
   const [lines, strays] = [badIndexLines(home.home), strayFiles(home.home)];
   const sessions: Survey['sessions'] = [];
   for (const container of containers) {
@@ -119,28 +136,51 @@ async function survey(home: Home, containers: Container[], signal?: AbortSignal)
   return { sessions, shared, unowned: shared.filter((problem) => !owned.has(problem)) };
 }
 
+/** Lines that come back may need mending too, and each round takes one step. A Kimi that writes on must not hold us. */
+const MOST_ROUNDS = 8;
+
 async function visit(home: Home, containers: Container[], options: DoctorOptions, report: DoctorReport): Promise<void> {
-  const before = await survey(home, containers, options.signal);
-  const isNeeded = before.unowned.length > 0 || before.sessions.some(({ problems }) => problems.some(isFixable));
-  const after = options.fix && isNeeded ? await survey(home, await mend(home, before, options, report)) : before;
-  const findings = (found: Problem[], left: Problem[]): Findings => ({
-    problems: left,
-    fixed: found.filter((one) => one.fixable && !left.some(({ code, file }) => code === one.code && file === one.file)),
+  let last = await survey(home, containers, options.signal);
+  const surveys = [last];
+  if (options.fix) {
+    unlessFileFault(() => clearLeftovers(home.home));
+    using mender = new Mender(home.home);
+    const said = report.diagnostics.length;
+    const isNeeded = (): boolean =>
+      surveys.length === 1
+        ? [last.unowned, ...last.sessions.map(({ problems }) => problems)].flat().some(isFixable)
+        : report.diagnostics.length === said && surveys.slice(-2).some(hasStrayLines);
+    while (surveys.length <= MOST_ROUNDS && isNeeded()) {
+      last = await survey(home, await mend(mender, home, last, options, report), options.signal);
+      surveys.push(last);
+    }
+    if (mender.keptIn !== undefined) report.keptIn.push(mender.keptIn);
+  }
+  const findings = (of: (survey: Survey) => Problem[]): Findings => {
+    const isLeft = (one: Problem): boolean => of(last).some(({ code, file }) => code === one.code && file === one.file);
+    const found = uniqueBy(surveys.flatMap(of), ({ code, file, line, message }) => [code, file, line, message].join());
+    return { problems: of(last), fixed: found.filter((one) => one.fixable && !isLeft(one)) };
+  };
+  last.sessions.forEach(({ container: { id, dir } }, at) => {
+    report.sessions.push({ id, dir, ...findings(({ sessions }) => sessions[at]?.problems ?? []) });
   });
-  before.sessions.forEach(({ container: { id }, problems }, at) => {
-    const now = after.sessions[at] as Survey['sessions'][number];
-    report.sessions.push({ id, dir: now.container.dir, ...findings(problems, now.problems) });
-  });
-  const { problems, fixed } = findings(before.unowned, after.unowned);
+  const { problems, fixed } = findings(({ unowned }) => unowned);
   report.problems.push(...problems);
   report.fixed.push(...fixed);
 }
 
 const isFixable = ({ fixable }: Problem): boolean => fixable;
+const hasStrayLines = ({ sessions }: Survey): boolean =>
+  sessions.some(({ examination }) => examination.strays.length > 0);
 
 /** Returns the sessions as they are afterwards. */
-async function mend({ home }: Home, found: Survey, options: DoctorOptions, report: DoctorReport): Promise<Container[]> {
-  using mender = new Mender(home);
+async function mend(
+  mender: Mender,
+  { home }: Home,
+  found: Survey,
+  options: DoctorOptions,
+  report: DoctorReport,
+): Promise<Container[]> {
   const attempt = <T>(step: () => T): T | undefined => {
     try {
       return step();
@@ -150,7 +190,7 @@ async function mend({ home }: Home, found: Survey, options: DoctorOptions, repor
       return undefined;
     }
   };
-  for (const { code, file } of found.shared)
+  for (const { code, file } of found.shared.filter(isFixable))
     attempt(() => (code === 'stray-file' ? mender.strayFile(file) : mender.index()));
   const containers: Container[] = [];
   for (const { container, examination } of found.sessions) {
@@ -159,7 +199,6 @@ async function mend({ home }: Home, found: Survey, options: DoctorOptions, repor
     const now = isNeeded ? attempt(() => containerAt(mender.session(container, examination), [])) : undefined;
     containers.push(now ?? findHalfMoved(home, container, examination) ?? container);
   }
-  if (mender.keptIn !== undefined) report.keptIn.push(mender.keptIn);
   return containers;
 }
 

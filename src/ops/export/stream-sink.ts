@@ -88,7 +88,7 @@ export class StreamSink implements SavingSink<SavedSink>, Disposable {
     if (native) this.#counts.nativeBytes += (native.bytes?.length ?? 0) + 1;
     writeRecord(this.#file, record, this.target.profile, (line) => this.#store(line, record));
     this.#counts.records++;
-    if (type === 'gap') this.#counts.gaps++;
+    if (record.type === 'gap' && record.reason === 'unparseable') this.#counts.gaps++;
     if (type === 'session' || type === 'session_info')
       for (const loss of lossesOf(record, this.target.profile)) this.#counts.losses.add(loss);
 

@@ -59,7 +59,7 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
     if (placed.restoredFrom === undefined) return placed;
     return { ...placed, signatures: sum(container.streams, ({ signatures }) => signatures) };
   }
-  const { dir, zip } = source.place as Container;
+  const { dir, zip } = (source.place as Container).parts?.[0] ?? (source.place as Container);
   const home = zip === undefined ? homeOf(dir) : undefined;
   if (home !== undefined) return { home, dir, secrets: 0, diagnostics: [] };
 

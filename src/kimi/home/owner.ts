@@ -1,0 +1,26 @@
+// What root writes into a person's home must stay that person's, or Kimi could no longer open it.
+import { chmodSync, lchownSync, statSync, type Stats } from 'node:fs';
+import { dirname } from 'node:path';
+import { unlessFileFault } from '../../base/diagnostics.js';
+import { makeDir } from '../../base/output-file.js';
+import { entryAt } from '../../base/paths.js';
+
+/** Others than root may give a file only to a group of their own, and some file systems have no owners. */
+const giveTo = (path: string, { uid, gid }: Stats): void => unlessFileFault(() => lchownSync(path, uid, gid));
+
+/** Gives something new the owner of the folder that it lies in, or is meant for. */
+export function inheritOwner(path: string, folder = dirname(path)): void {
+  if (process.getuid?.() === 0) giveTo(path, statSync(folder));
+}
+
+export function copyOwnerAndMode(original: Stats, path: string): void {
+  giveTo(path, original);
+  unlessFileFault(() => chmodSync(path, original.mode & 0o777));
+}
+
+export function makeDirInHome(path: string): void {
+  if (entryAt(path)?.isDirectory()) return;
+  if (!entryAt(dirname(path))) makeDirInHome(dirname(path));
+  makeDir(path);
+  inheritOwner(path);
+}
