@@ -172,8 +172,8 @@ describe('a session that both the home and the archive have', () => {
     const { home, call } = await archived(lines);
     expect(call('doctor', '--fix').status).toBe(0);
     const { status, json } = call('resume', '--json');
-    expect([status, json.file, codesOf(json)]).toEqual([0, wireIn(home, shop), ['superseded']]);
-    expect(call('resume', '--in', 'codex', '-o', scratch('s.jsonl'), '--json').json.left).toEqual({});
+    expect([status, json.file, codesOf(json)]).toEqual([0, wireIn(home, shop), ['superseded', 'damage']]);
+    expect(call('resume', '--in', 'codex', '-o', scratch('s.jsonl'), '--json').json.left).toEqual({ damagedLines: 1 });
   });
 
   test('goes on from the home although the archive has more, and says how to get that', async () => {

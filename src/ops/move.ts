@@ -4,14 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
-import { appendLines } from '../kimi/home/append.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
 import { makeDirInHome } from '../kimi/home/owner.js';
 import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
 import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';
-import { staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
+import { bindJournal, staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
 import type { RedactOptions } from '../redact/known.js';
 import { redactPlain } from '../redact/plain-text.js';
 import { knownBeforehand } from '../redact/remembered.js';
@@ -78,7 +77,8 @@ export function staleBindings(dir: string): (StaleBinding & { path: string })[] 
 
 /** Has the journals name the project that their session is filed under. */
 export function rebind(dir: string): void {
-  for (const { path, addition } of staleBindings(dir)) appendLines(inside(dir, path), [addition]);
+  for (const { agentId } of containerAt(dir, [])?.lanes ?? [])
+    bindJournal(inside(dir, journalPath(agentId)), basename(dirname(dir)));
 }
 
 export function removeIfEmpty(folder: string): void {

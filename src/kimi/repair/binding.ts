@@ -1,6 +1,7 @@
 // From 0.37, each journal names its project's folder in `sessions`, and Kimi refuses a session that lies in another.
 import { InputFile } from '../../base/input-file.js';
 import type { JsonObject } from '../../base/json.js';
+import { appendLines } from '../home/append.js';
 import { allLines, recordsOfType } from './whole-records.js';
 
 export interface StaleBinding {
@@ -20,4 +21,10 @@ export function staleBinding(path: string, workDirKey: string): StaleBinding | u
   if (!last || typeof named !== 'string' || named === workDirKey) return undefined;
   const addition = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });
   return { line: last.line, named, addition };
+}
+
+/** Has a journal name this folder of `sessions`, if it names another. */
+export function bindJournal(path: string, workDirKey: string): void {
+  const stale = staleBinding(path, workDirKey);
+  if (stale) appendLines(path, [stale.addition]);
 }

@@ -1,5 +1,4 @@
 // What a restore has to write for one container, given what the home already has of it. The files are staged here.
-import { appendFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   blobPath,
@@ -26,7 +25,7 @@ import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { realPathOf } from '../../kimi/redaction/files.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
-import { staleBinding } from '../../kimi/repair/binding.js';
+import { bindJournal } from '../../kimi/repair/binding.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
 import type { RedactOptions } from '../../redact/known.js';
@@ -114,8 +113,7 @@ export function planRestore(task: RestoreTask): RestorePlan {
   }
   // The journals of a moved session must name its new project.
   for (const { path, staged } of movedTo === undefined ? [] : plan.writes)
-    if (journals.some((journal) => journal.path === path))
-      appendFileSync(staged, staleBinding(staged, basename(dirname(dir)))?.addition ?? '');
+    if (journals.some((journal) => journal.path === path)) bindJournal(staged, basename(dirname(dir)));
   return plan;
 }
 
