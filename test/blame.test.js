@@ -223,14 +223,14 @@ describe.each([
     expect(await shop.prompts('cart.js')).toEqual(by('Add discounts', null, null));
   });
 
-  test('what a shell command changed is not credited', async () => {
+  test('what a shell command changed is credited only if it spells the line out', async () => {
     const shop = open();
     shop.turn('Add discounts', [
       insert(DISCOUNT),
       bash(`sed -i 's/totalPriceOf/sumOf/' cart.js && echo 'export const VAT = 19;' >> cart.js`),
       read('cart.js'),
     ]);
-    expect(await shop.prompts('cart.js')).toEqual([...by('Add discounts', null), null]);
+    expect(await shop.prompts('cart.js')).toEqual([...by('Add discounts', null), 'Add discounts']);
   });
 
   test("an edit within the person's uncommitted lines is found", async () => {

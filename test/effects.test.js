@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import * as asr from '../dist/index.js';
-import { splitScript } from '../dist/kimi/map/shell.js';
+import { splitScript } from '../dist/base/shell/split.js';
 import { openTables } from './support/duckdb.js';
 import { fixture, readJson, scratch } from './support/files.js';
 import { exported, LOCAL, lossesOf, mapped } from './support/home.js';

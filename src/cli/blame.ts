@@ -27,11 +27,19 @@ export function blameCommand(program: Command): void {
     .command('blame')
     .summary('show the prompt behind each line of a file')
     .description('Print a file of a Git repository, with the session and prompt that wrote each run of lines.')
-    .argument('<file>', 'a file in the work tree')
+    .usage('[options] [revision] [--] <file>')
+    .argument('[revision]', 'a commit, to see the file as it was there (default: as it is now)')
+    .argument('[file]', 'a file in the work tree')
     .option('-L, --lines <from,to>', 'only these lines; repeatable', lineRanges);
   asInquiry(command, ['agent-trace']).action(
-    async (file: string, { lines, ...flags }: Flags & { lines?: LineRange[] }) => {
-      const options = { ...optionsOf(flags), map: mapOf(flags), file, ranges: lines };
+    async (
+      first: string | undefined,
+      second: string | undefined,
+      { lines, ...flags }: Flags & { lines?: LineRange[] },
+    ) => {
+      const [revision, file] = second === undefined ? [undefined, first] : [first, second];
+      if (file === undefined) return command.error("error: missing required argument 'file'");
+      const options = { ...optionsOf(flags), map: mapOf(flags), file, revision, ranges: lines };
       await finish(await blameFile(options), flags, (blame, screen) =>
         flags.format === 'agent-trace'
           ? { data: [terminal.safeJson(toAgentTrace(blame), 2)] }
@@ -48,10 +56,18 @@ export function logCommand(program: Command): void {
     .description(
       "List the current repository's commits, each with its sessions, its prompts and the share of its added lines that an agent wrote.",
     )
-    .argument('[range...]', 'revisions as Git takes them, such as main..HEAD (default: HEAD)')
+    .usage('[options] [range...] [-- path...]')
+    .argument(
+      '[range...]',
+      "revisions as Git takes them, such as main..HEAD (default: HEAD); after --, paths such as src or ':!docs'",
+    )
     .option('-n, --limit <count>', 'only the newest commits', wholeNumber(1));
-  asInquiry(command, ['markdown']).action(async (range: string[], flags: Flags) => {
-    await finish(await logCommits({ ...optionsOf(flags), map: mapOf(flags), range }), flags, (log, screen) =>
+  asInquiry(command, ['markdown']).action(async (words: string[], flags: Flags) => {
+    // The parser drops the `--`, and hands over all that follows it as it stands.
+    const start =
+      words.length - (process.argv.includes('--') ? process.argv.length - 1 - process.argv.indexOf('--') : 0);
+    const [range, paths] = [words.slice(0, start), words.slice(start)];
+    await finish(await logCommits({ ...optionsOf(flags), map: mapOf(flags), range, paths }), flags, (log, screen) =>
       flags.format === 'markdown'
         ? { data: [logMarkdown(log, { timezone: flags.timezone }).trimEnd()] }
         : terminal.logText(log, screen),

@@ -82,6 +82,7 @@ export const SEARCH: OptionTable<SearchOptions> = {
 export const BLAME: OptionTable<BlameOptions> = {
   ...VIEW,
   file: 'required text',
+  revision: 'text',
   lines: 'other',
   ranges: 'list',
   map: 'other',
@@ -91,6 +92,7 @@ export const LOG: OptionTable<LogOptions> = {
   ...VIEW,
   directory: 'text',
   range: 'other',
+  paths: 'list',
   limit: 'other',
   map: 'other',
 };

@@ -9,7 +9,7 @@ import { MARKER_START } from '../redact/marker.js';
 import { isChange, type FileEvent } from '../session/edits/activity.js';
 import { allEntries, entriesInFocus } from '../session/entry.js';
 import { hunksBetween, type Hunk } from '../session/patch/hunks.js';
-import { netChange } from '../session/patch/net-change.js';
+import { netChange, withMovesSpelledOut } from '../session/patch/net-change.js';
 import { transcriptOf, type Transcript, type TranscriptOptions } from './transcript.js';
 
 export type PatchOptions = Omit<TranscriptOptions, 'injected'>;
@@ -47,7 +47,7 @@ const REASONS = {
   outside: "it is outside the session's folder",
   unsafe: 'Git does not apply a patch to such a path',
   unrecorded: 'the record does not say whether or how it was changed',
-  moved: 'it was moved or copied',
+  moved: 'it was moved or copied from a file whose text the session does not show',
   binary: 'it is a binary file',
 };
 
@@ -56,6 +56,8 @@ const CAVEATS = {
     'is known only from a read, so LF line ends are assumed; if it has others, try `git apply --ignore-whitespace`',
   interleaved: 'was also changed by something else between the edits, which is left out',
   unrecorded: 'had a further edit whose outcome or text is not recorded, which is left out',
+  takenAsNew:
+    'is taken to be new, as the session does not show it before a command wrote it; if it was there, give `git apply` an --exclude for it',
   secret: 'gets a marker in the place of a secret',
 };
 
@@ -66,7 +68,7 @@ export const readPatch = (options: PatchOptions): Promise<Patch> =>
     const source = catalog.get(session.id);
     const { events, cwd } = readActivity(source, await catalog.known(), {});
     const isOwn = changesIn(transcript);
-    const results = [...groupBy(events, ({ path }) => pathKey(path)).values()]
+    const results = [...groupBy(withMovesSpelledOut(events), ({ path }) => pathKey(path)).values()]
       .flatMap((ofFile) => patchOf(ofFile, ofFile.filter(isOwn), cwd) ?? [])
       .sort((a, b) => (a.path < b.path ? -1 : 1));
     const messages = results.flatMap((file) =>
@@ -110,7 +112,11 @@ function patchOf(
   if (known.some((change) => 'from' in change)) return uncovered('moved');
   if (events.some((event) => 'text' in event && event.text?.includes('\0'))) return uncovered('binary');
 
-  const net = netChange(events, new Set(known));
+  // Kimi keeps no copy of a file that a command writes. Git refuses to add one that is there, so nothing is overwritten.
+  const [first] = events;
+  const isTakenAsNew = first?.kind === 'write' && first.byCommand === true;
+  const start: FileEvent[] = isTakenAsNew ? [{ kind: 'absent', path: recorded, at: first.at, isCopy: false }] : [];
+  const net = netChange([...start, ...events], new Set(known));
   if (typeof net === 'string') return uncovered(net);
   const { before, after, isInterleaved } = net;
   if (before.text === after.text) return undefined;
@@ -118,6 +124,7 @@ function patchOf(
   if (typeof hunks === 'string') return uncovered(hunks);
   const caveats = [
     !before.isExact && CAVEATS.inexact,
+    isTakenAsNew && before.text === null && CAVEATS.takenAsNew,
     isInterleaved && CAVEATS.interleaved,
     known.length < changes.length && CAVEATS.unrecorded,
     hunks.some(({ lines }) => lines.some((line) => line.includes(MARKER_START))) && CAVEATS.secret,

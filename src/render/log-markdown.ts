@@ -2,9 +2,18 @@
 import { plural } from '../base/diagnostics.js';
 import { printable } from '../base/printable.js';
 import { Clock } from '../base/time.js';
-import type { Credit } from '../query/blame/context.js';
 import type { CommitLog } from '../query/blame/log.js';
-import { commitShareText, creditsIn, promptText, shareText, shortRefs, totalOf } from './credits.js';
+import type { Author } from '../session/edits/activity.js';
+import {
+  apartTexts,
+  asSentence,
+  commitShareText,
+  creditsIn,
+  promptText,
+  shareText,
+  shortRefs,
+  totalOf,
+} from './credits.js';
 
 const PROMPT_LENGTH = 300;
 
@@ -17,19 +26,21 @@ function code(text: string): string {
 
 export function logMarkdown({ commits, diagnostics }: CommitLog, { timezone }: { timezone?: string } = {}): string {
   const [short, clock] = [shortRefs(creditsIn(commits)), new Clock(timezone)];
-  const describe = (credit: Credit): string => {
+  const describe = (credit: Author): string => {
     const facts = [
       code(short(credit)),
       credit.model && code(credit.model),
       credit.ts && clock.reading(Date.parse(credit.ts)).slice(0, 10),
     ];
     const prompt = promptText(credit, PROMPT_LENGTH);
-    return `${credit.prompt ? code(prompt) : prompt} (${facts.filter(Boolean).join(', ')})`;
+    const answered = credit.answered === null ? '' : `, in answer to ${code(credit.answered)}`;
+    return `${credit.prompt ? code(prompt) : prompt}${answered} (${facts.filter(Boolean).join(', ')})`;
   };
-  const items = commits.flatMap(({ id, subject, committedBy, lines, credits }) => [
-    `- ${id.slice(0, 7)} ${code(subject)}: ${commitShareText(lines)}`,
-    ...credits.map((credit) => `  - ${plural(credit.lines, 'line')} for ${describe(credit)}`),
-    ...(committedBy ? [`  - Committed by an agent for ${describe(committedBy)}`] : []),
+  const items = commits.flatMap((commit) => [
+    `- ${commit.id.slice(0, 7)} ${code(commit.subject)}: ${commitShareText(commit)}`,
+    ...commit.begunBy.map((author) => `  - Began with ${describe(author)}`),
+    ...commit.credits.map((credit) => `  - ${plural(credit.lines, 'line')} for ${describe(credit)}`),
+    ...(commit.committedBy ? [`  - Committed by an agent for ${describe(commit.committedBy)}`] : []),
   ]);
   // The reader of a pull request does not see the messages.
   const isPartial = diagnostics.some(({ severity }) => severity !== 'notice');
@@ -37,6 +48,7 @@ export function logMarkdown({ commits, diagnostics }: CommitLog, { timezone }: {
   return [
     '## The prompts behind these commits',
     `In ${plural(commits.length, 'commit')}, an agent is known to have written ${shareText(totalOf(commits))}.`,
+    ...apartTexts(commits, code).map(asSentence),
     ...(items.length > 0 ? [items.join('\n')] : []),
     ...(isSelective ? ['Only the selected sessions and times are credited.'] : []),
     ...(isPartial ? ['Some sessions or some history could not be consulted, so credits may be missing.'] : []),

@@ -37,7 +37,7 @@ export function renderPatch({ ref, cwd, files, uncovered, diagnostics }: Patch, 
   const isDamaged = diagnostics.some(({ code, severity }) => code !== 'patch' && severity !== 'notice');
   const head = [
     `The edits of ${ref}${cwd === null ? '' : `, in ${cwd}`}.`,
-    'What shell commands changed is not recorded, and is left out.',
+    'What shell commands changed is left out, unless they spell it out.',
     ...(isDamaged ? ['Part of the session could not be read, so edits may be missing.'] : []),
     ...uncovered.map(({ path, reason }) => `Not covered: ${path}: ${reason}.`),
     ...files.flatMap(({ path, caveats }) => caveats.map((caveat) => `${path} ${caveat}.`)),

@@ -1,17 +1,19 @@
 // Where a piece of work stands, picked from its entries. Nothing here is worded or judged by a model.
-import { isCommit, textOf, type Message, type Outcome, type Vcs } from '../asr/model.js';
+import { isCommit, textOf, type Message, type Outcome, type UnnamedCommit, type Vcs } from '../asr/model.js';
 import { asList, asName, asObject, asString } from '../base/json.js';
 import { changedFiles, type ChangedFile } from './changed-files.js';
 import { allEntries, entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from './entry.js';
 import { isInjected, isPrompt, isSummary } from './messages.js';
 import type { ProjectFolders } from './project-move.js';
+import { exitCodeOf } from './status.js';
 import { opensTurn } from './turns.js';
 
 export interface Brief {
   /** What was asked, from the goal on. */
   asked: MessageEntry[];
   files: ChangedFile[];
-  commits: { commit: Vcs; entry: ToolEntry }[];
+  /** A commit that Git did not name, such as a quiet one, is known only by the command that succeeded in making it. */
+  commits: { commit: Vcs | UnnamedCommit; entry: ToolEntry }[];
   failing: FailingCommand[];
   /** They come from the last list that the model wrote. */
   todos?: { open: { title: string; status?: string }[]; entry: ToolEntry };
@@ -36,13 +38,31 @@ export function briefOf(focus: { entries: Entry[]; recordId?: string }, folders:
   return {
     asked: messages.filter(({ message }) => isPrompt(message) || opensTurn(message)),
     files: changedFiles(entries, folders),
-    commits: tools.flatMap((entry) => entry.commits.filter(isCommit).map((commit) => ({ commit, entry }))),
+    commits: tools.flatMap((entry) => commitsOf(entry).map((commit) => ({ commit, entry }))),
     failing: failingCommands(tools),
     todos: lastTodos(counted.filter(isTool)),
     lastReply: messages.findLast(({ message }) => isReply(message)),
     ending: endingOf(counted),
     undoneTurns: entries.filter((entry) => isMessage(entry) && entry.turn && isLeftOut(entry)).length,
   };
+}
+
+function commitsOf(entry: ToolEntry): (Vcs | UnnamedCommit)[] {
+  const named = entry.commits.filter(isCommit);
+  const runs = [...entry.records, ...(entry.related ?? [])].flatMap(({ local }) => local?.unnamedCommits?.runs ?? []);
+  // A merge or a rebase can succeed and make no commit, and only the repository would tell.
+  const isCertain = ({ action }: UnnamedCommit): boolean =>
+    exitCodeOf(entry) === 0 && action !== 'merge' && action !== 'rebase';
+  const unmatched = [...named];
+  const isNamed = ({ action, subject }: UnnamedCommit): boolean => {
+    const at = unmatched.findIndex(
+      (commit) => commit.action === action && (!subject || commit.subject.includes(subject)),
+    );
+    return at >= 0 && unmatched.splice(at, 1).length > 0;
+  };
+  // A run that spells its subject out picks its commit first.
+  const unnamed = runs.toSorted((a, b) => Number(!a.subject) - Number(!b.subject)).filter((run) => !isNamed(run));
+  return [...named, ...runs.filter((run) => unnamed.includes(run) && isCertain(run))];
 }
 
 const isReply = (message: Message): boolean =>

@@ -1,6 +1,7 @@
-// The files that a conversation's editing tools changed, subagents included.
-import { groupBy } from '../base/collections.js';
+// The files that a conversation's editing tools changed, or its commands as far as they spell that out. Subagents are included.
+import { groupBy, uniqueBy } from '../base/collections.js';
 import { isAtOrBelow, pathKey } from '../base/recorded-path.js';
+import { effectsOfCommand } from './edits/command-effects.js';
 import { allEntries, type Entry, type ToolEntry } from './entry.js';
 import { afterMove, type ProjectFolders } from './project-move.js';
 
@@ -17,7 +18,7 @@ export interface ChangedFile {
 export function changedFiles(entries: readonly Entry[], folders: ProjectFolders): ChangedFile[] {
   const changes = [...allEntries(entries)].flatMap((entry) =>
     entry.kind === 'tool'
-      ? appliedChanges(entry).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry }))
+      ? appliedChanges(entry, folders.cwd).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry }))
       : [],
   );
   return [...groupBy(changes, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
@@ -32,9 +33,17 @@ export function changedFiles(entries: readonly Entry[], folders: ProjectFolders)
 }
 
 /** A call whose ID repeats has no change record, but its result may be certain of one. */
-function appliedChanges({ changes, result }: ToolEntry): { path: string; op: string }[] {
+function appliedChanges({ call, changes, result }: ToolEntry, cwd: string | undefined): { path: string; op: string }[] {
   const unjoined = result?.local?.answers?.change;
-  return (unjoined ? [unjoined] : changes).filter(({ status }) => status === 'applied');
+  const byCommand = effectsOfCommand(call, result, cwd).changes.flatMap((change) => [
+    ...(change.kind === 'move' ? [{ path: change.from, op: 'delete' }] : []),
+    { path: change.path, op: change.kind === 'write' && change.existed === false ? 'add' : 'unknown' },
+  ]);
+  // The hunks of one diff are one edit.
+  return [
+    ...(unjoined ? [unjoined] : changes).filter(({ status }) => status === 'applied'),
+    ...uniqueBy(byCommand, ({ path }) => path),
+  ];
 }
 
 function nameIn(project: string | undefined, path: string): string {

@@ -5,7 +5,7 @@ import { devNull } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { blameFile, logCommits } from '../../dist/index.js';
 import { edit, readJson, scratch, sha256, write } from './files.js';
-import { begin, call, end, journal, metadata, native, prompt, request, result, T0, tokens } from './journal.js';
+import { begin, call, end, journal, metadata, native, part, prompt, request, result, T0, tokens } from './journal.js';
 
 export { bash, edit, read, tool } from '../../capture/script.mjs';
 export const overwrite = (path, content) => ({ name: 'Write', args: { path, content } });
@@ -66,10 +66,12 @@ export class Shop {
   }
 
   /** One prompt, and a step for each call. The calls are really made. */
-  turn(text, calls, { session = 'one', cwd = this.dir } = {}) {
+  turn(text, calls, { session = 'one', cwd = this.dir, reply } = {}) {
     const place = { session, cwd, agent: 'main', turnId: String(++this.#serial) };
     this.#log(place, prompt(text));
     for (const each of calls) this.#step(place, each);
+    const last = `reply-${place.turnId}`;
+    if (reply) this.#log(place, begin(last, 1, place.turnId), part(last, reply), end(last, tokens(100, 10)));
     for (const path of this.#tracked)
       this.#log(
         place,

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { UsageError } from '../diagnostics.js';
 import { LF } from '../input-file.js';
 import { realPath } from '../paths.js';
-import { git, GitError } from './run.js';
+import { git, GitError, gitOutput } from './run.js';
 
 export interface Commit {
   id: string;
@@ -27,7 +27,15 @@ export interface FileDiff extends TreeFile {
   before: TreeFile[];
   /** The lines added, where they were asked for and the commit is no merge. */
   added?: number;
+  /** Git did not count them, since the file is binary or marked `-diff`. */
+  isUncounted?: boolean;
 }
+
+/** Names from the root, or a person's pathspecs as Git takes them in a folder. */
+export type Paths = readonly string[] | { patterns: readonly string[]; dir: string };
+
+/** Windows allows a command line of some 32,000 characters. */
+const MOST_ARGUMENTS = 400;
 
 const DIFF_OPTIONS = ['-r', '-z', '--raw', '--no-abbrev', '-M', '--no-ext-diff', '--no-textconv'];
 
@@ -55,6 +63,13 @@ export class Repository {
     return new Repository(realPath(root), head, new Set(cutAt), signal);
   }
 
+  /** The same repository, as if that revision were its last commit. */
+  async at(revision: string): Promise<Repository> {
+    const [id] = /^-|[\0\n]/.test(revision) ? [] : await this.#commitIds([revision]);
+    if (id === undefined) throw new UsageError(`${JSON.stringify(revision)} is not a commit of this repository`);
+    return new Repository(this.root, id, this.cutAt, this.signal);
+  }
+
   /** The roots of all its work trees. */
   async worktrees(): Promise<string[]> {
     const listed = (await this.#text(['worktree', 'list', '--porcelain'])).matchAll(/^worktree (.+)$/gm);
@@ -62,9 +77,9 @@ export class Repository {
   }
 
   /** What `git rev-list` selects, newest first and no parent before its child. */
-  async commits(selection: readonly string[], paths: readonly string[] = []): Promise<Commit[]> {
+  async commits(selection: readonly string[], paths: Paths = []): Promise<Commit[]> {
     const format = ['--date-order', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%at%x00%ct%x00%s'];
-    const text = await this.#text(['rev-list', ...format, ...selection, '--', ...paths]);
+    const text = await this.#textAbout(paths, ['rev-list', ...format, ...selection]);
     return Array.from(text.matchAll(/\n\0(\w+)\0([\w ]*)\0(\d*)\0(\d*)\0([^\n]*)/g), (fields) => {
       const [, id = '', parents = '', authored, committed, subject = ''] = fields;
       const [authoredAt, committedAt] = [Number(authored) * 1000, Number(committed) * 1000];
@@ -72,15 +87,28 @@ export class Repository {
     });
   }
 
+  /** These commits, without their ancestors. */
+  async commitsById(ids: readonly string[]): Promise<Commit[]> {
+    const commits: Commit[] = [];
+    for (let at = 0; at < ids.length; at += MOST_ARGUMENTS)
+      commits.push(...(await this.commits(['--no-walk', ...ids.slice(at, at + MOST_ARGUMENTS)])));
+    return commits;
+  }
+
+  /** Whether any commit has had a file or a folder at this path. */
+  async hasEverHad(path: string): Promise<boolean> {
+    return (await this.commits(['--max-count=1', '--all'], [path])).length > 0;
+  }
+
   /** By commit ID. With `paths`, a rename shows only if both of its names are among them. */
   async diffs(
     commits: readonly Commit[],
-    { paths = [], counts = false }: { paths?: readonly string[]; counts?: boolean } = {},
+    { paths = [], counts = false }: { paths?: Paths; counts?: boolean } = {},
   ): Promise<Map<string, FileDiff[]>> {
     if (commits.length === 0) return new Map();
     const options = ['--stdin', '--root', '-c', '--combined-all-paths', ...(counts ? ['--numstat'] : [])];
     const input = commits.map(({ id }) => `${id}\n`).join('');
-    return parseDiffs(await this.#text(['diff-tree', ...DIFF_OPTIONS, ...options, '--', ...paths], input));
+    return parseDiffs(await this.#textAbout(paths, ['diff-tree', ...DIFF_OPTIONS, ...options], input));
   }
 
   /** What is staged. */
@@ -97,27 +125,53 @@ export class Repository {
     return Array.from(entries, ([, blob = '', name = '']) => ({ path: name, blob }));
   }
 
-  /** By ID. A blob that the repository lacks is left out. */
-  async blobs(ids: readonly string[]): Promise<Map<string, Buffer>> {
-    const blobs = new Map<string, Buffer>();
-    if (ids.length === 0) return blobs;
+  /** Gives each in turn, since all versions of a file may not fit in memory. One that the repository lacks is undefined. */
+  async *blobs(ids: readonly string[]): AsyncGenerator<Buffer | undefined, undefined> {
+    if (ids.length === 0) return;
     const input = ids.map((id) => `${id}\n`).join('');
-    const bytes = await git(this.root, ['cat-file', '--batch'], { input, signal: this.signal });
-    for (let at = 0; at < bytes.length;) {
-      const start = bytes.indexOf(LF, at) + 1;
-      const [id = '', , size] = bytes.toString('latin1', at, start - 1).split(' ');
-      if (size !== undefined) blobs.set(id, bytes.subarray(start, start + Number(size)));
-      at = size === undefined ? start : start + Number(size) + 1;
+    let [pieces, held, needed]: [Buffer[], number, number] = [[], 0, 1];
+    for await (const piece of gitOutput(this.root, ['cat-file', '--batch'], { input, signal: this.signal })) {
+      pieces.push(piece);
+      if ((held += piece.length) < needed) continue;
+      let bytes = Buffer.concat(pieces);
+      for (;;) {
+        const start = bytes.indexOf(LF) + 1;
+        const size = Number(bytes.toString('latin1', 0, start).split(' ')[2] ?? -1);
+        needed = start === 0 ? bytes.length + 1 : start + size + 1;
+        if (bytes.length < needed) break;
+        yield size < 0 ? undefined : bytes.subarray(start, start + size);
+        bytes = bytes.subarray(needed);
+      }
+      [pieces, held] = [[bytes], bytes.length];
     }
-    return blobs;
   }
 
-  /** Those of the abbreviated IDs that mean exactly one commit. */
-  async unambiguous(prefixes: readonly string[]): Promise<Set<string>> {
-    if (prefixes.length === 0) return new Set();
-    const input = prefixes.map((prefix) => `${prefix}^{commit}\n`).join('');
-    const answers = (await this.#text(['cat-file', '--batch-check=%(objecttype)'], input)).split('\n');
-    return new Set(prefixes.filter((_, index) => answers[index] === 'commit'));
+  async blob(id: string | undefined): Promise<Buffer | undefined> {
+    let found: Buffer | undefined;
+    for await (const bytes of this.blobs(id === undefined ? [] : [id])) found = bytes;
+    return found;
+  }
+
+  /** Those of the IDs, whole or abbreviated, that mean exactly one commit. */
+  async unambiguous(ids: readonly string[]): Promise<Set<string>> {
+    const asked = ids.filter((id) => /^[0-9a-f]+$/.test(id));
+    const answers = await this.#commitIds(asked);
+    return new Set(asked.filter((id, index) => answers[index]?.startsWith(id)));
+  }
+
+  /** Those of the commits that no local branch or tag leads to. */
+  async unreachable(ids: readonly string[]): Promise<Set<string>> {
+    if (ids.length === 0) return new Set();
+    const input = ids.map((id) => `${id}\n`).join('');
+    return new Set((await this.#text(['rev-list', '--stdin', '--not', '--branches', '--tags'], input)).split('\n'));
+  }
+
+  /** For each path, what `.gitattributes` says of an attribute: `set`, `unset`, `unspecified` or its value. */
+  async attribute(name: string, paths: readonly string[]): Promise<Map<string, string | undefined>> {
+    if (paths.length === 0) return new Map();
+    const input = paths.map((path) => `${path}\0`).join('');
+    const fields = (await this.#text(['check-attr', '--stdin', '-z', name], input)).split('\0');
+    return new Map(paths.map((path, index) => [path, fields[3 * index + 2]]));
   }
 
   /** For each line of a file in the last commit, the commit that `git blame` names. */
@@ -125,6 +179,19 @@ export class Repository {
     const options = ['--porcelain', '--no-textconv', '--no-ignore-revs-file'];
     const text = await this.#text(['blame', ...options, this.head ?? 'HEAD', '--', path]);
     return Array.from(text.matchAll(/(?:^|\n)([0-9a-f]{40,64}) \d+ \d+/g), ([, id = '']) => id);
+  }
+
+  async #commitIds(names: readonly string[]): Promise<(string | undefined)[]> {
+    if (names.length === 0) return [];
+    const input = names.map((name) => `${name}^{commit}\n`).join('');
+    const answers = (await this.#text(['cat-file', '--batch-check=%(objectname)'], input)).split('\n');
+    return answers.map((answer) => (/^[0-9a-f]+$/.test(answer) ? answer : undefined));
+  }
+
+  async #textAbout(paths: Paths, args: readonly string[], input?: string): Promise<string> {
+    if (!('patterns' in paths)) return this.#text([...args, '--', ...paths], input);
+    const options = { input, takesPatterns: true, signal: this.signal };
+    return (await git(paths.dir, [...args, '--', ...paths.patterns], options)).toString();
   }
 
   async #text(args: readonly string[], input?: string): Promise<string> {
@@ -147,7 +214,7 @@ function parseDiffs(text: string): Map<string, FileDiff[]> {
     } else if (added !== undefined) {
       // A rename has its two names in fields of their own.
       const diff = files.get(named || (next(), next()));
-      if (diff?.before.length === 1) diff.added = Number(added) || 0;
+      if (diff?.before.length === 1) Object.assign(diff, { added: Number(added) || 0, isUncounted: added === '-' });
     } else byCommit.set(field, (files = new Map<string, FileDiff>()));
   }
   return new Map(Array.from(byCommit, ([id, diffs]) => [id, [...diffs.values()]]));

@@ -9,7 +9,6 @@ import { causeOf, errorCode, UsageError } from '../diagnostics.js';
 const ARGUMENTS = [
   '--no-pager',
   '--no-optional-locks',
-  '--literal-pathspecs',
   ...[`core.hooksPath=${devNull}`, 'core.fsmonitor=false', 'log.showSignature=false'].flatMap((pair) => ['-c', pair]),
 ];
 
@@ -22,6 +21,8 @@ const environment = (): NodeJS.ProcessEnv => ({
   GIT_NO_LAZY_FETCH: '1',
   GIT_ALLOW_PROTOCOL: '',
   GIT_TERMINAL_PROMPT: '0',
+  // A stray file among the branches, such as desktop.ini, is passed over as `git blame` passes over it.
+  GIT_REF_PARANOIA: '0',
   LC_ALL: 'C',
   // Windows would look for the program in the repository first.
   NoDefaultCurrentDirectoryInExePath: '1',
@@ -32,27 +33,44 @@ export class GitError extends UsageError {}
 
 export interface GitOptions {
   input?: string;
+  /** Paths are a person's, and may be patterns such as `:!*.lock`. */
+  takesPatterns?: boolean;
   signal?: AbortSignal;
 }
 
 /** What Git prints when it is run in `dir`. */
-export async function git(dir: string, args: readonly string[], { input, signal }: GitOptions = {}): Promise<Buffer> {
-  const child = spawn('git', ['-C', dir, ...ARGUMENTS, ...args], { env: environment(), signal, windowsHide: true });
+export const git = (dir: string, args: readonly string[], options?: GitOptions): Promise<Buffer> =>
+  buffer(gitOutput(dir, args, options));
+
+/** The same in pieces, as they come. Git waits while none is taken. */
+export async function* gitOutput(
+  dir: string,
+  args: readonly string[],
+  { input, takesPatterns, signal }: GitOptions = {},
+): AsyncGenerator<Buffer> {
+  const all = ['-C', dir, ...ARGUMENTS, ...(takesPatterns ? [] : ['--literal-pathspecs']), ...args];
+  const child = spawn('git', all, { env: environment(), signal, windowsHide: true });
   // Its exit code says why it stopped reading.
   child.stdin.on('error', () => undefined).end(input);
-  const [stdout, stderr] = await Promise.all([buffer(child.stdout), buffer(child.stderr), once(child, 'close')]).catch(
-    (error: unknown) => {
-      signal?.throwIfAborted();
-      const cause =
-        errorCode(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `cannot be run: ${causeOf(error)}`;
-      throw new UsageError(`this command needs git, which ${cause}`);
-    },
-  );
-  if (child.exitCode === 0) return stdout;
-  const said = stderr.toString().trim();
+  const ended = Promise.all([buffer(child.stderr), once(child, 'close')]);
+  ended.catch(() => undefined);
+  let said: string;
+  try {
+    yield* child.stdout as AsyncIterable<Buffer>;
+    said = (await ended)[0].toString().trim();
+  } catch (error) {
+    signal?.throwIfAborted();
+    const cause =
+      errorCode(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `cannot be run: ${causeOf(error)}`;
+    throw new UsageError(`this command needs git, which ${cause}`);
+  }
+  if (child.exitCode !== 0) throw new GitError(refusalIn(said, dir, args[0]));
+}
+
+function refusalIn(said: string, dir: string, subcommand: string | undefined): string {
   if (/promisor remote|lazy fetching disabled/.test(said))
-    throw new GitError(
-      `${dir} is a partial clone that lacks earlier versions of its files, and this command fetches nothing; run \`git log -p\` to its end to get them`,
-    );
-  throw new GitError(`git ${args[0]}: ${/^fatal: (.*)/m.exec(said)?.[1] ?? (said.split('\n', 1)[0] || 'failed')}`);
+    return `${dir} is a partial clone that lacks earlier versions of its files, and this command fetches nothing; run \`git log -p\` to its end to get them`;
+  const cause = /^fatal: (.*)/m.exec(said)?.[1] ?? (said.split('\n', 1)[0] || 'failed');
+  const remedy = /^\s*(git config .*safe\.directory .*)/m.exec(said)?.[1];
+  return `git ${subcommand}: ${cause}${remedy === undefined ? '' : `; if you trust it, run: ${remedy}`}`;
 }

@@ -13,7 +13,7 @@ import type { SessionSource } from '../reader.js';
 import { redactorFor } from '../readers.js';
 import { fileCopyReader } from '../session-files.js';
 
-type ActivityOptions = Omit<CollectorOptions, 'readCopy'>;
+type ActivityOptions = Omit<CollectorOptions, 'readCopy' | 'redact'>;
 
 export interface ActivityRead extends Activity {
   /** Every path that it changed or saw. */
@@ -47,7 +47,7 @@ function collectors(
     return bytes && isUtf8(bytes) ? redact(bytes.toString()) : undefined;
   };
   const folders: ProjectFolders = {};
-  return (agentId) => new Collector(agentId, { ...options, readCopy }, folders);
+  return (agentId) => new Collector(agentId, { ...options, readCopy, redact }, folders);
 }
 
 const activityIn = ({ sinks, summary, diagnostics }: SessionRead<Collector>): ActivityRead => ({

@@ -8,7 +8,7 @@ import { readActivity, type ActivityRead } from './read-activity.js';
 await loadReaders();
 
 /** Enough to tell whether a session bears on a file, and all that it says of commits. It is redacted. */
-export type TouchedFiles = Pick<ActivityRead, 'cwd' | 'paths' | 'changed' | 'moves' | 'claims' | 'mayHoldCopies'>;
+export type TouchedFiles = Omit<ActivityRead, 'events' | 'turns' | 'diagnostics'>;
 
 export interface TouchedFilesTask {
   source: SessionSource;
@@ -19,8 +19,11 @@ export default function findTouchedFiles({ source, known }: TouchedFilesTask): {
   touched: TouchedFiles;
   diagnostics: Diagnostic[];
 } {
-  const { cwd, paths, changed, moves, claims, mayHoldCopies, diagnostics } = readActivity(source, known, {
-    wants: () => false,
-  });
-  return { touched: { cwd, paths, changed, moves, claims, mayHoldCopies }, diagnostics };
+  const {
+    events: _events,
+    turns: _turns,
+    diagnostics,
+    ...touched
+  } = readActivity(source, known, { wants: () => false });
+  return { touched, diagnostics };
 }

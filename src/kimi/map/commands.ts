@@ -1,10 +1,11 @@
 // What a joined `Bash` call did, at once or as a background task.
 import type { TaskExit, ToolResult } from '../../asr/model.js';
 import { asCount, asName, asObject, asString, type JsonObject } from '../../base/json.js';
+import { movesBy } from '../../base/shell/moves.js';
+import { stepsOf } from '../../base/shell/steps.js';
 import { deriveCommits, noteRepos } from './commits.js';
 import { isCutShort, notePrinted } from './file-changes.js';
 import { gitRunsIn } from './git-runs.js';
-import { movesBy } from './moves.js';
 import { fieldIn, isSpilled, taskOutcomeOf, taskReportIn } from './output.js';
 import type { OpenCall } from './pending.js';
 import type { Slot } from './slot.js';
@@ -55,7 +56,7 @@ export function commandEnded(call: OpenCall, result: ToolResult, text: string, s
   if (exitCode === undefined && codeIsLost) lane.losses.add('exit_codes');
   if (call.twin) return;
   if (exitCode === 0 && !detached && !truncated) notePrinted(call, command, text, slot);
-  const moves = movesBy(command, call.cwd);
+  const moves = /\bmv\s/.test(command) ? stepsOf(command, call.cwd).flatMap(movesBy) : [];
   if (moves.length > 0) slot.notes.moves = moves;
 
   const { commits, repos } = gitRunsIn(command, call.cwd);

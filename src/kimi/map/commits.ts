@@ -24,7 +24,10 @@ export function deriveCommits({ callId, runs, text, mayHideCommits }: GitOutput,
   if (runs.length === 0) return;
   const loud = runs.filter(({ silent, prints }) => !silent && prints !== 'none');
   const open = loud.some(({ prints }) => prints === 'any');
-  const printed = [...text.matchAll(COMMIT_LINE)].slice(0, open ? undefined : loud.length);
+  const lines = [...text.matchAll(COMMIT_LINE)];
+  // If there are more lines than Git can have printed, something else printed some, and nothing tells which.
+  const refusals = text.split('\n').filter((line) => NOTHING_MADE.test(line)).length;
+  const printed = open || lines.length <= Math.max(0, loud.length - refusals) ? lines : [];
   // If a run failed or made several commits, the lines cannot be paired with the runs.
   const paired = printed.length === loud.length && (!open || (mayHideCommits && !NOTHING_MADE.test(text)));
   const wentAstray = /\b(?:cd|pushd): .*: (?:No such file|Not a directory|Permission denied)/.test(text.slice(0, 4000));

@@ -1,7 +1,6 @@
 // The runs of Git in a shell command: what each does, and where.
 import type { Vcs } from '../../asr/model.js';
-import { asAbsolutePath, isAbsolutePath, resolveRecorded } from '../../base/recorded-path.js';
-import { splitScript, type Command } from './shell.js';
+import { stepsOf, type Step, type Words } from '../../base/shell/steps.js';
 
 /** A run that can make commits. */
 export interface CommitRun {
@@ -22,66 +21,22 @@ export interface GitRuns {
   repos: string[];
 }
 
-type Words = Command['words'];
-
-const CONDITIONS = new Set(['if', 'then', 'elif', 'else', 'while', 'until', 'do', '!']);
-const WRAPPERS = new Set(['{', 'command', 'env', 'exec', 'nohup', 'sudo', 'time', 'timeout']);
-const SHELLS = new Set(['bash', 'sh', 'zsh']);
-const MOST_NESTED_SHELLS = 2;
 /** These fail outside a work tree. */
 const NEED_WORK_TREE = new Set(['status', 'add', 'commit', 'checkout', 'switch', 'restore', 'stash', 'merge', 'pull']);
 
-export function gitRunsIn(script: string, cwd: string | undefined, depth = 0): GitRuns {
+export function gitRunsIn(script: string, cwd: string | undefined): GitRuns {
   const runs: GitRuns = { commits: [], repos: [] };
-  if (!script.includes('git')) return runs;
-  const outer: { dir?: string; before: string }[] = [];
-  let dir = cwd;
-  let loops = 0;
-  /** The operator that precedes the command. */
-  let before = ';';
-  for (const item of splitScript(script)) {
-    if (item === '(') outer.push({ dir, before });
-    else if (item === ')') ({ dir, before } = outer.pop() ?? { before: ';' });
-    else {
-      const start = item.words.findIndex((word) => !isPrefix(word));
-      const prefix = start < 0 ? item.words : item.words.slice(0, start);
-      const [program, ...args] = item.words.slice(prefix.length);
-      const name = program?.slice(program.lastIndexOf('/') + 1).replace(/\.exe$/, '') ?? '';
-      const certain = before !== '||' && !prefix.some((word) => CONDITIONS.has(word ?? ''));
-      if (prefix.includes('do')) loops++;
-      else if (name === 'done') loops--;
-      // Success says nothing of a command that comes before any operator but `&&`.
-      if (before !== '&&' && outer.length === 0) runs.repos = [];
-      if (item.words.some((word) => /^GIT_(?:DIR|WORK_TREE)=/.test(word ?? ''))) dir = undefined;
-
-      if (name === 'cd' || name === 'pushd') dir = certain ? moved(dir, args.at(-1)) : undefined;
-      else if (name === 'popd') dir = undefined;
-      else if (name === 'git') {
-        const git = invocationOf(args, dir);
-        const run = commitRunOf(git, item.captured);
-        if (run) runs.commits.push(loops > 0 && run.prints === 'one' ? { ...run, prints: 'any' } : run);
-        const proves = certain && outer.length === 0 && item.then !== '&' && !git.flags.includes('--help');
-        if (proves && git.dir !== undefined && NEED_WORK_TREE.has(git.subcommand)) runs.repos.push(git.dir);
-      } else if (SHELLS.has(name) && /^-[a-z]*c$/.test(args[0] ?? '') && depth < MOST_NESTED_SHELLS) {
-        for (const run of gitRunsIn(args[1] ?? '', dir, depth + 1).commits)
-          runs.commits.push({ ...run, silent: run.silent || item.captured });
-      }
-      before = item.then;
-    }
+  for (const step of script.includes('git') ? stepsOf(script, cwd) : []) {
+    // Success says nothing of a command that comes before any operator but `&&`.
+    if (step.before !== '&&' && !step.isNested) runs.repos = [];
+    if (!step.name.startsWith('git ')) continue;
+    const git = invocationOf(step);
+    const run = commitRunOf(git, step.captured);
+    if (run) runs.commits.push(step.isInLoop && run.prints === 'one' ? { ...run, prints: 'any' } : run);
+    const proves = !step.isOptional && !step.isNested && step.then !== '&' && !git.flags.includes('--help');
+    if (proves && git.dir !== undefined && NEED_WORK_TREE.has(git.subcommand)) runs.repos.push(git.dir);
   }
   return runs;
-}
-
-/** A keyword, an assignment, or a program that only starts another, with its options. */
-const isPrefix = (word: string | undefined): boolean =>
-  word !== undefined && (CONDITIONS.has(word) || WRAPPERS.has(word) || /^(?:\w+=|-|\d+[smh]?$)/.test(word));
-
-function moved(dir: string | undefined, target: string | undefined): string | undefined {
-  if (target === undefined || target.startsWith('-') || target.endsWith('=')) return undefined;
-  // On Windows the shell has names of its own for the drives.
-  if (target.startsWith('/') && dir?.startsWith('/') === false) return undefined;
-  const path = isAbsolutePath(target) ? target : asAbsolutePath(resolveRecorded(target, dir));
-  return path?.replace(/(?<=[^:/\\])[/\\]$/, '');
 }
 
 interface Invocation {
@@ -93,19 +48,13 @@ interface Invocation {
   message?: string;
 }
 
-const GLOBALS_WITH_VALUE = new Set(['-C', '-c', '--git-dir', '--work-tree', '--namespace', '--config-env']);
 const OPTIONS_WITH_VALUE = /^(?:-[mFCct]|--(?:message|file|author|date|fixup|squash|trailer))$/;
 
-function invocationOf(args: Words, cwd: string | undefined): Invocation {
-  let dir = cwd;
-  let at = 0;
-  for (let option = args[0]; option?.startsWith('-'); option = args[at]) {
-    if (option === '-C') dir = moved(dir, args[at + 1]);
-    else if (/^--(?:git-dir|work-tree)/.test(option)) dir = undefined;
-    at += GLOBALS_WITH_VALUE.has(option) ? 2 : 1;
-  }
-  return { subcommand: args[at] ?? '', dir, ...optionsIn(args.slice(at + 1)) };
-}
+const invocationOf = ({ name, args, dir }: Step): Invocation => ({
+  subcommand: name.slice('git '.length),
+  dir,
+  ...optionsIn(args),
+});
 
 function optionsIn(args: Words): Pick<Invocation, 'flags' | 'message'> {
   const flags: string[] = [];

@@ -1,11 +1,11 @@
 // Which session made each commit.
-import { groupBy } from '../../base/collections.js';
+import { groupBy, uniqueBy } from '../../base/collections.js';
 import type { Commit } from '../../base/git/repository.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
 import type { KnownSession } from '../../catalog/edits/touched-files.js';
 import type { CommitClaim } from '../../session/edits/activity.js';
 import { WITHIN_SECOND } from '../../session/edits/replay.js';
-import type { BlameContext, Credit } from './context.js';
+import type { BlameContext, Credit, Evidence } from './context.js';
 
 interface Claim extends CommitClaim {
   session: KnownSession;
@@ -16,6 +16,47 @@ export async function committersOf(
   commits: readonly Commit[],
   context: BlameContext,
 ): Promise<Map<string, Credit | null>> {
+  const earlierForms = await earlierFormsOf(commits, context);
+  const makers = await makersOf(
+    uniqueBy([...commits, ...[...earlierForms.values()].flat()], ({ id }) => id),
+    context,
+  );
+  const credits = new Map<string, Credit | null>();
+  for (const { id } of commits) {
+    const own = makers.get(id);
+    const claim =
+      own?.claim ?? soleClaim(earlierForms.get(id)?.flatMap((form) => makers.get(form.id)?.claim ?? []) ?? []);
+    if (!claim) continue;
+    context.relyOn(claim.session);
+    credits.set(id, context.creditOf(claim.author, own?.evidence ?? 'commit-rewrite'));
+  }
+  return credits;
+}
+
+/** By a commit's ID, those that recorded rewrites lead back to and that the repository still has (ASR-047). */
+async function earlierFormsOf(
+  commits: readonly Commit[],
+  { repository, sessions }: BlameContext,
+): Promise<Map<string, Commit[]>> {
+  const rewrites = sessions.flatMap((session) => session.rewrites);
+  const existing = await repository.unambiguous(rewrites.map(({ from }) => from));
+  const found = new Map((await repository.commitsById([...existing])).map((commit) => [commit.id, commit]));
+  const bySuccessor = groupBy(rewrites, ({ to }) => to);
+  const before = (id: string): Commit[] => bySuccessor.get(id)?.flatMap(({ from }) => found.get(from) ?? []) ?? [];
+  return new Map(
+    commits.map(({ id }) => {
+      const forms = new Set(before(id));
+      for (const form of forms) for (const earlier of before(form.id)) forms.add(earlier);
+      return [id, [...forms].reverse()];
+    }),
+  );
+}
+
+/** By a commit's ID, the claim of the session that made that very commit. */
+async function makersOf(
+  commits: readonly Commit[],
+  context: BlameContext,
+): Promise<Map<string, { claim: Claim; evidence: Evidence }>> {
   const { repository, workTrees, sessions } = context;
   const claims = sessions.flatMap((session) =>
     session.claims
@@ -30,8 +71,9 @@ export async function committersOf(
   const byId = new Map(commits.map((commit) => [commit, named(commit)]));
   const byTime = new Map(commits.map((commit) => [commit, byId.get(commit)?.length ? [] : timed(commit)]));
   const runs = [...byTime.values()].flat();
-  const [sure, concurrent] = await Promise.all([
+  const [sure, unreachable, concurrent] = await Promise.all([
     repository.unambiguous([...byId.values()].flat().map(({ id = '' }) => id)),
+    repository.unreachable(commits.flatMap((commit) => (byId.get(commit)?.length ? commit.id : []))),
     runs.length === 0 ? [] : repository.commits(['--branches', '--remotes', 'HEAD', ...periodOf(runs)]),
   ]);
   /** A command that makes one commit, during which two were made that fit it, proves neither. */
@@ -43,15 +85,15 @@ export async function committersOf(
   };
 
   await findUnmappedFolders(commits, subjectsOf, context);
-  const credits = new Map<string, Credit | null>();
+  const makers = new Map<string, { claim: Claim; evidence: Evidence }>();
   for (const commit of commits) {
-    const recorded = soleClaim(byId.get(commit)?.filter(({ id = '' }) => sure.has(id)) ?? []);
+    // The start of an ID counts only if it means one commit, which a branch or a tag leads to (ASR-049).
+    const isSure = ({ id = '' }: Claim): boolean => id === commit.id || (sure.has(id) && !unreachable.has(commit.id));
+    const recorded = soleClaim(byId.get(commit)?.filter(isSure) ?? []);
     const claim = recorded ?? soleClaim(byTime.get(commit)?.filter(isAlone) ?? []);
-    if (!claim) continue;
-    context.relyOn(claim.session);
-    credits.set(commit.id, context.creditOf(claim.author, recorded ? 'commit-id' : 'commit-time'));
+    if (claim) makers.set(commit.id, { claim, evidence: recorded ? 'commit-id' : 'commit-time' });
   }
-  return credits;
+  return makers;
 }
 
 /** A commit's ID gives away a work tree that has been removed, or a clone elsewhere, whose edits need a map. */
@@ -69,9 +111,7 @@ async function findUnmappedFolders(
   for (const folder of new Set(claims.flatMap(({ dir }) => dir ?? []))) {
     const gone = workTrees.ofGoneFolder(folder);
     // A work tree may have lain within another. Unlike a folder of the project, it is in no commit.
-    const isUnmapped = gone
-      ? (await repository.commits(['--max-count=1', '--all'], [gone.path])).length === 0
-      : workTrees.treeOf(folder) === undefined;
+    const isUnmapped = gone ? !(await repository.hasEverHad(gone.path)) : workTrees.treeOf(folder) === undefined;
     if (isUnmapped && isAbsolutePath(folder)) context.addUnmappedFolder(folder);
   }
 }
@@ -86,6 +126,8 @@ const squeezed = (text: string): string => text.replace(/\s+/g, ' ').trim();
 function matchesId(claim: CommitClaim, commit: Commit, subjectsOf: Subjects): boolean {
   const { id, action, subject, parents, parentCount } = claim;
   if (id === undefined || !commit.id.startsWith(id)) return false;
+  // Any program can print a line like Git's, but only of a commit that was there already.
+  if (claim.isFromOutput && commit.committedAt + WITHIN_SECOND < (claim.from ?? 0)) return false;
   return (
     (id === commit.id || (action === 'merge') === commit.parents.length > 1) &&
     (subject === undefined || subjectsOf(commit).includes(squeezed(subject))) &&

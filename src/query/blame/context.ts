@@ -1,4 +1,5 @@
 // What `blame` and `log` both start from: a repository, and the sessions that may have worked in it.
+import { uniqueBy, upsert } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { Repository } from '../../base/git/repository.js';
 import type { PathMap } from '../../base/path-map.js';
@@ -7,6 +8,8 @@ import type { Catalog, SummaryOptions } from '../../catalog/catalog.js';
 import { touchedFilesIn, type KnownSession } from '../../catalog/edits/touched-files.js';
 import type { Known } from '../../redact/known.js';
 import type { Author } from '../../session/edits/activity.js';
+import type { Origin } from '../../session/edits/line.js';
+import { Commands } from './commands.js';
 import { Secrets } from './secrets.js';
 import { WorkTrees } from './work-trees.js';
 
@@ -19,10 +22,13 @@ export interface BlameContextOptions extends SummaryOptions {
  * How we know.
  * - `replay`: the edit, applied to a known text of the file, gives this line.
  * - `match`: the text before the edit is unknown, but what the edit wrote is distinctive, new and there once.
+ * - `command`: a shell command that succeeded spells the line out, and a later text of the file has it.
+ * - `reformatted`: the line has the tokens of what the edit wrote, in another layout.
  * - `commit-id`: the session recorded the commit's ID.
  * - `commit-time`: the commit was made while a command of the session's ran that makes just such a commit.
+ * - `commit-rewrite`: the session made a commit that a record shows to have been rewritten into this one.
  */
-export type Evidence = 'replay' | 'match' | 'commit-id' | 'commit-time';
+export type Evidence = Origin['evidence'] | 'commit-id' | 'commit-time' | 'commit-rewrite';
 
 export interface Credit extends Author {
   evidence: Evidence;
@@ -30,10 +36,11 @@ export interface Credit extends Author {
 
 export class BlameContext {
   readonly secrets: Secrets;
+  readonly commands: Commands;
   readonly #selected: Set<string>;
   readonly #notes: Diagnostic[] = [];
   readonly #reliedOn = new Set<KnownSession>();
-  readonly #credits = new Map<string, Credit>();
+  readonly #credits = new Map<string, Credit | null>();
   readonly #unmappedFolders = new Set<string>();
   #leavesOut = false;
 
@@ -46,6 +53,7 @@ export class BlameContext {
     known: Known,
   ) {
     this.secrets = new Secrets(known);
+    this.commands = new Commands(sessions, workTrees);
     this.#selected = new Set(sessions.flatMap(({ source, isSelected }) => (isSelected ? source.id : [])));
   }
 
@@ -55,21 +63,36 @@ export class BlameContext {
     return new BlameContext(repository, new WorkTrees(trees, options.map), sessions, catalog, options, known);
   }
 
-  /** An edit or commit outside the selection gets null. Call this only once the secrets are known. */
-  creditOf(author: Author, evidence: Evidence): Credit | null {
-    const at = author.ts === null ? undefined : Date.parse(author.ts);
-    if (!this.#selected.has(author.sessionId) || !this.catalog.selection.covers(at)) {
+  /** An author as an answer may give it. One outside the selection gets null. Call this only once the secrets are known. */
+  shown(author: Author): Author | null {
+    const { ts, sessionId, prompt, answered } = author;
+    if (!this.#selected.has(sessionId) || !this.catalog.selection.covers(ts === null ? undefined : Date.parse(ts))) {
       this.#leavesOut = true;
       return null;
     }
-    const key = `${evidence} ${author.ref}`;
-    const credit = this.#credits.get(key) ?? {
+    return {
       ...author,
-      prompt: author.prompt && this.secrets.redact(author.prompt),
-      evidence,
+      prompt: prompt && this.secrets.redact(prompt),
+      answered: answered && endOf(this.secrets.redact(answered)),
     };
-    this.#credits.set(key, credit);
-    return credit;
+  }
+
+  creditOf(author: Author, evidence: Evidence): Credit | null {
+    return upsert(this.#credits, `${evidence} ${author.ref}`, () => {
+      const shown = this.shown(author);
+      return shown && { ...shown, evidence };
+    });
+  }
+
+  editorOf(origin: Origin | undefined): Credit | null {
+    return !origin || origin.isUndecided ? null : this.creditOf(origin.author, origin.evidence);
+  }
+
+  /** All edits that fit a line, unless exactly one does and nothing speaks against it. */
+  candidatesOf(origin: Origin | undefined): Credit[] {
+    if (!origin || !(origin.isUndecided || origin.others)) return [];
+    const authors = uniqueBy([origin.author, ...(origin.others ?? [])], ({ ref }) => ref);
+    return authors.flatMap((author) => this.creditOf(author, origin.evidence) ?? []);
   }
 
   /** The answer rests on this session, wherever it ran. */
@@ -133,4 +156,12 @@ export class BlameContext {
     const likely = named ?? unmapped;
     return `no session ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
   }
+}
+
+const LONGEST_REPLY = 300;
+
+/** A reply ends with what it proposes or asks. */
+function endOf(reply: string): string {
+  const line = reply.replace(/\s+/g, ' ');
+  return line.length <= LONGEST_REPLY ? line : `…${line.slice(-LONGEST_REPLY).replace(/^\S{0,40} |^\p{Cs}/u, '')}`;
 }

@@ -5,7 +5,7 @@ import { checkAborted } from '../../base/pool.js';
 import { readUnredactedActivity } from '../../catalog/edits/read-activity.js';
 import type { KnownSession } from '../../catalog/edits/touched-files.js';
 import { nameOfLane } from '../../catalog/session-files.js';
-import { WITHIN_SECOND, type SessionCommit } from '../../session/edits/replay.js';
+import type { Author, PromptedTurn } from '../../session/edits/activity.js';
 import type { RepoEvent } from '../../session/edits/working-copy.js';
 import type { BlameContext } from './context.js';
 import { lastNameOf, nameMatcher, type Place } from './work-trees.js';
@@ -22,11 +22,18 @@ export function locator({ workTrees }: BlameContext, paths: Iterable<string>): (
   };
 }
 
-/** The text of the events is not redacted. */
+/** A session's command committed in this work tree, between two times. The commit may be gone by now, squashed into another. */
+export interface SessionCommit {
+  tree: string;
+  from: number;
+  to: number;
+}
+
+/** The text of the events and of the turns is not redacted. */
 export async function readEventsAt(
   paths: Iterable<string>,
   context: BlameContext,
-): Promise<{ events: RepoEvent[]; sessionCommits: SessionCommit[] }> {
+): Promise<{ events: RepoEvent[]; sessionCommits: SessionCommit[]; turns: Map<string, PromptedTurn[]> }> {
   const locate = locator(context, paths);
   // A session that only read a file has nothing to add unless another changed it.
   const changed = new Set(
@@ -34,28 +41,32 @@ export async function readEventsAt(
   );
   const opened = changed.size === 0 ? [] : context.sessions.filter((session) => session.paths.some(locate));
   const events: RepoEvent[] = [];
+  const turns = new Map<string, PromptedTurn[]>();
   // An original goes before the fork that repeats it.
   for (const session of opened.toSorted((a, b) => Number(a.mayHoldCopies) - Number(b.mayHoldCopies))) {
-    for (const event of readEventsOf(session, locate, context)) events.push(event);
+    const own = readEventsOf(session, locate, context);
+    for (const event of own.events) events.push(event);
+    turns.set(session.source.id, own.turns);
     await checkAborted(context.options.signal);
   }
   const sessionCommits = opened.flatMap(({ claims }) =>
-    claims.flatMap(({ dir, to }): SessionCommit[] => {
+    claims.flatMap(({ dir, to, from = to }): SessionCommit[] => {
       const tree = context.workTrees.treeOf(dir);
-      return tree === undefined || to === undefined ? [] : [{ tree, at: to + WITHIN_SECOND + 1 }];
+      return tree === undefined || from === undefined || to === undefined ? [] : [{ tree, from, to }];
     }),
   );
-  return { events: withoutForkCopies(events), sessionCommits };
+  const forks = new Set(opened.flatMap(({ mayHoldCopies, source }) => (mayHoldCopies ? source.id : [])));
+  return { events: withSameEditsJoined(events, forks), sessionCommits, turns };
 }
 
 function readEventsOf(
   session: KnownSession,
   locate: (recorded: string) => Place | undefined,
   context: BlameContext,
-): RepoEvent[] {
+): { events: RepoEvent[]; turns: PromptedTurn[] } {
   const { source } = session;
   const watched = session.changed.filter(([path]) => locate(path)).map(([path]) => ({ path, name: lastNameOf(path) }));
-  const { events, diagnostics } = readUnredactedActivity(source, {
+  const { events, turns, diagnostics } = readUnredactedActivity(source, {
     wants: (path) => locate(path) !== undefined,
     watched,
   });
@@ -63,7 +74,7 @@ function readEventsOf(
   // The context has the session's damage already.
   for (const entry of diagnostics) if (entry.code === 'unreadable') context.note(entry);
 
-  return events.flatMap((event): RepoEvent[] => {
+  const located = events.flatMap((event): RepoEvent[] => {
     const place = locate(event.path);
     if (!place || event.isCopy) return [];
     if (event.kind === 'unknown' && event.author) {
@@ -76,36 +87,42 @@ function readEventsOf(
     const from = locate(placed.from);
     return [from?.tree === place.tree ? { ...placed, from: from.path } : { ...placed, kind: 'unknown' }];
   });
+  return { events: located, turns };
 }
 
 /**
- * The same event at the same instant in two sessions is one, which an old fork copied without a mark.
- * If neither has a time, nobody knows which is the later, and neither is credited (ASR-051).
+ * The same event at the same instant in two sessions is one. An old fork copied it without a mark, or else nobody
+ * knows which session was the later. An edit that another session made earlier stays a candidate too (ASR-051).
  */
-function withoutForkCopies(events: readonly RepoEvent[]): RepoEvent[] {
-  const keyOf = ({ at, kind, tree, path }: RepoEvent): string => `${at} ${kind} ${tree} ${path}`;
+function withSameEditsJoined(events: readonly RepoEvent[], forks: ReadonlySet<string>): RepoEvent[] {
   const textOf = (event: RepoEvent): string | undefined =>
     event.kind === 'replace'
-      ? event.newText
+      ? `${event.oldText}\0${event.newText}`
       : event.kind === 'content'
         ? (event.digest ?? event.text)
         : 'text' in event
           ? event.text
           : undefined;
-  const simultaneous = groupBy(events, keyOf);
-  return events.flatMap((event) => {
-    const same = simultaneous.get(keyOf(event))?.filter((other) => textOf(other) === textOf(event)) ?? [];
-    if (same.every(({ session }) => session === event.session)) return [event];
-    if (same[0]?.session !== event.session) return [];
-    return [event.at === 0 ? { ...event, author: undefined } : event];
-  });
+  const joined = new Map<RepoEvent, RepoEvent | undefined>();
+  for (const ofKind of groupBy(events, ({ kind, tree, path }) => `${kind} ${tree} ${path}`).values())
+    for (const same of groupBy(ofKind, textOf).values()) {
+      let earlier: Author[] = [];
+      for (const simultaneous of groupBy(
+        same.toSorted((a, b) => a.at - b.at),
+        ({ at }) => at,
+      ).values()) {
+        const { session, author } = simultaneous[0] as RepoEvent;
+        const rivals = simultaneous.flatMap((event) =>
+          event.session === session || forks.has(event.session) ? [] : (event.author ?? []),
+        );
+        const others = [...rivals, ...earlier.filter(({ sessionId }) => sessionId !== session)];
+        for (const event of simultaneous)
+          if (event.session !== session) joined.set(event, undefined);
+          else if (others.length > 0) joined.set(event, { ...event, others, isUndecided: rivals.length > 0 });
+        earlier = [...(author ? [author] : []), ...others].slice(0, MOST_CANDIDATES);
+      }
+    }
+  return events.flatMap((event) => (joined.has(event) ? (joined.get(event) ?? []) : event));
 }
 
-/** The moves and copies that sessions record within the repository, by its paths. */
-export const movesIn = ({ sessions, workTrees }: BlameContext): [from: string, to: string][] =>
-  sessions.flatMap(({ moves }) =>
-    moves.flatMap((move): [string, string][] => {
-      const [from, to] = move.map((recorded) => workTrees.ofFile(recorded)?.path);
-      return from === undefined || to === undefined ? [] : [[from, to]];
-    }),
-  );
+const MOST_CANDIDATES = 8;

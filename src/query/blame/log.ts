@@ -1,25 +1,28 @@
 // Commits, each with the sessions and prompts behind it.
 import { groupBy, sum } from '../../base/collections.js';
 import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import { Repository, type Commit } from '../../base/git/repository.js';
+import { Repository, type Commit, type Paths } from '../../base/git/repository.js';
 import { realPath } from '../../base/paths.js';
 import { toTimestamp } from '../../base/time.js';
 import { withCatalog } from '../../catalog/catalog.js';
-import { align } from '../../session/edits/align.js';
+import type { Author } from '../../session/edits/activity.js';
+import type { Origin } from '../../session/edits/line.js';
 import { WITHIN_SECOND } from '../../session/edits/replay.js';
-import { linesOf, plain } from '../../session/edits/text.js';
-import { textsOf, type Origin } from '../../session/edits/version.js';
+import { countTheRest, leftOutReasons, type LeftOutReason } from './added-lines.js';
+import { beginningOf } from './beginnings.js';
 import { committersOf } from './committers.js';
 import { BlameContext, type BlameContextOptions, type Credit } from './context.js';
-import { locator, movesIn, readEventsAt } from './events.js';
-import { BRANCHES_AND_REFLOG, inOrder, renameGroups, type FileCommit } from './file-commits.js';
-import { isBinary, replayFile } from './replay-file.js';
+import { locator } from './events.js';
+import { inOrder, type FileCommit } from './file-commits.js';
+import { originsOf, type AddedLines, type Origins } from './origins.js';
 
 export interface LogOptions extends BlameContextOptions {
   /** A folder in the repository's work tree; the current one by default. */
   directory?: string;
   /** Revisions and ranges as Git takes them, such as `main..HEAD`. By default, `HEAD` and all before it. */
   range?: string | readonly string[];
+  /** Asks only for the commits and lines of these pathspecs, which Git reads in `directory`. */
+  paths?: readonly string[];
   /** Asks for only this many of the newest commits. */
   limit?: number;
 }
@@ -31,8 +34,14 @@ export interface LoggedCommit {
   committedBy: Credit | null;
   /** The lines that it added, and those of them that an agent is known to have written. */
   lines: { credited: number; total: number };
-  /** One for each prompt behind those lines, oldest first: the first of its edits, and the lines of them all. */
+  /** Of the other lines: those that may have come from an agent's command, and those that have only candidates. */
+  uncredited: { possible: number; undecided: number };
+  /** The files whose added lines are in none of these counts. */
+  leftOut: { path: string; lines: number; reason: LeftOutReason }[];
+  /** One for each prompt behind the credited lines, oldest first: the first of its edits, and the lines of them all. */
   credits: (Credit & { lines: number })[];
+  /** The prompts that began this work in its sessions, where those have no line of their own in it. */
+  begunBy: Author[];
 }
 
 export interface CommitLog {
@@ -42,17 +51,28 @@ export interface CommitLog {
 }
 
 export async function logCommits(options: LogOptions = {}): Promise<CommitLog> {
-  const repository = await Repository.around(realPath(options.directory ?? '.'), options.signal);
-  const commits = await selected(repository, options);
+  const dir = realPath(options.directory ?? '.');
+  const repository = await Repository.around(dir, options.signal);
+  const paths = options.paths?.length ? { dir, patterns: options.paths } : undefined;
+  const commits = await selected(repository, options, paths);
   const files = inOrder(commits, await repository.diffs(commits, { counts: true }));
-  await countMerged(files, repository);
+  // Asked with the paths, Git would take a file that was renamed into them for a new one.
+  const within = paths && (await repository.diffs(commits, { paths }));
+  const named = files.filter(
+    ({ commit, path }) => !within || within.get(commit.id)?.some((diff) => diff.path === path),
+  );
+  await countTheRest(named, repository);
+  const adding = named.filter(({ added }) => added);
+  const reasonFor = await leftOutReasons(adding, repository);
+  const counted = adding.filter(({ path }) => !reasonFor(path));
+  const startOf = await startTimes(commits, repository);
 
   return withCatalog(options, async (catalog) => {
     const context = await BlameContext.open(repository, catalog, options);
-    const origins = await originsOf(commits, files, context);
+    const origins = await originsOf(commits, files, counted, context);
     context.secrets.learnFromTexts(commits.map(({ subject }) => subject));
     const committers = await committersOf(commits, context);
-    const filesOf = groupBy(files, ({ commit }) => commit);
+    const filesOf = groupBy(adding, ({ commit }) => commit);
     for (const { id } of commits.filter((commit) => repository.cutAt.has(commit.id)))
       context.warn(
         repository.root,
@@ -60,123 +80,117 @@ export async function logCommits(options: LogOptions = {}): Promise<CommitLog> {
       );
 
     const logged = commits.map((commit): LoggedCommit => {
+      const all = filesOf.get(commit) ?? [];
+      const own = all.filter(({ path }) => !reasonFor(path));
+      const shares = own.map((file) => shareOf(file, origins.added.get(file), startOf(commit), context));
       const credits = byPrompt(
-        (origins.get(commit) ?? []).flatMap(({ author, evidence }) => context.creditOf(author, evidence) ?? []),
+        shares.flatMap((share) => share.credited.flatMap((origin) => context.editorOf(origin) ?? [])),
       );
       return {
         id: commit.id,
         subject: context.secrets.redact(commit.subject),
         committedAt: toTimestamp(commit.committedAt) ?? null,
         committedBy: committers.get(commit.id) ?? null,
-        lines: {
-          credited: sum(credits, ({ lines }) => lines),
-          total: sum(filesOf.get(commit) ?? [], ({ added = 0 }) => added),
+        lines: { credited: sum(credits, ({ lines }) => lines), total: sum(own, ({ added = 0 }) => added) },
+        uncredited: {
+          possible: sum(shares, (share) => share.possible),
+          undecided: sum(shares, (share) => share.undecided),
         },
+        leftOut: all.flatMap(({ path, added = 0 }) => {
+          const reason = reasonFor(path);
+          return reason ? { path: context.secrets.redact(path), lines: added, reason } : [];
+        }),
         credits,
+        begunBy: beginnings(credits, own, origins, context),
       };
     });
     return { commits: logged, diagnostics: context.diagnostics() };
   });
 }
 
-async function selected(repository: Repository, { range = [], limit }: LogOptions): Promise<Commit[]> {
+async function selected(repository: Repository, options: LogOptions, paths: Paths | undefined): Promise<Commit[]> {
+  const { range = [], limit } = options;
   const revisions = [range].flat();
-  const odd = revisions.find((revision) => /^-|^$|\0/.test(revision));
-  if (odd !== undefined)
-    throw new UsageError(`${JSON.stringify(odd)} is not a revision or a range, such as main..HEAD`);
+  const isOdd = (word: unknown): boolean => typeof word !== 'string' || /^-|^$|\0/.test(word);
+  const [oddRevision, oddPath] = [revisions.find(isOdd), options.paths?.find(isOdd)];
+  if (oddRevision !== undefined)
+    throw new UsageError(`${JSON.stringify(oddRevision)} is not a revision or a range, such as main..HEAD`);
+  if (oddPath !== undefined)
+    throw new UsageError(
+      `${JSON.stringify(oddPath)} is not a revision or a path; options go before --, and a file named -x is written ./-x`,
+    );
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
     throw new UsageError('--limit must be a whole number from 1');
   if (revisions.length === 0 && repository.head === undefined)
     throw new UsageError(`${repository.root} has no commits yet`);
-  return repository.commits([
-    ...(limit ? [`--max-count=${limit}`] : []),
-    ...(revisions.length > 0 ? revisions : ['HEAD']),
-  ]);
+  return repository.commits(
+    [...(limit ? [`--max-count=${limit}`] : []), ...(revisions.length > 0 ? revisions : ['HEAD'])],
+    paths,
+  );
 }
 
-/** Which lines of a text are in none of the texts that it was made from. */
-function addedTo(parents: readonly (readonly string[])[], texts: readonly string[]): boolean[] {
-  const alignments = parents.map((parent) => align(parent, texts));
-  return texts.map((_, index) => alignments.every((alignment) => alignment[index] === undefined));
+/** Tells when the work of a commit can have begun, which is taken to be when its first parent was made. */
+async function startTimes(commits: readonly Commit[], repository: Repository): Promise<(commit: Commit) => number> {
+  const times = new Map<string | undefined, number>(commits.map(({ id, authoredAt }) => [id, authoredAt]));
+  const outside = new Set(commits.flatMap(({ parents }) => parents.slice(0, 1)).filter((id) => !times.has(id)));
+  for (const { id, authoredAt } of await repository.commitsById([...outside])) times.set(id, authoredAt);
+  return ({ parents }) => (times.get(parents[0]) ?? -Infinity) + WITHIN_SECOND;
 }
 
-/** A merge adds only what none of its parents had. The rest is counted in the commits that it merges. */
-async function countMerged(files: readonly FileCommit[], repository: Repository): Promise<void> {
-  const merged = files.filter(({ before }) => before.length > 1);
-  const blobs = await repository.blobs(
-    merged.flatMap((file) => [file, ...file.before].flatMap(({ blob }) => blob ?? [])),
-  );
-  const textsAt = ({ blob = '' }: { blob?: string }): string[] => {
-    const bytes = blobs.get(blob);
-    return bytes && !isBinary(bytes) ? linesOf(plain(bytes.toString())) : [];
-  };
-  for (const file of merged) file.added = addedTo(file.before.map(textsAt), textsAt(file)).filter(Boolean).length;
-}
-
-/** Finds, for each commit, the origin of every added line that has one. */
-async function originsOf(
-  commits: readonly Commit[],
-  files: readonly FileCommit[],
-  context: BlameContext,
-): Promise<Map<Commit, Origin[]>> {
-  const { repository, sessions, workTrees } = context;
-  const origins = new Map<Commit, Origin[]>();
-  const changes = sessions.flatMap(({ changed }) => changed.filter(([path]) => workTrees.ofFile(path)));
-  if (changes.length === 0 || commits.length === 0) return origins;
-
-  // The commits outside the range also show what the files were like when the sessions changed them.
-  const start = changes.reduce((first, [, at]) => Math.min(first, at), Infinity) - WITHIN_SECOND;
-  const listed = new Set(commits.map(({ id }) => id));
-  const tips = [
-    ...BRANCHES_AND_REFLOG,
-    ...tipsOf(commits),
-    ...(repository.head === undefined ? [] : [repository.head]),
-  ];
-  const since = await repository.commits([`--max-age=${Math.max(0, Math.floor(start / 1000))}`, ...tips]);
-  const diffs = await repository.diffs(since.filter(({ id }) => !listed.has(id)));
-  const own = groupBy(files, ({ commit }) => commit.id);
-  const all = since.toReversed().flatMap((commit) => own.get(commit.id) ?? inOrder([commit], diffs));
-
-  const renames = all.flatMap(({ path, before }) =>
-    [{ path }, ...before].map((earlier) => [earlier.path, path] as const),
-  );
-  const moves = movesIn(context);
-  const groupOf = renameGroups([...renames, ...moves]);
-  const asked = new Set(files.filter(({ added }) => added).map(({ path }) => groupOf(path)));
-  const names = [...new Set([...renames, ...moves].flat())].filter((path) => asked.has(groupOf(path)));
-  const locate = locator(context, names);
-  const changed = new Set(changes.flatMap(([path]) => locate(path)?.path ?? []).map(groupOf));
-  const { events, sessionCommits } = await readEventsAt(
-    names.filter((path) => changed.has(groupOf(path))),
-    context,
-  );
-
-  const commitsOf = groupBy(all, ({ path }) => groupOf(path));
-  for (const [group, own] of groupBy(events, ({ path }) => groupOf(path))) {
-    const { committed } = await replayFile(
-      { commits: commitsOf.get(group) ?? [], events: own, sessionCommits },
-      context,
-    );
-    for (const [{ commit, added = 0 }, { version, parents }] of committed) {
-      if (added === 0) continue;
-      const [isAdded, inherited] = [addedTo(parents.map(textsOf), textsOf(version)), new Set(parents.flat())];
-      const found = version.flatMap((line, index) =>
-        isAdded[index] && !inherited.has(line) ? (line.origin ?? []) : [],
-      );
-      // Git's diff may be a little shorter than ours.
-      origins.set(commit, (origins.get(commit) ?? []).concat(found.slice(0, added)));
-    }
+/** Sorts the lines that a commit added to a file. A line changed at some time after the file was last seen without it. */
+function shareOf(
+  { path, commit, added = 0 }: FileCommit,
+  replayed: AddedLines | undefined,
+  start: number,
+  { commands }: BlameContext,
+): { credited: Origin[]; undecided: number; possible: number } {
+  if (!replayed) {
+    const isPossible = commands.mayHaveWritten(path, start, commit.authoredAt + WITHIN_SECOND);
+    return { credited: [], undecided: 0, possible: isPossible ? added : 0 };
   }
-  return origins;
-}
-
-function tipsOf(commits: readonly Commit[]): string[] {
-  const parents = new Set(commits.flatMap((commit) => commit.parents));
-  return commits.map(({ id }) => id).filter((id) => !parents.has(id));
+  const { lines, seenAt } = replayed;
+  const origins = lines.flatMap(({ origin }) => origin ?? []);
+  const unknown = groupBy(
+    lines.filter(({ origin }) => !origin),
+    ({ since }) => since,
+  );
+  const possible = sum(unknown, ([since, { length }]) => {
+    const from = Math.max(seenAt.findLast((at) => at < since) ?? -Infinity, start < since ? start : -Infinity);
+    return since > 0 && commands.mayHaveWritten(path, from, since) ? length : 0;
+  });
+  // Git's diff may be a little shorter than ours.
+  const credited = origins.filter(({ isUndecided }) => !isUndecided).slice(0, added);
+  const undecided = Math.min(origins.length, added) - credited.length;
+  return { credited, undecided, possible: Math.min(possible, added - credited.length - undecided) };
 }
 
 function byPrompt(credits: readonly Credit[]): LoggedCommit['credits'] {
   const inTime = credits.toSorted((a, b) => Date.parse(a.ts ?? '') - Date.parse(b.ts ?? '') || 0);
   const groups = groupBy(inTime, ({ sessionId, turn }) => turn ?? sessionId);
   return Array.from(groups.values(), (group) => ({ ...(group[0] as Credit), lines: group.length }));
+}
+
+function beginnings(
+  credits: readonly Credit[],
+  files: readonly FileCommit[],
+  { added, turns }: Origins,
+  context: BlameContext,
+): Author[] {
+  const locate = locator(
+    context,
+    files.flatMap((file) => [file, ...file.before].map(({ path }) => path)),
+  );
+  const parents = files.flatMap((file) => added.get(file)?.parents ?? []);
+  const work = {
+    credited: new Set(credits.map(({ turn }) => turn)),
+    hasLanded: (turn: string | null) =>
+      parents.some(({ blocks }) =>
+        blocks.some(({ lines }) => lines.some(({ origin }) => origin?.author.turn === turn)),
+      ),
+    hasFile: (recorded: string) => locate(recorded) !== undefined,
+  };
+  return [...new Set(credits.map(({ sessionId }) => sessionId))].flatMap((session) => {
+    const author = beginningOf(turns.get(session) ?? [], work);
+    return (author && context.shown(author)) ?? [];
+  });
 }

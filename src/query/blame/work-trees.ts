@@ -13,13 +13,13 @@ export interface Place {
 }
 
 export class WorkTrees {
-  readonly #trees: string[];
+  readonly roots: readonly string[];
   readonly #mapped: PathMapper;
   readonly #folders = new Map<string, Place | null>();
 
   constructor(trees: readonly string[], map: PathMap | undefined) {
     // A work tree may lie within another.
-    this.#trees = trees.toSorted((a, b) => b.length - a.length);
+    this.roots = trees.toSorted((a, b) => b.length - a.length);
     this.#mapped = pathMapper(map);
   }
 
@@ -30,10 +30,14 @@ export class WorkTrees {
     return { tree: folder.tree, path: folder.path === '' ? basename(here) : `${folder.path}/${basename(here)}` };
   }
 
+  ofFileOrFolder(recorded: string): Place | undefined {
+    const here = this.#here(recorded);
+    return (here === undefined ? undefined : this.#folder(here)) ?? undefined;
+  }
+
   /** The work tree in which Git would have run from that folder. */
   treeOf(recorded: string | undefined): string | undefined {
-    const here = recorded === undefined ? undefined : this.#here(recorded);
-    const { tree, path = '' } = (here === undefined ? undefined : this.#folder(here)) ?? {};
+    const { tree, path = '' } = (recorded === undefined ? undefined : this.ofFileOrFolder(recorded)) ?? {};
     const names = path.split('/').filter(Boolean);
     const isInSubmodule = names.some((_, index) => existsSync(join(tree ?? '', ...names.slice(0, index + 1), '.git')));
     return isInSubmodule ? undefined : tree;
@@ -41,8 +45,7 @@ export class WorkTrees {
 
   /** The place of a recorded folder that lay within a work tree, and is there no longer. */
   ofGoneFolder(recorded: string): Place | undefined {
-    const here = this.#here(recorded);
-    const place = here === undefined ? undefined : this.#folder(here);
+    const place = this.ofFileOrFolder(recorded);
     return place && !existsSync(join(place.tree, place.path)) ? place : undefined;
   }
 
@@ -54,7 +57,7 @@ export class WorkTrees {
     return upsert(this.#folders, here, () => {
       // To look for a link on a network share would be to go there.
       const real = /^[\\/]{2}/.test(here) || here.includes('\0') ? here : realPath(here);
-      const tree = this.#trees.find((root) => contains(root, real));
+      const tree = this.roots.find((root) => contains(root, real));
       return tree === undefined ? null : { tree, path: relative(tree, real).split(sep).join('/') };
     });
   }

@@ -2,6 +2,8 @@
 import type { AsrRecord, FileChange, Outcome, ToolCall } from '../../asr/model.js';
 import { stringsIn } from '../../base/json.js';
 import { isAbsolutePath, pathKey } from '../../base/recorded-path.js';
+import type { CommandChange } from '../../session/edits/activity.js';
+import { effectsOfCommand } from '../../session/edits/command-effects.js';
 import { callOutcome } from '../../session/status.js';
 import { WaitingCalls, type KnownCall } from '../../session/waiting-calls.js';
 import type { FileUse, Hit } from './hit.js';
@@ -21,12 +23,13 @@ const FAILURES = new Set<string>(['failed', 'rejected', 'blocked', 'denied']);
 export const nameOf = (file: string): string => file.split(/[\\/]/).at(-1) ?? '';
 
 export class FileUses {
-  /** Whether the lane read or changed the file, or tried to. A shell command does not count. */
+  /** Whether the lane read or changed the file, or tried to. A shell command counts only if it spells the change out. */
   isTouched = false;
   readonly #callsOnFile = new Set<string>();
-  readonly #waiting = new WaitingCalls<Use | undefined>(settle);
+  readonly #waiting = new WaitingCalls<Use | undefined>((known) => this.#settle(known));
   readonly #wanted: string;
   readonly #mention: RegExp;
+  #cwd?: string;
 
   constructor(private readonly file: string) {
     this.#wanted = pathKey(isAbsolutePath(file) ? file : file.replaceAll('\\', '/'));
@@ -38,6 +41,7 @@ export class FileUses {
 
   /** It must be given every record, in order. */
   of(record: AsrRecord): Use | undefined {
+    if (record.type === 'session') this.#cwd = record.cwd;
     if (record.type !== 'tool_call') this.#waiting.add(record);
     const use =
       record.type === 'tool_call'
@@ -60,11 +64,24 @@ export class FileUses {
       : undefined;
     const use = path === undefined ? undefined : whole(call.kind === 'read' ? 'read' : 'unconfirmed-edit', path);
     if (use) this.#callsOnFile.add(call.callId);
-    this.#waiting.open(call, use);
-    return (
-      use ?? (call.kind === 'execute' ? this.#command(call.inputText ?? stringsIn(call.input).join('\n')) : undefined)
-    );
+    const mention =
+      call.kind === 'execute' ? this.#command(call.inputText ?? stringsIn(call.input).join('\n')) : undefined;
+    this.#waiting.open(call, use ?? mention);
+    return use ?? mention;
   }
+
+  #settle(known: KnownCall<Use | undefined>): void {
+    const { call, result, extra: use } = known;
+    if (!use) return;
+    const outcome = callOutcome(known, undefined);
+    if (call.kind === 'read') use.use = FAILURES.has(outcome) ? 'failed-read' : 'read';
+    else if (call.kind !== 'execute') use.use = editUse(outcome);
+    else if (effectsOfCommand(call, result, this.#cwd).changes.some(this.#isChanged)) use.use = 'applied-edit';
+    this.isTouched ||= use.use !== 'possible';
+  }
+
+  readonly #isChanged = (change: CommandChange): boolean =>
+    this.#isFile(change.path) || (change.kind === 'move' && this.#isFile(change.from));
 
   /** Another agent may record a change with no call that names the file. */
   #change({ callId, path, status }: FileChange): Use | undefined {
@@ -100,8 +117,3 @@ const whole = (use: FileUse, text: string): Use => ({ use, text, span: { start: 
 
 const editUse = (outcome: Outcome): FileUse =>
   outcome === 'completed' ? 'applied-edit' : FAILURES.has(outcome) ? 'failed-edit' : 'unconfirmed-edit';
-
-function settle(known: KnownCall<Use | undefined>): void {
-  const [use, outcome] = [known.extra, callOutcome(known, undefined)];
-  if (use) use.use = known.call.kind !== 'read' ? editUse(outcome) : FAILURES.has(outcome) ? 'failed-read' : 'read';
-}

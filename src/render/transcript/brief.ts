@@ -35,12 +35,14 @@ function sectionsOf(brief: Brief, cite: Cite): Record<string, Fit> {
   const [goal, ...since] = brief.asked;
   const asked = since.map((entry) => `${askedText(entry)} ${cite(entry)}`);
   const files = brief.files.map((file) => `${fileText(file)} ${cite(file.edits.at(-1) as Entry)}`);
-  const commits = brief.commits.map(({ commit, entry }) => `${short(commitText(commit), 200)} ${cite(entry)}`);
+  const commits = brief.commits.map(
+    ({ commit, entry }) => `${short(commitText({ status: 'completed', ...commit }), 200)} ${cite(entry)}`,
+  );
   const failing = brief.failing.map((failure) => `${failureText(failure)} ${cite(failure.entry)}`);
   return {
     Goal: goal ? quotation(goal, asTyped, cite) : () => 'No prompt is recorded.',
     'Asked since': list(asked, 'Nothing more.'),
-    'Files changed': list(files, 'None by the editing tools.'),
+    'Files changed': list(files, 'None recorded.'),
     Commits: list(commits, 'None recorded.'),
     'Commands that still fail': list(failing, 'None recorded.'),
     'Open to-dos': list(todoLines(brief, cite), 'None recorded.', 'first'),
@@ -142,7 +144,7 @@ function footOf({ recordId }: Transcript, { undoneTurns }: Brief): string {
     recordId !== undefined && 'This covers one turn.',
     'Extracted from the session by kimi-asr; no model wrote it.',
     undoneTurns > 0 && `It leaves out the prompts and replies of ${plural(undoneTurns, 'undone turn')}.`,
-    'Files that a shell command changed are not listed.',
+    'Files that a shell command changed are listed only if it spells the change out.',
     '`kimi-asr show` takes each reference.',
   ];
   return `_${notes.filter(Boolean).join(' ')}_`;

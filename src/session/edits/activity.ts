@@ -15,6 +15,8 @@ export interface Author {
   prompt: string | null;
   /** The reference of that turn, which tells two prompts with the same words apart. */
   turn: string | null;
+  /** The agent's last reply, if the prompt is only an answer to it, such as "yes, go ahead". */
+  answered: string | null;
 }
 
 /** A whole file, by its text or by a digest of it. */
@@ -40,14 +42,16 @@ export type Change =
       text: string;
       /** It is absent where the record does not say. */
       existed?: boolean;
-      /** The agent had read or written this file, so what it could repeat of it is on record. */
-      hadSeenFile: boolean;
+      /** What the agent could repeat of the file is on record, as when it had read or written it. */
+      mayRepeatOnlyKnown: boolean;
     }
   | { kind: 'append'; text: string }
   | { kind: 'delete' }
   | { kind: 'move' | 'copy'; from: string }
   /** It may have changed the file, and the record does not say whether, or not how. */
   | { kind: 'unknown' };
+
+export type CommandChange = Change & { path: string };
 
 export type Observation =
   | ({ kind: 'content' } & Content)
@@ -65,6 +69,8 @@ export interface EventBase {
   isCopy: boolean;
   /** An observation has none, and nor has a change that no agent made. */
   author?: Author;
+  /** It is what the words of a shell command say, and no tool reported it. */
+  byCommand?: boolean;
 }
 
 export type FileEvent = EventBase & (Change | Observation);
@@ -83,6 +89,8 @@ export interface CommitClaim {
   to?: number;
   /** The commit's ID or the start of it, where the record has that. */
   id?: string;
+  /** The ID was read from what a command printed. */
+  isFromOutput?: boolean;
   subject?: string;
   parents?: string[];
   parentCount?: number;
@@ -90,9 +98,36 @@ export interface CommitClaim {
   run?: { succeeded: boolean; several: boolean; command?: string };
 }
 
+/** A recorded action, by anyone, made the commit `to` from the commit `from`. */
+export interface Rewrite {
+  from: string;
+  to: string;
+}
+
+/** The times at which commands began that may have written lines there, or threw uncommitted ones away. */
+export interface CommandsAt {
+  effect: 'writes' | 'restores' | 'removes';
+  /** A file or a folder. */
+  path: string;
+  /** They reached all of the work tree that holds `path`. */
+  isWholeTree: boolean;
+  times: number[];
+}
+
+/** A turn that a person began, and what came of it. */
+export interface PromptedTurn {
+  /** Its `ref` is that of the prompt. */
+  author: Author;
+  changed: string[];
+  commits: boolean;
+}
+
 export interface Activity {
   /** They are in the order in which they happened. */
   events: FileEvent[];
   claims: CommitClaim[];
+  rewrites: Rewrite[];
+  commands: CommandsAt[];
+  turns: PromptedTurn[];
   cwd?: string;
 }

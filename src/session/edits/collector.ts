@@ -11,19 +11,23 @@ import {
   type ToolResult,
   type Vcs,
 } from '../../asr/model.js';
+import { upsert } from '../../base/collections.js';
 import { asObject, asString } from '../../base/json.js';
 import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
 import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
 import { Summariser } from '../summariser.js';
-import type { Change, CommitClaim, FileEvent, Observation } from './activity.js';
+import type { Change, CommandChange, CommandsAt, CommitClaim, FileEvent, Observation, Rewrite } from './activity.js';
+import { isAnswer } from './answers.js';
+import { effectsOfCommand } from './command-effects.js';
 import { RecentOutput } from './recent-output.js';
 import {
   claimsOfRuns,
   claimsOfVcs,
   eventsOfChange,
   observationOfRead,
+  rewritesOfVcs,
   type AnyFileChange,
   type Claim,
 } from './record-events.js';
@@ -44,6 +48,8 @@ export interface Attribution {
 export interface CollectorOptions {
   /** The text of the copy that the session keeps of a file. */
   readCopy?: (file: SeenFile) => string | undefined;
+  /** Cleans text that the words of a command give once they are joined and unescaped. */
+  redact: (text: string) => string;
   /** The names of files for which a command's output is kept, if the command mentions them. */
   watched?: readonly { path: string; name: string }[];
   /** The files whose events are kept; all by default. */
@@ -54,6 +60,10 @@ export class Collector implements RecordSink {
   readonly summariser: Summariser;
   readonly events: { event: FileEvent; attribution?: Attribution }[] = [];
   readonly claims: { claim: Omit<CommitClaim, 'author'>; attribution: Attribution }[] = [];
+  readonly rewrites: Rewrite[] = [];
+  readonly commands = new Map<string, CommandsAt>();
+  /** The changes of all files, wanted or not. */
+  readonly edits: { path: string; attribution: Attribution }[] = [];
   /** Every path that a change or an observation names, wanted or not. */
   readonly paths = new Set<string>();
   /** The paths that it changed, or may have, each with the time when it first did. */
@@ -62,8 +72,8 @@ export class Collector implements RecordSink {
   readonly moves: [from: string, to: string][] = [];
   /** Lists, in file order, the records by which turns are told apart. */
   readonly turnMembers: RecordRef[] = [];
-  /** What the person typed, by record ID. */
-  readonly typed = new Map<string, string>();
+  /** What the person typed, and the reply that it answers, by record ID. */
+  readonly typed = new Map<string, { record: RecordRef; text: string; answered?: string }>();
   readonly models = new Map<string | undefined, { served?: string; requested?: string }>();
   /** These two hold the calls by call ID, and by the ID of the call's record. */
   readonly #calls = new Map<string | undefined, Call>();
@@ -74,6 +84,9 @@ export class Collector implements RecordSink {
   readonly #known = new Set<string>();
   /** Output is kept only while files are watched. */
   readonly #shown?: RecentOutput;
+  /** The commands of the latest request. Kimi runs a call once, however often a reply repeats it. */
+  #commandsRun = { inferenceId: '', inputs: new Set<string>() };
+  #lastReply = '';
   #cwd?: string;
   #now = 0;
 
@@ -93,6 +106,8 @@ export class Collector implements RecordSink {
     this.#now = Math.max(this.#now, toMillis(record.type === 'session' ? record.startedAt : record.ts) ?? 0);
     if (record.type === 'session') this.#header(record);
     else if (record.type === 'message' && record.role === 'user') this.#input(record);
+    else if (record.type === 'message' && record.role === 'assistant')
+      this.#lastReply = textOf(record.content).trim() || this.#lastReply;
     else if (record.type === 'inference') this.#inference(record);
     else if (record.type === 'tool_call') this.#call(record);
     else if (record.type === 'tool_result') this.#result(record);
@@ -128,13 +143,18 @@ export class Collector implements RecordSink {
   }
 
   #input(message: Message): void {
-    this.turnMembers.push(refOf(message));
+    const record = refOf(message);
+    this.turnMembers.push(record);
     // The role does not show that a person wrote it (ASR-052).
     const typed = message.content.filter(({ author = message.author }) => author === 'human');
     // Of a slash command, the text is a template's.
     const command = message.local?.slashCommand;
-    if (typed.length > 0) this.typed.set(message.id, textOf(typed));
-    else if (command !== undefined) this.typed.set(message.id, `/${command}`);
+    const text = typed.length > 0 ? textOf(typed) : command === undefined ? undefined : `/${command}`;
+    if (text !== undefined) {
+      const answered = this.#lastReply !== '' && isAnswer(text, this.#lastReply) ? this.#lastReply : undefined;
+      this.typed.set(message.id, { record, text, answered });
+      this.#lastReply = '';
+    }
     this.#shown?.add(textOf(typed), this.#now);
   }
 
@@ -163,6 +183,7 @@ export class Collector implements RecordSink {
     if (!call) return;
     call.result = { ts, status, local };
     if (local?.answers?.change) this.#change(local.answers.change, result, call);
+    if (call.kind === 'execute' && !this.#isRepeat(call)) this.#command(call, result);
     const [location, ...others] = call.locations ?? [];
     const read = call.kind === 'read' && status === 'completed' && others.length === 0 ? location : local?.printed;
     if (read) {
@@ -173,6 +194,48 @@ export class Collector implements RecordSink {
     } else if (call.kind === 'execute' || call.kind === 'search') this.#output(call, result);
     // Only an append and a commit are made sense of by their arguments later, and the others can be large.
     if (!local?.appended && call.kind !== 'execute') call.input = undefined;
+  }
+
+  #isRepeat({ inferenceId, input }: Call): boolean {
+    if (inferenceId === undefined) return false;
+    if (this.#commandsRun.inferenceId !== inferenceId) this.#commandsRun = { inferenceId, inputs: new Set() };
+    const { inputs } = this.#commandsRun;
+    return inputs.size === inputs.add(JSON.stringify(input)).size;
+  }
+
+  #command(call: Call, result: ToolResult): void {
+    const { changes, reach, discards } = effectsOfCommand(call, result, this.#cwd);
+    const began = toMillis(call.ts);
+    const note = (effect: CommandsAt['effect'], { dir, path }: { dir?: string; path?: string }): void => {
+      const place = path ?? dir;
+      if (place === undefined || began === undefined || isCopy(result)) return;
+      const own = { effect, path: this.#pathOf(place), isWholeTree: path === undefined };
+      const { times } = upsert(this.commands, JSON.stringify(own), () => ({ ...own, times: [] }));
+      if (times.at(-1) !== began) times.push(began);
+    };
+    for (const place of reach) note('writes', place);
+    for (const place of discards) note(place.removes ? 'removes' : 'restores', place);
+    const attribution = { record: refOf(result), cause: call };
+    for (const change of changes) this.#changeByCommand(change, result, attribution);
+  }
+
+  #changeByCommand({ path: recorded, ...change }: CommandChange, result: ToolResult, attribution: Attribution): void {
+    const path = this.#pathOf(recorded);
+    if ('from' in change) {
+      this.moves.push([(change.from = this.#pathOf(change.from)), path]);
+      this.paths.add(change.from);
+    } else if (change.kind === 'write') this.#known.add(pathKey(path));
+    this.edits.push({ path, attribution });
+    if (!this.#changes(path, this.#now)) return;
+    if ('text' in change) change.text = this.options.redact(change.text);
+    else if (change.kind === 'replace')
+      [change.oldText, change.newText] = [this.options.redact(change.oldText), this.options.redact(change.newText)];
+    if (change.kind === 'write' && change.existed === false) this.#note({ kind: 'absent' }, path, result);
+    if (change.kind === 'write') this.#noteSourcesOf(change.text, path);
+    this.events.push({
+      event: { ...change, path, at: this.#now, isCopy: isCopy(result), byCommand: true },
+      attribution,
+    });
   }
 
   #output({ input }: Call, result: ToolResult): void {
@@ -198,15 +261,20 @@ export class Collector implements RecordSink {
     const hadSeenFile = this.#known.has(pathKey(path));
     if (change.after?.text !== undefined) this.#known.add(pathKey(path));
     if (from !== undefined) this.moves.push([from, path]);
-    if (!this.#changes(path, this.#now)) return;
-    const text = appended ? asString(asObject(call?.input)?.content) : undefined;
     // An actor is named only where no call of the agent's made the change (ASR-028).
     const attribution = change.actor === undefined ? this.#attributionOf(record, call) : undefined;
-    // Each has the time when it was shown, so that a later look at the whole file overrules it.
-    for (const source of this.#shown?.sourcesOf(change.after?.text ?? '') ?? [])
-      this.events.push({ event: { kind: 'output', ...source, path, isCopy: false } });
+    if (attribution) this.edits.push({ path, attribution });
+    if (!this.#changes(path, this.#now)) return;
+    const text = appended ? asString(asObject(call?.input)?.content) : undefined;
+    this.#noteSourcesOf(change.after?.text ?? '', path);
     for (const event of eventsOfChange(change, { replaced, appended: text, hadSeenFile, from }))
       this.#note(event, path, record, attribution);
+  }
+
+  /** Each has the time when it was shown, so that a later look at the whole file overrules it. */
+  #noteSourcesOf(written: string, path: string): void {
+    for (const source of this.#shown?.sourcesOf(written) ?? [])
+      this.events.push({ event: { kind: 'output', ...source, path, isCopy: false } });
   }
 
   #seen(file: SeenFile, record: AsrRecord): void {
@@ -219,6 +287,7 @@ export class Collector implements RecordSink {
 
   #vcs(record: Vcs): void {
     const call = this.#calls.get(record.callId);
+    for (const pair of rewritesOfVcs(record, call?.result?.status)) this.rewrites.push(pair);
     this.#claim(claimsOfVcs(record, call?.result?.status), record, call);
   }
 

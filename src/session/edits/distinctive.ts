@@ -1,4 +1,5 @@
 // Whether the same text in two places is more than a coincidence.
+import { wordsIn } from './tokens.js';
 
 /** Keywords and the commonest names of widespread languages. */
 const COMMON = new Set(
@@ -9,14 +10,16 @@ const COMMON = new Set(
   with yield`.split(/\s+/),
 );
 
-const ownWords = (text: string): string[] =>
-  (text.match(/[\p{L}\p{N}_]+/gu) ?? []).filter((word) => !COMMON.has(word.toLowerCase()));
+const ownWords = (text: string): string[] => wordsIn(text).filter((word) => !COMMON.has(word.toLowerCase()));
 
 /** Counts bytes, so that a Chinese character weighs as much as a short word. */
 const weightOf = (text: string): number => Buffer.byteLength(ownWords(text).join(''));
 
 /** A line that says enough to be known again, given that it occurs only once in its file. */
 export const isDistinctive = (line: string): boolean => weightOf(line) >= 8;
+
+export const countDistinctive = (lines: readonly { text: string }[]): number =>
+  lines.filter(({ text }) => isDistinctive(text)).length;
 
 /** Text that is distinctive, or at least has a name or a number that the file was not known to have. */
 export const isRecognisable = (text: string, known: string | undefined): boolean =>

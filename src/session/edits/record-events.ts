@@ -1,7 +1,7 @@
 // Turns one record into what it says of a file, or into the commits that it lays claim to.
-import { parsePatch } from 'diff/lib/patch/parse.js';
 import { isCommit, textOf, type AsrRecord, type FileChange, type ToolResult, type Vcs } from '../../asr/model.js';
-import type { Change, CommitClaim, Observation } from './activity.js';
+import type { Change, CommitClaim, Observation, Rewrite } from './activity.js';
+import { replacementsIn } from './diffs.js';
 import { linesOf, plain } from './text.js';
 
 interface AnyFileState {
@@ -43,7 +43,7 @@ export function eventsOfChange(change: AnyFileChange, details: ChangeDetails): (
   // A move or copy is not the author of the text that it carries (ASR-050).
   if (after?.text !== undefined && carried.length === 0 && (replacements.length === 0 || op === 'add')) {
     const existed = op === 'unknown' ? undefined : op !== 'add';
-    return [...start, { kind: 'write', text: after.text, existed, hadSeenFile }];
+    return [...start, { kind: 'write', text: after.text, existed, mayRepeatOnlyKnown: hadSeenFile }];
   }
   const made: Change[] = appended === undefined ? replacements : [{ kind: 'append', text: appended }];
   if (made.length + carried.length === 0) made.push({ kind: 'unknown' });
@@ -55,30 +55,10 @@ function observationOf({ text, objectId, objectIdType }: AnyFileState = {}): Obs
   return (text ?? digest) === undefined ? [] : [{ kind: 'content', text, digest }];
 }
 
-function replacementsOf({ edits, patch }: AnyFileChange, count = 1): Change[] {
-  if (patch === undefined)
-    return (edits ?? []).map(({ oldText, newText }) => ({ kind: 'replace', oldText, newText, count }));
-  return hunksOf(patch).map(({ lines, newStart }) => {
-    const side = (other: string): string =>
-      lines
-        .map((line, index) =>
-          line.startsWith(other) || line.startsWith('\\')
-            ? ''
-            : line.slice(1) + (lines[index + 1]?.startsWith('\\') ? '' : '\n'),
-        )
-        .join('');
-    return { kind: 'replace', oldText: side('+'), newText: side('-'), count: 1, line: newStart };
-  });
-}
-
-/** Text that is no unified diff has no hunks. */
-function hunksOf(patch: string): { lines: string[]; newStart: number }[] {
-  try {
-    return parsePatch(patch).flatMap(({ hunks }) => hunks);
-  } catch {
-    return [];
-  }
-}
+const replacementsOf = ({ edits = [], patch }: AnyFileChange, count = 1): Change[] =>
+  patch === undefined
+    ? edits.map(({ oldText, newText }) => ({ kind: 'replace', oldText, newText, count }))
+    : replacementsIn(patch);
 
 export function observationOfRead({ content, local }: Pick<ToolResult, 'content' | 'local'>): Observation {
   const text = textOf(content);
@@ -110,18 +90,30 @@ interface AnyVcs extends Pick<Vcs, 'action' | 'repo' | 'commit' | 'commitPrefix'
   subject?: string;
   parents?: string[];
   parentCount?: number;
-  rewrites?: { to: string }[];
+  rewrites?: Rewrite[];
+  headBefore?: string;
+}
+
+const statusOf = ({ status }: AnyVcs, ofCall = 'unknown'): string => (status === 'unknown' ? ofCall : status);
+
+/** Applies ASR-047, but for the check that both commits exist. */
+export function rewritesOfVcs(vcs: AnyVcs, statusOfCall: string | undefined): Rewrite[] {
+  const { action, headBefore: from, commit: to, rewrites = [] } = vcs;
+  if (statusOf(vcs, statusOfCall) !== 'completed') return [];
+  const isAmend = action === 'amend' && rewrites.length === 0 && from !== undefined && to !== undefined;
+  return isAmend ? [{ from, to }] : rewrites.map((pair) => ({ from: pair.from, to: pair.to }));
 }
 
 /** Applies ASR-048 and ASR-049, but for the checks that need the repository. */
 export function claimsOfVcs(vcs: AnyVcs, statusOfCall: string | undefined): Claim[] {
   const { action, repo: dir, commit, commitPrefix, subject, parents, parentCount, rewrites = [] } = vcs;
-  const status = vcs.status === 'unknown' ? (statusOfCall ?? 'unknown') : vcs.status;
-  const isProven = vcs.evidence === 'observed' || vcs.evidence === 'parsed_output';
+  const status = statusOf(vcs, statusOfCall);
+  const isFromOutput = vcs.evidence === 'parsed_output';
+  const isProven = vcs.evidence === 'observed' || isFromOutput;
   if (!isProven || vcs.actor !== undefined || !isCommit({ action, status })) return [];
   const id = commit ?? (subject === undefined || action === 'rebase' ? undefined : commitPrefix);
   return [
-    ...(id === undefined ? [] : [{ action, dir, id, subject, parents, parentCount }]),
+    ...(id === undefined ? [] : [{ action, dir, id, isFromOutput, subject, parents, parentCount }]),
     ...rewrites.filter(({ to }) => to !== id).map(({ to }) => ({ action, dir, id: to })),
   ];
 }

@@ -1,8 +1,11 @@
 // Replays all that happened to one file, under any of its names and in any work tree, and so finds who wrote each line.
 import { upsert } from '../../base/collections.js';
-import { isDistinctive } from './distinctive.js';
-import { linesOf } from './text.js';
-import { hasUncommittedLines, matchingLines, textsOf, withKnownAuthors, type Line, type Version } from './version.js';
+import { Committed, isReplacement } from './committed.js';
+import { withKnownAuthors } from './known-authors.js';
+import { isAmong, undecided } from './line.js';
+import { carriedOver } from './next-version.js';
+import { joined } from './text.js';
+import { NO_LINES, type Version } from './version.js';
 import { WorkingCopy, type RepoEvent } from './working-copy.js';
 
 /** A revision is what one commit made of the file. */
@@ -13,174 +16,173 @@ export interface Revision {
   before: { path: string; blob?: string }[];
   authoredAt: number;
   committedAt: number;
+  /** The work tree in which it was made, where that is known. */
+  tree?: string;
 }
 
-/** A session committed in this work tree. The commit may be gone by now, squashed into another. */
-export interface SessionCommit {
+/** A command threw away what was not committed of a file, or of a folder's files. */
+export interface Discard {
   tree: string;
+  /** It is empty for the whole work tree. */
+  path: string;
   at: number;
+  /** It deleted the file, and did not restore it. */
+  removes?: boolean;
 }
 
-export interface ReplayInputs {
-  /** The plain text of a blob; nothing if it is binary or missing. */
-  textOf(blob: string): string | undefined;
-  /** Whether a write of this text made the file, given that nothing earlier is known of it. */
-  isNewFile(text: string): boolean;
-}
+/** Both are paths within a repository, whose root is the empty one. */
+export const isWithin = (path: string, scope: string): boolean => scope === '' || `${path}/`.startsWith(`${scope}/`);
 
 /** Git counts whole seconds, so a commit was made at some time within this many milliseconds after its own. */
 export const WITHIN_SECOND = 999;
 const MOST_TIPS = 12;
 
 export class Replay {
+  /** The times at which the whole file was seen, in order. */
+  readonly seenAt: number[] = [];
   /** They are held by work tree, and then by path. */
   readonly #copies = new Map<string, Map<string, WorkingCopy>>();
   readonly #byBlob = new Map<string | undefined, Version>();
   readonly #byPath = new Map<string, Version>();
   /** Committed versions that no later commit builds on, the latest first. A checkout can bring any of them back. */
   #tips: Version[] = [];
-  #sessionCommitted: Version[] = [];
-  /** Each line that a commit has, with the first version that was committed with it. */
-  readonly #committed = new Map<Line, Version>();
+  /** Versions that may come back from where we cannot see: a session's commit that is gone, or Git's index. */
+  #setAside: Version[] = [];
+  readonly #committed = new Committed();
 
-  constructor(private readonly inputs: ReplayInputs) {}
+  /** `isNewFile` tells whether a write of this text made the file, given that nothing earlier is known of it. */
+  constructor(private readonly isNewFile: (text: string) => boolean) {}
 
   versionOf(blob: string | undefined): Version | undefined {
     return this.#byBlob.get(blob);
   }
 
   apply(event: RepoEvent): void {
-    const { tree, path } = event;
-    const copy = this.#copyAt(tree, path);
-    if (event.kind === 'move' || event.kind === 'copy') this.#moveOrCopy(this.#copyAt(tree, event.from), copy, event);
-    else if (event.kind === 'absent') this.#observe(event, []);
-    else if (event.kind === 'content' && event.text !== undefined) this.#observe(event, linesOf(event.text));
-    else if (event.kind === 'lines' && event.lines.length === event.total) this.#observe(event, event.lines);
+    const copy = this.#copyAt(event.tree, event.path);
+    if (event.kind === 'move' || event.kind === 'copy') this.#moveOrCopy(copy, event);
+    else if (event.kind === 'absent') this.#observe(event, '');
+    else if (event.kind === 'content' && event.text !== undefined) this.#observe(event, event.text);
+    else if (event.kind === 'lines' && event.lines.length === event.total) this.#observe(event, joined(event.lines));
     else copy.add(event);
   }
 
-  /** Takes note that the file had exactly these lines. */
-  #observe({ tree, path, at, session }: RepoEvent, texts: readonly string[]): void {
+  /** Takes note that the file had exactly this text. */
+  #observe({ tree, path, at, session }: RepoEvent, text: string): void {
     const copy = this.#copyAt(tree, path);
-    const version = this.#findAuthors(texts, at, () => copy.versions);
+    const version = this.#findAuthors(text, at, () => copy.versions, this.#byPath.get(path));
     copy.observe(version, at, session);
   }
 
-  /** The file as it is now, in a work tree whose last commit has `blob`. That need not be the latest commit. */
-  end(tree: string, path: string, texts: readonly string[], blob: string | undefined): Version {
-    const [copy, checkedOut] = [this.#copyAt(tree, path), this.#byBlob.get(blob ?? '')];
+  /** The file as it is now, in a work tree whose last commit has `head`. That need not be the latest commit. */
+  end(tree: string, path: string, text: string, head: { path: string; blob?: string } | undefined): Version {
+    const [copy, checkedOut] = [this.#copyAt(tree, path), this.#byBlob.get(head?.blob ?? '')];
     const parents = checkedOut ? [checkedOut] : [];
-    const version = this.#findAuthors(texts, Infinity, () => [...copy.versions, ...parents]);
-    return this.#checkAgainstParents(version, parents, Infinity);
+    const underItsName = head?.path === path ? checkedOut : undefined;
+    const version = this.#findAuthors(text, Infinity, () => [...copy.versions, ...parents], underItsName);
+    return this.#committed.checked(version, parents, Infinity);
   }
 
-  /** Keeps the versions that a session committed, in case that commit is gone. */
-  keepCommitted({ tree }: SessionCommit): void {
+  /** Keeps the versions that a session committed in a work tree, in case that commit is gone. */
+  keepCommitted(tree: string): void {
     for (const copy of this.#copies.get(tree)?.values() ?? []) {
       copy.applyPending();
-      if (copy.current)
-        this.#sessionCommitted = [copy.current, ...this.#sessionCommitted]
-          .filter(this.#hasUncommittedLines)
-          .slice(0, MOST_TIPS);
+      if (copy.current) this.#putAside(copy.current);
     }
   }
 
-  /** Returns the file as committed; nothing if it is not text. */
-  commit({ path, blob, before, authoredAt, committedAt }: Revision): Version | undefined {
-    const text = blob === undefined ? '' : this.inputs.textOf(blob);
-    if (text === undefined) return undefined;
+  /** What was thrown away may have been staged or stashed, so if it comes back, its author is still a candidate. */
+  discard({ tree, path: scope, at, removes }: Discard): void {
+    for (const [path, copy] of this.#copies.get(tree) ?? []) {
+      const restored = removes ? NO_LINES : this.#byPath.get(path);
+      if (!restored || !isWithin(path, scope)) continue;
+      copy.applyPending();
+      if (copy.current) this.#putAside(this.#committed.doubted(copy.current));
+      copy.observe(restored, at);
+    }
+  }
+
+  /** Returns the file as committed. `text` is its plain text, which is empty if it was deleted. */
+  commit({ path, blob, before, authoredAt, committedAt, tree }: Revision, text: string): Version {
     const at = committedAt + WITHIN_SECOND;
     const parents = before.map((file) => this.#byBlob.get(file.blob)).filter((version) => version !== undefined);
     // A commit that was rebased holds the file as it was when it was first made.
-    const onDisk = (): Version[] =>
-      this.#allCopies().flatMap((copy) =>
+    const onDisk = (name: string): Version[] =>
+      [...(this.#copies.get(name)?.values() ?? [])].flatMap((copy) =>
         [committedAt, authoredAt].flatMap((time) => copy.during(time, time + WITHIN_SECOND)),
       );
-    const seen = this.#findAuthors(linesOf(text), at, () => [...onDisk(), ...parents]);
-    const version = this.#checkAgainstParents(seen, parents, at);
+    const trees = [...this.#copies.keys()].sort((a, b) => Number(b === tree) - Number(a === tree));
+    const underItsName = this.#byBlob.get(before.find((file) => file.path === path && file.blob)?.blob);
+    const found = this.#findAuthors(text, at, () => [...trees.flatMap(onDisk), ...parents], underItsName);
+    const seen = tree === undefined && trees.length > 1 ? this.#withRivals(found, trees.flatMap(onDisk), text) : found;
+    const version = this.#committed.checked(seen, parents, at);
 
     // A line that was typed again is committed too, though it has lost its credit.
-    for (const line of [...version, ...seen]) if (!this.#committed.has(line)) this.#committed.set(line, version);
+    this.#committed.add(version, seen);
     if (blob !== undefined) {
       this.#byBlob.set(blob, version);
       this.#tips = [version, ...this.#tips.filter((tip) => !parents.includes(tip))].slice(0, MOST_TIPS);
     }
-    const left = before.filter((file) => file.path !== path).map((file) => [file.path, [] as Version] as const);
+    const left = before.filter((file) => file.path !== path).map((file) => [file.path, NO_LINES] as const);
     for (const [name, now] of [...left, [path, version] as const]) {
       this.#byPath.set(name, now);
-      for (const copies of this.#copies.values()) copies.get(name)?.followCommit(now, at, this.#committed);
+      for (const [each, copies] of this.#copies)
+        copies.get(name)?.followCommit(now, at, this.#committed, each === tree ? committedAt : undefined);
     }
     return version;
   }
 
-  readonly #hasUncommittedLines = (version: Version): boolean => hasUncommittedLines(version, this.#committed);
-
-  #checkAgainstParents(version: Version, parents: readonly Version[], at: number): Version {
-    return withoutChanceMatches(withoutRetyped(version, parents, this.#committed), parents, this.#committed, at);
+  /** If two work trees had just the text of a commit, by the edits of two sessions, it may have been made in either. */
+  #withRivals(version: Version, onDisk: readonly Version[], text: string): Version {
+    const rivals = onDisk.flatMap((other) => other.compare(text, 0) ?? []);
+    return rivals.reduce(
+      (own, rival) =>
+        rival.after.length > 0
+          ? own
+          : own.merged(carriedOver(rival, Infinity), (line, { origin }) =>
+              origin && origin.author.sessionId !== line.origin?.author.sessionId && !this.#committed.has(line)
+                ? undecided(line, origin.author)
+                : line,
+            ),
+      version,
+    );
   }
 
-  #findAuthors(texts: readonly string[], at: number, likeliest: () => Version[]): Version {
-    const copies = this.#allCopies();
-    const others = [...this.#tips, ...this.#sessionCommitted.filter(this.#hasUncommittedLines)];
-    const fragments = copies.flatMap((copy) => copy.applyPending({ texts, at, others }));
+  readonly #hasUncommittedLines = (version: Version): boolean => this.#committed.missingFrom(version).length > 0;
+
+  #putAside(version: Version): void {
+    this.#setAside = [version, ...this.#setAside].filter(this.#hasUncommittedLines).slice(0, MOST_TIPS);
+  }
+
+  /** `underItsName` is the file's last commit, unless it had another name there. Git vouches for the lines of that one. */
+  #findAuthors(text: string, at: number, likeliest: () => Version[], underItsName: Version | undefined): Version {
+    this.seenAt.push(at);
+    const copies = [...this.#copies.values()].flatMap((byPath) => [...byPath.values()]);
+    const others = [...this.#tips, ...this.#setAside.filter(this.#hasUncommittedLines)];
+    const fragments = copies.flatMap((copy) => copy.applyPending({ text, at, others }));
     const elsewhere = copies.flatMap((copy) => copy.versions.filter(this.#hasUncommittedLines));
-    const version = withKnownAuthors(texts, [...likeliest(), ...elsewhere, ...others], at, fragments);
-    const authors = new Set(fragments.length > 0 ? version.flatMap(({ origin }) => origin?.author ?? []) : []);
-    for (const copy of copies) copy.dropPlacedEdits(authors);
-    return version;
+    const { version, base } = withKnownAuthors(text, [...likeliest(), ...elsewhere, ...others], at, fragments);
+    if (fragments.length > 0) {
+      const authors = new Set(version.linesApartFrom([base]).flatMap(({ origin }) => origin?.author ?? []));
+      for (const copy of copies) copy.dropPlacedEdits(authors);
+    }
+    if (base === underItsName || !isReplacement(base, version)) return version;
+    const [isVouchedFor, isCarried] = [isAmong(underItsName?.lines() ?? []), isAmong(base.lines())];
+    return version.map((line) => (isCarried(line) && !isVouchedFor(line) ? undecided(line) : line));
   }
 
-  #moveOrCopy(from: WorkingCopy, to: WorkingCopy, { kind, at }: RepoEvent): void {
+  #moveOrCopy(to: WorkingCopy, { tree, from: path, kind, at }: RepoEvent & { from: string }): void {
+    // Of a file that neither a session nor a commit has shown, nothing is known.
+    const isKnown = this.#copies.get(tree)?.has(path) === true || this.#byPath.has(path);
+    const from = isKnown ? this.#copyAt(tree, path) : new WorkingCopy(undefined, this.isNewFile);
+    if (from === to) return;
     from.applyPending();
-    if (from.current) to.observe(from.current, at);
-    if (kind === 'move') from.observe([], at);
-  }
-
-  #allCopies(): WorkingCopy[] {
-    return [...this.#copies.values()].flatMap((copies) => [...copies.values()]);
+    to.takeOver(from, at);
+    if (kind === 'move') from.observe(NO_LINES, at);
   }
 
   /** Under a name that no commit has yet, the file has been renamed since the last. */
   #copyAt(tree: string, path: string): WorkingCopy {
     const copies = upsert(this.#copies, tree, () => new Map<string, WorkingCopy>());
-    const isNewFile = (text: string): boolean => this.inputs.isNewFile(text);
-    return upsert(copies, path, () => new WorkingCopy(this.#byPath.get(path) ?? this.#tips[0], isNewFile));
+    return upsert(copies, path, () => new WorkingCopy(this.#byPath.get(path) ?? this.#tips[0], this.isNewFile));
   }
-}
-
-/** An edit that puts back what a parent has, as in a move or at the end of an experiment, did not write it. */
-function withoutRetyped(version: Version, parents: readonly Version[], committed: ReadonlyMap<Line, Version>): Version {
-  const isNew = (line: Line): boolean => line.origin !== undefined && !committed.has(line);
-  if (!version.some(isNew)) return version;
-  const [texts, present] = [textsOf(version), new Set(version)];
-  const olds = parents.map((parent) => matchingLines(parent, texts));
-  // The sides of a conflict share their last lines, so in a merge the other side's may stand for one that is present.
-  const isFree = (line: Line | undefined): boolean => line !== undefined && (parents.length > 1 || !present.has(line));
-  return changed(version, (line, index) => (isNew(line) && olds.map((old) => old[index]).find(isFree)) || line);
-}
-
-/**
- * A squash or a rebase brings the lines of a commit that is no parent. But where most of that commit's lines stayed
- * behind, and at most one distinctive line came, a person may as well have typed it.
- */
-function withoutChanceMatches(
-  version: Version,
-  parents: readonly Version[],
-  committed: ReadonlyMap<Line, Version>,
-  since: number,
-): Version {
-  const inherited = new Set(parents.flat());
-  const isForeign = (line: Line): boolean => line.origin !== undefined && !inherited.has(line);
-  const brought = new Set(version.filter((line) => isForeign(line) && committed.has(line)));
-  if (brought.size === 0 || [...brought].filter(({ text }) => isDistinctive(text)).length > 1) return version;
-  const sources = new Set(Array.from(brought, (line) => committed.get(line) ?? []));
-  const offered = new Set([...sources].flat().filter(isForeign));
-  if (2 * brought.size > offered.size) return version;
-  return changed(version, (line) => (brought.has(line) ? { text: line.text, since } : line));
-}
-
-/** Returns the same object if no line differs, since versions are told apart by identity. */
-function changed(version: Version, change: (line: Line, index: number) => Line): Version {
-  const lines = version.map(change);
-  return lines.every((line, index) => line === version[index]) ? version : lines;
 }

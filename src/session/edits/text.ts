@@ -22,7 +22,9 @@ export function placesOf(text: string, { oldText, count, line }: Replacement): n
   const offsets = offsetsOf(text, oldText);
   if (line === undefined) return offsets.length === count ? offsets : undefined;
   // A hunk consists of whole lines, and says where it is.
-  const stated = joined(linesOf(text).slice(0, Math.max(0, line - 1))).length;
+  let stated = 0;
+  for (let above = 1; above < line && stated < text.length; above++)
+    stated = text.indexOf('\n', stated) + 1 || text.length;
   if (text.startsWith(oldText, stated)) return [stated];
   const whole = offsets.filter((at) => at === 0 || text[at - 1] === '\n');
   return whole.length === 1 ? whole : undefined;
@@ -42,21 +44,26 @@ export function unreplaced(text: string, replacement: Replacement): string | und
   return before !== undefined && replaced(before, replacement) === text ? before : undefined;
 }
 
-/** Whether `digest`, as a `Content` spells it, is that of this text. */
-export function hasDigest(text: string, digest: string): boolean {
-  const [kind, hex = ''] = digest.split(':');
+/** The digest of a text, of the same kind as `like`. Both are spelled as a `Content` spells them. */
+export function digestOf(text: string, like: string): string {
+  const [kind = '', hex = ''] = like.split(':');
   const hash = createHash(hex.length === 40 ? 'sha1' : 'sha256');
   if (kind === 'git') hash.update(`blob ${Buffer.byteLength(text)}\0`);
-  return hash.update(text).digest('hex') === hex;
+  return `${kind}:${hash.update(text).digest('hex')}`;
 }
 
-/** The file that has this digest and these lines, with whatever line ends and BOM it takes. */
-export function textWithDigest(lines: readonly string[], digest: string): string | undefined {
+/** The files that have this plain text, with whatever line ends and BOM. */
+export function* spellingsOf(text: string): Generator<string> {
+  const lines = text.endsWith('\n') ? text.slice(0, -1) : text;
   for (const bom of ['', '\uFEFF'])
-    for (const end of ['\n', '\r\n'])
-      for (const last of [end, '']) {
-        const text = bom + lines.join(end) + last;
-        if (hasDigest(text, digest)) return text;
-      }
+    for (const end of ['\n', '\r\n']) {
+      const body = bom + (end === '\n' ? lines : lines.replaceAll('\n', end));
+      yield* [body + end, body];
+    }
+}
+
+/** The file that has this digest and this plain text. */
+export function textWithDigest(text: string, digest: string): string | undefined {
+  for (const spelling of spellingsOf(text)) if (digestOf(spelling, digest) === digest) return spelling;
   return undefined;
 }

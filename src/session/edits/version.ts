@@ -1,202 +1,223 @@
-// A file as lines that remember who wrote them, and how one such version follows from another.
-import { groupBy, upsert } from '../../base/collections.js';
-import type { Author, Replacement } from './activity.js';
-import { align, isBlank, uniqueIn, uniquePairs, type Alignment } from './align.js';
-import { isDistinctive } from './distinctive.js';
-import { joined, linesOf, placesOf, replaced } from './text.js';
+// A file as lines that remember who wrote them. Versions share blocks of lines, so each costs only what it changes.
+import { groupBy, sum } from '../../base/collections.js';
+import { isBlank } from './align.js';
+import type { Line } from './line.js';
+import { joined, linesOf } from './text.js';
 
-export interface Origin {
-  author: Author;
-  /** `replay`: the edit was applied to a known text of the file. `match`: its text was found, once, in a later one. */
-  evidence: 'replay' | 'match';
-}
-
-/** One object stands for a line in every version that has it. */
-export interface Line {
+export interface Block {
+  readonly lines: readonly Line[];
+  /** Each line has its end here. */
   readonly text: string;
-  readonly origin?: Origin;
-  /** When it was written; of a line with no known author, when it was first seen. */
-  readonly since: number;
 }
 
-export type Version = readonly Line[];
-export type LineInfo = Omit<Line, 'text'>;
-
-export const textsOf = (version: Version): string[] => version.map(({ text }) => text);
-export const textOfVersion = (version: Version): string => joined(textsOf(version));
-
-/** Whether it has an agent's line that no commit has. */
-export const hasUncommittedLines = (version: Version, committed: ReadonlyMap<Line, Version>): boolean =>
-  version.some((line) => line.origin && !committed.has(line));
-
-/** Gives the file after an author has put `texts` in its place. What was only repeated, or moved, is not their work. */
-export function rewritten(version: Version, texts: readonly string[], info: LineInfo): Version {
-  const before = textsOf(version);
-  const alignment = withMoves(align(before, texts), before, texts);
-  return texts.map((text, index) => version[alignment[index] ?? -1] ?? { text, ...info });
+/** The blocks from `start` up to `end`, and what stands in their place. */
+interface Stretch<Item> {
+  start: number;
+  end: number;
+  items: Item[];
 }
 
-/** Gives nothing if the replacement does not apply. */
-export function edited(version: Version, replacement: Replacement, info: LineInfo): Version | undefined {
-  const text = textOfVersion(version);
-  const places = placesOf(text, replacement);
-  const after = linesOf(replaced(text, replacement) ?? '');
-  const [first, last] = [places?.[0], places?.at(-1)];
-  if (first === undefined || last === undefined) return undefined;
-  // Lines outside the replaced text are certainly not its work, however the ones within pair up.
-  const above = text.slice(0, first).split('\n').length - 1;
-  const rest = text.slice(last + replacement.oldText.length);
-  const isWholeLines = (part: string): boolean =>
-    (text.slice(0, last) + part).endsWith('\n') || last + part.length === 0;
-  const endsLine = isWholeLines(replacement.oldText) && isWholeLines(replacement.newText);
-  const below = Math.max(0, linesOf(rest).length - (endsLine ? 0 : 1));
-  const middle = rewritten(
-    version.slice(above, version.length - below),
-    after.slice(above, after.length - below),
-    info,
-  );
-  return [...version.slice(0, above), ...middle, ...version.slice(version.length - below)];
+/** The parts of a version and of a text that differ, each with a block of context, laid end to end. */
+export interface Difference {
+  before: Line[];
+  after: string[];
+  /** Gives the text as a version, from a line for each of `after`. */
+  resolve(lines: readonly Line[]): Version;
 }
 
-/** Finds, for each of `texts`, the line of `source` that it still is after changes that nobody recorded. */
-export function matchingLines(source: Version, texts: readonly string[]): (Line | undefined)[] {
-  const before = textsOf(source);
-  const alignment = withMoves(withoutCoincidences(align(before, texts), source), before, texts);
-  return withoutLeftovers(alignment, source).map((index) => source[index ?? -1]);
+const [SHORT_BLOCK, LONG_BLOCK] = [24, 64];
+
+export class Version {
+  readonly length: number;
+
+  private constructor(readonly blocks: readonly Block[]) {
+    this.length = sum(blocks, ({ lines }) => lines.length);
+  }
+
+  static of(lines: readonly Line[]): Version {
+    return new Version(blocksOf(lines, []));
+  }
+
+  /** It is built anew each time, since thousands of versions of a large file may be alive. */
+  text(): string {
+    return this.blocks.map(({ text }) => text).join('');
+  }
+
+  lines(from = 0, to = this.length): Line[] {
+    const { start, end, skipped } = this.#blocksAround(from, to, ({ lines }) => lines.length);
+    return linesIn(this.blocks.slice(start, end)).slice(from - skipped, to - skipped);
+  }
+
+  /** Changes the lines of the blocks that hold a span of the text. `change` also gets the offset at which they begin. */
+  changedAt(from: number, to: number, change: (lines: Line[], offset: number) => Line[]): Version {
+    // Without its line end, the span's last line runs on into the next.
+    const { start, end, skipped } = this.#blocksAround(from, to + 1, ({ text }) => text.length);
+    return this.#replaced([{ start, end, items: change(linesIn(this.blocks.slice(start, end)), skipped) }]);
+  }
+
+  /** Returns the same object if no line differs. `change` must keep each line's text. */
+  map(change: (line: Line) => Line, asked: (block: Block) => boolean = () => true): Version {
+    return this.#withBlocks((block) => (asked(block) ? block.lines.map(change) : block.lines));
+  }
+
+  /** Picks line by line between this version and another of the same text, wherever they have different lines. */
+  merged(other: Version, pick: (own: Line, theirs: Line) => Line): Version {
+    let [index, offset, otherOffset] = [0, 0, 0];
+    return this.#withBlocks((block) => {
+      const start = offset;
+      offset += block.lines.length;
+      for (let next; (next = other.blocks[index]) && otherOffset + next.lines.length <= start; index++)
+        otherOffset += next.lines.length;
+      if (other.blocks[index] === block && otherOffset === start) return block.lines;
+      const theirs: Line[] = [];
+      for (let at = index; otherOffset + theirs.length < offset; at++)
+        theirs.push(...(other.blocks[at] as Block).lines);
+      return block.lines.map((own, at) => {
+        const line = theirs[start - otherOffset + at] as Line;
+        return line === own ? own : pick(own, line);
+      });
+    });
+  }
+
+  /** The lines of the blocks that it shares with none of the others. All its other lines are theirs too. */
+  linesApartFrom(others: readonly Version[]): Line[] {
+    const shared = new Set<Block>();
+    for (const { blocks } of others) for (const block of blocks) shared.add(block);
+    return linesIn(this.blocks.filter((block) => !shared.has(block)));
+  }
+
+  /** Gives nothing if more than `most` lines of the text are in no block of this version. */
+  compare(text: string): Difference;
+  compare(text: string, most: number): Difference | undefined;
+  compare(text: string, most = Infinity): Difference | undefined {
+    const stretches = this.#stretchesUnlike(text === '' || text.endsWith('\n') ? text : `${text}\n`, most);
+    if (!stretches) return undefined;
+    return {
+      before: stretches.flatMap(({ start, end }) => linesIn(this.blocks.slice(start, end))),
+      after: stretches.flatMap(({ items }) => items),
+      resolve: (lines) => {
+        let at = 0;
+        return this.#replaced(
+          stretches.map((each) => ({ ...each, items: lines.slice(at, (at += each.items.length)) })),
+        );
+      },
+    };
+  }
+
+  #stretchesUnlike(text: string, most: number): Stretch<string>[] | undefined {
+    const { blocks } = this;
+    const spans: { start: number; end: number; from: number; to: number }[] = [];
+    const standsAt = (index: number, at: number): boolean => {
+      const own = blocks[index]?.text;
+      return own !== undefined && text.slice(at, at + own.length) === own;
+    };
+    let byFirstLine: Map<string | undefined, number[]> | undefined;
+    let [index, at, unlike] = [0, 0, 0];
+    while (index < blocks.length || at < text.length) {
+      if (standsAt(index, at)) {
+        at += (blocks[index++] as Block).text.length;
+        continue;
+      }
+      // A short block may be in the text by chance, so it does not show where the two are alike again.
+      byFirstLine ??= groupBy(blocks.keys(), (each) => {
+        const { lines } = blocks[each] as Block;
+        return 2 * lines.length < SHORT_BLOCK ? undefined : lines[0]?.text;
+      });
+      const [start, from] = [Math.max(0, index - 1), at - (blocks[index - 1]?.text.length ?? 0)];
+      let next: number | undefined;
+      while (at < text.length) {
+        const lineEnd = text.indexOf('\n', at);
+        next = byFirstLine.get(text.slice(at, lineEnd))?.find((each) => each >= index && standsAt(each, at));
+        if (next !== undefined) break;
+        if (++unlike > most) return undefined;
+        at = lineEnd + 1;
+      }
+      [index, at] = next === undefined ? [blocks.length, at] : [next + 1, at + (blocks[next] as Block).text.length];
+      const last = spans.at(-1);
+      if (last && last.end >= start) Object.assign(last, { end: index, to: at });
+      else spans.push({ start, end: index, from, to: at });
+    }
+    // A slice of a string keeps the whole of it in memory, and a clone does not.
+    return spans.map(({ start, end, from, to }) => ({
+      start,
+      end,
+      items: linesOf(structuredClone(text.slice(from, to))),
+    }));
+  }
+
+  /** The blocks that hold a span, at least one if there is any, and the size of those before them. */
+  #blocksAround(
+    from: number,
+    to: number,
+    sizeOf: (block: Block) => number,
+  ): { start: number; end: number; skipped: number } {
+    const { blocks } = this;
+    let [start, skipped] = [0, 0];
+    while (start < blocks.length - 1 && skipped + sizeOf(blocks[start] as Block) <= from)
+      skipped += sizeOf(blocks[start++] as Block);
+    let end = start;
+    for (let reached = skipped; end < blocks.length && (end === start || reached < to); end++)
+      reached += sizeOf(blocks[end] as Block);
+    return { start, end, skipped };
+  }
+
+  #replaced(stretches: readonly Stretch<Line>[]): Version {
+    let [blocks, at]: [Block[], number] = [[], 0];
+    for (const { start, end, items } of stretches) {
+      blocks = blocks.concat(this.blocks.slice(at, start), blocksOf(items, this.blocks.slice(start, end)));
+      at = end;
+    }
+    return this.#orSelf(blocks.concat(this.blocks.slice(at)));
+  }
+
+  #withBlocks(linesFor: (block: Block) => readonly Line[]): Version {
+    return this.#orSelf(
+      this.blocks.map((block) => {
+        const lines = linesFor(block);
+        return lines === block.lines || beginsAt(block, lines, 0) ? block : { lines, text: block.text };
+      }),
+    );
+  }
+
+  /** Versions are told apart by identity. */
+  #orSelf(blocks: readonly Block[]): Version {
+    const isSame = blocks.length === this.blocks.length && blocks.every((block, at) => block === this.blocks[at]);
+    return isSame ? this : new Version(blocks);
+  }
 }
 
-const FEWEST_LEFTOVERS = 3;
+export function linesIn(blocks: readonly Block[]): Line[] {
+  const lines: Line[] = [];
+  for (const block of blocks) for (const line of block.lines) lines.push(line);
+  return lines;
+}
 
-/**
- * A file that was thrown away shares `'use strict';` with the one typed in its place. So where most of an edit's
- * distinctive lines are gone, one or two lines that are left of it in a paragraph do not count as the same.
- */
-function withoutLeftovers(alignment: Alignment, source: Version): Alignment {
-  const kept = new Set(alignment);
-  const authorOf = (index: number): Author | undefined => source[index]?.origin?.author;
-  const textAt = (index: number): string => (source[index] as Line).text;
-  const isMostlyGone = (lines: readonly number[]): boolean => {
-    const distinctive = lines.every((index) => kept.has(index))
-      ? []
-      : lines.filter((index) => isDistinctive(textAt(index)));
-    return 2 * distinctive.filter((index) => kept.has(index)).length < distinctive.length;
+const beginsAt = (block: Block, lines: readonly Line[], at: number): boolean =>
+  block.lines.every((line, index) => line === lines[at + index]);
+
+/** Cuts lines into blocks, at the start of a paragraph where it can. An earlier block that is intact is used again. */
+function blocksOf(lines: readonly Line[], earlier: readonly Block[]): Block[] {
+  const byFirstLine = new Map(earlier.map((block) => [block.lines[0], block]));
+  const blocks: Block[] = [];
+  let start = 0;
+  const cut = (end: number): void => {
+    const own = lines.slice(start, end);
+    if (own.length > 0) blocks.push({ lines: own, text: joined(own.map(({ text }) => text)) });
+    start = end;
   };
-  const edits = groupBy([...source.keys()].filter(authorOf), authorOf);
-  const gone = new Set([...edits].filter(([, lines]) => isMostlyGone(lines)).map(([author]) => author));
-  const doubted = new Set<number | undefined>();
-  for (const paragraph of gone.size > 0 ? paragraphsOf(source) : [])
-    for (const [author, lines] of groupBy(paragraph, authorOf)) {
-      const left = lines.filter((index) => kept.has(index) && !isBlank(textAt(index)));
-      if (gone.has(author) && left.length < FEWEST_LEFTOVERS) for (const index of lines) doubted.add(index);
-    }
-  return alignment.map((index) => (doubted.has(index) ? undefined : index));
-}
-
-/**
- * A function that was thrown away shares `return result;` with the one typed in its place. So a common line counts as
- * the same only if a distinctive one has survived with it: one of its paragraph, by its own author if there is any.
- */
-function withoutCoincidences(alignment: Alignment, source: Version): Alignment {
-  const kept = new Set(alignment);
-  const unique = uniqueIn(textsOf(source));
-  const isAnchor = (index: number): boolean => {
-    const { text } = source[index] as Line;
-    return unique.has(text) && isDistinctive(text);
-  };
-  const authorOf = (index: number): Author | undefined => source[index]?.origin?.author;
-  const doubted = new Set<number | undefined>();
-  for (const paragraph of paragraphsOf(source)) {
-    if (paragraph.every((index) => kept.has(index))) continue;
-    const anchors = paragraph.filter(isAnchor);
-    const isMostlyThere = 2 * paragraph.filter((index) => kept.has(index)).length >= paragraph.length;
-    for (const lines of groupBy(paragraph, authorOf).values()) {
-      const own = lines.filter(isAnchor);
-      const asked = own.length > 0 ? own : anchors;
-      const isConfirmed = asked.length > 0 ? asked.some((index) => kept.has(index)) : isMostlyThere;
-      if (!isConfirmed) for (const index of lines) doubted.add(index);
+  for (let at = 0; at < lines.length; at++) {
+    const [size, intact] = [at - start, byFirstLine.get(lines[at])];
+    if (intact && (size === 0 || 2 * size >= SHORT_BLOCK) && beginsAt(intact, lines, at)) {
+      cut(at);
+      blocks.push(intact);
+      start += intact.lines.length;
+      at = start - 1;
+    } else if (size >= SHORT_BLOCK && lines.length - at >= SHORT_BLOCK / 2) {
+      if (size >= LONG_BLOCK || (isBlank(lines[at - 1]?.text) && !isBlank(lines[at]?.text))) cut(at);
     }
   }
-  return alignment.map((index) => (doubted.has(index) ? undefined : index));
+  cut(lines.length);
+  return blocks;
 }
 
-/** The indexes of each paragraph's lines, with the blank ones after it. */
-function paragraphsOf(version: Version): number[][] {
-  const paragraphs: number[][] = [];
-  for (const [index, { text }] of version.entries()) {
-    if (index === 0 || (!isBlank(text) && isBlank(version[index - 1]?.text))) paragraphs.push([]);
-    paragraphs.at(-1)?.push(index);
-  }
-  return paragraphs;
-}
-
-/** Adds the blocks that are elsewhere now, each known by a distinctive line. */
-function withMoves(alignment: Alignment, before: readonly string[], after: readonly string[]): Alignment {
-  const anchors = uniquePairs(before, after).filter(([, to]) => isDistinctive(after[to] as string));
-  if (anchors.every(([, to]) => alignment[to] !== undefined)) return alignment;
-  // A block takes its `return result;` along, though the order has paired that line with another function's.
-  const moved: Alignment = after.map(() => undefined);
-  const taken = new Set<number>();
-  const isFree = (from: number, to: number): boolean =>
-    to in after && before[from] === after[to] && moved[to] === undefined && !taken.has(from);
-  const pair = (from: number, to: number): void => void taken.add((moved[to] = from));
-  for (const [from, to] of anchors) if ((alignment[to] ?? from) === from) pair(from, to);
-  for (const step of [1, -1])
-    for (const [from, to] of anchors)
-      for (let offset = step; isFree(from + offset, to + offset); offset += step) pair(from + offset, to + offset);
-  for (const [to, from] of alignment.entries()) if (from !== undefined && isFree(from, to)) pair(from, to);
-  return moved;
-}
-
-/** The version that differs least from `texts`; of equals, the first. */
-export function closest(versions: readonly Version[], texts: readonly string[]): Version | undefined {
-  const counts = new Map<string, { wanted: number; left: number }>();
-  for (const text of texts) upsert(counts, text, () => ({ wanted: 0, left: 0 })).wanted++;
-  let [best, least]: [Version | undefined, number] = [undefined, Infinity];
-  for (const version of versions) {
-    for (const count of counts.values()) count.left = count.wanted;
-    let distance = version.length + texts.length;
-    for (const { text } of version) {
-      const count = counts.get(text);
-      if (count && count.left-- > 0) distance -= 2;
-    }
-    if (distance < least) [best, least] = [version, distance];
-    if (least === 0) break;
-  }
-  return best;
-}
-
-/**
- * Gives a text that was seen at `since` the authors that the sources know for its lines. The closest source counts
- * first. Another, or a fragment, may name the author of a line that has none, unless the line was there before it came.
- */
-export function withKnownAuthors(
-  texts: readonly string[],
-  sources: readonly Version[],
-  since: number,
-  fragments: readonly Version[] = [],
-): Version {
-  const distinct = [...new Set(sources)];
-  const first = closest(distinct, texts) ?? [];
-  const isSame = first.length === texts.length && first.every(({ text }, index) => text === texts[index]);
-  const lines = isSame
-    ? [...first]
-    : matchingLines(first, texts).map((line, index) => line ?? { text: texts[index] as string, since });
-  const present = new Set(lines);
-  const lastSeen = new Map<string, number>();
-  for (const line of lines)
-    if (!line.origin) lastSeen.set(line.text, Math.max(line.since, lastSeen.get(line.text) ?? 0));
-  const isOffered = (line: Line): boolean =>
-    line.origin !== undefined && !present.has(line) && line.since <= (lastSeen.get(line.text) ?? -1);
-
-  let isChanged = !isSame;
-  for (const source of [...distinct, ...fragments]) {
-    if (source === first || !source.some(isOffered)) continue;
-    for (const [index, line] of matchingLines(source, texts).entries()) {
-      const held = lines[index] as Line;
-      if (!line || held.origin || !isOffered(line) || line.since > held.since) continue;
-      present.add((lines[index] = line));
-      isChanged = true;
-    }
-  }
-  return isChanged ? lines : first;
-}
+export const NO_LINES = Version.of([]);

@@ -1,36 +1,32 @@
 // One file in one work tree, as the sessions' changes leave it between two observations.
 import type { Author, Change, EventBase, Observation, Replacement } from './activity.js';
-import { uniqueIn, uniquePairs } from './align.js';
-import { isDistinctive, isRecognisable } from './distinctive.js';
+import { isBlank, uniquePairs } from './align.js';
+import type { Committed } from './committed.js';
+import { countDistinctive, isDistinctive, isRecognisable } from './distinctive.js';
+import { closest, withKnownAuthors } from './known-authors.js';
+import { textsOf, type Line, type LineInfo, type Origin } from './line.js';
+import { edited, rewritten, rewrittenLines } from './next-version.js';
 import { linesShownIn } from './recent-output.js';
-import { joined, linesOf, textWithDigest, unreplaced } from './text.js';
-import {
-  closest,
-  edited,
-  hasUncommittedLines,
-  rewritten,
-  textOfVersion,
-  textsOf,
-  withKnownAuthors,
-  type Line,
-  type LineInfo,
-  type Origin,
-  type Version,
-} from './version.js';
+import { joined, linesOf, replaced, textWithDigest, unreplaced } from './text.js';
+import { wordsOf } from './tokens.js';
+import { NO_LINES, Version } from './version.js';
 
 /** An event with plain text, at a path within the repository. */
-export type RepoEvent = EventBase & (Change | Observation) & { tree: string; session: string };
+export type RepoEvent = EventBase &
+  (Change | Observation) & { tree: string; session: string } & Pick<Origin, 'others' | 'isUndecided'>;
 type EventOf<Kind> = RepoEvent & { kind: Kind };
 
 /** A later text of the file, which may show where an edit went. */
 export interface LaterText {
-  texts: readonly string[];
+  text: string;
   at: number;
   /** Versions from elsewhere: commits, and other work trees. */
   others: readonly Version[];
 }
 
 const MOST_DISPLACED = 8;
+/** An edit that has found no place in this many commits of its file is given up. */
+const MOST_COMMITS_WAITED = 8;
 
 export class WorkingCopy {
   /** Versions that a commit has displaced, with lines that may still be on the disk. */
@@ -39,11 +35,14 @@ export class WorkingCopy {
   readonly #past: { at: number; version: Version }[] = [];
   /** Events wait for the next text of the file. */
   #pending: RepoEvent[] = [];
+  readonly #commitTimes: number[] = [];
   #outputs: string[] = [];
   /** The sessions that have had the whole file before them. */
   readonly #seenBy = new Set<string>();
   /** A digest has shown that the file is no longer what we think. */
   #isStale = false;
+  /** The last digest that a version was found to have. A turn begins with the one that the turn before ended with. */
+  #digested?: { digest: string; version: Version };
   readonly #applied = new Set<string>();
 
   /** `current` is absent while nothing is known of the file, and empty if there is none. */
@@ -78,12 +77,32 @@ export class WorkingCopy {
     if (session !== undefined) this.#seenBy.add(session);
   }
 
-  /** A commit is the latest news of the file, but it may hold only part of the work, or come from elsewhere. */
-  followCommit(version: Version, at: number, committed: ReadonlyMap<Line, Version>): void {
+  /** Takes over what another copy knows, whose file has been moved or copied here. */
+  takeOver(from: WorkingCopy, at: number): void {
+    if (from.current) this.observe(from.current, at);
+    else this.#isStale = true;
+    this.#isStale ||= from.#isStale;
+    this.#pending = this.#pending.concat(from.#pending);
+    for (const session of from.#seenBy) this.#seenBy.add(session);
+  }
+
+  /**
+   * A commit is the latest news of the file, but it may hold only part of the work, or come from elsewhere.
+   * If it was made here and left out a single line, that line may as well have been reverted, and be typed again later.
+   * `madeHereAt` is the earliest time at which it can have been made, if that was in this work tree.
+   */
+  followCommit(version: Version, at: number, committed: Committed, madeHereAt: number | undefined): void {
+    const withDoubts = (left: Version): Version =>
+      madeHereAt !== undefined && countDistinctive(committed.missingFrom(left)) <= 1
+        ? committed.doubted(left, madeHereAt)
+        : left;
     this.#displaceCurrent();
-    this.#displaced = this.#displaced.filter((displaced) => hasUncommittedLines(displaced, committed));
+    this.#displaced = this.#displaced.filter((left) => committed.missingFrom(left).length > 0).map(withDoubts);
     // From here on the commits tell what became of its lines.
-    if (this.#lastSeen?.every((line) => committed.has(line))) this.#lastSeen = undefined;
+    this.#lastSeen = this.#lastSeen && !committed.hasAll(this.#lastSeen) ? withDoubts(this.#lastSeen) : undefined;
+    this.#commitTimes.push(at);
+    const oldest = this.#commitTimes.at(-MOST_COMMITS_WAITED) ?? -Infinity;
+    this.#pending = this.#pending.filter((event) => event.at > oldest);
     this.#setCurrent(version, at);
   }
 
@@ -91,9 +110,9 @@ export class WorkingCopy {
   applyPending(later?: LaterText): Version[] {
     const events = this.#pending;
     this.#pending = [];
-    let befores: Map<RepoEvent, string> | undefined;
+    let textBefore: ((event: RepoEvent) => string | undefined) | undefined;
     const before = (event: RepoEvent): string | undefined =>
-      later && (befores ??= textsBefore(events, later)).get(event);
+      later && (textBefore ??= textsBefore(events, later.text))(event);
     for (const event of events) {
       if (event.kind === 'write') this.#write(event);
       else if (event.kind === 'replace') this.#replace(event, () => before(event), later);
@@ -101,10 +120,12 @@ export class WorkingCopy {
       else if (event.kind === 'lines') this.#applyPartialRead(event);
       else if (event.kind === 'output') this.#outputs.push(event.text);
       else if (event.kind === 'content') this.#checkDigest(event);
-      else if (event.kind === 'delete') this.#setCurrent([], event.at);
+      else if (event.kind === 'delete') this.#setCurrent(NO_LINES, event.at);
       else this.#isStale = true;
     }
-    return this.#pending.flatMap((event) => (later && event.kind === 'replace' ? fragmentsOf(event, later.texts) : []));
+    if (!later || this.#pending.length === 0) return [];
+    const words = wordsOf(later.text);
+    return this.#pending.flatMap((event) => (event.kind === 'replace' ? fragmentsOf(event, words) : []));
   }
 
   /** An edit that had found no place has turned up. */
@@ -128,101 +149,118 @@ export class WorkingCopy {
       if (after) this.#setCurrent(after, event.at);
       return after !== undefined;
     };
-    const known = this.current && textOfVersion(this.current);
     const key = JSON.stringify([event.oldText, event.newText]);
-    const isThere = known?.includes(event.newText) === true;
+    const isThere = (): boolean => this.current?.text().includes(event.newText) === true;
     // The person took the edit back, and it was made again. Applied twice, it would leave two candidates.
-    const isRedone = isThere && this.#applied.has(key) && textBefore() !== undefined;
+    const isRedone = this.#applied.has(key) && isThere() && textBefore() !== undefined;
     this.#applied.add(key);
     if (!isRedone && applyTo(this.current, 'replay')) return;
 
     // The file was changed unseen. The later text shows how, unless the edit's words may be there by chance.
-    const before = (isRedone || !isThere) && isRecognisable(event.newText, known) ? textBefore() : undefined;
+    const isFindable = (isRedone || !isThere()) && isRecognisable(event.newText, this.current?.text());
+    const before = isFindable ? textBefore() : undefined;
     const sources = [...this.versions, ...(later?.others ?? [])];
-    if (later && before !== undefined && applyTo(withKnownAuthors(linesOf(before), sources, later.at), 'match')) return;
+    if (later && before !== undefined && applyTo(withKnownAuthors(before, sources, later.at).version, 'match')) return;
     if (!sources.some((base) => applyTo(base, 'replay'))) this.#pending.push(event);
   }
 
   /** Without the text before, a write cannot be told from the lines that it only repeats (ASR-050). */
   #write(event: EventOf<'write'>): void {
-    const texts = linesOf(event.text);
-    const base = closest(this.versions, texts) ?? [];
+    const base = closest(this.versions, event.text).version;
     const isNew = event.existed === undefined && !this.current?.length && this.isNewFile(event.text);
-    const wasSeen = this.#seenBy.has(event.session) || (event.hadSeenFile && this.current !== undefined);
+    const wasSeen = this.#seenBy.has(event.session) || (event.mayRepeatOnlyKnown && this.current !== undefined);
     const isKnown = !this.#isStale && (wasSeen || isNew);
-    const after = rewritten(base, texts, isKnown ? lineInfoOf(event, 'replay') : { since: event.at });
+    const after = rewritten(base, event.text, isKnown ? lineInfoOf(event, 'replay') : { since: event.at });
     this.#setCurrent(this.#withoutLinesInOutput(after, base), event.at);
     [this.#pending, this.#outputs, this.#isStale] = [[], [], false];
   }
 
   /** Lines that a command or a partial read had shown the agent were in the file before it wrote them. */
   #withoutLinesInOutput(after: Version, base: Version): Version {
-    const old = new Set(base);
+    if (this.#outputs.length === 0) return after;
     const shown = linesShownIn(this.#outputs.join('\n'));
-    const known = new Set(base.map(({ text }) => text.trim()));
-    const isShown = ({ text }: Line): boolean => shown.has(text.trim());
-    const showsNews = after.some(
-      (line) => isShown(line) && !known.has(line.text.trim()) && /[\p{L}\p{N}]/u.test(line.text),
+    const written = new Set(
+      after.linesApartFrom([base]).filter(({ text, originals }) => !originals && shown.has(text.trim())),
     );
-    return showsNews
-      ? after.map((line) => (old.has(line) || !isShown(line) ? line : { text: line.text, since: line.since }))
-      : after;
+    for (const line of base.linesApartFrom([after])) written.delete(line);
+    if (written.size === 0) return after;
+    const known = new Set(base.lines().map(({ text }) => text.trim()));
+    const showsNews = [...written].some(({ text }) => !known.has(text.trim()) && wordsOf(text) !== '');
+    return showsNews ? after.map((line) => (written.has(line) ? { text: line.text, since: line.since } : line)) : after;
   }
 
   #append(event: EventOf<'append'>): void {
-    const info = lineInfoOf(event, 'replay');
-    this.#setCurrent([...(this.current ?? []), ...linesOf(event.text).map((text) => ({ text, ...info }))], event.at);
+    const added = linesOf(event.text).map((text) => ({ text, ...lineInfoOf(event, 'replay') }));
+    const after = (this.current ?? NO_LINES).changedAt(Infinity, Infinity, (last) => last.concat(added));
+    this.#setCurrent(after, event.at);
   }
 
   #checkDigest({ digest = '', session }: EventOf<'content'>): void {
-    const found = this.versions.find((version) => textWithDigest(textsOf(version), digest) !== undefined);
+    const hasIt = (version: Version): boolean =>
+      this.#digested?.version === version
+        ? this.#digested.digest === digest
+        : textWithDigest(version.text(), digest) !== undefined;
+    const found = this.versions.find(hasIt);
     this.#isStale = !found;
     if (!found) return;
-    this.current = found;
+    [this.current, this.#digested] = [found, { digest, version: found }];
     this.#seenBy.add(session);
   }
 
   /** Where a partial read differs from what we think, it is right: between the lines that both surely share. */
   #applyPartialRead({ first, lines, total, at }: EventOf<'lines'>): void {
-    const current = this.current ?? [];
-    const texts = textsOf(current);
-    if (texts.length === total && lines.every((line, index) => line === texts[first - 1 + index])) return;
+    const current = this.current ?? NO_LINES;
+    const expected = current.lines(first - 1, first - 1 + lines.length);
+    if (current.length === total && lines.every((line, index) => line === expected[index]?.text)) return;
     this.#outputs.push(joined(lines));
+    const texts = textsOf(current.lines());
     const shared = uniquePairs(texts, lines).filter(([, index]) => isDistinctive(lines[index] as string));
     const [top, bottom] = [shared[0], shared.at(-1)];
     if (!top || !bottom || top[0] >= bottom[0]) return;
     const seen = [...texts.slice(0, top[0]), ...lines.slice(top[1], bottom[1]), ...texts.slice(bottom[0])];
-    this.#setCurrent(withKnownAuthors(seen, [current], at), at);
+    this.#setCurrent(withKnownAuthors(joined(seen), [current], at).version, at);
   }
 }
 
-const lineInfoOf = ({ author, at }: RepoEvent, evidence: Origin['evidence']): LineInfo => ({
+const lineInfoOf = (
+  { author, at, others, isUndecided, byCommand }: RepoEvent,
+  evidence: Origin['evidence'],
+): LineInfo => ({
   since: at,
-  origin: author && { author, evidence },
+  origin: author && { author, evidence: byCommand ? 'command' : evidence, others, isUndecided },
 });
 
-/** The file before each replacement, as far as taking them back from a later text tells. */
-function textsBefore(events: readonly RepoEvent[], { texts }: LaterText): Map<RepoEvent, string> {
-  const befores = new Map<RepoEvent, string>();
-  let text = joined(texts);
+/** Tells the file before each replacement, as far as taking them back from a later text shows. Ask in their order. */
+function textsBefore(events: readonly RepoEvent[], later: string): (event: RepoEvent) => string | undefined {
+  // One text is kept and moved along, since there may be thousands of events.
+  const takenBack = new Set<RepoEvent>();
+  let text = later === '' || later.endsWith('\n') ? later : `${later}\n`;
   for (const event of events.toReversed()) {
     if (event.kind === 'write' || event.kind === 'delete') break;
     const before = event.kind === 'replace' ? unreplaced(text, event) : undefined;
-    if (before !== undefined) befores.set(event, (text = before));
+    if (before === undefined) continue;
+    takenBack.add(event);
+    text = before;
   }
-  return befores;
+  const waiting = [...takenBack] as EventOf<'replace'>[];
+  return (event) => {
+    if (!takenBack.has(event)) return undefined;
+    while (waiting.at(-1) !== event) text = replaced(text, waiting.pop() as Replacement) ?? text;
+    return text;
+  };
 }
 
-/** Gives the paragraphs of an edit with no place that `texts` can be searched for: those with a distinctive line. */
-function fragmentsOf(event: RepoEvent & Replacement, texts: readonly string[]): Version[] {
+/** Gives the paragraphs of an edit with no place that a text can be searched for: it has one of their distinctive lines once. */
+function fragmentsOf(event: RepoEvent & Replacement, wordsOfText: string): Version[] {
   const context = linesOf(event.oldText).map((text) => ({ text, since: event.at }));
-  const unique = uniqueIn(texts);
   const paragraphs: Line[][] = [[]];
-  for (const line of rewritten(context, linesOf(event.newText), lineInfoOf(event, 'match'))) {
+  for (const line of rewrittenLines(context, linesOf(event.newText), lineInfoOf(event, 'match'))) {
     paragraphs.at(-1)?.push(line);
-    if (line.text.trim() === '') paragraphs.push([]);
+    if (isBlank(line.text)) paragraphs.push([]);
   }
-  return paragraphs.filter((lines) =>
-    lines.some(({ text, origin }) => origin && unique.has(text) && isDistinctive(text)),
-  );
+  const isThereOnce = (words: string): boolean =>
+    wordsOfText.includes(words) && wordsOfText.indexOf(words) === wordsOfText.lastIndexOf(words);
+  return paragraphs
+    .filter((lines) => lines.some(({ text, origin }) => origin && isDistinctive(text) && isThereOnce(wordsOf(text))))
+    .map((lines) => Version.of(lines));
 }

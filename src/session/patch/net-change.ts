@@ -1,7 +1,9 @@
 // Works out a file's text before and after some of a session's edits, as far as the session's own records show it.
+import { upsert } from '../../base/collections.js';
+import { pathKey } from '../../base/recorded-path.js';
 import { MARKER_START } from '../../redact/marker.js';
 import { isChange, type Change, type FileEvent, type Observation } from '../edits/activity.js';
-import { hasDigest, joined, linesOf, plain, replaced, textWithDigest, unreplaced } from '../edits/text.js';
+import { digestOf, joined, linesOf, plain, replaced, textWithDigest, unreplaced } from '../edits/text.js';
 
 /** Stands for a line that no read has shown. */
 export const UNSEEN = '\0';
@@ -71,8 +73,31 @@ const agree = (a: readonly string[], b: readonly string[]): boolean =>
 function confirmed(known: KnownText | undefined, digest: string): KnownText | undefined {
   if (!known || known.text === null) return undefined;
   if (known.text.includes(UNSEEN) || known.text.includes(MARKER_START)) return known;
-  const text = hasDigest(known.text, digest) ? known.text : textWithDigest(linesIn(known), digest);
+  const text = digestOf(known.text, digest) === digest ? known.text : textWithDigest(plain(known.text), digest);
   return text === undefined ? undefined : { text, isExact: true };
+}
+
+/** Spells a move as the end of one file and the start of another, where the events before it give the file's whole text. */
+export function withMovesSpelledOut(events: readonly FileEvent[]): FileEvent[] {
+  const byPath = new Map<string, FileEvent[]>();
+  const ofFile = (path: string): FileEvent[] => upsert(byPath, pathKey(path), () => []);
+  const spelledOut = (event: FileEvent): FileEvent[] => {
+    const text = event.kind === 'move' ? forwards(ofFile(event.from))?.text : undefined;
+    if (event.kind !== 'move' || typeof text !== 'string' || text.includes(UNSEEN)) return [event];
+    const { from, ...rest } = event;
+    // Git refuses to add a file that is there, so a wrong guess at this does no harm.
+    const start: FileEvent[] = ofFile(event.path).length === 0 ? [{ ...rest, kind: 'absent', author: undefined }] : [];
+    return [
+      ...start,
+      { ...rest, kind: 'delete', path: from },
+      { ...rest, kind: 'write', text, mayRepeatOnlyKnown: true },
+    ];
+  };
+  return events.flatMap((event) => {
+    const parts = spelledOut(event);
+    for (const part of parts) ofFile(part.path).push(part);
+    return parts;
+  });
 }
 
 export interface NetChange {

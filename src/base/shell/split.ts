@@ -7,6 +7,12 @@ export interface Command {
   then: string;
   /** Its output goes to a file or a variable. */
   captured: boolean;
+  /** Some word has a part that only the shell knows, as `NAME=$value` has. */
+  expands?: boolean;
+  /** What it is given to read: a here-document, a string or a file. It has neither field if only the shell knows. */
+  input?: { text?: string; path?: string };
+  /** The file that its output goes to. It has no path if only the shell knows. */
+  output?: { path?: string; appends: boolean };
 }
 
 /** `(` and `)` enclose what runs in a subshell. */
@@ -21,8 +27,9 @@ interface Frame {
   word?: { text: string; expands: boolean; quoted: boolean };
   inQuotes: boolean;
   /** The operator that the next word is the target of. */
-  redirection?: string;
-  redirected: boolean;
+  redirection?: { operator: string; descriptor?: string };
+  /** What is known so far of the command that is being read. */
+  facts: Pick<Command, 'expands' | 'input' | 'output'>;
 }
 
 const newFrame = (closer?: Frame['closer'], substituted = false): Frame => ({
@@ -30,7 +37,7 @@ const newFrame = (closer?: Frame['closer'], substituted = false): Frame => ({
   substituted,
   words: [],
   inQuotes: false,
-  redirected: false,
+  facts: {},
 });
 
 const PLAIN = /[^\s'"\\$`;&|()<>]+/y;
@@ -46,7 +53,7 @@ class Splitter {
   #frame = newFrame();
   #substitutions = 0;
   /** Here-documents whose text starts on the next line. */
-  #documents: { end: string; indented: boolean }[] = [];
+  #documents: { end: string; indented: boolean; isLiteral: boolean; input: { text?: string } }[] = [];
   #at = 0;
 
   constructor(private readonly script: string) {}
@@ -88,7 +95,8 @@ class Splitter {
   #escape(): void {
     const next = this.script.charAt(this.#at + 1);
     this.#at += 2;
-    if (next !== '\n') this.#append(this.#frame.inQuotes && !'"\\$`'.includes(next) ? `\\${next}` : next);
+    if (next === '\n') return;
+    this.#append(this.#frame.inQuotes && !'"\\$`'.includes(next) ? `\\${next}` : next, { quoted: true });
   }
 
   #doubleQuote(): void {
@@ -120,7 +128,7 @@ class Splitter {
   #unquoted(char: string): void {
     if (char === '#' && !this.#frame.word) return void this.#takeUntil('\n');
     const plain = this.#take(PLAIN);
-    if (plain !== undefined) return this.#append(plain, { expands: /[*?~]/.test(plain) });
+    if (plain !== undefined) return this.#append(plain, { expands: /[*?~]|\{[^{}]*(?:,|\.\.)/.test(plain) });
     const redirection = this.#take(REDIRECTION);
     if (redirection !== undefined) return this.#redirect(redirection);
     const operator = this.#take(OPERATOR);
@@ -132,7 +140,7 @@ class Splitter {
       this.#at++;
     } else if (char === '\n') {
       this.#endCommand(';');
-      this.#skipDocuments();
+      this.#readDocuments();
     } else if (char === '(') {
       this.#endCommand(';');
       this.#open(')', false);
@@ -147,36 +155,51 @@ class Splitter {
     const descriptor = frame.word && !frame.word.quoted && /^\d$/.test(frame.word.text) ? frame.word.text : undefined;
     if (descriptor === undefined) this.#endWord();
     frame.word = undefined;
-    frame.redirection = operator;
-    // Kimi merges the two outputs, so `>&2` hides nothing.
-    frame.redirected ||= operator.includes('>') && operator !== '>&' && (descriptor ?? '1') === '1';
+    frame.redirection = { operator, descriptor };
   }
 
   #endWord(): void {
     const frame = this.#frame;
-    const { word, redirection } = frame;
+    const { word, redirection, facts } = frame;
     if (!word) return;
-    if (redirection === undefined) frame.words.push(word.expands ? assignedName(word.text) : word.text);
-    else if (redirection === '<<' || redirection === '<<-')
-      this.#documents.push({ end: word.text, indented: redirection === '<<-' });
     frame.word = frame.redirection = undefined;
+    const value = word.expands ? undefined : word.text;
+    if (!redirection) {
+      frame.words.push(value ?? assignedName(word.text));
+      if (word.expands) facts.expands = true;
+      return;
+    }
+    const { operator, descriptor = operator.startsWith('<') ? '0' : '1' } = redirection;
+    const input: Command['input'] = {};
+    if (operator === '<<' || operator === '<<-')
+      this.#documents.push({ end: word.text, indented: operator === '<<-', isLiteral: word.quoted, input });
+    else if (operator === '<<<') input.text = value === undefined ? undefined : `${value}\n`;
+    else if (operator === '<') input.path = value;
+    if (descriptor === '0') facts.input = input;
+    // Kimi merges the two outputs, so `>&2` hides nothing.
+    else if (descriptor === '1' && operator !== '>&') facts.output = { path: value, appends: operator.endsWith('>>') };
   }
 
   #endCommand(then: string): void {
     this.#endWord();
-    const frame = this.#frame;
-    const captured = frame.redirected || this.#substitutions > 0;
+    const { words, facts } = this.#frame;
+    const captured = facts.output !== undefined || this.#substitutions > 0;
     // A command with no words holds the operator that follows a subshell.
-    if (frame.words.length > 0 || this.#items.at(-1) === ')') this.#items.push({ words: frame.words, then, captured });
-    Object.assign(frame, { words: [], redirection: undefined, redirected: false });
+    if (words.length > 0 || this.#items.at(-1) === ')') this.#items.push({ words, then, captured, ...facts });
+    Object.assign(this.#frame, { words: [], redirection: undefined, facts: {} });
   }
 
-  #skipDocuments(): void {
-    for (const { end, indented } of this.#documents) {
-      while (this.#at < this.script.length) {
-        const line = this.#takeUntil('\n');
+  #readDocuments(): void {
+    for (const { end, indented, isLiteral, input } of this.#documents) {
+      for (let text = ''; this.#at < this.script.length;) {
+        const written = this.#takeUntil('\n');
+        const line = indented ? written.replace(/^\t+/, '') : written;
         this.#at++;
-        if ((indented ? line.replace(/^\t+/, '') : line) === end) break;
+        if (line === end) {
+          input.text = isLiteral ? text : withoutEscapes(text);
+          break;
+        }
+        text += `${line}\n`;
       }
     }
     this.#documents = [];
@@ -199,3 +222,10 @@ class Splitter {
 
 /** In `NAME=$value` and `--option=$value`, the name is still known. */
 const assignedName = (text: string): string | undefined => /^[\w.-]+=/.exec(text)?.[0];
+
+/** The text of a here-document whose end was not quoted. It gives nothing if the shell would expand a part of it. */
+function withoutEscapes(text: string): string | undefined {
+  const escapes = /\\([\\$`\n])/g;
+  if (/`|\$[\w{(@*#?$![-]/.test(text.replace(escapes, ' '))) return undefined;
+  return text.replace(escapes, (_, next: string) => (next === '\n' ? '' : next));
+}
