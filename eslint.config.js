@@ -22,7 +22,7 @@ const LAYERS = {
 };
 const ORDER = Object.keys(LAYERS);
 const NO_NETWORK = { regex: '^(node:)?(https?|http2|net|tls|dgram|dns)$', message: 'The product works offline.' };
-const NO_PROGRAMS = { regex: '^(node:)?child_process$', message: 'Only base/git/run.ts runs a program, which is Git.' };
+const NO_PROGRAMS = { regex: '^(node:)?child_process$', message: 'Only a few files of base/ start a program.' };
 
 /** What a layer must not do with the modules that it may otherwise import. */
 const RESTRICTIONS = {
@@ -30,6 +30,18 @@ const RESTRICTIONS = {
   query: [{ regex: '/output-file\\.js$', message: 'query/ returns data and writes nothing.' }],
   render: [{ regex: '^(\\.\\./)+(query|ops)/', allowTypeImports: true, message: 'render/ is given its data.' }],
 };
+
+/** A session's text before redaction. Everything else gets a session from `readSession`, which redacts and tells of damage. */
+const RAW_TEXT = {
+  selector: 'ImportSpecifier[imported.name=/^(?:readRawLanes|readUnredacted\\w+|readerOf|ContainerReader)$/]',
+  message: 'Only the files that eslint.config.js lists may read a session without redacting it.',
+};
+const MAY_READ_RAW_TEXT = [
+  'src/catalog/{raw,read-session,read-lane,secrets-scan,session-files,damage}.ts',
+  'src/catalog/{rows/row-job,rows/summary-text,home/lanes,edits/read-activity}.ts',
+  'src/ops/export/convert.ts',
+  'src/query/blame/events.ts',
+];
 
 const forbid = (layer, regex, message) => ({
   files: [`src/${layer}/**`],
@@ -60,6 +72,7 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
     },
   },
+  { files: ['src/**/*.ts'], ignores: MAY_READ_RAW_TEXT, rules: { 'no-restricted-syntax': ['error', RAW_TEXT] } },
   ORDER.slice(0, -2).map((layer, index) => {
     const banned = [...LAYERS[layer], ...ORDER.slice(index + 1)];
     return forbid(
@@ -69,9 +82,13 @@ export default defineConfig(
     );
   }),
   forbid('library', '^\\.\\./cli/', 'The library does not know the command.'),
-  forbid('cli', '^\\.\\./(?!library/for-cli\\.js$)', 'The command uses only what library/for-cli.ts offers.'),
+  forbid(
+    'cli',
+    '^\\.\\./(?!library/for-cli\\.js$|ops/hook/queue\\.js$)',
+    'The command uses only what library/for-cli.ts offers.',
+  ),
   {
-    files: ['src/base/git/run.ts'],
+    files: ['src/base/git/run.ts', 'src/base/programs.ts', 'src/base/background.ts'],
     rules: {
       'no-restricted-imports': [
         'error',

@@ -29,7 +29,7 @@ const GROUPS = [
   {
     name: 'core',
     priority: 2,
-    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git)|kimi[\\/](?!repair)|redact[\\/])/,
+    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git|background|user-folder|programs|toml|flusher)|kimi[\\/](?!repair)|redact[\\/])/,
   },
   { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
   {

@@ -11,6 +11,9 @@ import type { DoctorOptions, DoctorReport } from './ops/doctor/doctor.js';
 import type { ExportOptions } from './ops/export/export.js';
 import type { ExportReport } from './ops/export/report.js';
 import type { ForgetReport } from './ops/forget.js';
+import type { PruneOptions, PruneReport } from './ops/prune/prune.js';
+import type { SetupOptions, SetupReport } from './ops/setup/setup.js';
+import type { StatusOptions, StatusReport } from './ops/status/status.js';
 import type { RestoreOptions, RestoreReport } from './ops/restore/restore.js';
 import type { ResumeOptions, ResumeReport } from './ops/resume/request.js';
 import type { SecretChange } from './ops/secrets.js';
@@ -39,14 +42,33 @@ import { renderTranscript as transcriptText, type RenderOptions } from './render
 export const exportBundle = libraryFunction(
   { name: 'exportBundle', options: takes.EXPORT },
   async (options: ExportOptions): Promise<ExportReport> =>
-    (await import('./ops/export/export.js')).exportBundle(options),
+    (await import('./ops/status/recorded-export.js')).exportAndRecord(options),
 );
 
 /** Exports the session that a hook event of Kimi Code names. `event` is the JSON that Kimi passes to the hook. */
 export const exportAfterHook = libraryFunction(
   { name: 'exportAfterHook', options: takes.EXPORT, at: 1 },
   async (event: string, options: ExportOptions): Promise<ExportReport | undefined> =>
-    (await import('./ops/export/hook.js')).exportAfterHook(event, options),
+    (await import('./ops/hook/after-event.js')).exportAfterHook(event, options),
+);
+
+/** Starts the archive, and Kimi's hooks that keep it current. It changes something only with `yes`. */
+export const setup = libraryFunction(
+  { name: 'setup', options: takes.SETUP },
+  async (options?: SetupOptions): Promise<SetupReport> => (await import('./ops/setup/setup.js')).setup(options),
+);
+
+/** Says whether the archive works, and what it lacks. */
+export const archiveStatus = libraryFunction(
+  { name: 'archiveStatus', options: takes.STATUS },
+  async (options?: StatusOptions): Promise<StatusReport> =>
+    (await import('./ops/status/status.js')).archiveStatus(options),
+);
+
+/** Deletes from Kimi's home the old sessions that the archive is proven to give back. It deletes only with `yes`. */
+export const pruneSessions = libraryFunction(
+  { name: 'pruneSessions', options: takes.PRUNE },
+  async (options: PruneOptions): Promise<PruneReport> => (await import('./ops/prune/prune.js')).pruneSessions(options),
 );
 
 /** Removes sessions from a bundle for good, by ID or unique prefix. */
@@ -219,6 +241,8 @@ export type {
   Patch,
   PatchOptions,
   Prices,
+  PruneOptions,
+  PruneReport,
   RenderOptions,
   RestoreOptions,
   RestoreReport,
@@ -229,6 +253,10 @@ export type {
   SecretsReport,
   SessionList,
   Settings,
+  SetupOptions,
+  SetupReport,
+  StatusOptions,
+  StatusReport,
   TablesOptions,
   TablesReport,
   Transcript,

@@ -93,7 +93,7 @@ describe('what Kimi takes away stays', () => {
     ['a side file', (home) => join(dirOf(home), NOTE)],
   ])('%s that was deleted', async (_, pathIn) => {
     const { home, bundle, again } = await archive();
-    const names = () => filesIn(bundle).filter((path) => !path.startsWith('.manifests/'));
+    const names = () => filesIn(bundle).filter((path) => !path.startsWith('manifest-parts/'));
     const before = names();
     rmSync(pathIn(home), { recursive: true });
     await again();

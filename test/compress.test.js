@@ -32,7 +32,7 @@ test('the choice can be changed either way, for superseded streams and deleted s
   const [plain, other] = [digests(bundle), makeHome({})];
   write(join(other, 'session_index.jsonl'), '');
   expect(run(['export', other, '-o', bundle, '--compress']).status).toBe(0);
-  expect(filesIn(bundle).filter((path) => !path.endsWith('.json'))).toEqual([
+  expect(filesIn(bundle).filter((path) => path.includes('.jsonl'))).toEqual([
     'sessions/one/main.jsonl.gz',
     expect.stringMatching(/^superseded\/one\/main\.\w+\.jsonl\.gz$/),
   ]);

@@ -40,7 +40,14 @@ async function changedSinceExport() {
     for (const words of ['Held 1', 'Held 2', 'Held 3']) expect(held).toContain(words);
     await exported(home, { output: interrupted });
     expect(digests(interrupted)).toEqual(finished);
-    expect(readdirSync(interrupted).sort()).toEqual(['.manifests', 'blobs', 'bundle.json', 'sessions', 'superseded']);
+    expect(readdirSync(interrupted).sort()).toEqual([
+      '.gitattributes',
+      'blobs',
+      'bundle.json',
+      'manifest-parts',
+      'sessions',
+      'superseded',
+    ]);
   }
   return { home, bundle, expectRecovery };
 }

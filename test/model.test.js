@@ -28,7 +28,8 @@ const exportFlags = fc.record({
   cache: sometimes(fc.constant(false), 4),
   compress: sometimes(fc.boolean(), 5),
   withoutRules: sometimes(fc.constant(true), 8),
-  killAt: killAt(70),
+  killAt: killAt(80),
+  powerCut: sometimes(fc.constant(true), 4),
   event: sometimes(kimiEvent, 3),
   eventAt: fc.integer({ min: 1, max: 70 }),
 });
@@ -42,9 +43,11 @@ const STEPS = [
     'restore',
     fc.record({ home: pick, force: fc.boolean(), superseded: sometimes(fc.constant(1), 3), killAt: killAt(20) }),
   ],
+  [1, 'prune', fc.record({ home: pick, killAt: killAt(25), writeAt: sometimes(fc.integer({ min: 1, max: 120 }), 2) })],
+  [1, 'merge', fc.record({ home: pick, kept: fc.constantFrom('ours', 'theirs', 'both'), forget: sometimes(pick, 4) })],
   [1, 'addRule', fc.constant({})],
   [1, 'putBackManifest', fc.record({ version: fc.nat(20) })],
-  [1, 'read', fc.record({ home: sometimes(pick, 2) })],
+  [2, 'read', fc.record({ home: sometimes(pick, 2) })],
 ];
 
 const command = (name, values) => ({
@@ -67,12 +70,16 @@ const bundleOptions = fc.record({
   installation: sometimes(fc.constant('desk'), 4),
 });
 
-test('nothing is lost, nothing leaks, and each finished export validates', { timeout: 0 }, async () => {
-  await fc.assert(
-    fc.asyncProperty(bundleOptions, commands, async (options, steps) => {
-      const world = new World(options);
-      await fc.asyncModelRun(() => ({ model: {}, real: world }), steps).finally(() => world.dispose());
-    }),
-    { numRuns: Number(process.env.RUNS ?? 30) },
-  );
-});
+test(
+  'nothing is lost, no damage is hidden, nothing leaks, and each finished export validates',
+  { timeout: 0 },
+  async () => {
+    await fc.assert(
+      fc.asyncProperty(bundleOptions, commands, async (options, steps) => {
+        const world = new World(options);
+        await fc.asyncModelRun(() => ({ model: {}, real: world }), steps).finally(() => world.dispose());
+      }),
+      { numRuns: Number(process.env.RUNS ?? 30) },
+    );
+  },
+);

@@ -66,7 +66,7 @@ describe.each([{ profile: 'registry' }, { profile: '0.1', verbatim: true }])('%j
   test('any one changed byte of a stream, blob, journal or spilled output is caught', async () => {
     const { bundle, home } = await make(options);
     const stored = filesIn(bundle)
-      .filter((path) => !path.endsWith('.json'))
+      .filter((path) => !/\.(?:json|gitattributes)$/.test(path))
       .map((path) => join(bundle, path));
     const paths = fc.constantFrom(...stored, wireOf(home), wireOf(home, 'one', 'a'), join(dirOf(home), SPILL));
     await fc.assert(

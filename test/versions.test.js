@@ -191,28 +191,6 @@ describe('an older bundle.json that is put back', () => {
     },
   );
 
-  test.each([
-    ['has grown', (home) => rmSync(dirOf(home), { recursive: true }), []],
-    [
-      'has grown, and was then cut',
-      (home) => write(wireOf(home), journal([COMMON, turn(2, 'Next day', 'C')])),
-      ['--superseded', '1'],
-    ],
-  ])('in a bundle with no copy of its manifest, a session that %s is listed again', async (_, change, flags) => {
-    const { home, bundle } = await rolledBack();
-    rmSync(join(bundle, '.manifests'), { recursive: true });
-    expect(run(['usage', '--from', bundle]).stderr).toContain('not the last one written');
-    mkdirSync(join(bundle, '.staging'));
-    change(home);
-    const { report } = await exported(home, { output: bundle });
-    expect(codesOf(report)).toEqual(expect.arrayContaining(['manifest-recovered', 'set-aside']));
-    expect(shown(bundle, ...flags)).toContain('Cut later');
-    expect([run(['show', 'two', '--from', bundle]).stdout, allText(bundle)]).toEqual([
-      expect.stringContaining('Deleted later'),
-      expect.stringContaining('Its plan'),
-    ]);
-  });
-
   test('keeps a lane that was superseded as a whole since', async () => {
     const child = [prompt('Only in the first copy')];
     const { bundle } = await exported(makeHome({ one: { lanes: { main: [COMMON, turn(1, 'Here', 'B')], a: child } } }));
@@ -244,7 +222,7 @@ describe('an older bundle.json that is put back', () => {
     await exported(other.home, { output: bundle });
     expect([(await listed(bundle)).map(({ id }) => id), readdirSync(bundle).sort()]).toEqual([
       ['one', 'two'],
-      ['.manifests', 'bundle.json', 'sessions'],
+      ['.gitattributes', 'bundle.json', 'manifest-parts', 'sessions'],
     ]);
   });
 });

@@ -50,6 +50,16 @@ export class Lock implements Disposable {
     }
   }
 
+  /** Nothing if another process has it. Two that ask at the same moment get in each other's way, so each asks for a while. */
+  static async tryToTake(root: string): Promise<Lock | undefined> {
+    try {
+      return await Lock.take(root, 1);
+    } catch (error) {
+      if (error instanceof UsageError) return undefined;
+      throw error;
+    }
+  }
+
   /** Throws if the claim is gone: this process was suspended for so long that another took over. */
   renew(): void {
     const now = new Date();

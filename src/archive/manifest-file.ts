@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { getMeta, PROFILES, putMeta } from '../asr/meta.js';
 import { BUNDLE_MANIFEST, FORMAT_VERSION, KIMI, LOCAL } from '../asr/model.js';
-import { namespaceOf } from '../asr/reference.js';
 import { blobRef } from '../asr/validate/registry.js';
 import {
   boolean,
@@ -26,30 +25,21 @@ import { causeOf, errorCode, UsageError } from '../base/diagnostics.js';
 import { readWhole, sha256 as digestOf, withoutBom } from '../base/input-file.js';
 import { asObject, isObject, tryParse, type Json, type JsonObject } from '../base/json.js';
 import { MiB } from '../base/limits.js';
-import { entryAt, listDir } from '../base/paths.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import { splitManifest, type IsNeeded } from './manifest-lines.js';
 import {
+  keyOf,
   LAYOUT,
-  type BundleOptions,
+  type ContainerName,
   type FormattedContainer,
   type Manifest,
   type StoredContainer,
-  type StoredFact,
   type StoredStream,
 } from './manifest.js';
 import { SOURCE_DIGEST } from './source-digest.js';
-import { STAGING } from './staging.js';
 
 /** Just under the longest string that V8 can hold. */
 const MOST_BYTES = 511 * MiB;
-
-export const MANIFEST_COPIES = '.manifests';
-export const manifestCopyPath = (digest: string): string => `${MANIFEST_COPIES}/${digest}.json`;
-
-export const hasManifestCopy = (root: string): boolean => entryAt(join(root, MANIFEST_COPIES)) !== undefined;
-
-export const isBundle = (root: string): boolean => entryAt(join(root, BUNDLE_MANIFEST)) !== undefined;
 
 export interface SessionEntry {
   agent: string;
@@ -67,11 +57,14 @@ type ContainerEntry = Omit<StoredContainer, 'streams' | 'writtenBy'> & { lanes: 
 /** The bytes must not show whether a stream was compressed from the start, or later. */
 const inFixedOrder = <S extends Lane>({ compressed, ...rest }: S): S => ({ ...rest, compressed }) as S;
 
-export function formatContainer(
-  { id, streams, writtenBy, ...rest }: StoredContainer,
-  installation?: string,
-): FormattedContainer {
-  const namespace = namespaceOf(id, installation);
+export function formatContainer({
+  id,
+  installation,
+  streams,
+  writtenBy,
+  ...rest
+}: StoredContainer): FormattedContainer {
+  const namespace = keyOf({ id, installation });
   const sessions: string[] = [];
   const lanes = streams.map(({ path, sha256: value, recordCount, ...lane }) => {
     const row: SessionEntry = {
@@ -88,6 +81,7 @@ export function formatContainer(
   const superseded = rest.superseded.map(inFixedOrder);
   const entry: ContainerEntry = {
     id,
+    installation,
     ...rest,
     superseded,
     writtenBy: writtenBy === VERSION ? undefined : writtenBy,
@@ -98,15 +92,15 @@ export function formatContainer(
 
 /** Each stream and container takes one line. `format` may remember what it gave for a container. */
 export function formatManifest(
-  { options, rules, containers, others, unassigned, workspaces, forgotten }: Manifest,
-  format = (container: StoredContainer): FormattedContainer => formatContainer(container, options.installation),
+  { options, rules, containers, others, unassigned, workspaces, forgotten, parts }: Manifest,
+  format = formatContainer,
 ): Buffer {
   const all = [...(others ?? []), ...Array.from(containers, ([id, container]) => [id, format(container)] as const)];
   const formatted = sortedBy(all, ([id]) => id).map(([, lines]) => lines);
   const lists = [formatted.flatMap(({ sessions }) => sessions), formatted.map(({ entry }) => entry)];
   // No text of a journal can be mistaken for this.
   const gap = randomUUID();
-  const ours = { layout: LAYOUT, options, rules, containers: gap, workspaces, forgotten };
+  const ours = { layout: LAYOUT, options, rules, containers: gap, workspaces, forgotten, parts };
   const _meta = putMeta(putMeta({}, options.profile, KIMI, { unassigned }), options.profile, LOCAL, ours);
   const producer = { name: PRODUCER, version: VERSION };
   const frame = JSON.stringify({ formatVersion: FORMAT_VERSION, producer, sessions: gap, _meta }, null, '\t');
@@ -197,6 +191,7 @@ const OURS = all({
         ),
       },
       {
+        installation: string,
         workDirKey: string,
         cwd: string,
         createdAt: number(),
@@ -213,11 +208,6 @@ const OURS = all({
     ),
   ),
 });
-
-export interface ManifestFile {
-  manifest: Manifest;
-  digest: string;
-}
 
 export interface ParsedManifest {
   /** Of the file's bytes. */
@@ -236,9 +226,12 @@ const fault = (code: string, pointer: string, message: string): Fault => ({
   message,
 });
 
-export function parseManifest(root: string, path = BUNDLE_MANIFEST): ParsedManifest {
-  const bytes = readWhole(join(root, path), MOST_BYTES);
-  return { ...interpret(tryParse(withoutBom(bytes).toString())), digest: digestOf(bytes) };
+/** `isNeeded` picks the containers to parse. It is only for a file that is known to be as we wrote it. */
+export function parseManifest(bytes: Buffer, isNeeded?: IsNeeded): ParsedManifest {
+  const text = withoutBom(bytes).toString();
+  const { rest = text, others } = isNeeded ? splitManifest(text, isNeeded) : {};
+  const parsed = interpret(tryParse(rest));
+  return { ...parsed, manifest: parsed.manifest && { ...parsed.manifest, others }, digest: digestOf(bytes) };
 }
 
 function interpret(json: Json | undefined): Omit<ParsedManifest, 'digest'> {
@@ -264,21 +257,25 @@ function interpret(json: Json | undefined): Omit<ParsedManifest, 'digest'> {
 
   const ours = meta as unknown as Omit<Manifest, 'containers'> & {
     containers: ContainerEntry[];
-    unassigned: StoredFact[];
+    options: Pick<ContainerName, 'installation'>;
   };
-  const containers = joinSessions(ours.containers, sessions, ours.options, producer.version, faults);
-  const { layout, options, rules, unassigned, workspaces, forgotten } = ours;
+  // In layouts 1 and 2, the whole bundle has one installation.
+  const { installation, ...options } = ours.options;
+  const entries =
+    installation === undefined ? ours.containers : ours.containers.map((entry) => ({ ...entry, installation }));
+  const containers = joinSessions(entries, sessions, producer.version, faults);
+  const { layout, rules, unassigned, workspaces, forgotten, parts } = ours;
   return {
     sessions,
     faults,
-    manifest: faults.length > 0 ? undefined : { layout, options, rules, containers, unassigned, workspaces, forgotten },
+    manifest:
+      faults.length > 0 ? undefined : { layout, options, rules, containers, unassigned, workspaces, forgotten, parts },
   };
 }
 
 function joinSessions(
   entries: ContainerEntry[],
   sessions: SessionEntry[],
-  options: BundleOptions,
   version: string,
   faults: Fault[],
 ): Manifest['containers'] {
@@ -286,11 +283,11 @@ function joinSessions(
   const containers: Manifest['containers'] = new Map();
   for (const { lanes, writtenBy = version, ...rest } of entries) {
     const streams = lanes.flatMap((lane): StoredStream[] => {
-      const entry = unclaimed.get(`${namespaceOf(rest.id, options.installation)}\n${lane.agentId}`)?.pop();
+      const entry = unclaimed.get(`${keyOf(rest)}\n${lane.agentId}`)?.pop();
       if (!entry) faults.push(fault('stream-unlisted', '/sessions', `has no entry for ${rest.id}/${lane.agentId}`));
       return entry ? [{ ...lane, path: entry.path, sha256: entry.digest.value, recordCount: entry.recordCount }] : [];
     });
-    containers.set(rest.id, { ...rest, writtenBy, streams });
+    containers.set(keyOf(rest), { ...rest, writtenBy, streams });
   }
   for (const entry of [...unclaimed.values()].flat()) {
     faults.push(
@@ -304,40 +301,24 @@ function joinSessions(
   return containers;
 }
 
-/** The manifest of one of our bundles. */
-export const readManifest = (root: string): ManifestFile => requireOurs(root, openManifest(root));
+export const readManifestBytes = (root: string, path = BUNDLE_MANIFEST): Buffer =>
+  readWhole(join(root, path), MOST_BYTES);
 
-/** The same, with only some containers parsed, if the manifest is the last that we wrote and no run is pending. */
-export function readManifestPart(root: string, installation: string | undefined, isNeeded: IsNeeded): ManifestFile {
-  const bytes = readWhole(join(root, BUNDLE_MANIFEST), MOST_BYTES);
-  const digest = digestOf(bytes);
-  const copies = hasManifestCopy(root) ? listDir(join(root, MANIFEST_COPIES)).map(({ name }) => name) : [];
-  if (copies.join() !== `${digest}.json` || entryAt(join(root, STAGING))) return readManifest(root);
-  const { rest, others } = splitManifest(bytes.toString(), installation, isNeeded);
-  return { manifest: { ...requireOurs(root, { ...interpret(tryParse(rest)), digest }).manifest, others }, digest };
-}
-
-/** Like `parseManifest`, but a file that cannot be read is a `UsageError`. */
-export function openManifest(root: string): ParsedManifest {
+/** Reads bundle.json. One that is missing is a fault of the result, and any other failure a `UsageError`. */
+export function readManifest(root: string, isNeeded?: IsNeeded): ParsedManifest {
   try {
-    return parseManifest(root);
+    return parseManifest(readManifestBytes(root), isNeeded);
   } catch (error) {
-    const missing = errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
-    throw new UsageError(
-      missing
-        ? `${root} is not a bundle: there is no ${BUNDLE_MANIFEST} in it${copyHint(root)}`
-        : `${join(root, BUNDLE_MANIFEST)}: ${causeOf(error)}`,
-    );
+    if (errorCode(error) !== 'ENOENT' && errorCode(error) !== 'ENOTDIR')
+      throw new UsageError(`${join(root, BUNDLE_MANIFEST)}: ${causeOf(error)}`);
+    return { digest: '', sessions: [], faults: [fault('missing', '', 'is missing')] };
   }
 }
 
-export function requireOurs(root: string, { manifest, digest, faults: [first] }: ParsedManifest): ManifestFile {
-  if (manifest) return { manifest, digest };
+/** The error for a manifest that is not a sound one of ours. */
+export function refusalOf(root: string, { faults: [first] }: ParsedManifest): UsageError {
   const path = join(root, BUNDLE_MANIFEST);
-  if (!first) throw new UsageError(`${path} was not written by ${PRODUCER}`);
-  const hint = first.code === 'newer-layout' ? '' : copyHint(root);
-  throw new UsageError(`${path}: ${first.pointer} ${first.message}${hint}`.replace(':  ', ': '));
+  if (!first) return new UsageError(`${path} was not written by ${PRODUCER}`);
+  if (first.code === 'missing') return new UsageError(`${root} is not a bundle: there is no ${BUNDLE_MANIFEST} in it`);
+  return new UsageError(`${path}: ${first.pointer} ${first.message}`.replace(':  ', ': '));
 }
-
-const copyHint = (root: string): string =>
-  hasManifestCopy(root) ? `; to mend that, copy the file in ${MANIFEST_COPIES}/ to ${BUNDLE_MANIFEST}` : '';

@@ -1,20 +1,19 @@
 // A manifest of ours gives each stream and container one line. A run that is about few of many sessions
 // parses only their lines, and writes the others back as they are.
-import { namespaceOf } from '../asr/reference.js';
 import { groupBy } from '../base/collections.js';
 import type { FormattedContainer } from './manifest.js';
 
-/** Asked with a container's ID and its line. */
-export type IsNeeded = (id: string, entry: string) => boolean;
+/** Asked with a container's key and its line. */
+export type IsNeeded = (key: string, entry: string) => boolean;
 
 const STRING = String.raw`"(?:[^"\\]|\\.)*"`;
-const ENTRY = new RegExp(String.raw`^\{"id":(${STRING})`);
+const ENTRY = new RegExp(String.raw`^\{"id":(${STRING})(?:,"installation":(${STRING}))?`);
 const ROW = new RegExp(String.raw`^\{"agent":"[^"]*","namespace":(${STRING})`);
 
 /** `rest` is the manifest without the containers that are not needed. */
 export function splitManifest(
   text: string,
-  installation: string | undefined,
+
   isNeeded: IsNeeded,
 ): { rest: string; others: Map<string, FormattedContainer> } {
   const others = new Map<string, FormattedContainer>();
@@ -28,11 +27,12 @@ export function splitManifest(
   const [head, middle, tail] = [text.slice(0, rowsStart), text.slice(rowsEnd, entriesStart), text.slice(entriesEnd)];
   const rowsOf = groupBy(rows.split(',\n'), (row) => ROW.exec(row)?.[1]);
   const needed = entries.split(',\n').filter((entry) => {
-    const id = JSON.parse(ENTRY.exec(entry)?.[1] ?? '""') as string;
-    const namespace = JSON.stringify(namespaceOf(id, installation));
+    const [, id = '""', installation] = ENTRY.exec(entry) ?? [];
+    const key = installation === undefined ? (JSON.parse(id) as string) : `[${installation},${id}]`;
+    const namespace = JSON.stringify(key);
     const sessions = rowsOf.get(namespace);
-    if (!sessions || isNeeded(id, entry)) return true;
-    others.set(id, { sessions, entry });
+    if (!sessions || isNeeded(key, entry)) return true;
+    others.set(key, { sessions, entry });
     rowsOf.delete(namespace);
     return false;
   });

@@ -1,6 +1,7 @@
 // What a bundle holds, as the code sees it. `manifest-file.ts` reads and writes it as bundle.json.
 import type { Profile } from '../asr/meta.js';
 import type { BlobRef, Loss, Redaction } from '../asr/model.js';
+import { namespaceOf } from '../asr/reference.js';
 import type { Counts } from '../base/collections.js';
 import { sha256, type Extent } from '../base/input-file.js';
 import type { JsonObject } from '../base/json.js';
@@ -8,7 +9,6 @@ import { fileNameOf } from '../base/paths.js';
 
 export interface BundleOptions {
   profile: Profile;
-  installation?: string;
   verbatim: boolean;
   /** Whether new streams are written as gzip. */
   compress?: true;
@@ -47,8 +47,13 @@ export interface StoredFile extends BlobRef {
   original?: Extent;
 }
 
-export interface StoredContainer {
+/** One ID under two installations is two containers. */
+export interface ContainerName {
   id: string;
+  installation?: string;
+}
+
+export interface StoredContainer extends ContainerName {
   cwd?: string;
   /** Times are in milliseconds. */
   createdAt?: number;
@@ -80,7 +85,7 @@ export interface StoredContainer {
 
 export type StoredFact = { source: string } & ({ record: JsonObject } | BlobRef);
 
-/** A container's part of the manifest: its rows of `sessions`, and its own entry. */
+/** A container's lines of the manifest: its rows of `sessions`, and its own entry. */
 export interface FormattedContainer {
   sessions: string[];
   entry: string;
@@ -95,14 +100,17 @@ export interface Manifest {
   options: BundleOptions;
   /** Every redaction rule that was ever asked for. */
   rules: string[];
+  /** By `keyOf`. */
   containers: Map<string, StoredContainer>;
   /** Further containers, which this run has no need to parse. */
   others?: Map<string, FormattedContainer>;
   unassigned: StoredFact[];
   /** The entries of workspaces.json that some container belongs to. */
   workspaces: StoredFact[];
-  /** Digests of the IDs that `forget` removed, so that a routine export does not bring them back. */
+  /** Digests of the names that `forget` removed, so that a routine export does not bring them back. */
   forgotten: string[];
+  /** A digest of the names of its parts, by which it is known to be up to date. See `parts.ts`. */
+  parts?: string;
 }
 
 export const emptyManifest = (options: BundleOptions): Manifest => ({
@@ -122,20 +130,24 @@ export const originalOf = (file: StoredFile): Extent => file.original ?? { size:
 
 const extensionOf = ({ compressed }: StoredStream): string => (compressed ? 'jsonl.gz' : 'jsonl');
 
-export const supersededPlace = (id: string, stream: StoredStream): string =>
-  `superseded/${fileNameOf(id)}/${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.${extensionOf(stream)}`;
+/** It is also the namespace of the container's streams. */
+export const keyOf = ({ id, installation }: ContainerName): string => namespaceOf(id, installation);
+
+/** Containers of two installations never share a path, so two machines never write the same file. */
+export const folderOf = ({ id, installation }: ContainerName): string =>
+  fileNameOf(id) + (installation === undefined ? '' : `@${fileNameOf(installation, 64)}`);
+
+export const supersededPlace = (container: ContainerName, stream: StoredStream): string =>
+  `superseded/${folderOf(container)}/${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.${extensionOf(stream)}`;
+
+export const currentPlace = (container: ContainerName, stream: StoredStream): string =>
+  `sessions/${folderOf(container)}/${fileNameOf(stream.agentId)}.${extensionOf(stream)}`;
 
 /** A container's streams, each with the path where it belongs. */
-export function placesOf({ id, streams, superseded }: StoredContainer): { stream: StoredStream; place: string }[] {
-  const folder = fileNameOf(id);
-  return [
-    ...streams.map((stream) => ({
-      stream,
-      place: `sessions/${folder}/${fileNameOf(stream.agentId)}.${extensionOf(stream)}`,
-    })),
-    ...superseded.map((stream) => ({ stream, place: supersededPlace(id, stream) })),
-  ];
-}
+export const placesOf = (container: StoredContainer): { stream: StoredStream; place: string }[] => [
+  ...container.streams.map((stream) => ({ stream, place: currentPlace(container, stream) })),
+  ...container.superseded.map((stream) => ({ stream, place: supersededPlace(container, stream) })),
+];
 
 export const streamsOf = (container: StoredContainer): StoredStream[] => [
   ...container.streams,
@@ -170,7 +182,11 @@ export function identityOf(fact: StoredFact): string {
   return JSON.stringify([fact.source, fact.source.endsWith('.jsonl') ? fact.record : Object.keys(fact.record)]);
 }
 
-export const forgottenKey = (id: string): string => sha256(`kimi-asr forgotten\n${id}`).slice(0, 32);
+export const forgottenKey = (name: ContainerName): string => sha256(`kimi-asr forgotten\n${keyOf(name)}`).slice(0, 32);
+
+/** Those of the digests that say a container was forgotten. Layouts 1 and 2 made them of the ID alone. */
+export const forgettingOf = (forgotten: ReadonlySet<string>, name: ContainerName): string[] =>
+  forgotten.size > 0 ? [forgottenKey(name), forgottenKey({ id: name.id })].filter((key) => forgotten.has(key)) : [];
 
 /** Releases before 0.3.0 gave every value a marker by which a guess at it can be tested. */
 export const isBeforeKeys = ({ writtenBy }: StoredContainer): boolean => /^0\.[12]\./.test(writtenBy);

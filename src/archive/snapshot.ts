@@ -5,14 +5,22 @@ import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { stampOf } from '../base/cache.js';
 import { diagnostic, isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../base/output-file.js';
-import { entryAt, inside, listDir } from '../base/paths.js';
-import { forgottenKey, pathsOf, streamsOf, type Manifest, type StoredContainer } from './manifest.js';
-import { hasManifestCopy, openManifest, requireOurs, type ParsedManifest } from './manifest-file.js';
+import { entryAt, inside } from '../base/paths.js';
+import { readManifest, type ParsedManifest } from './manifest-file.js';
+import {
+  forgottenKey,
+  keyOf,
+  pathsOf,
+  streamsOf,
+  type ContainerName,
+  type Manifest,
+  type StoredContainer,
+} from './manifest.js';
 import type { Attempt } from './one-version.js';
-import { recover } from './recovery.js';
+import { readContents, type Contents } from './rebuild.js';
 import { STAGING } from './staging.js';
 import { Store } from './store.js';
-import { sessionOfStream } from './strays.js';
+import { containerOfStream, ownedFilesIn } from './strays.js';
 
 const stampOfManifest = (root: string): string | undefined => stampOf([join(root, BUNDLE_MANIFEST)], { ours: true });
 
@@ -22,6 +30,7 @@ const versionOf = (container: StoredContainer | undefined): string | undefined =
 export class Snapshot implements Disposable {
   readonly parsed: ParsedManifest;
   readonly #stamp: string | undefined;
+  #contents?: Contents;
   readonly #used = new Set<string>();
   readonly #copied = new Set<string>();
   #copies?: string;
@@ -30,32 +39,39 @@ export class Snapshot implements Disposable {
   constructor(
     readonly root: string,
     private readonly attempt: Attempt,
+    private readonly checksParts = false,
   ) {
     this.#stamp = stampOfManifest(root);
-    this.parsed = openManifest(root);
+    this.parsed = readManifest(root);
     attempt.opened.push(this);
-    for (const id of attempt.changing) this.#copy(this.parsed.manifest?.containers.get(id));
+    for (const key of attempt.changing) this.#copy(this.parsed.manifest?.containers.get(key));
   }
 
-  /** Throws `UsageError` unless it is a sound bundle of ours. */
+  /** Rebuilt from its parts if bundle.json cannot be believed. Throws `UsageError` unless it is a bundle of ours. */
   get manifest(): Manifest {
-    return requireOurs(this.root, this.parsed).manifest;
+    const { manifest, problem } = (this.#contents ??= readContents(this.root, this.parsed, {
+      checksParts: this.checksParts,
+    }));
+    if (problem !== undefined) this.doubt();
+    return problem === undefined ? (this.parsed.manifest ?? manifest) : manifest;
   }
 
   /** The folder to read a session's streams and blobs from. */
-  rootOf(id: string): string {
-    if (this.#copies !== undefined && this.#copied.has(id)) return this.#copies;
-    this.#used.add(id);
+  rootOf(container: ContainerName): string {
+    const key = keyOf(container);
+    if (this.#copies !== undefined && this.#copied.has(key)) return this.#copies;
+    this.#used.add(key);
     return this.root;
   }
 
-  /** An error if the bundle holds history that its manifest does not list. */
+  /** An error if bundle.json does not say what the bundle holds. */
   checkComplete(): Diagnostic[] {
-    const { missed } = recover(this.root, requireOurs(this.root, this.parsed));
-    if (missed.length === 0 && (hasManifestCopy(this.root) || !this.#hasUnlistedSession())) return [];
+    const isUnlisted = this.manifest.layout === 1 && this.#hasUnlistedSession();
+    const problem =
+      this.#contents?.problem ?? (isUnlisted ? 'does not list all the sessions of the bundle' : undefined);
+    if (problem === undefined) return [];
     this.doubt();
-    const message = 'is not the last one written, so it does not say what the bundle holds; the next export mends it';
-    return [diagnostic('bundle-damaged', join(this.root, BUNDLE_MANIFEST), message)];
+    return [diagnostic('bundle-damaged', join(this.root, BUNDLE_MANIFEST), `${problem}; the next export mends it`)];
   }
 
   /** For a finding about the whole bundle, which any commit may have caused. */
@@ -71,9 +87,9 @@ export class Snapshot implements Disposable {
   /** Whether a commit since the manifest was read has touched anything that was used. */
   wasOvertaken(): boolean {
     if (!this.isReplaced) return false;
-    const [before, now] = [this.parsed.manifest?.containers, openManifest(this.root).manifest?.containers];
-    const changed = [...this.#used].filter((id) => versionOf(before?.get(id)) !== versionOf(now?.get(id)));
-    for (const id of changed) this.attempt.changing.add(id);
+    const [before, now] = [this.parsed.manifest?.containers, readManifest(this.root).manifest?.containers];
+    const changed = [...this.#used].filter((key) => versionOf(before?.get(key)) !== versionOf(now?.get(key)));
+    for (const key of changed) this.attempt.changing.add(key);
     return changed.length > 0 || this.#doubted;
   }
 
@@ -84,14 +100,12 @@ export class Snapshot implements Disposable {
   /** For a bundle of layout 1, which has nothing else to go by. */
   #hasUnlistedSession(): boolean {
     const { containers, forgotten } = this.manifest;
-    const folder = join(this.root, 'sessions');
-    const ids = (entryAt(folder) ? listDir(folder) : []).flatMap(
-      (entry) => (entry.isDirectory() && sessionOfStream(`sessions/${entry.name}`)) || [],
-    );
-    return (
-      !entryAt(join(this.root, STAGING)) &&
-      ids.some((id) => !containers.has(id) && !forgotten.includes(forgottenKey(id)))
-    );
+    const listed = new Set([...containers.values()].flatMap(streamsOf).map(({ path }) => dirname(path)));
+    const isUnlisted = (path: string): boolean => {
+      const container = listed.has(dirname(path)) ? undefined : containerOfStream(path);
+      return container !== undefined && !forgotten.includes(forgottenKey(container));
+    };
+    return !entryAt(join(this.root, STAGING)) && ownedFilesIn(this.root).some(isUnlisted);
   }
 
   /** A session that does not arrive intact is read in its place, where damage gets its right name. */
@@ -107,6 +121,6 @@ export class Snapshot implements Disposable {
       if (!isFileFault(error)) throw error;
       return;
     }
-    if (streamsOf(container).every((stream) => new Store(copies).hasStream(stream))) this.#copied.add(container.id);
+    if (streamsOf(container).every((stream) => new Store(copies).hasStream(stream))) this.#copied.add(keyOf(container));
   }
 }

@@ -1,23 +1,25 @@
 // The staging folder: new files wait in it, and it says what a run that was cut short had begun.
 import { appendFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { errorCode } from '../base/diagnostics.js';
 import { readWhole } from '../base/input-file.js';
-import { asList, asObject, tryParse } from '../base/json.js';
-import { replaceFile, type OutputFile } from '../base/output-file.js';
+import { asList, asObject, asString, tryParse, type Json } from '../base/json.js';
+import { replaceFile } from '../base/output-file.js';
 
 /** While it exists, a run is under way or was cut short. */
 export const STAGING = '.staging';
-const ADDED = `${STAGING}/added`;
+const REMOVABLE = `${STAGING}/removable`;
+const COMMIT = `${STAGING}/commit`;
 
-export const stagedPath = (file: OutputFile): string => `${STAGING}/${basename(file.path)}`;
+/** A stream waits under its digest, so that the part which names it can find it there. */
+export const stagedPath = (sha256: string): string => `${STAGING}/${sha256}.tmp`;
 
-/** What a manifest leaves to be done once it is written. */
-export interface Cleanup {
-  /** Files that earlier manifests named, their copies included. */
-  obsolete: string[];
-  /** The sessions that are being forgotten. */
-  forgetting: string[];
+/** What the last commit set out to do to the manifest's parts. */
+export interface CommitNote {
+  /** The digest of the bundle.json that it began from. */
+  base?: string;
+  added: string[];
+  replaced: string[];
 }
 
 function readNote(root: string, path: string): string {
@@ -29,23 +31,20 @@ function readNote(root: string, path: string): string {
   }
 }
 
-/** Call it before a new file is put among the bundle's. Only so is a leftover told from the only copy of something. */
-export function noteAdded(root: string, paths: readonly string[]): void {
-  if (paths.length > 0) appendFileSync(join(root, ADDED), `\n${paths.join('\n')}\n`, { mode: 0o600 });
+/** Call it before a file is put among the bundle's, or let go of. Only so is a leftover told from an only copy. */
+export function noteRemovable(root: string, paths: readonly string[]): void {
+  if (paths.length > 0) appendFileSync(join(root, REMOVABLE), `\n${paths.join('\n')}\n`, { mode: 0o600 });
 }
 
-export const addedFiles = (root: string): string[] => readNote(root, ADDED).split('\n').filter(Boolean);
+/** The files that may go, unless the manifest names them. */
+export const readRemovable = (root: string): string[] => readNote(root, REMOVABLE).split('\n').filter(Boolean);
 
-const cleanupPath = (manifestDigest: string): string => `${STAGING}/after-${manifestDigest}`;
-
-/** The note is filed under the manifest's digest, so it can never be applied to another. */
-export function noteCleanup(root: string, manifestDigest: string, cleanup: Cleanup): void {
-  replaceFile(join(root, cleanupPath(manifestDigest)), JSON.stringify(cleanup));
+export function noteCommit(root: string, note: CommitNote): void {
+  replaceFile(join(root, COMMIT), JSON.stringify(note));
 }
 
-export function pendingCleanup(root: string, manifestDigests: readonly string[]): Cleanup {
-  const notes = manifestDigests.map((digest) => asObject(tryParse(readNote(root, cleanupPath(digest)))));
-  const all = (field: keyof Cleanup): string[] =>
-    notes.flatMap((note) => asList(note?.[field])).filter((item) => typeof item === 'string');
-  return { obsolete: all('obsolete'), forgetting: all('forgetting') };
+export function readCommitNote(root: string): CommitNote {
+  const { base, added, replaced } = asObject(tryParse(readNote(root, COMMIT))) ?? {};
+  const paths = (list: Json | undefined): string[] => asList(list).filter((item) => typeof item === 'string');
+  return { base: asString(base), added: paths(added), replaced: paths(replaced) };
 }

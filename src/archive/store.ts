@@ -4,9 +4,9 @@ import type { BlobRef } from '../asr/model.js';
 import { FileError } from '../base/diagnostics.js';
 import { extentOf, InputFile, readWhole } from '../base/input-file.js';
 import { makeDir, OutputFile } from '../base/output-file.js';
-import { inside } from '../base/paths.js';
+import { entryAt, inside } from '../base/paths.js';
 import { blobPath, hexOf, type StoredStream } from './manifest.js';
-import { noteAdded, STAGING } from './staging.js';
+import { noteRemovable, STAGING } from './staging.js';
 
 export class Store {
   constructor(readonly root: string) {}
@@ -17,7 +17,7 @@ export class Store {
   }
 
   stage(): OutputFile {
-    return new OutputFile(join(this.root, STAGING));
+    return new OutputFile(join(this.root, STAGING), true);
   }
 
   putBlob(chunks: Iterable<Uint8Array>, mimeType: string): BlobRef {
@@ -27,9 +27,10 @@ export class Store {
     const blob = `sha256:${sha256}`;
     if (!this.hasBlob(blob)) {
       const target = this.locate(blobPath(blob));
-      noteAdded(this.root, [blobPath(blob)]);
+      noteRemovable(this.root, [blobPath(blob)]);
       makeDir(dirname(target));
-      file.moveTo(target);
+      // The writer flushes only new files, and this may mend one that the manifest names.
+      file.moveTo(target, { durable: entryAt(target) !== undefined });
     }
     return { blob, size, mimeType };
   }

@@ -2,7 +2,6 @@
 import { isFileFault } from '../base/diagnostics.js';
 import { gzipMember, MEMBER_BYTES } from '../base/gzip.js';
 import { InputFile, type Extent } from '../base/input-file.js';
-import { MiB } from '../base/limits.js';
 import type { OutputFile } from '../base/output-file.js';
 import type { StoredStream } from './manifest.js';
 import { stagedPath } from './staging.js';
@@ -17,15 +16,16 @@ export interface StreamMark {
 
 export type StagedStream = Pick<StoredStream, 'path' | 'sha256' | 'size' | 'compressed'>;
 
-const SYNC_BYTES = 16 * MiB;
-
 export class StreamFile implements Disposable {
   readonly #file: OutputFile;
   /** Members end at fixed offsets of the text, so a stream that grew has the same bytes as one written at once. */
   readonly #member?: Buffer;
   #used = 0;
 
-  constructor(store: Store, compress = false) {
+  constructor(
+    private readonly store: Store,
+    compress = false,
+  ) {
     this.#file = store.stage();
     if (compress) this.#member = Buffer.allocUnsafe(MEMBER_BYTES);
   }
@@ -41,11 +41,7 @@ export class StreamFile implements Disposable {
     }
     using _closing = earlier;
     if (earlier.size < written.size) return false;
-    for (let start = 0; start < written.size; start += SYNC_BYTES) {
-      for (const chunk of earlier.chunks(start, Math.min(start + SYNC_BYTES, written.size))) this.#file.write(chunk);
-      // It will replace the only copy, so the commit waits for the disk. This lets the disk begin.
-      if (written.size > SYNC_BYTES) this.#file.beginSync();
-    }
+    for (const chunk of earlier.chunks(0, written.size)) this.#file.write(chunk);
     if (this.#file.end().sha256 !== written.sha256) return false;
     this.write(pending);
     return true;
@@ -74,8 +70,8 @@ export class StreamFile implements Disposable {
   finish(): StagedStream {
     if (this.#used > 0) this.#endMember();
     const { size, sha256 } = this.#file.end();
-    this.#file.keep();
-    return { path: stagedPath(this.#file), sha256, size, compressed: this.#member && true };
+    this.#file.moveTo(this.store.locate(stagedPath(sha256)));
+    return { path: stagedPath(sha256), sha256, size, compressed: this.#member && true };
   }
 
   [Symbol.dispose](): void {

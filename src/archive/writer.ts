@@ -1,120 +1,137 @@
-// Changes a bundle so that bundle.json names only whole files at every moment.
-// A file is removed only if a manifest of ours once named it, or a run of ours noted that it added it.
-import { copyFileSync, linkSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+// The commit protocol. At every moment, and after a kill or a power cut, bundle.json names only whole files.
+//
+// New streams wait in the staging folder, and new blobs in their places. Each is flushed to the disk while the run goes
+// on. A commit then moves the streams into place, writes the parts of the manifest that have changed, and last replaces
+// bundle.json, and each of these steps is on the disk before the next begins. A stream that replaces another takes two
+// rounds: the manifest first names it in the staging folder, which frees its place, and then in that place. What the
+// manifest has let go of is removed in the end, and only if a run of ours noted it. Any other file is set aside.
+import { copyFileSync, linkSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { clearCaches } from '../base/cache.js';
-import {
-  causeOf,
-  diagnostic,
-  errorCode,
-  isFileFault,
-  plural,
-  UsageError,
-  type Diagnostic,
-} from '../base/diagnostics.js';
-import { extentOf, sha256 } from '../base/input-file.js';
-import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
+import { groupBy } from '../base/collections.js';
+import { causeOf, diagnostic, isFileFault, unlessFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { Flusher } from '../base/flusher.js';
+import { sha256 } from '../base/input-file.js';
+import { makeDir, OutputFile, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
-import { CLAIM, Lock } from './lock.js';
-import {
-  formatContainer,
-  formatManifest,
-  hasManifestCopy,
-  isBundle,
-  MANIFEST_COPIES,
-  manifestCopyPath,
-  readManifest,
-  readManifestPart,
-  type ManifestFile,
-} from './manifest-file.js';
+import { foldersAbove, protectFromGit, removeIfEmpty, removeWithFolders, requireEmpty } from './folder.js';
+import { Lock } from './lock.js';
+import { formatContainer, formatManifest, readManifest, refusalOf, type ParsedManifest } from './manifest-file.js';
 import type { IsNeeded } from './manifest-lines.js';
 import {
   emptyManifest,
   filesNamedBy,
-  forgottenKey,
+  folderOf,
+  forgettingOf,
+  keyOf,
+  LAYOUT,
+  pathsOf,
   placesOf,
   streamsOf,
   type BundleOptions,
+  type ContainerName,
   type FormattedContainer,
   type Manifest,
   type StoredContainer,
   type StoredStream,
 } from './manifest.js';
-import { recover } from './recovery.js';
-import { addedFiles, noteAdded, noteCleanup, STAGING } from './staging.js';
 import {
+  containerPart,
+  digestOfParts,
+  isBundle,
+  listParts,
+  otherParts,
+  PARTS,
+  subjectOfPart,
+  type Part,
+} from './parts.js';
+import { readContents, type Contents } from './rebuild.js';
+import { noteCommit, noteRemovable, readRemovable, STAGING } from './staging.js';
+import {
+  containerOfStream,
   isOwnedFile,
   OWNED_FOLDERS,
   ownedFilesIn,
   removeFromAside,
-  sessionOfStream,
   setAside,
-  streamFilesIn,
+  streamFilesOf,
 } from './strays.js';
 
 const LOCK_WAIT_SECONDS = 20;
 
+export interface WriterOptions {
+  /** With these, an empty or missing folder becomes a bundle. */
+  create?: BundleOptions;
+  wait?: number;
+  /** Picks the containers to parse. */
+  isNeeded?: IsNeeded;
+}
+
 export class BundleWriter implements Disposable {
   readonly manifest: Manifest;
   readonly diagnostics: Diagnostic[] = [];
-  /** The sessions whose files are still to be removed, by this run or by one that was cut short. */
-  readonly forgetting: string[];
-  /** Whether the bundle has a copy of its last manifest, by which an older bundle.json would have been noticed. */
-  readonly hasManifestCopy: boolean;
-  /** Of the manifest on disk. */
+  readonly #flusher = new Flusher();
+  /** Of bundle.json on the disk. */
   #digest: string;
-  /** The files that a manifest on disk names. */
+  /** The files that a manifest on the disk names. */
   #named: Set<string>;
-  /** Files to remove in the end, unless the manifest names them by then. */
-  readonly #obsolete: Set<string>;
+  /** Those that are known to be on the disk for good. Releases before 0.3.0 did not flush them all. */
+  #flushed: ReadonlySet<string>;
+  #parts: Set<string>;
+  /** The part of each container, and the file in which a new one waits. */
+  readonly #partOf = new WeakMap<StoredContainer, string>();
+  readonly #waitingParts = new Map<string, string>();
   /** The containers that are in their places, as last written. Among thousands, a commit changes few. */
   readonly #written = new WeakMap<StoredContainer, FormattedContainer>();
-  #begun = false;
+  /** The subjects of the parts that this run has parsed, if it has not parsed all. */
+  readonly #parsedSubjects: Set<string>;
+  #hasBegun = false;
+  /** Parts have been written that bundle.json does not agree with yet. */
+  #isHalfWay = false;
 
   private constructor(
     readonly root: string,
-    file: ManifestFile,
+    file: ParsedManifest,
+    { manifest, parts }: Contents,
     private readonly lock: Lock,
   ) {
-    const { manifest, merged, missed, obsolete, forgetting } = recover(root, file);
     this.manifest = manifest;
-    this.forgetting = forgetting;
-    this.hasManifestCopy = hasManifestCopy(root);
     this.#digest = file.digest;
-    this.#named = new Set([
-      ...[file.manifest, ...(merged.length > 0 ? [manifest] : [])].flatMap(filesNamedBy),
-      manifestCopyPath(file.digest),
-    ]);
-    this.#obsolete = new Set([...obsolete, ...merged.flatMap((copy) => [copy.path, ...filesNamedBy(copy.manifest)])]);
-    if (missed.length > 0) {
-      const message = `was not the last one written, as after a sync conflict; it is brought up to date on ${plural(missed.length, 'session')}`;
-      this.diagnostics.push(diagnostic('manifest-recovered', join(root, BUNDLE_MANIFEST), message));
-    }
-    if (merged.length > 0) this.commit();
+    this.#parts = new Set(parts);
+    const listed = file.manifest ? filesNamedBy(file.manifest) : [];
+    this.#named = new Set(manifest === file.manifest ? listed : [...listed, ...filesNamedBy(manifest)]);
+    this.#flushed = new Set(file.manifest?.layout === LAYOUT ? listed : []);
+    this.#parsedSubjects = new Set(Array.from(manifest.containers.values(), folderOf));
   }
 
-  /** With `options`, an empty or missing folder becomes a bundle. `isNeeded` picks the containers to parse. */
   static async open(
     root: string,
-    options?: BundleOptions,
-    { wait = LOCK_WAIT_SECONDS, isNeeded }: { wait?: number; isNeeded?: IsNeeded } = {},
+    { create, wait = LOCK_WAIT_SECONDS, isNeeded }: WriterOptions = {},
   ): Promise<BundleWriter> {
     let lock: Lock | undefined;
     try {
-      if (!isBundle(root) && options) claimFolder(root);
-      else if (!isBundle(root)) readManifest(root);
+      if (!isBundle(root)) {
+        if (!create) throw refusalOf(root, readManifest(root));
+        requireEmpty(root);
+        makeDir(root);
+      }
       lock = await Lock.take(root, wait);
       for (const name of [...OWNED_FOLDERS, STAGING]) {
         if (entryAt(join(root, name))?.isDirectory() === false)
           throw new UsageError(`${join(root, name)} is not a plain folder`);
       }
-      if (options && !isBundle(root)) {
-        makeDir(join(root, STAGING));
-        replaceFile(join(root, BUNDLE_MANIFEST), formatManifest(emptyManifest(options)), { via: join(root, STAGING) });
+      if (create && !isBundle(root)) {
+        const via = join(root, STAGING);
+        makeDir(via);
+        const text = formatManifest({ ...emptyManifest(create), parts: digestOfParts([]) });
+        replaceFile(join(root, BUNDLE_MANIFEST), text, { via, durable: true });
+        unlessFileFault(() => syncToDisk(dirname(root), 'folder'));
       }
-      const file = isNeeded ? readManifestPart(root, options?.installation, isNeeded) : readManifest(root);
-      return new BundleWriter(root, file, lock);
+      const [file, contents] = readForWriting(root, isNeeded);
+      const writer = new BundleWriter(root, file, contents, lock);
+      if (contents.rebuiltFrom) await writer.#takeUp(contents, file);
+      return writer;
     } catch (error) {
       lock?.[Symbol.dispose]();
       throw error instanceof UsageError ? error : new UsageError(`cannot write to ${root}: ${causeOf(error)}`);
@@ -126,76 +143,94 @@ export class BundleWriter implements Disposable {
     return entryAt(join(this.root, STAGING)) !== undefined;
   }
 
-  /** Call it, before `begin`, when files that were on the disk already have been added to the manifest. */
-  adopt(): void {
-    for (const path of filesNamedBy(this.manifest)) this.#named.add(path);
-    this.commit();
-  }
-
-  /** Call it before any file is added. */
-  begin(): void {
-    if (this.#begun) return;
-    const { others } = this.manifest;
-    const pending = new Set([...this.#obsolete, ...addedFiles(this.root)]);
-    const forgotten = new Set(this.manifest.forgotten);
-    const strays = (others?.size ? streamFilesIn(this.root, (id) => !others.has(id)) : ownedFilesIn(this.root)).filter(
-      (path) => {
-        if (this.#named.has(path) || pending.has(path)) return false;
-        const id = sessionOfStream(path);
-        if (id === undefined || !forgotten.has(forgottenKey(id))) return true;
-        this.#obsolete.add(path);
-        if (!this.forgetting.includes(id)) this.forgetting.push(id);
-        return false;
-      },
-    );
-    if (strays.length > 0) this.diagnostics.push(setAside(this.root, strays));
+  /** Call it before any file is added. `targets` are the containers that may gain one. */
+  begin(targets: readonly ContainerName[] = []): void {
+    if (this.#hasBegun && targets.length === 0) return;
     makeDir(join(this.root, STAGING));
-    this.#begun = true;
+    const isPartial = Boolean(this.manifest.others?.size);
+    const found = isPartial ? streamFilesOf(this.root, targets) : this.#hasBegun ? [] : ownedFilesIn(this.root);
+    const [removable, forgotten] = [new Set(readRemovable(this.root)), new Set(this.manifest.forgotten)];
+    const unlisted = found.filter((path) => !this.#named.has(path) && !this.#parts.has(path) && !removable.has(path));
+    const isForgotten = (path: string): boolean => {
+      const container = containerOfStream(path);
+      return container !== undefined && forgettingOf(forgotten, container).length > 0;
+    };
+    noteRemovable(this.root, unlisted.filter(isForgotten));
+    const strays = unlisted.filter((path) => !isForgotten(path));
+    if (strays.length > 0) this.diagnostics.push(setAside(this.root, strays));
+    this.#hasBegun = true;
   }
 
-  /**
-   * Moves streams to where they belong and writes the manifest. A stream that replaces another takes two
-   * rounds: the manifest first names it in the staging folder, which frees its place, and then in that place.
-   */
-  commit(): void {
+  /** Takes a container into the manifest, and has the disk begin on its files. */
+  put(container: StoredContainer): void {
+    const forgetting = forgettingOf(new Set(this.manifest.forgotten), container);
+    if (forgetting.length > 0) {
+      container.recalled = true;
+      this.manifest.forgotten = this.manifest.forgotten.filter((key) => !forgetting.includes(key));
+    }
+    this.manifest.containers.set(keyOf(container), container);
+    for (const path of this.#unflushed(pathsOf(container))) void this.#flusher.start(path);
+    this.#pathOfPart(container);
+  }
+
+  /** Takes a container out of the manifest, and out of the places that no manifest knows of. */
+  forget(container: ContainerName): void {
+    this.manifest.containers.delete(keyOf(container));
+    removeFromAside(this.root, container);
+    clearCaches(container.id);
+  }
+
+  async commit(): Promise<void> {
     this.begin();
-    for (let waiting = true; waiting;) {
+    protectFromGit(this.root);
+    for (let isWaiting = true; isWaiting;) {
+      await this.#flusher.files(this.#unflushed(filesNamedBy(this.manifest)));
       this.lock.renew();
       const unsettled = [...this.manifest.containers.values()].filter((container) => !this.#written.has(container));
       const moves = unsettled.flatMap(placesOf).filter(({ stream, place }) => stream.path !== place);
       const free = moves.filter(({ place }) => !this.#named.has(place));
       const blocked = moves.filter(({ place }) => this.#named.has(place));
-      noteAdded(
+      noteRemovable(
         this.root,
         free.map(({ place }) => place),
       );
+      // The manifest on the disk may still name a stream where it is, and two versions of a lane can be one file.
+      const users = groupBy(moves, ({ stream }) => stream.path);
       for (const { stream, place } of free) {
-        this.#place(stream.path, place);
+        this.#place(stream.path, place, this.#named.has(stream.path) || users.get(stream.path)?.length !== 1);
         stream.path = place;
       }
-      // The only copy of earlier history is about to be replaced, so these must survive a power cut.
-      for (const { stream } of blocked) syncToDisk(inside(this.root, stream.path));
-      // Two streams that a foreign manifest has in each other's place stay where they are.
-      waiting = this.#writeManifest(new Set(blocked.map(({ stream }) => stream))) && blocked.length > 0;
+      const named = new Set(filesNamedBy(this.manifest));
+      const released = [...this.#named].filter((path) => !named.has(path));
+      await this.#flusher.folders(
+        foldersAbove(
+          this.root,
+          [...named].filter((path) => !this.#flushed.has(path)),
+        ),
+      );
+      noteRemovable(this.root, released);
+      const replaced = await this.#writeParts();
+      this.#writeManifest(new Set(blocked.map(({ stream }) => stream)));
+      this.#named = this.#flushed = named;
+      for (const path of replaced) removeWithFolders(this.root, path);
+      if (replaced.length > 0) await this.#flusher.folders([join(this.root, PARTS), this.root]);
+      this.#isHalfWay = false; // Two streams that a foreign manifest has in each other's place stay where they are.
+      isWaiting = released.length > 0 && blocked.length > 0;
     }
   }
 
   /** Removes replaced files, and the leftovers of this run and of any that was cut short. */
   sweep(): void {
     this.lock.renew();
-    const doomed = [...this.#obsolete, ...addedFiles(this.root)].filter((path) => !this.#named.has(path));
     const others = [...(this.manifest.others?.values() ?? [])];
-    const isShared = (path: string): boolean =>
-      path.startsWith('blobs/') && others.some(({ entry }) => entry.includes(basename(path)));
-    for (const path of new Set(doomed.filter((each) => isOwnedFile(each) && !isShared(each)))) {
-      rmSync(inside(this.root, path), { force: true });
-      for (let folder = dirname(path); folder !== '.' && removeIfEmpty(join(this.root, folder));)
-        folder = dirname(folder);
-    }
-    for (const id of this.forgetting.filter((each) => !this.manifest.containers.has(each))) {
-      removeFromAside(this.root, id);
-      clearCaches(id);
-    }
+    const isNeeded = (path: string): boolean =>
+      this.#named.has(path) ||
+      this.#parts.has(path) ||
+      (path.startsWith('blobs/') && others.some(({ entry }) => entry.includes(basename(path))));
+    // After a commit that failed half-way, the next run needs its note, and the files that its parts name.
+    if (this.#isHalfWay) return;
+    for (const path of new Set(readRemovable(this.root).filter((each) => isOwnedFile(each) && !isNeeded(each))))
+      removeWithFolders(this.root, path);
     const waiting = listDir(join(this.root, STAGING)).map(({ name }) => `${STAGING}/${name}`);
     for (const path of waiting.filter((each) => !this.#named.has(each)))
       rmSync(join(this.root, path), { recursive: true });
@@ -203,17 +238,39 @@ export class BundleWriter implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#flusher[Symbol.dispose]();
     this.lock[Symbol.dispose]();
   }
 
-  #place(from: string, to: string): void {
+  /** Writes a manifest that was rebuilt from its parts. */
+  async #takeUp({ rebuiltFrom = [], problem }: Contents, file: ParsedManifest): Promise<void> {
+    const all = [...(file.manifest ? [file.manifest] : []), ...rebuiltFrom];
+    makeDir(join(this.root, STAGING));
+    noteRemovable(
+      this.root,
+      all.flatMap(filesNamedBy).filter((path) => !this.#named.has(path)),
+    );
+    for (const [key, container] of all.flatMap(({ containers }) => [...containers]))
+      if (!this.manifest.containers.has(key)) this.forget(container);
+    await this.commit();
+    if (problem !== undefined)
+      this.diagnostics.push(
+        diagnostic('manifest-recovered', join(this.root, BUNDLE_MANIFEST), `${problem}; it has been rebuilt`),
+      );
+  }
+
+  #unflushed(paths: readonly string[]): string[] {
+    return paths.filter((path) => !this.#flushed.has(path)).map((path) => inside(this.root, path));
+  }
+
+  #place(from: string, to: string, mustStay: boolean): void {
     const [source, target] = [inside(this.root, from), inside(this.root, to)];
     makeDir(dirname(target));
-    if (!this.#named.has(from)) {
-      renameSync(source, target);
-      return;
-    }
-    // The manifest on disk still names the source, so it has to be in both places for now.
+    renameSync(mustStay ? this.#twinOf(source) : source, target);
+    this.#flusher.renamed(source, target);
+  }
+
+  #twinOf(source: string): string {
     const twin = join(this.root, STAGING, 'twin');
     rmSync(twin, { force: true });
     try {
@@ -224,57 +281,72 @@ export class BundleWriter implements Disposable {
       copyFileSync(source, twin);
       syncToDisk(twin);
     }
-    renameSync(twin, target);
+    return twin;
   }
 
-  /** Returns whether the files that are named have changed. */
-  #writeManifest(waiting: ReadonlySet<StoredStream>): boolean {
-    const text = formatManifest(this.manifest, (container) => {
-      const formatted = this.#written.get(container) ?? formatContainer(container, this.manifest.options.installation);
+  #pathOfPart(container: StoredContainer): string {
+    const path = this.#partOf.get(container) ?? this.#stagePart(containerPart(container, this.manifest.options));
+    this.#partOf.set(container, path);
+    return path;
+  }
+
+  #stagePart({ path, text }: Part): string {
+    if (this.#parts.has(path) || this.#waitingParts.has(path)) return path;
+    using file = new OutputFile(join(this.root, STAGING));
+    file.write(text);
+    file.end();
+    file.keep();
+    this.#waitingParts.set(path, file.path);
+    void this.#flusher.start(file.path);
+    return path;
+  }
+
+  /** Returns the parts that the new ones replace. */
+  async #writeParts(): Promise<string[]> {
+    const { containers, others } = this.manifest;
+    const isUnparsed = (path: string): boolean =>
+      !path.includes('/+') && !this.#parsedSubjects.has(subjectOfPart(path));
+    for (const container of containers.values()) this.#parsedSubjects.add(folderOf(container));
+    const wanted = new Set([
+      ...(others?.size ? [...this.#parts].filter(isUnparsed) : []),
+      ...Array.from(containers.values(), (container) => this.#pathOfPart(container)),
+      ...otherParts(this.manifest).map((part) => this.#stagePart(part)),
+    ]);
+    const replaced = [...this.#parts].filter((path) => !wanted.has(path));
+    const changed = new Set(replaced.map(subjectOfPart));
+    const fresh = [...this.#waitingParts].filter(([path]) => wanted.has(path));
+    const added = [...wanted].filter((path) => !this.#parts.has(path) || changed.has(subjectOfPart(path)));
+    await this.#flusher.files(fresh.map(([, waiting]) => waiting));
+    noteCommit(this.root, { base: this.#digest, added, replaced });
+    this.#isHalfWay = true;
+    makeDir(join(this.root, PARTS));
+    for (const [path, waiting] of fresh) {
+      renameSync(waiting, join(this.root, path));
+      this.#waitingParts.delete(path);
+    }
+    if (fresh.length > 0) await this.#flusher.folders([join(this.root, PARTS), this.root]);
+    this.#parts = wanted;
+    return replaced;
+  }
+
+  #writeManifest(waiting: ReadonlySet<StoredStream>): void {
+    const text = formatManifest({ ...this.manifest, parts: digestOfParts([...this.#parts]) }, (container) => {
+      const formatted = this.#written.get(container) ?? formatContainer(container);
       if (!streamsOf(container).some((stream) => waiting.has(stream))) this.#written.set(container, formatted);
       return formatted;
     });
-    const digest = sha256(text);
-    const [copy, via] = [manifestCopyPath(digest), join(this.root, STAGING)];
-    const named = new Set([...filesNamedBy(this.manifest), copy]);
-    const released = [...this.#named].filter((path) => !named.has(path));
-    for (const path of released) this.#obsolete.add(path);
-    const obsolete = [...this.#obsolete].filter((path) => !named.has(path));
-    noteCleanup(this.root, digest, { obsolete, forgetting: this.forgetting });
-
-    if (!entryAt(join(this.root, copy))?.isFile() || extentOf(join(this.root, copy)).sha256 !== digest) {
-      makeDir(join(this.root, MANIFEST_COPIES));
-      replaceFile(join(this.root, copy), text, { via });
-    }
+    const [digest, via] = [sha256(text), join(this.root, STAGING)];
     if (digest !== this.#digest) replaceFile(join(this.root, BUNDLE_MANIFEST), text, { via, durable: true });
-    [this.#named, this.#digest] = [named, digest];
+    this.#digest = digest;
     syncToDisk(this.root, 'folder');
-    for (const path of obsolete)
-      if (path.startsWith(MANIFEST_COPIES) && isOwnedFile(path)) rmSync(join(this.root, path), { force: true });
-    return released.length > 0;
   }
 }
 
-function removeIfEmpty(folder: string): boolean {
-  try {
-    rmdirSync(folder);
-    return true;
-  } catch (error) {
-    if (!['ENOTEMPTY', 'EEXIST', 'ENOENT'].includes(errorCode(error) ?? '')) throw error;
-    return errorCode(error) === 'ENOENT';
-  }
-}
-
-function claimFolder(root: string): void {
-  if (entryAt(root)?.isDirectory() === false) throw new UsageError(`${root} is not a folder`);
-  makeDir(root);
-  const foreign = listDir(root).find(
-    ({ name }) => !CLAIM.test(name) && ![STAGING, '.DS_Store', 'lost+found'].includes(name),
-  );
-  // Another export may just have made it a bundle.
-  if (!foreign || isBundle(root)) return;
-  if (foreign.name === MANIFEST_COPIES) readManifest(root);
-  throw new UsageError(
-    `${root} is not empty and is not a bundle (it holds ${JSON.stringify(foreign.name)}); choose a new or empty folder`,
-  );
+/** Only some containers are parsed if bundle.json is in order and no run is pending. */
+function readForWriting(root: string, isNeeded: IsNeeded | undefined): [ParsedManifest, Contents] {
+  const some = isNeeded && !entryAt(join(root, STAGING)) ? readManifest(root, isNeeded) : undefined;
+  const parts = some?.manifest?.layout === LAYOUT ? listParts(root) : [];
+  if (some?.manifest?.parts === digestOfParts(parts)) return [some, { manifest: some.manifest, parts }];
+  const file = readManifest(root);
+  return [file, readContents(root, file, { checksParts: true })];
 }

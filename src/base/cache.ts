@@ -5,8 +5,9 @@ import { upsert } from './collections.js';
 import { isFileFault, unlessFileFault } from './diagnostics.js';
 import { readWhole, sha256 } from './input-file.js';
 import { clearLeftovers, makeDir, replaceFile } from './output-file.js';
-import { entryAt, listDir, userFolder } from './paths.js';
+import { entryAt, listDir } from './paths.js';
 import { keyedDigest, seal, unseal } from './private-key.js';
+import { userFolder } from './user-folder.js';
 import { BUILD } from './version.js';
 
 /**

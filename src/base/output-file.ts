@@ -13,11 +13,12 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
-import { KiB } from './limits.js';
+import { KiB, MiB } from './limits.js';
 import { entryAt, listDir } from './paths.js';
 import { isRunning } from './process.js';
 
 const BUFFER_BYTES = 256 * KiB;
+const FLUSH_BYTES = 16 * MiB;
 const spareBuffers: Buffer[] = [];
 const TEMPORARY = '.kimi-asr-';
 
@@ -51,7 +52,11 @@ export class OutputFile implements Disposable {
   #size = 0;
   #finished = false;
 
-  constructor(dir: string) {
+  /** With `willBeFlushed`, the disk is asked to begin on a long file while it is still being written. */
+  constructor(
+    dir: string,
+    private readonly willBeFlushed = false,
+  ) {
     this.path = join(dir, `${TEMPORARY}${process.pid}-${randomUUID()}.tmp`);
     this.#fd = openSync(this.path, 'wx', 0o600);
   }
@@ -71,11 +76,6 @@ export class OutputFile implements Disposable {
   end(): Extent {
     this.#flush();
     return { size: this.#size, sha256: this.#hash.copy().digest('hex') };
-  }
-
-  /** Has the disk start on what is written so far, without waiting. Whoever needs it done calls `syncToDisk`. */
-  beginSync(): void {
-    fdatasync(this.#fd, () => undefined);
   }
 
   keep(): void {
@@ -103,6 +103,8 @@ export class OutputFile implements Disposable {
   #put(bytes: Uint8Array): void {
     this.#hash.update(bytes);
     for (let at = 0; at < bytes.length;) at += writeSync(this.#fd, bytes, at);
+    const hasCrossed = (this.#size % FLUSH_BYTES) + bytes.length >= FLUSH_BYTES;
+    if (hasCrossed && this.willBeFlushed) fdatasync(this.#fd, () => undefined);
     this.#size += bytes.length;
   }
 }

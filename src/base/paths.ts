@@ -1,18 +1,8 @@
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { sortedBy } from './collections.js';
-import { errorCode, FileError, isFileFault } from './diagnostics.js';
+import { sortedBy, sum } from './collections.js';
+import { errorCode, FileError, isFileFault, unlessFileFault } from './diagnostics.js';
 import { sha256 } from './input-file.js';
-import { PRODUCER } from './version.js';
-
-const USER_FOLDERS = { config: '.config', cache: '.cache', state: '.local/state' };
-
-/** Our folder for the settings, the cache or the private key, by the XDG convention. */
-export function userFolder(kind: keyof typeof USER_FOLDERS): string {
-  const base = process.env[`XDG_${kind.toUpperCase()}_HOME`];
-  return join(base && isAbsolute(base) ? base : join(homedir(), USER_FOLDERS[kind]), PRODUCER);
-}
 
 /** The entry itself, not what it links to; nothing if it is not there. */
 export function entryAt(path: string): Stats | undefined {
@@ -75,7 +65,15 @@ export const percentEncode = (text: string): string =>
   Buffer.from(text).toString('hex').toUpperCase().replace(/../g, '%$&');
 
 /** An ID as a file name that is safe and distinct on every file system, case-blind ones included. */
-export function fileNameOf(id: string): string {
+export function fileNameOf(id: string, longest = 160): string {
   const name = id.replace(/[^a-z0-9_-]+|^(?=(?:con|prn|aux|nul|com\d|lpt\d)$)./g, percentEncode);
-  return name.length <= 160 ? name : `${name.slice(0, 120)}~${sha256(id).slice(0, 32)}`;
+  return name.length <= longest ? name : `${name.slice(0, longest - 40)}~${sha256(id).slice(0, 32)}`;
 }
+
+/** What macOS and Windows leave in any folder that is looked at. It is nobody's data. */
+export const isSystemFile = (name: string): boolean =>
+  /^(?:\.DS_Store|\._.*|Icon\r|desktop\.ini|Thumbs\.db)$/i.test(name);
+
+/** The size of all the files in a folder. What has gone meanwhile, or cannot be seen, adds nothing. */
+export const bytesBelow = (dir: string): number =>
+  unlessFileFault(() => sum(walk(dir), ({ path }) => entryAt(join(dir, path))?.size ?? 0)) ?? 0;

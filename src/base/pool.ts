@@ -49,7 +49,7 @@ export async function runAll<J extends Job>(
   module: string,
   tasks: readonly TaskOf<J>[],
   options: PoolOptions<TaskOf<J>>,
-  onResult: (result: ReturnType<J>, task: TaskOf<J>) => void,
+  onResult: (result: ReturnType<J>, task: TaskOf<J>) => unknown,
 ): Promise<void> {
   checkRunOptions(options);
   if (tasks.length === 0) return;
@@ -65,7 +65,7 @@ export async function runAll<J extends Job>(
   if (threads === 0) {
     const { default: job } = (await import(module)) as { default: Job };
     for (const task of tasks) {
-      onResult(job(task) as ReturnType<J>, task);
+      await onResult(job(task) as ReturnType<J>, task);
       await checkAborted(signal);
     }
     return;
@@ -95,7 +95,7 @@ const startWorker = (module: string): Worker =>
 async function feed<J extends Job>(
   worker: Worker,
   batches: TaskOf<J>[][],
-  onResult: (result: ReturnType<J>, task: TaskOf<J>) => void,
+  onResult: (result: ReturnType<J>, task: TaskOf<J>) => unknown,
   signal: AbortSignal | undefined,
 ): Promise<void> {
   const sent: TaskOf<J>[][] = [];
@@ -113,7 +113,7 @@ async function feed<J extends Job>(
   for await (const [results] of answers) {
     const batch = sent.shift() ?? [];
     send();
-    for (const [index, result] of results.entries()) onResult(result, batch[index] as TaskOf<J>);
+    for (const [index, result] of results.entries()) await onResult(result, batch[index] as TaskOf<J>);
     if (sent.length === 0) return;
   }
 }

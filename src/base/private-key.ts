@@ -6,7 +6,8 @@ import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { causeOf, errorCode, FileError, isFileFault } from './diagnostics.js';
 import { readWhole } from './input-file.js';
 import { makeDir, OutputFile, syncToDisk } from './output-file.js';
-import { entryAt, userFolder } from './paths.js';
+import { entryAt } from './paths.js';
+import { userFolder } from './user-folder.js';
 
 interface PrivateKey {
   path: string;

@@ -98,12 +98,12 @@ function periodOf(text: string, clock: Clock): { start: number; next: number } |
 const isDate = (text: string): boolean =>
   /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text)) && new Date(text).toISOString().startsWith(text);
 
-/** Reads `--since` or `--until`. A day or a month is taken in whole. */
-export function parseBound(bound: 'since' | 'until', text: string, clock: Clock): number {
+/** Reads `--since`, `--until` or `--older-than`. A day or a month is taken in whole. */
+export function parseBound(bound: 'since' | 'until' | 'older-than', text: string, clock: Clock): number {
   const [, count, unit = ''] = /^(\d+)([mhdw])$/.exec(text) ?? [];
   if (count) return Date.now() - Number(count) * (UNITS[unit] as number);
   const period = periodOf(text, clock);
-  if (period) return bound === 'since' ? clock.instant(period.start) : clock.instant(period.next) - 1;
+  if (period) return bound === 'until' ? clock.instant(period.next) - 1 : clock.instant(period.start);
 
   const [, date = '', time, zone] = /^(.{10})[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?$/.exec(text) ?? [];
   const millis = Date.parse(`${date}T${time}${zone ?? 'Z'}`);

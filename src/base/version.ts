@@ -12,10 +12,10 @@ export const STREAM_BUILD = DIGESTS.streams;
 /** The code that decides what is redacted. */
 export const RULES_BUILD = DIGESTS.rules;
 
-/** Whether a version is later than this release's. */
-export function isNewerVersion(version: string): boolean {
+/** Whether a version is later than another, by default this release's. */
+export function isNewerVersion(version: string, than = VERSION): boolean {
   const numbers = (text: string): number[] => text.split('.', 3).map((part) => parseInt(part) || 0);
-  const own = numbers(VERSION);
+  const own = numbers(than);
   return (
     (numbers(version)
       .map((part, index) => part - (own[index] ?? 0))

@@ -3,13 +3,12 @@ import { join } from 'node:path';
 import { sortedBy } from '../base/collections.js';
 import { unlessFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, sha256, type Extent } from '../base/input-file.js';
-import { repairedLanes } from '../kimi/home/backup.js';
+import { divergedCopies, repairedLanes } from '../kimi/home/backup.js';
 import { backupPath, EXPORT_MANIFEST, journalPath, type Container } from '../kimi/home/container.js';
-import { mayHoldHistory, sideFilesIn } from '../kimi/home/file-listing.js';
-import { findState } from '../kimi/home/state-file.js';
-import { isHistoryFile } from '../kimi/side-files.js';
+import { isArchivedFile, sideFilesIn } from '../kimi/home/file-listing.js';
+import { isLogOrCache } from '../kimi/side-files.js';
 
-/** The files other than journals that travel: history, or everything. The state file is among them only then. */
+/** The files that travel as blobs, and the state. A verbatim bundle takes logs, backups and conflict copies too. */
 export function sideFilesOf(
   container: Container,
   verbatim: boolean,
@@ -18,9 +17,9 @@ export function sideFilesOf(
 ): string[] {
   const journals = new Set(container.lanes.map(({ agentId }) => journalPath(agentId)));
   const wanted = (path: string): boolean =>
-    verbatim ? !journals.has(path) && !(path === EXPORT_MANIFEST && container.exportManifest) : isHistoryFile(path);
+    (verbatim ? !journals.has(path) : isArchivedFile(path)) && !(path === EXPORT_MANIFEST && container.exportManifest);
   const isWorthALook = (folder: string): boolean => {
-    const isIt = verbatim || mayHoldHistory(folder);
+    const isIt = verbatim || !isLogOrCache(`${folder}/`);
     if (isIt) folders?.push(join(container.dir, folder));
     return isIt;
   };
@@ -35,14 +34,12 @@ export function inputsOf(
   diagnostics: Diagnostic[] = [],
   folders?: string[],
 ): string[] {
-  const state = findState(container.dir);
   const journals = [
     ...container.lanes.map(({ agentId }) => journalPath(agentId)),
     ...repairedLanes(container).map(backupPath),
+    ...divergedCopies(container).map(({ path }) => path),
   ];
-  return [
-    ...new Set([...journals, ...(state ? [state] : []), ...sideFilesOf(container, verbatim, diagnostics, folders)]),
-  ];
+  return [...new Set([...journals, ...sideFilesOf(container, verbatim, diagnostics, folders)])];
 }
 
 /** What is known of a container apart from its files. */

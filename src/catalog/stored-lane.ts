@@ -3,6 +3,7 @@ import {
   blobPath,
   hexOf,
   originalOf,
+  streamsOf,
   type BundleOptions,
   type StoredContainer,
   type StoredFile,
@@ -17,7 +18,7 @@ import { readStream } from '../asr/stream.js';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { openLines } from '../base/gzip.js';
 import { InputFile, sha256 } from '../base/input-file.js';
-import type { JsonObject } from '../base/json.js';
+import { tryParse, type JsonObject } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { parseState, STATE_FILE, type StateFile } from '../kimi/home/state-file.js';
 import type { SourceLine } from '../kimi/lines/journal.js';
@@ -27,7 +28,7 @@ import { bytesAreRedactionOf } from '../kimi/redaction/redaction-of.js';
 import { fileSetOf, isHistoryFile, type FileSet } from '../kimi/side-files.js';
 import { mergeRedactions, type Cleaner } from '../redact/cleaner.js';
 import { redactionOf, Redactor } from '../redact/redactor.js';
-import { beginsWith, valuesAt } from './same-lines.js';
+import { beginsWith, isSameLine, valuesAt } from './same-lines.js';
 
 /** The journal's lines, with their original numbers. */
 export function* nativeLines(store: Store, stream: StoredStream, profile: Profile): Generator<SourceLine> {
@@ -74,7 +75,7 @@ export function storedContext(
   const { callId, role } = frame.header?.parent ?? {};
   return {
     containerId: container.id,
-    installation: options.installation,
+    installation: container.installation,
     agentId: stream.agentId,
     state: frame.tail?.kimi?.lane?.state,
     stateRedacted: withoutDigest(frame.tail?.local?.redacted),
@@ -157,3 +158,27 @@ export function fileExtends(file: InputFile, store: Store, stored: StoredFile): 
   if (!isKeyed(original.sha256) || file.size < original.size || original.size > LIMITS.lineBytes) return false;
   return unlessFileFault(() => bytesAreRedactionOf(store.readBlob(stored.blob), file.read(0, original.size))) === true;
 }
+
+/** Whether some version of a lane has, in their order, all the lines of a file that can be read. It may have others between. */
+export const holdsRecordsOf = (
+  path: string,
+  agentId: string,
+  store: Store,
+  container: StoredContainer,
+  { profile }: BundleOptions,
+): boolean =>
+  streamsOf(container).some((stream) => {
+    if (stream.agentId !== agentId || !store.hasStream(stream)) return false;
+    const kept = nativeLines(store, stream, profile);
+    try {
+      for (const line of valuesAt(path)) {
+        if (!line.overflow && tryParse(line.bytes.toString()) === undefined) continue;
+        let next = kept.next();
+        while (!next.done && !isSameLine(next.value, line)) next = kept.next();
+        if (next.done) return false;
+      }
+      return true;
+    } finally {
+      kept.return(undefined);
+    }
+  });

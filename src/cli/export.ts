@@ -9,16 +9,17 @@ import {
   type NothingToExport,
   type Settings,
 } from '../library/for-cli.js';
-import { exportForHook, neverExitWithTwo } from './hook.js';
+import { exportForHook, inBackground, neverExitWithTwo } from './hook.js';
 import { optionsOf, wholeNumber, withJobs, withRedact, withSelection, type SelectionFlags } from './options.js';
 import { finish, printJson } from './output.js';
 import { ProgressBar } from './progress.js';
 import { withSettings } from './settings.js';
 
-type Flags = SelectionFlags & ExportOptions & { quiet?: boolean; hook?: boolean };
+type Flags = SelectionFlags & ExportOptions & { quiet?: boolean; hook?: boolean; detach?: boolean; queue?: string };
 
-const defaults = ({ archive, installation, redact = [] }: Settings, flags: Partial<Flags>): Partial<Flags> => ({
-  output: flags.output ?? archive,
+const defaults = ({ installation, redact = [] }: Settings, flags: Partial<Flags>): Partial<Flags> => ({
+  // A rule that is given on purpose must not be dropped because the bundle remembers --verbatim.
+  verbatim: flags.verbatim ?? (flags.redact ? false : undefined),
   installation: flags.installation ?? installation,
   redact: [...(flags.verbatim ? [] : redact), ...(flags.redact ?? [])],
 });
@@ -36,12 +37,13 @@ export function exportCommand(program: Command): void {
       'the bundle: a new or empty folder, or an earlier export (default: `archive` in the settings)',
     )
     .addOption(
-      new Option('--profile <name>', 'registry follows the registry entry; 0.1 passes the published schema')
-        .choices(PROFILES)
-        .default('registry'),
+      new Option(
+        '--profile <name>',
+        'registry, the default, follows the registry entry; 0.1 passes the published schema; the bundle remembers it',
+      ).choices(PROFILES),
     )
     .option('--installation <name>', 'scope the session IDs to this machine')
-    .option('--verbatim', 'for private backup: redact nothing and carry every file')
+    .option('--verbatim', 'for private backup: redact nothing and carry every file; the bundle remembers it')
     .option('--compress', 'store the streams as .jsonl.gz; the bundle remembers the choice')
     .option('--no-compress', 'turn them back into plain ASR')
     .addOption(
@@ -58,11 +60,15 @@ export function exportCommand(program: Command): void {
     .option('--no-cache', 'know unchanged sessions by their content, not by file times')
     .option('-q, --quiet', 'print only problems')
     .option('--hook', 'for a Kimi Code hook: export only the session that Kimi names on standard input, quietly')
+    .option('--detach', 'with --hook: return at once, and do the work in the background')
+    .addOption(new Option('--queue <dir>').hideHelp())
     .on('option:hook', neverExitWithTwo);
   withSelection(withJobs(withRedact(withSettings(command, defaults)))).action(async (named: string[], flags: Flags) => {
     const sources = named.length > 0 ? named : (flags.settings.sources ?? []);
-    if (!flags.output)
+    if (!flags.output && !flags.settings.archive)
       throw new UsageError(`name the bundle with -o <dir>, or set \`archive\` in ${flags.settings.file}`);
+    if (flags.detach) throw new UsageError('--detach goes with --hook');
+    if (flags.queue !== undefined) return inBackground(flags.queue, { ...optionsOf(flags), sources });
     if (flags.hook) return exportForHook({ ...optionsOf(flags), sources }, flags);
     const started = performance.now();
     await finish(await run(sources, flags), flags, (report, screen) =>

@@ -60,7 +60,7 @@ export const asView = (command: Command): Command =>
   );
 
 /** These flags say how the result is printed, or have been dealt with, so the library does not take them. */
-const NOT_OPTIONS = ['json', 'config', 'quiet', 'format', 'full', 'csv', 'hook', 'in', 'excludeSession'];
+const NOT_OPTIONS = ['json', 'config', 'quiet', 'format', 'full', 'csv', 'hook', 'queue', 'in', 'excludeSession'];
 
 /** The settings and the flags as the library's options. A flag beats a setting. */
 export function optionsOf<F extends SelectionFlags>({

@@ -12,6 +12,7 @@ export function verifyCommand(program: Command): void {
     .argument('[bundle]', 'default: `archive` in the settings')
     .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)')
     .option('--strict', 'fail also if the source has anything that the bundle lacks');
+  command.option('--installation <name>', 'in a bundle that several machines share, the one that the source is from');
   withSelection(withJobs(withSettings(command))).action(
     async (bundle: string | undefined, named: string[], flags: SelectionFlags) => {
       const sources = named.length > 0 ? named : flags.settings.sources;

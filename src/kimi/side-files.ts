@@ -1,13 +1,18 @@
 // The files of a container other than its journals and state.
 import { unlessFileFault } from '../base/diagnostics.js';
+import { isSystemFile } from '../base/paths.js';
 
-/**
- * Media, attached files, spilled output, plans, tasks, scheduled prompts and the copies of edited files:
- * history, unlike logs and caches.
- */
+/** Kimi's logs, its note of what it has announced, and files that it is about to rename. All else is archived. */
+export const isLogOrCache = (path: string): boolean =>
+  /^(?:logs|notify)\/|\.tmp\.\d+\.[0-9a-f]+$/.test(path) || isSystemFile(path.slice(path.lastIndexOf('/') + 1));
+
+/** The agent whose journal this is: the present one, Kimi's backup, or a conflict copy that a sync tool made. */
+export const agentOfJournal = (path: string): string | undefined =>
+  isLogOrCache(path) ? undefined : /^agents\/([^/]+)\/wire[^/]*\.jsonl[^/]*$/.exec(path)?.[1];
+
+/** The files that a journal can name: media, attached files, spilled output, plans, tasks, scheduled prompts and copies. */
 export const isHistoryFile = (path: string): boolean =>
-  (isMediaFile(path) || /^agents\/[^/]+\/(?:tool-results|tasks|plans?|cron)\//.test(path)) &&
-  !path.endsWith('/.DS_Store');
+  (isMediaFile(path) || /^agents\/[^/]+\/(?:tool-results|tasks|plans?|cron)\//.test(path)) && !isLogOrCache(path);
 
 /** Files that Kimi stores as it was given them. They can hold any bytes. */
 export const isMediaFile = (path: string): boolean =>

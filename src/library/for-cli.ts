@@ -11,3 +11,4 @@ export { AGENTS, GROUPINGS, HIT_KINDS, HIT_ORDERS, USAGE_ORDERS } from '../query
 export type { Agent, Grouping, HitKind, HitOrder, UsageOrder } from '../query/choices.js';
 export * as terminal from '../render/terminal/index.js';
 export { FORMATS, type Format } from '../render/transcript/index.js';
+export { isFailing, workOffQueue } from './archive-for-cli.js';

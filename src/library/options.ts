@@ -5,8 +5,11 @@ import type { LaneOptions } from '../catalog/read-lane.js';
 import type { SelectionOptions } from '../catalog/selection.js';
 import type { DoctorOptions } from '../ops/doctor/doctor.js';
 import type { ExportOptions } from '../ops/export/export.js';
+import type { PruneOptions } from '../ops/prune/prune.js';
 import type { RestoreOptions } from '../ops/restore/restore.js';
 import type { ResumeOptions } from '../ops/resume/request.js';
+import type { SetupOptions } from '../ops/setup/setup.js';
+import type { StatusOptions } from '../ops/status/status.js';
 import type { VerifyOptions } from '../ops/verify/verify.js';
 import type { BlameOptions } from '../query/blame/blame.js';
 import type { LogOptions } from '../query/blame/log.js';
@@ -30,6 +33,7 @@ export const SETTINGS: OptionTable<Omit<Settings, 'file' | 'diagnostics'>> = {
   installation: 'text',
   redact: 'list',
   notSecret: 'list',
+  exclude: 'list',
   prices: 'other',
   map: 'other',
 };
@@ -119,6 +123,7 @@ export const EXPORT: OptionTable<ExportOptions> = {
   compress: 'boolean',
   redact: 'list',
   notSecret: 'list',
+  exclude: 'list',
   unassigned: 'text',
   recall: 'boolean',
   cache: 'boolean',
@@ -132,6 +137,8 @@ export const VERIFY: OptionTable<VerifyOptions> = {
   bundle: 'required text',
   sources: 'list',
   strict: 'boolean',
+  installation: 'text',
+  exclude: 'list',
   redact: 'list',
   notSecret: 'list',
 };
@@ -181,3 +188,30 @@ export const RENDER: OptionTable<RenderOptions> = {
 export const PATCH_TEXT: OptionTable = { forTerminal: 'boolean' };
 
 export const LOG_TEXT: OptionTable = { timezone: 'text' };
+
+export const SETUP: OptionTable<SetupOptions> = {
+  ...RUN,
+  archive: 'text',
+  verbatim: 'boolean',
+  yes: 'boolean',
+  remove: 'boolean',
+  onProgress: 'other',
+};
+export const STATUS: OptionTable<StatusOptions> = {
+  ...RULES,
+  archive: 'text',
+  sources: 'list',
+  installation: 'text',
+  exclude: 'list',
+};
+export const PRUNE: OptionTable<PruneOptions> = {
+  ...RULES,
+  olderThan: 'required text',
+  bundle: 'required text',
+  sources: 'list',
+  installation: 'text',
+  exclude: 'list',
+  yes: 'boolean',
+  acceptRedacted: 'boolean',
+  signal: 'other',
+};

@@ -28,7 +28,8 @@ export function withoutSettingsFile({ diagnostics, file, ...options }: Options, 
 export function applySettings(options: Options, table: OptionTable, warnings: Diagnostic[]): Options {
   const { sources, archive, installation, from = [] } = options as Partial<Settings> & { from?: string[] };
   if (table.bundle) return { bundle: archive, ...options };
-  if (!table.from) return table.output ? { output: archive, ...options } : options;
+  if (!table.from)
+    return table.output ? { output: archive, ...options, isDefaultOutput: options.output === undefined } : options;
   // For `writeTables`, `installation` by itself only names the partition.
   const homeInstallation = table.installation && archive === undefined ? undefined : installation;
   if (from.length > 0) return { homeInstallation, ...options };
@@ -40,9 +41,10 @@ export function applySettings(options: Options, table: OptionTable, warnings: Di
 function sourcesAndArchive(sources: string[] = [], archive: string | undefined, warnings: Diagnostic[]): string[] {
   if (archive === undefined) return sources;
   // It is no fault if the archive has outlived the default home.
-  if (existsSync(join(archive, 'bundle.json')))
+  if (['bundle.json', 'manifest-parts'].some((name) => existsSync(join(archive, name))))
     return [...(sources.length > 0 ? sources : [defaultHome()].filter(existsSync)), archive];
-  const message = 'is set as the archive but has no bundle.json, so no archived session is read; export makes one';
+  const message =
+    'is set as the archive but has no bundle.json, so no archived session is read; kimi-asr status says what to do';
   warnings.push(diagnostic('nothing-found', archive, message));
   return sources;
 }

@@ -1,8 +1,19 @@
-import { blobsOf, factBlobsOf, forgottenKey, streamsOf, type Manifest } from '../archive/manifest.js';
-import { ownedFilesIn, sessionOfStream } from '../archive/strays.js';
+// Removes sessions from a bundle for good.
+import {
+  blobsOf,
+  factBlobsOf,
+  forgottenKey,
+  keyOf,
+  streamsOf,
+  type ContainerName,
+  type Manifest,
+} from '../archive/manifest.js';
+import { containerOfStream, ownedFilesIn } from '../archive/strays.js';
 import { BundleWriter } from '../archive/writer.js';
+import { groupBy, uniqueBy } from '../base/collections.js';
 import { causeOf, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { realPath } from '../base/paths.js';
+import { qualifiedId } from '../catalog/bundle/stored-copy.js';
 import { resolveId } from '../catalog/selection.js';
 import { subjectOf } from './export/facts.js';
 
@@ -23,19 +34,19 @@ export async function forgetSessions(bundle: string, ids: readonly string[]): Pr
   using writer = await BundleWriter.open(realPath(bundle));
   const { manifest } = writer;
   const forgotten = resolveAll(ids, writer);
-  const removed = forgotten.flatMap((id) => manifest.containers.get(id) ?? []);
+  const removed = forgotten.flatMap((name) => manifest.containers.get(keyOf(name)) ?? []);
   const blobsBefore = countBlobs(manifest);
   try {
     writer.begin();
-    remove(forgotten, manifest);
-    writer.forgetting.push(...forgotten);
-    writer.commit();
+    for (const name of forgotten) writer.forget(name);
+    noteForgotten(forgotten, manifest);
+    await writer.commit();
     writer.sweep();
   } catch (error) {
     throw new UsageError(`cannot write to ${writer.root}: ${causeOf(error)}`);
   }
   return {
-    forgotten,
+    forgotten: forgotten.map(({ id }) => id),
     streams: removed.flatMap(streamsOf).length,
     blobs: blobsBefore - countBlobs(manifest),
     diagnostics: writer.diagnostics,
@@ -43,30 +54,41 @@ export async function forgetSessions(bundle: string, ids: readonly string[]): Pr
 }
 
 /** Asking again is no mistake: the first run may have been cut short. */
-function resolveAll(ids: readonly string[], writer: BundleWriter): string[] {
+function resolveAll(ids: readonly string[], writer: BundleWriter): ContainerName[] {
   const { containers, unassigned, forgotten } = writer.manifest;
-  const subjects = unassigned.flatMap((fact) => subjectOf(fact) ?? []);
-  const onDisk = new Set(ownedFilesIn(writer.root).flatMap((path) => sessionOfStream(path) ?? []));
-  const gone = [...writer.forgetting, ...onDisk, ...ids].filter((id) => forgotten.includes(forgottenKey(id)));
-  const known = [...new Set([...containers.keys(), ...subjects, ...gone])];
-  const suffix = `@${writer.manifest.options.installation ?? ''}`;
+  const held = [...containers.values()];
+  const installations = new Set([undefined, ...held.map(({ installation }) => installation)]);
+  const gone = [
+    ...ownedFilesIn(writer.root).flatMap((path) => containerOfStream(path) ?? []),
+    ...ids.flatMap((id) => Array.from(installations, (installation) => ({ id, installation }))),
+  ].filter((name) => forgotten.includes(forgottenKey(name)));
+  const heldIds = new Set(held.map(({ id }) => id));
+  const mentioned = unassigned.flatMap((fact) => subjectOf(fact) ?? []).map((id) => ({ id }));
+  const unheld = uniqueBy([...gone, ...mentioned], ({ id }) => id).filter(({ id }) => !heldIds.has(id));
+  const known = groupBy<ContainerName, string>([...held, ...unheld], ({ id }) => id);
   const named = ids.map((wanted) => {
+    const id = resolveId([...known.keys()], wanted);
     // Beside other installations, `list` shows an ID with its own.
-    const id = resolveId(known, wanted) ?? resolveId(known, wanted.replace(suffix, ''));
-    if (id !== undefined) return id;
-    throw new UsageError(`${writer.root} holds no session that matches ${JSON.stringify(wanted)}; nothing was removed`);
+    const [, start = '', suffix = ''] = id === undefined ? (/^(.*)(@.*)$/.exec(wanted) ?? []) : [];
+    const all = known.get(id ?? resolveId([...known.keys()], start) ?? '') ?? [];
+    const [name, other] = all.filter((each) => qualifiedId(each).endsWith(suffix));
+    if (name && !other) return name;
+    throw new UsageError(
+      other
+        ? `${JSON.stringify(wanted)} is ambiguous: it matches ${all.map(qualifiedId).join(', ')}; nothing was removed`
+        : `${writer.root} holds no session that matches ${JSON.stringify(wanted)}; nothing was removed`,
+    );
   });
-  return known.filter((id) => named.includes(id));
+  return [...known.values()].flat().filter((name) => named.includes(name));
 }
 
-function remove(ids: readonly string[], manifest: Manifest): void {
-  for (const id of ids) manifest.containers.delete(id);
+function noteForgotten(names: readonly ContainerName[], manifest: Manifest): void {
   const keys = new Set([...manifest.containers.values()].map(({ workDirKey }) => workDirKey));
   manifest.workspaces = manifest.workspaces.filter(
     (fact) => !('record' in fact) || Object.keys(fact.record).some((key) => keys.has(key)),
   );
-  manifest.unassigned = manifest.unassigned.filter((fact) => !ids.some((id) => id === subjectOf(fact)));
-  manifest.forgotten = [...new Set([...manifest.forgotten, ...ids.map(forgottenKey)])].sort();
+  manifest.unassigned = manifest.unassigned.filter((fact) => !names.some(({ id }) => id === subjectOf(fact)));
+  manifest.forgotten = [...new Set([...manifest.forgotten, ...names.map(forgottenKey)])].sort();
 }
 
 const countBlobs = (manifest: Manifest): number =>

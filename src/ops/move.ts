@@ -2,11 +2,11 @@
 import { readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
+import { makeDirInHome } from '../base/owner.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
-import { makeDirInHome } from '../kimi/home/owner.js';
 import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
 import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';

@@ -4,9 +4,9 @@ import { dirname, join, relative, sep } from 'node:path';
 import { FileError, isFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { makeWorkDir, OutputFile, syncToDisk } from '../base/output-file.js';
+import { copyOwnerAndMode, inheritOwner, makeDirInHome } from '../base/owner.js';
 import { entryAt, inside } from '../base/paths.js';
 import { REPLACED } from '../kimi/home/home-files.js';
-import { copyOwnerAndMode, inheritOwner, makeDirInHome } from '../kimi/home/owner.js';
 import { noteSize } from '../kimi/repair/late-lines.js';
 
 export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';

@@ -4,8 +4,9 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
-import { userFolder } from '../base/paths.js';
 import { isAbsolutePath } from '../base/recorded-path.js';
+import { parseToml, SINGLE_QUOTES } from '../base/toml.js';
+import { userFolder } from '../base/user-folder.js';
 import { parseMarker } from '../redact/marker.js';
 import { compileRule } from '../redact/rule.js';
 import { isPriceEntry, PRICE_ENTRY, type Prices } from './usage/prices.js';
@@ -21,14 +22,18 @@ export interface Settings {
   redact?: string[];
   /** `not_secret`: the markers of false hits. */
   notSecret?: string[];
+  /** Folders whose sessions are never exported. */
+  exclude?: string[];
   prices?: Prices;
   /** From a folder as a journal records it to that folder here. */
   map?: Record<string, string>;
   diagnostics: Diagnostic[];
 }
 
+export const settingsFile = (): string => join(userFolder('config'), 'config.toml');
+
 /** Throws `UsageError`, naming the line, for an unknown key or a bad value. */
-export async function readSettings(file = join(userFolder('config'), 'config.toml')): Promise<Settings> {
+export async function readSettings(file = settingsFile()): Promise<Settings> {
   let text: string;
   try {
     text = new TextDecoder().decode(readFileSync(file));
@@ -44,21 +49,7 @@ export async function readSettings(file = join(userFolder('config'), 'config.tom
   return settings;
 }
 
-const SINGLE_QUOTES = 'put text that has a backslash in single quotes';
-
-async function parseToml(file: string, text: string): Promise<JsonObject> {
-  const { parse, TomlError } = await import('smol-toml');
-  try {
-    return parse(text) as JsonObject;
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    // The rest of the message quotes the line, which may be a secret.
-    const [cause = ''] = error.message.split('\n', 1);
-    throw new UsageError(`${file}:${error.line}: ${cause}${cause.includes('escape') ? `; ${SINGLE_QUOTES}` : ''}`);
-  }
-}
-
-const KEYS = 'sources, archive, installation, redact, not_secret, [prices] and [map]';
+const KEYS = 'sources, archive, installation, redact, not_secret, exclude, [prices] and [map]';
 
 function interpret(toml: JsonObject, file: string, text: string): Settings {
   const refuse = (keys: string[], problem: string): never => {
@@ -94,13 +85,13 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
   };
   // In TOML, all that follows a table's heading belongs to that table.
   const refuseMisplaced = ([heading, key]: [string, string]): void => {
-    if (['sources', 'archive', 'installation', 'redact', 'not_secret'].includes(key))
+    if (['sources', 'archive', 'installation', 'redact', 'not_secret', 'exclude'].includes(key))
       refuse([heading, key], `is in the wrong place; move it above the line [${heading}]`);
   };
 
   const settings: Settings = { file, diagnostics: [] };
   for (const key of Object.keys(toml)) {
-    if (key === 'sources') settings.sources = list(key).map((value) => path([key], value));
+    if (key === 'sources' || key === 'exclude') settings[key] = list(key).map((value) => path([key], value));
     else if (key === 'archive') settings.archive = path([key], toml[key]);
     else if (key === 'installation') settings.installation = name([key], toml[key]);
     else if (key === 'redact') settings.redact = list(key).map(rule);

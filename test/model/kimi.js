@@ -9,17 +9,22 @@ import { markerOf } from '../support/secrets.js';
 export const API_KEY = ['ghp', 'Mx72kQv5Rb8Nw3Zc6Ht1Jd4Ls9Fg0Ye2Ua7P'].join('_');
 export const TICKET = 'ACME-20260301';
 export const passwordOf = (id) => `Quince7-${id}-Harbour`;
+/** It is used in every session, so that one gives it away for all. */
+export const SHARED = 'Medlar5-Quay-Shared';
+export const REVEALS_SHARED = `API_SECRET=${SHARED}`;
 export const REVEALS = 'DB_PASSWORD=';
 
 export const TEXTS = {
   plain: () => 'go on',
   bare: (id) => `log in with ${passwordOf(id)} please`,
   reveal: (id) => `\n${REVEALS}${passwordOf(id)}\n`,
+  sharedBare: () => `try ${SHARED} there`,
+  sharedReveal: () => `\n${REVEALS_SHARED}\n`,
   key: () => `use ${API_KEY}`,
   ticket: () => `see ${TICKET}`,
 };
 
-const isJson = (line) => {
+export const isJson = (line) => {
   try {
     return Boolean(JSON.parse(line));
   } catch {
@@ -37,7 +42,10 @@ export class Kimi {
   }
 
   home = (pick) => this.homes[pick % this.homes.length];
-  sessionsIn = (home) => readdirSync(join(home, 'sessions', KEY)).sort();
+  sessionsIn = (home) =>
+    readdirSync(join(home, 'sessions', KEY))
+      .filter((name) => !name.startsWith('.'))
+      .sort();
 
   /** Runs one of the methods below on the home and session that the numbers pick. */
   act({ action, home: homePick, session, ...rest }) {
@@ -48,7 +56,11 @@ export class Kimi {
   }
 
   start({ home: pick }) {
-    const [home, id] = [this.home(pick), `s${++this.#count}`];
+    this.startIn(this.home(pick));
+  }
+
+  startIn(home) {
+    const id = `s${++this.#count}`;
     write(wireOf(home, id), journal([metadata()]));
     this.append(home, id, { text: 'plain' });
   }
@@ -117,6 +129,18 @@ export class Kimi {
     if (this.homes.length === 3) return;
     this.homes.push(scratch('home'));
     cpSync(home, this.homes.at(-1), { recursive: true });
+  }
+
+  /** Whether a reader of the session lacks something: a line cannot be read, the state is gone, or a repair cut lines off. */
+  isDamaged(home, id) {
+    const journals = filesIn(dirOf(home, id))
+      .filter((path) => path.includes('wire.jsonl'))
+      .map((path) => join(dirOf(home, id), path));
+    const wasCut = (path) => linesOf(path).length > linesOf(path.slice(0, -'.bak'.length)).length;
+    return (
+      !existsSync(join(dirOf(home, id), 'state.json')) ||
+      journals.some((path) => (path.endsWith('.bak') ? wasCut(path) : !linesOf(path).every(isJson)))
+    );
   }
 
   /** All that a session's folder holds, but for what follows a journal's last line feed. */

@@ -4,11 +4,12 @@ import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import * as library from '../../dist/index.js';
 import { cacheText } from '../support/caches.js';
-import { allText, scratch, textOf, write } from '../support/files.js';
+import { allText, copyOf, digests, scratch, textOf, write } from '../support/files.js';
 import { expectValid } from '../support/home.js';
 import { stateWith } from '../support/secrets.js';
 import { during, killed, nthUse } from './interference.js';
-import { API_KEY, Kimi, passwordOf, REVEALS, TICKET } from './kimi.js';
+import { API_KEY, Kimi, passwordOf, REVEALS, REVEALS_SHARED, SHARED, TICKET } from './kimi.js';
+import { PowerCut } from './power-cut.js';
 
 const RULE = 'ACME-[0-9]{8}';
 const wordsIn = (text) => new Set(text.match(/w-s\d+-\d+-/g));
@@ -22,6 +23,22 @@ const orRefused = (promise) =>
     return { refused: error.message };
   });
 
+async function expectDamageTold(options, id) {
+  const ofSession = { ...options, sessions: [id] };
+  const answers = {
+    list: await library.listSessions(ofSession),
+    usage: await library.usageReport(ofSession),
+    search: await library.searchSessions({ ...ofSession, text: 'w-' }),
+    secrets: await library.findSecrets(ofSession),
+    show: await library.readTranscript({ ...options, ref: id }),
+  };
+  const isSilent = ({ diagnostics }) => diagnostics.every(({ severity }) => severity === 'notice');
+  expect(
+    Object.keys(answers).filter((name) => isSilent(answers[name])),
+    'damage in silence',
+  ).toEqual([]);
+}
+
 export class World {
   kimi = new Kimi();
   bundle = scratch('bundle');
@@ -33,6 +50,10 @@ export class World {
   /** False from a kill, or from an old manifest, until the next run that finishes. */
   #settled = true;
   #rolledBack = false;
+  /** It loses the notes by which leftovers are known, so those are set aside. */
+  #hasHadPowerCut = false;
+  /** Whether an export has met the line that gives the shared password away. */
+  #isSharedKnown = false;
   /** Passwords that the cache may hold, because a source was read in which nothing gave them away. */
   #unknownToCache = new Set();
 
@@ -65,7 +86,7 @@ export class World {
     const { sessions } = JSON.parse(this.#manifest);
     const entries = this.#entries.filter((entry) => (id ?? entry.id) === entry.id);
     const paths = [
-      ...sessions.filter(({ namespace }) => id === undefined || [id, JSON.stringify(['desk', id])].includes(namespace)),
+      ...sessions.filter(({ namespace }) => id === undefined || namespace === id || namespace.endsWith(`"${id}"]`)),
       ...entries.flatMap(({ superseded }) => superseded),
     ].map(({ path }) => path);
     const blobs = JSON.stringify(entries).match(/(?<=sha256:)[0-9a-f]{64}/g) ?? [];
@@ -74,7 +95,19 @@ export class World {
       .join('\n');
   }
 
-  async #run({ killAt, event, eventAt }, call) {
+  async #run({ powerCut, ...interference }, call) {
+    if (!powerCut || !this.#exists) return this.#runUntilKilled(interference, call);
+    const disk = new PowerCut(this.bundle);
+    const result = await disk.watch(() => this.#runUntilKilled(interference, call));
+    // What a finished run has removed may come back, but all that it has added must stay.
+    if (result) for (const word of wordsIn(this.#listedText())) this.#exported.add(word);
+    disk.strike();
+    this.#settled = false;
+    this.#hasHadPowerCut = true;
+    return undefined;
+  }
+
+  async #runUntilKilled({ killAt, event, eventAt }, call) {
     if (killAt === undefined)
       return event
         ? during(
@@ -86,10 +119,14 @@ export class World {
     const result = await killed(killAt, () => orRefused(call()));
     if (result) return result;
     this.#settled = false;
-    // A killed process's lock is known by its process ID, and this process lives on.
+    this.#clearLock();
+    return undefined;
+  }
+
+  /** A killed process's lock is known by its process ID, and this process lives on. */
+  #clearLock() {
     for (const name of existsSync(this.bundle) ? readdirSync(this.bundle) : [])
       if (name.startsWith('.lock-')) rmSync(join(this.bundle, name));
-    return undefined;
   }
 
   async export({ homes, session, cache, compress, withoutRules, ...interference }) {
@@ -104,12 +141,22 @@ export class World {
     const call = () =>
       library.exportBundle({ ...this.options, sources, output: this.bundle, sessions, cache, compress, redact });
     for (const id of sessions) this.#forgotten.delete(id);
+    const reveals = sources.some((home) =>
+      all.some((id) => this.kimi.committedText(home, id).includes(REVEALS_SHARED)),
+    );
 
     const report = await this.#run(interference, call);
     if (!report || report.refused) return;
     const codes = report.diagnostics.map(({ code }) => code);
-    expect(codes.filter((code) => /damaged|unwritable|unreadable|set-aside/.test(code))).toEqual([]);
+    expect(
+      codes.filter(
+        (code) => /damaged|unwritable|unreadable/.test(code) || (code === 'set-aside' && !this.#hasHadPowerCut),
+      ),
+    ).toEqual([]);
     await this.#finished();
+    this.#isSharedKnown ||= reveals && !interference.event;
+    if (this.#isSharedKnown && !this.options.verbatim)
+      expect(allText(this.bundle), 'a password of another session').not.toContain(SHARED);
     if (codes.includes('redaction-rule-missing')) return;
     // What Kimi removed or moved in the middle of the run need not have been seen.
     const moved = ['repair', 'delete', 'plan'].includes(interference.event?.action);
@@ -132,7 +179,7 @@ export class World {
   async #expectNoDifference(sources, sessions, codes) {
     if (codes.includes('older-copy')) return;
     const { lanes = [], files = [] } = await orRefused(
-      library.verifyBundle({ bundle: this.bundle, sources, sessions }),
+      library.verifyBundle({ bundle: this.bundle, sources, sessions, installation: this.options.installation }),
     );
     expect([...lanes, ...files].filter(({ status }) => status === 'differs')).toEqual([]);
   }
@@ -168,6 +215,76 @@ export class World {
       if (name.startsWith('.kimi-asr-restore-')) rmSync(join(output, name), { recursive: true });
   }
 
+  async prune({ home: pick, killAt, writeAt }) {
+    if (!this.#exists || !this.#settled) return;
+    const home = this.kimi.home(pick);
+    const inHome = () =>
+      wordsIn(
+        this.kimi
+          .sessionsIn(home)
+          .map((id) => this.kimi.committedText(home, id))
+          .join(),
+      );
+    const before = inHome();
+    const options = {
+      bundle: this.bundle,
+      sources: [home],
+      installation: this.options.installation,
+      olderThan: '2999-01-01',
+    };
+    const call = () => library.pruneSessions({ ...options, yes: true, acceptRedacted: true });
+    const kimiWrites = () => {
+      this.kimi.act({ action: 'append', home: pick, session: 0, text: 'plain' });
+      for (const word of inHome()) before.add(word);
+    };
+    if (killAt === undefined) await during(nthUse(writeAt ?? Infinity), kimiWrites, call);
+    else if (!(await killed(killAt, call))) this.#clearLock();
+    // The next run, which has nothing to delete, puts back what this one had only moved.
+    await library.pruneSessions({ ...options, olderThan: '1970-01-01', yes: true });
+    expect(
+      lacking(before, new Set([...inHome(), ...wordsIn(this.#listedText())])),
+      'pruned, and not in the bundle',
+    ).toEqual([]);
+  }
+
+  /** Another machine adds a session to its clone, this one exports, and the two are merged as Git merges binary files. */
+  async merge({ home, kept, forget }) {
+    if (!this.#exists || !this.#settled) return;
+    const [base, theirs, theirHome] = [digests(this.bundle), copyOf(this.bundle), scratch('home')];
+    this.kimi.startIn(theirHome);
+    const installation = this.options.installation && 'laptop';
+    const held = wordsIn(allText(theirs));
+    await library.exportBundle({
+      ...this.options,
+      installation,
+      sources: [theirHome],
+      output: theirs,
+      redact: this.#rules,
+    });
+    await (forget === undefined ? this.export({ homes: [home] }) : this.forget({ session: forget }));
+    const [ours, changed] = [digests(this.bundle), digests(theirs)];
+    const [ourManifest, theirManifest] = [this.#manifest, readFileSync(join(theirs, 'bundle.json'), 'utf8')];
+    for (const path of Object.keys({ ...base, ...changed }).filter(
+      (each) => changed[each] !== base[each] && ours[each] === base[each],
+    )) {
+      if (changed[path] === undefined) rmSync(join(this.bundle, path));
+      else write(join(this.bundle, path), readFileSync(join(theirs, path)));
+    }
+    const both = `<<<<<<<\n${ourManifest}=======\n${theirManifest}>>>>>>>\n`;
+    write(join(this.bundle, 'bundle.json'), { ours: ourManifest, theirs: theirManifest, both }[kept]);
+    for (const word of lacking(wordsIn(allText(theirHome)), held)) this.#exported.add(word);
+    const { sessions, diagnostics } = await library.listSessions({ from: [this.bundle] });
+    expect(sessions.map(({ id }) => id)).toContain(this.kimi.sessionsIn(theirHome)[0]);
+    if (kept !== 'theirs')
+      expect(
+        diagnostics.map(({ code }) => code),
+        'a merge in silence',
+      ).toContain('bundle-damaged');
+    for (const dir of [theirs, theirHome]) rmSync(dirname(dir), { recursive: true });
+    [this.#settled, this.#rolledBack] = [false, true];
+    await this.export({ homes: [home] });
+  }
+
   addRule() {
     if (!this.options.verbatim) this.#rules = [RULE];
   }
@@ -191,9 +308,15 @@ export class World {
         (await library.searchSessions({ ...options, sessions: [id], text: 'w-' })).hits,
         [...(await library.renderTranscript(await library.readTranscript({ ...options, ref: id })))],
       ]);
+      if (pick !== undefined && this.kimi.isDamaged(from[0], id)) await expectDamageTold(options, id);
       const source = pick === undefined ? this.#listedText(id) : this.kimi.committedText(from[0], id);
       const isKnown = source.includes(REVEALS + passwordOf(id)) || (pick === undefined && source.includes(REVEALS));
-      const secrets = [API_KEY, ...(isKnown ? [passwordOf(id)] : []), ...(this.#rules.length > 0 ? [TICKET] : [])];
+      const secrets = [
+        API_KEY,
+        ...(this.#isSharedKnown ? [SHARED] : []),
+        ...(isKnown ? [passwordOf(id)] : []),
+        ...(this.#rules.length > 0 ? [TICKET] : []),
+      ];
       expect(
         secrets.filter((secret) => shown.includes(secret)),
         'shown',
@@ -205,6 +328,9 @@ export class World {
   async #finished() {
     [this.#settled, this.#rolledBack] = [true, false];
     await expectValid(this.bundle);
+    // The person deletes what was set aside, and must lose nothing by that.
+    for (const name of this.#hasHadPowerCut ? readdirSync(this.bundle) : [])
+      if (name.startsWith('unlisted-')) rmSync(join(this.bundle, name), { recursive: true });
     expect(readdirSync(this.bundle).filter((name) => /^(?:unlisted-|\.staging|\.lock)/.test(name))).toEqual([]);
     expect(lacking(wordsIn(allText(this.bundle)), wordsIn(this.#listedText())), 'left behind').toEqual([]);
     for (const { id } of this.#entries) expect([...this.#forgotten]).not.toContain(id);

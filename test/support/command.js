@@ -17,14 +17,9 @@ export function run(args, { env, via = [], node = [], ...options } = {}) {
     ...options,
   });
   expect(stderr, 'a stack trace').not.toMatch(/^\s+at .*:\d+:\d+\)?$/m);
-  return {
-    status: status ?? signal,
-    stdout,
-    stderr,
-    get json() {
-      return JSON.parse(stdout);
-    },
-  };
+  const result = { status: status ?? signal, stdout, stderr };
+  // A failed comparison must not parse what is no JSON.
+  return Object.defineProperty(result, 'json', { get: () => JSON.parse(stdout) });
 }
 
 export function start(args, { env, node = [] } = {}) {

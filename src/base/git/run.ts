@@ -1,4 +1,4 @@
-// The one place that starts a program. Git gets no shell and no network, and runs nothing that a repository names.
+// Runs Git, which gets no shell and no network, and runs nothing that a repository names.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { PARTS } from '../../archive/parts.js';
 import { BUNDLE_MANIFEST } from '../../asr/model.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { InputFile, readWhole, withoutBom } from '../../base/input-file.js';
@@ -7,7 +8,7 @@ import { PRODUCER } from '../../base/version.js';
 import type { Visited } from '../../kimi/home/sources.js';
 
 export const isBundleFolder = ({ isNamed, has }: Visited): boolean =>
-  has !== undefined && has(BUNDLE_MANIFEST) && (isNamed || has('sessions'));
+  has !== undefined && (has(PARTS) || (has(BUNDLE_MANIFEST) && (isNamed || has('sessions'))));
 
 /** One whose manifest cannot be read is taken for ours, so that our reader says what is wrong with it. */
 export function isOurBundle(visited: Visited): boolean {

@@ -23,7 +23,7 @@ export interface Copies {
 /** Gives the facts that are kept about a bundle's files, and about the journals behind them. */
 export type FactsOf = (copy: BundleCopy) => FileFacts;
 
-const storeOf = ({ bundle, container }: BundleCopy): Store => new Store(bundle.rootOf(container.id));
+const storeOf = ({ bundle, container }: BundleCopy): Store => new Store(bundle.rootOf(container));
 const linesOf = (copy: BundleCopy, stream: StoredStream): Iterable<SourceLine> =>
   nativeLines(storeOf(copy), stream, copy.options.profile);
 const journalOf = ({ dir }: Container, agentId: string): string => join(dir, journalPath(agentId));
@@ -73,7 +73,7 @@ function areRelated(one: Copies, other: Copies, factsOf: FactsOf): boolean {
 
 /** One ID under two installations is two sessions, unless the lines of one extend the other's. */
 export function sessionsAmong({ live, stored, installation: own }: Copies, factsOf: FactsOf): Copies[] {
-  const byName = groupBy(stored, ({ options }) => options.installation ?? own);
+  const byName = groupBy(stored, ({ container }) => container.installation ?? own);
   const sessions: Copies[] = [];
   for (const installation of new Set([...byName.keys(), ...(live ? [own] : [])])) {
     const group = {

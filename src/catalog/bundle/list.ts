@@ -8,11 +8,18 @@ import { groupBy, upsert } from '../../base/collections.js';
 import { fromError, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { backupPath, type Container } from '../../kimi/home/container.js';
 import { homeCopy, homeSource } from '../home/list.js';
-import { referable, type Candidate, type Listings, type ListContext, type SessionSource } from '../reader.js';
+import type { Candidate, ListContext, Listings, SessionSource } from '../reader.js';
 import type { Listing } from '../selection.js';
 import { earlierVersions } from '../superseded.js';
 import { chooseBundleCopy, sessionsAmong, streamsBeyond, type Copies, type FactsOf } from './copies.js';
-import { asSelectable, repairedIn, storedSource, type BundleCopy, type StoredCopy } from './stored-copy.js';
+import {
+  asSelectable,
+  qualifiedId,
+  repairedIn,
+  storedSource,
+  type BundleCopy,
+  type StoredCopy,
+} from './stored-copy.js';
 
 export function listBundles(found: Listings, context: ListContext): void {
   const { sessions } = found;
@@ -22,7 +29,10 @@ export function listBundles(found: Listings, context: ListContext): void {
   const factsOf: FactsOf = ({ bundle }) =>
     upsert(facts, bundle, () => new FileFacts(bundle.root, options.cache !== false));
   context.onClose(() => {
-    for (const [{ manifest }, each] of facts) each.save((key) => manifest.containers.has(key.split('/')[0] ?? ''));
+    for (const [{ manifest }, each] of facts) {
+      const ids = new Set(Array.from(manifest.containers.values(), ({ id }) => id));
+      each.save((key) => ids.has(key.split('/')[0] ?? ''));
+    }
   });
 
   const inBundles = context.paths.flatMap((root) => copiesIn(root, context, found));
@@ -37,7 +47,7 @@ export function listBundles(found: Listings, context: ListContext): void {
       };
       sessions.set(id, { nativeId, choose });
     };
-    const names = new Set(stored.map((copy) => copy.options.installation ?? homeInstallation));
+    const names = new Set(stored.map((copy) => copy.container.installation ?? homeInstallation));
     if (inHomes) names.add(homeInstallation);
     names.delete(undefined);
     if (names.size <= 1) {
@@ -47,7 +57,10 @@ export function listBundles(found: Listings, context: ListContext): void {
     const distinct = sessionsAmong(all(), factsOf);
     sessions.delete(nativeId);
     for (const among of distinct)
-      add(distinct.length === 1 ? nativeId : `${nativeId}@${referable(among.installation ?? '')}`, () => among);
+      add(
+        distinct.length === 1 ? nativeId : qualifiedId({ id: nativeId, installation: among.installation }),
+        () => among,
+      );
   }
 }
 
@@ -77,7 +90,7 @@ function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics:
     ...asSelectable(container),
     source: { ...storedSource(bundle.root, copy), id },
     check() {
-      const source = storedSource(bundle.root, copy, bundle.rootOf(container.id));
+      const source = storedSource(bundle.root, copy, bundle.rootOf(container));
       // A session that was copied aside was checked on the way.
       const damage = source.dir === bundle.root ? damageTo(copy, factsOf(copy)) : [];
       diagnostics.push(...damage);
@@ -88,9 +101,9 @@ function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics:
 
 /** The errors for a copy's streams that fail their digest. */
 const damageTo = ({ bundle: { root }, container }: BundleCopy, facts: FileFacts): Diagnostic[] =>
-  container.streams.flatMap(({ agentId, path, sha256 }) => {
+  container.streams.flatMap(({ path, sha256 }) => {
     let damage: Error | undefined;
-    facts.answer(`${container.id}/${agentId}/intact`, join(root, path), sha256, () => {
+    facts.answer(`${container.id}/${path}`, join(root, path), sha256, () => {
       damage = new Store(root).damageTo(path, sha256);
       return damage ? undefined : true;
     });

@@ -7,9 +7,9 @@ import { readStream } from '../../asr/stream.js';
 import { InputFile } from '../../base/input-file.js';
 import { LIMITS } from '../../base/limits.js';
 import { journalPath } from '../../kimi/home/container.js';
+import { isArchivedFile } from '../../kimi/home/file-listing.js';
 import { STATE_FILE } from '../../kimi/home/state-file.js';
 import { KIMI_GRAMMAR } from '../../kimi/redaction/redactor.js';
-import { isHistoryFile } from '../../kimi/side-files.js';
 import { inFile, inJournalLine, inJson, inText } from '../marked-text.js';
 import type { Reader, SessionFile, SessionSource } from '../reader.js';
 import { openStored } from './lanes.js';
@@ -64,7 +64,7 @@ function filesOfStored({ dir, place: { container, options } }: SessionSource<Sto
     };
   };
   // A verbatim bundle has logs and raw journals too.
-  const counts = ({ path }: StoredFile): boolean => isHistoryFile(path) || path === container.state?.path;
+  const counts = ({ path }: StoredFile): boolean => isArchivedFile(path);
   return [
     ...container.streams.map((stream) => ofStream(stream, false)),
     ...container.superseded.map((stream) => ofStream(stream, true)),

@@ -4,12 +4,13 @@ import {
   isBeforeKeys,
   streamsOf,
   type BundleOptions,
-  type Manifest,
+  type ContainerName,
   type StoredContainer,
 } from '../../archive/manifest.js';
 import type { Snapshot } from '../../archive/snapshot.js';
 import { KIMI } from '../../asr/model.js';
-import type { SessionSource } from '../reader.js';
+import { groupBy } from '../../base/collections.js';
+import { referable, type SessionSource } from '../reader.js';
 import type { Selectable, Selection } from '../selection.js';
 
 export interface BundleCopy {
@@ -34,7 +35,7 @@ export function storedSource(
     id,
     nativeId: id,
     agentName: KIMI,
-    installation: options.installation,
+    installation: container.installation,
     lanes: streams.map(({ agentId, size, path }) => ({ agentId, size, path: join(dir, path) })),
     condition: { superseded: superseded.length, repaired: repairedIn(container), damagedStreams: 0 },
     format: 'bundle',
@@ -42,7 +43,7 @@ export function storedSource(
     dir,
     origin: bundle,
     // An earlier version of the session is another copy.
-    key: `${id}/${streams.flatMap(({ path }) => (path.startsWith('superseded/') ? path : [])).join()}`,
+    key: `${id}/${container.installation ?? ''}/${streams.flatMap(({ path }) => (path.startsWith('superseded/') ? path : [])).join()}`,
     context: [...streamsOf(container).map(({ sha256 }) => sha256), container.files.length].join(),
     // An entry of layout 1 does not list its markers, nor may one that was pieced together.
     redacted: {
@@ -62,10 +63,15 @@ export const asSelectable = (container: StoredContainer): Selectable => ({
   lastWritten: () => container.lastWritten,
 });
 
-/** The selected sessions of one bundle, in the order of their IDs. */
-export function selectStored({ containers }: Manifest, selection: Selection): StoredContainer[] {
-  const listings = [...containers].map(
-    ([id, container]) => [id, { nativeId: id, choose: () => ({ container, ...asSelectable(container) }) }] as const,
+/** The selected containers, in the order of their IDs. An ID that several installations have is given with each one's name. */
+export function selectStored(containers: Iterable<StoredContainer>, selection: Selection): StoredContainer[] {
+  const listings = [...groupBy(containers, ({ id }) => id).values()].flatMap((same) =>
+    same.map((container) => {
+      const listing = { nativeId: container.id, choose: () => ({ container, ...asSelectable(container) }) };
+      return [same.length > 1 ? qualifiedId(container) : container.id, listing] as const;
+    }),
   );
   return selection.pick(new Map(listings)).map(({ container }) => container);
 }
+
+export const qualifiedId = ({ id, installation = '' }: ContainerName): string => `${id}@${referable(installation)}`;

@@ -1,9 +1,10 @@
 // The sessions of Kimi's homes and zips.
-import { dirname, sep } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { KIMI } from '../../asr/model.js';
+import { stampOf } from '../../base/cache.js';
 import { groupBy } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
-import { repairedLanes } from '../../kimi/home/backup.js';
+import { divergedCopies, repairedLanes } from '../../kimi/home/backup.js';
 import { describe, homeOf, JOURNAL, lastWritten, type Container } from '../../kimi/home/container.js';
 import { extendsCopy } from '../../kimi/home/copies.js';
 import { chooseCopy } from '../choose-copy.js';
@@ -19,13 +20,14 @@ export function homeSource(container: Container): SessionSource<Container> {
     nativeId: id,
     agentName: KIMI,
     lanes: lanes.map(({ agentId, size }) => ({ agentId, size, path: [dir, 'agents', agentId, JOURNAL].join(sep) })),
-    condition: { superseded: 0, repaired: repairedLanes(container), damagedStreams: 0 },
+    condition: { superseded: divergedCopies(container).length, repaired: repairedLanes(container), damagedStreams: 0 },
     format: 'home',
     place: container,
     dir,
     zip,
     origin,
-    key: `${id}/${placed.slice(origin.length)}`,
+    // The folder's name has the project's, which a rule may cover.
+    key: `${id}/${stampOf([], { context: placed.slice(origin.length) })}`,
     context: indexRows.join() + exportManifest,
   };
 }
@@ -63,6 +65,9 @@ function chooseAmong(copies: readonly SessionSource<Container>[], diagnostics: D
     if (isConflict) diagnostics.push(diagnostic('conflicting-copies', left.zip ?? left.dir, message));
     return used;
   });
+  const message = "is a sync tool's copy of a journal, with lines that are in no total; export keeps it as superseded";
+  for (const { path } of divergedCopies(chosen.place))
+    diagnostics.push(diagnostic('conflict-copy', join(chosen.zip ?? chosen.dir, path), message));
   const otherCopies = copies.flatMap((copy) => (copy === chosen ? [] : copy.place));
   return otherCopies.length > 0 ? { ...chosen, place: { ...chosen.place, otherCopies } } : chosen;
 }

@@ -5,6 +5,7 @@ import { journalPath, type Container } from '../../kimi/home/container.js';
 import { PROMPT_HISTORY, REPLACED } from '../../kimi/home/home-files.js';
 import { findState, STATE_FILE } from '../../kimi/home/state-file.js';
 import { KIMI_GRAMMAR } from '../../kimi/redaction/redactor.js';
+import { agentOfJournal } from '../../kimi/side-files.js';
 import { inputsOf } from '../inventory.js';
 import { filesBelow } from '../loose-files.js';
 import { inFile, inJournal } from '../marked-text.js';
@@ -34,7 +35,7 @@ export const homeReader: Reader<Container> = {
 
 /** A file as Kimi wrote it. `path` says what kind of file it is. */
 export function nativeFile(path: string, file: string): SessionFile {
-  const agentId = /^agents\/([^/]+)\/wire\.jsonl(?:\.bak)?$/.exec(path)?.[1];
+  const agentId = agentOfJournal(path);
   const superseded = agentId !== undefined && path !== journalPath(agentId);
   return {
     path: agentId === undefined ? path : journalPath(agentId),

@@ -6,6 +6,7 @@ import { sum, upsert } from '../../base/collections.js';
 import type { Diagnostic } from '../../base/diagnostics.js';
 import { contains } from '../../base/paths.js';
 import { runAll, type RunOptions } from '../../base/pool.js';
+import { redactedPath } from '../../kimi/redaction/files.js';
 import { ruleIdsOf, versionOf, type Known } from '../../redact/known.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
 import { briefListing, type BriefListing } from '../../session/listing.js';
@@ -29,6 +30,7 @@ interface Entry {
   row?: Row;
   details?: Details;
   isChanged?: boolean;
+  hasHiddenName?: boolean;
   unscanned?: Diagnostic[];
   unread?: Diagnostic[];
 }
@@ -72,13 +74,17 @@ export class Rows {
   /** Takes the known values out of the text of each row that has been looked at, or only of those just made. */
   clean(known: Known, { onlyNew = false } = {}): void {
     const version = versionOf(known);
-    if (version === versionOf(this.rules) && Object.keys(known.markersIn ?? {}).length === 0) return;
+
     for (const { entries } of this.#origins.values())
       for (const entry of entries.values()) {
         const { row, source } = entry;
         if (!row || row.cleanedOf === version || (onlyNew && !entry.isChanged)) continue;
         [row.cleanedOf, entry.isChanged] = [version, true];
         const redactor = redactorFor(source, known);
+        // A row names the files that it rests on, so there can be none while a name has to be hidden.
+        const names = source.format === 'home' ? row.watched.map((path) => path.replaceAll(sep, '/')) : [];
+        if (names.some((path) => redactedPath(path, redactor) !== path)) entry.hasHiddenName = true;
+        if (!redactor.knowsValues) continue;
         const { lanes } = this.#detailsOf(entry);
         const texts = lanes.map(({ summary }) => Buffer.from(JSON.stringify({ ...summary, requests: undefined })));
         if (!redactor.mayChange(texts)) continue;
@@ -103,8 +109,8 @@ export class Rows {
         if (!entry.isChanged || !this.#isCached(entry.source)) continue;
         // A row that rests on a file that could not be read is made again, so that each run says so.
         const isWhole = entry.row?.stamp !== undefined && !entry.unscanned?.length && !entry.unread?.length;
-        rows.set(key, isWhole ? entry.row : undefined);
-        details.set(key, entry.details);
+        rows.set(key, isWhole && !entry.hasHiddenName ? entry.row : undefined);
+        details.set(key, entry.hasHiddenName ? undefined : entry.details);
         entry.isChanged = false;
       }
       const isWhole = roots.some((root) => contains(root, origin));

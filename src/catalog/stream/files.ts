@@ -1,7 +1,7 @@
 // The stream files under what was named, each with its header.
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseManifest } from '../../archive/manifest-file.js';
+import { parseManifest, readManifestBytes } from '../../archive/manifest-file.js';
 import { Store } from '../../archive/store.js';
 import { utcOf } from '../../asr/any-stream.js';
 import { checkedLines, readHeader } from '../../asr/checked-lines.js';
@@ -45,7 +45,7 @@ export function streamFilesAt(paths: readonly string[], diagnostics: Diagnostic[
     return [{ path, size: file.size, header, reference: referenceTo(header), listed }];
   };
   const inBundle = (root: string): StreamFile[] => {
-    const { sessions, faults } = parseManifest(root);
+    const { sessions, faults } = parseManifest(readManifestBytes(root));
     const [fault] = faults;
     if (!fault)
       return sessions.flatMap(({ path, digest }) =>

@@ -1,7 +1,7 @@
 import { appendFileSync, closeSync, constants, fsyncSync, openSync } from 'node:fs';
 import { InputFile, LF } from '../../base/input-file.js';
+import { inheritOwner } from '../../base/owner.js';
 import { entryAt } from '../../base/paths.js';
-import { inheritOwner } from './owner.js';
 
 /** Adds lines in one write, as Kimi does. Replacing the file could lose a line that Kimi adds meanwhile. */
 export function appendLines(path: string, lines: readonly (Buffer | string)[]): void {

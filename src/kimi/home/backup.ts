@@ -1,6 +1,7 @@
 // When Kimi meets a bad line, it drops that line and all after it, and saves the journal as it was in `wire.jsonl.bak`.
 import { join } from 'node:path';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import { agentOfJournal } from '../side-files.js';
 import { backupPath, type Container } from './container.js';
 import { journalHolds } from './copies.js';
 
@@ -14,3 +15,9 @@ export const repairWarning = (backup: string, isArchived: boolean): Diagnostic =
     backup,
     `holds lines that Kimi's repair cut from the journal, and that are in no total; ${isArchived ? 'the bundle keeps' : 'export keeps'} them as a version that --superseded 1 reads`,
   );
+
+/** The conflict copies that have whole lines which their journal lacks. */
+export const divergedCopies = (container: Container): { agentId: string; path: string }[] =>
+  container.conflictCopies
+    .map((path) => ({ agentId: agentOfJournal(path) ?? '', path }))
+    .filter(({ agentId, path }) => !journalHolds(container, agentId, join(container.dir, path)));

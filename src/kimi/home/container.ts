@@ -1,4 +1,5 @@
 // A container: one session's folder.
+import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { diagnostic, errorCode, fromError, isFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile, readWhole, sha256, withoutBom } from '../../base/input-file.js';
@@ -7,6 +8,7 @@ import { KiB } from '../../base/limits.js';
 import { entryAt, listDir } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
+import { agentOfJournal } from '../side-files.js';
 import { stateCwd, stateUpdatedAt } from '../state.js';
 import { findState, readState } from './state-file.js';
 
@@ -25,6 +27,8 @@ export interface Container {
   lanes: { agentId: string; size: number }[];
   /** The agents that have a `wire.jsonl.bak`. */
   backups: string[];
+  /** The paths of further versions of its journals, which a sync tool leaves when two machines have written. */
+  conflictCopies: string[];
   /** On the copy that counts: the others that were met. */
   otherCopies?: Container[];
   /** Its rows of `session_index.jsonl`. */
@@ -46,10 +50,10 @@ export function containerAt(
   diagnostics: Diagnostic[],
   placed = homeOf(dir) !== undefined,
 ): Container | undefined {
-  const { lanes, backups } = findLanes(dir, diagnostics);
+  const { lanes, backups, conflictCopies } = findLanes(dir, diagnostics);
   if (lanes.length === 0 && !(placed && findState(dir) && !isPythonSession(dir))) return undefined;
   const key = basename(dirname(dir));
-  const container: Container = { id: basename(dir), dir, lanes, backups, indexRows: [] };
+  const container: Container = { id: basename(dir), dir, lanes, backups, conflictCopies, indexRows: [] };
   if (placed || /^wd_.*_[0-9a-f]{12}$/.test(key)) return { ...container, workDirKey: key };
 
   // Anywhere else the folder may have been renamed, so a recorded ID comes first.
@@ -60,9 +64,9 @@ export function containerAt(
 
 export const isPythonSession = (dir: string): boolean => entryAt(join(dir, 'context.jsonl')) !== undefined;
 
-function findLanes(dir: string, diagnostics: Diagnostic[]): Pick<Container, 'lanes' | 'backups'> {
+function findLanes(dir: string, diagnostics: Diagnostic[]): Pick<Container, 'lanes' | 'backups' | 'conflictCopies'> {
   const agents = join(dir, 'agents');
-  const found: Pick<Container, 'lanes' | 'backups'> = { lanes: [], backups: [] };
+  const found: Pick<Container, 'lanes' | 'backups' | 'conflictCopies'> = { lanes: [], backups: [], conflictCopies: [] };
   for (const entry of entryAt(agents)?.isDirectory() ? listDir(agents) : []) {
     const path = join(agents, entry.name, JOURNAL);
     if (entry.isSymbolicLink()) diagnostics.push(notFollowed(dirname(path)));
@@ -70,7 +74,11 @@ function findLanes(dir: string, diagnostics: Diagnostic[]): Pick<Container, 'lan
     try {
       const journal = entryAt(path);
       if (journal) found.lanes.push({ agentId: entry.name, size: journal.size });
-      if (entryAt(`${path}.bak`)) found.backups.push(entry.name);
+      for (const name of readdirSync(dirname(path)).sort()) {
+        const other = `agents/${entry.name}/${name}`;
+        if (other === backupPath(entry.name)) found.backups.push(entry.name);
+        else if (name !== JOURNAL && agentOfJournal(other) !== undefined) found.conflictCopies.push(other);
+      }
     } catch (error) {
       diagnostics.push(fromError('unreadable', path, error));
     }

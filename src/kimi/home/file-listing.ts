@@ -4,7 +4,7 @@ import { errorCode, fromError, type Diagnostic } from '../../base/diagnostics.js
 import { readWhole } from '../../base/input-file.js';
 import { LIMITS } from '../../base/limits.js';
 import { inside, listDir } from '../../base/paths.js';
-import { fileSetOf, isHistoryFile, type FileSet } from '../side-files.js';
+import { agentOfJournal, fileSetOf, isHistoryFile, isLogOrCache, type FileSet } from '../side-files.js';
 import { notFollowed } from './container.js';
 
 export const filesOnDisk = (dir: string): FileSet =>
@@ -13,8 +13,10 @@ export const filesOnDisk = (dir: string): FileSet =>
     (path) => readWhole(inside(dir, path), LIMITS.mediaBytes),
   );
 
-export const mayHoldHistory = (folder: string): boolean =>
-  /^agents(?:\/[^/]+)?$/.test(folder) || isHistoryFile(`${folder}/`);
+const mayHoldHistory = (folder: string): boolean => /^agents(?:\/[^/]+)?$/.test(folder) || isHistoryFile(`${folder}/`);
+
+/** The files that a redacted bundle keeps as they are, which the state is among. Versions of journals become streams. */
+export const isArchivedFile = (path: string): boolean => !isLogOrCache(path) && agentOfJournal(path) === undefined;
 
 /** The regular files that are `wanted`, in the folders that are worth a look. Links are reported, and not followed. */
 export function sideFilesIn(

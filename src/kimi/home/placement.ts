@@ -2,10 +2,10 @@
 import { closeSync, openSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { asObject, isObject, type JsonObject } from '../../base/json.js';
+import { inheritOwner, makeDirInHome } from '../../base/owner.js';
 import { entryAt, inside, realPath } from '../../base/paths.js';
 import { workDirKeyOf } from './container.js';
 import { defaultHome } from './home-files.js';
-import { inheritOwner, makeDirInHome } from './owner.js';
 
 /** Where Kimi looks for a project's session, relative to the home. */
 export const folderFor = (cwd: string, id: string): string => `sessions/${workDirKeyOf(cwd)}/${id}`;

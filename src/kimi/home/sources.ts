@@ -8,6 +8,7 @@ import {
   errorCode,
   fromError,
   isFileFault,
+  unlessFileFault,
   UsageError,
   type Diagnostic,
 } from '../../base/diagnostics.js';
@@ -17,6 +18,10 @@ import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, ty
 import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { findSplits, joinInto, type Split } from './split.js';
 import { unzip } from './zip.js';
+
+const NOT_SEARCHED = /^(?:\.git|node_modules|\.index-.*|\.kimi-asr-.*|__MACOSX)$/;
+
+const isLinkToFolder = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) === true;
 
 const PYTHON_CLI =
   'belongs to the Python kimi-cli, whose wire.jsonl is a different format; `kimi migrate` imports such sessions into Kimi Code';
@@ -146,7 +151,14 @@ export class Sources implements Disposable {
       else {
         for (const entry of entries) {
           const path = join(dir, entry.name);
-          if (entry.isDirectory() && !/^(?:\.git|node_modules|\.index-.*|__MACOSX)$/.test(entry.name))
+          // Kimi follows a link in the place of a project's folder, as to another disk.
+          const isLinkedProject =
+            home !== undefined &&
+            level === 0 &&
+            entry.name.startsWith('wd_') &&
+            entry.isSymbolicLink() &&
+            isLinkToFolder(path);
+          if ((entry.isDirectory() || isLinkedProject) && !NOT_SEARCHED.test(entry.name))
             this.#visit(path, home, level + 1);
           else if (entry.isSymbolicLink() && (home !== undefined || /\.jsonl(?:\.gz)?$/.test(entry.name)))
             this.diagnostics.push(notFollowed(path));
@@ -219,8 +231,8 @@ export class Sources implements Disposable {
     this.#unpacked.push(dir);
     try {
       joinInto(dir, { first, later });
-      const { lanes, backups } = containerAt(dir, [], true) ?? first;
-      const whole = { ...first, dir, lanes, backups, zip: first.dir, parts: [first, ...later] };
+      const { lanes, backups, conflictCopies } = containerAt(dir, [], true) ?? first;
+      const whole = { ...first, dir, lanes, backups, conflictCopies, zip: first.dir, parts: [first, ...later] };
       this.containers[this.containers.indexOf(first)] = whole;
       for (const part of later) {
         this.containers.splice(this.containers.indexOf(part), 1);

@@ -6,7 +6,7 @@ import { MARKER_LENGTH, MARKER_START } from '../../redact/marker.js';
 import { possibleMarkers } from '../../redact/marking.js';
 import type { Redactor } from '../../redact/redactor.js';
 import { mediaTypeOf } from '../map/media.js';
-import { isMediaFile } from '../side-files.js';
+import { isHistoryFile, isMediaFile } from '../side-files.js';
 import { isRedactionOf } from './redaction-of.js';
 
 const WHOLE_JSON_BYTES = 32 * MiB;
@@ -28,11 +28,14 @@ export function isUntouched(path: string, file: InputFile): boolean {
   return head.includes(0) && !isUtf8(head.subarray(0, head.findLastIndex((byte) => byte < 0x80) + 1));
 }
 
-const ATTACHMENTS = 'attachments/';
-
-/** An attachment keeps the name that a person gave it. Kimi names all other files. */
-export const redactedPath = (path: string, redactor: Redactor | undefined): string =>
-  redactor && path.startsWith(ATTACHMENTS) ? ATTACHMENTS + redactor.text(path.slice(ATTACHMENTS.length)) : path;
+/** An attachment keeps the name that a person gave it, and so may a file that Kimi does not know. */
+export function redactedPath(path: string, redactor: Redactor | undefined): string {
+  const isNamedByKimi =
+    (isHistoryFile(path) && !path.startsWith('attachments/')) ||
+    /^(?:(?:session-meta\/)?state\.json|agents(?:\/[^/]+(?:\/wire\.jsonl)?)?)?$/.test(path);
+  const folder = /^(?:attachments\/|agents\/[^/]+\/)?/.exec(path)?.[0] ?? '';
+  return redactor && !isNamedByKimi ? folder + redactor.text(path.slice(folder.length)) : path;
+}
 
 /** The one among a container's real files that a bundle's path stands for. */
 export function realPathOf(path: string, realPaths: () => readonly string[]): string {

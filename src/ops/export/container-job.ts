@@ -7,6 +7,7 @@ import { diagnostic, fromError, isWriteFailure, type Diagnostic } from '../../ba
 import { isNewerVersion } from '../../base/version.js';
 import { currentFingerprint } from '../../catalog/inventory.js';
 import { relabel, type Container } from '../../kimi/home/container.js';
+import { isReplacedCopy } from '../../kimi/home/copies.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { knowing, type Known } from '../../redact/known.js';
@@ -24,8 +25,8 @@ import type { Target } from './stream-sink.js';
 export interface ContainerTask {
   root: string;
   options: BundleOptions;
-  known: Known;
-  /** The bundle was redacted with a rule that this run lacks, so nothing new may enter it. */
+  installation?: string;
+  known: Known; /** The bundle was redacted with a rule that this run lacks, so nothing new may enter it. */
   lacksRule: boolean;
   /** Whether checkpoints may be read and written. */
   useCache: boolean;
@@ -120,7 +121,7 @@ function update(task: ContainerTask, target: Target): Update {
 /** Only the chosen copy can become current. With `mayReuse`, what the bundle has was made just as it would be now. */
 function takeCopies(
   copies: readonly Container[],
-  { container: chosen, earlier, options, useCache }: ContainerTask,
+  { container: chosen, earlier, options, installation, useCache }: ContainerTask,
   target: Target,
   mayReuse: boolean,
 ): { stored?: StoredContainer; resumed: number; diagnostics: Diagnostic[] } {
@@ -130,6 +131,7 @@ function takeCopies(
     const rank = !held ? 'current' : container === chosen ? rankOf(container, held, target) : 'older';
     const conversion = convertContainer(container, target, {
       ...options,
+      installation,
       ...(container === chosen && { mayReuse, hasCheckpoints: useCache && !container.zip }),
       held,
       preferHeldState: rank === 'older-state',
@@ -139,7 +141,7 @@ function takeCopies(
     held = merged?.stored ?? (conversion.stored.streams.length > 0 ? conversion.stored : undefined);
 
     const said = conversion.diagnostics.filter(({ code }) => rank !== 'older' || code === 'unreadable');
-    if (rank !== 'current' && container === chosen) {
+    if (rank !== 'current' && container === chosen && !isReplacedCopy(container)) {
       const what = rank === 'older-state' ? 'has an older state than' : 'is older than';
       said.push(diagnostic('older-copy', container.dir, `${what} the copy in the bundle, which stays current`));
     }

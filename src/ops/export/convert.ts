@@ -18,7 +18,7 @@ import { STREAM_BUILD, VERSION } from '../../base/version.js';
 import { CheckpointFile, isWorthCheckpoint } from '../../catalog/checkpoint.js';
 import { fingerprintOf, sideFilesOf } from '../../catalog/inventory.js';
 import { basisOf, fileExtends, storedFiles, storedState } from '../../catalog/stored-lane.js';
-import { repairedLanes, repairWarning } from '../../kimi/home/backup.js';
+import { divergedCopies, repairedLanes, repairWarning } from '../../kimi/home/backup.js';
 import {
   backupPath,
   describe,
@@ -43,7 +43,7 @@ const SHARED_HASHING_BYTES = 32 * MiB;
 
 export interface Conversion {
   /**
-   * As if the bundle held nothing of it yet. Its `superseded` are made from Kimi's backups, and its
+   * As if the bundle held nothing of it yet. Its `superseded` are made from backups and conflict copies, and its
    * `supersededFiles` are its own state, if that was not used.
    */
   stored: StoredContainer;
@@ -59,6 +59,7 @@ export interface Conversion {
 }
 
 export interface ConvertOptions extends BundleOptions {
+  installation?: string;
   held?: StoredContainer;
   /** Use the state that the bundle holds, because it is later than the container's. */
   preferHeldState?: boolean;
@@ -123,12 +124,17 @@ class Converter {
       (agentId) => this.#withFile(backupPath(agentId), (file) => this.#convertBackup(reader, agentId, file)) ?? [],
     );
 
+    const conflictCopies = divergedCopies(container).flatMap(
+      ({ agentId, path }) =>
+        this.#withFile(path, (file) => this.#convertLines(reader, agentId, file, path).stream) ?? [],
+    );
     const diagnostics = [...this.#diagnostics, ...reader.diagnostics];
     const { cwd, createdAt, updatedAt } = describe(container, state.value ?? {});
     const ownExtent = this.#read.get(own.path);
     const isWhole = this.#isWhole && diagnostics.every(({ code }) => code !== 'unreadable');
     const stored = cleanEntry(target.redactor, {
       id: container.id,
+      installation: options.installation,
       workDirKey: container.workDirKey ?? (cwd === undefined ? undefined : workDirKeyOf(cwd)),
       cwd,
       createdAt,
@@ -143,7 +149,7 @@ class Converter {
       build: STREAM_BUILD,
       files: sortedBy(this.#files.values(), ({ path }) => path),
       streams: sortedBy(streams, ({ agentId }) => agentId),
-      superseded: backups,
+      superseded: [...backups, ...conflictCopies],
       supersededFiles: heldState && ownBlob ? [ownBlob] : [],
     });
     const basis = basisOf({ ...stored, files });

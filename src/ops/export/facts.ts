@@ -1,16 +1,26 @@
 // What a home records outside its journals. A fact that no stream owns implies no session.
-import { factBlobsOf, forgottenKey, identityOf, type Manifest, type StoredFact } from '../../archive/manifest.js';
+import {
+  factBlobsOf,
+  forgettingOf,
+  identityOf,
+  keyOf,
+  type ContainerName,
+  type Manifest,
+  type StoredFact,
+} from '../../archive/manifest.js';
 import { Store } from '../../archive/store.js';
 import { addCounts, type Counts } from '../../base/collections.js';
 import { unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
 import { sha256, withoutBom } from '../../base/input-file.js';
 import { parseObject } from '../../base/json-scan.js';
-import { asName, asObject } from '../../base/json.js';
+import { asName, asObject, asString, tryParse } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
+import { Exclusion } from '../../catalog/exclusion.js';
 import type { Container } from '../../kimi/home/container.js';
 import { readWorkspaces, type Fact } from '../../kimi/home/home-files.js';
 import type { Sources } from '../../kimi/home/sources.js';
 import { readState } from '../../kimi/home/state-file.js';
+import { stateCwd } from '../../kimi/state.js';
 import type { Target } from './stream-sink.js';
 
 export interface HomeFacts {
@@ -20,7 +30,12 @@ export interface HomeFacts {
 }
 
 /** What belongs to a session that was found but not selected is neither. */
-export function gatherFacts(sources: Sources, selected: readonly Container[], diagnostics: Diagnostic[]): HomeFacts {
+export function gatherFacts(
+  sources: Sources,
+  selected: readonly Container[],
+  exclusion: Exclusion,
+  diagnostics: Diagnostic[],
+): HomeFacts {
   const withLanes = sources.containers.filter(({ lanes }) => lanes.length > 0);
   const ids = new Set<string | undefined>(withLanes.map(({ id }) => id));
   const keysOf = (containers: readonly Pick<Container, 'workDirKey'>[]): Set<string | undefined> =>
@@ -35,21 +50,30 @@ export function gatherFacts(sources: Sources, selected: readonly Container[], di
     if (problem) diagnostics.push(problem);
     return bytes ? [{ source: `sessions/${workDirKey}/${id}/${path}`, bytes: withoutBom(bytes) }] : [];
   });
+  const isAllowed = (fact: Fact): boolean => !exclusion.coversFolder(folderOfFact(fact));
   return {
     unassigned: [
       ...rows.filter(({ sessionId }) => !ids.has(sessionId)),
       ...workspaces.filter(({ workDirKey }) => !keys.has(workDirKey)),
       ...states,
-    ],
+    ].filter(isAllowed),
     workspaces: workspaces.filter(({ workDirKey }) => selectedKeys.has(workDirKey)),
   };
+}
+
+/** The project that an index row, a workspace or a state is about. */
+function folderOfFact({ bytes, workDirKey }: Fact): string | undefined {
+  const value = asObject(tryParse(bytes.toString()));
+  return workDirKey === undefined
+    ? (stateCwd(value) ?? asString(value?.workDir))
+    : asString(asObject(value?.[workDirKey])?.root);
 }
 
 /** Adds the facts to the manifest, and cleans those that it had. Returns whether it changed. */
 export function mergeFacts(
   manifest: Manifest,
   facts: HomeFacts,
-  target: Target,
+  target: Target & Pick<ContainerName, 'installation'>,
   secrets: Counts,
   beforeWriting: () => void,
 ): boolean {
@@ -85,13 +109,14 @@ export function mergeFacts(
   manifest.workspaces = merged(manifest.workspaces, facts.workspaces);
   const owned = new Set(manifest.workspaces.map(identityOf));
   const forgotten = new Set(manifest.forgotten);
+  const { installation } = target;
   manifest.unassigned = merged(manifest.unassigned, facts.unassigned).filter((fact) => {
     const id = subjectOf(fact);
     if (id === undefined) return !owned.has(identityOf(fact));
-    const rows = manifest.containers.get(id)?.indexRows;
+    const rows = manifest.containers.get(keyOf({ id, installation }))?.indexRows;
     // Of a session that the bundle holds, only a row that says something new stays, such as its deletion.
     return (
-      !forgotten.has(forgottenKey(id)) &&
+      forgettingOf(forgotten, { id, installation }).length === 0 &&
       !(
         rows &&
         (!('record' in fact) || fact.source.startsWith('sessions/') || rows.includes(JSON.stringify(fact.record)))

@@ -19,6 +19,7 @@ import { chooseCopy, isLater } from '../../catalog/choose-copy.js';
 import { beginsWith, isSameLine, standsFor } from '../../catalog/same-lines.js';
 import { journalExtends, nativeLines } from '../../catalog/stored-lane.js';
 import { describe, journalPath, type Container } from '../../kimi/home/container.js';
+import { isReplacedCopy } from '../../kimi/home/copies.js';
 import { readState } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { listedAgents } from '../../kimi/state.js';
@@ -34,6 +35,7 @@ import type { Target } from './stream-sink.js';
 export type Rank = 'current' | 'older-state' | 'older';
 
 export function rankOf(copy: Container, held: StoredContainer, { store, profile }: Target): Rank {
+  if (isReplacedCopy(copy)) return 'older';
   const state = readState(copy.dir).value;
   const { updatedAt } = describe(copy, state);
   // Kimi cuts its journals, so a copy that is not behind in time is current whatever it lacks.

@@ -3,13 +3,15 @@ import { join } from 'node:path';
 import type { IsNeeded } from '../../archive/manifest-lines.js';
 import {
   blobsOf,
-  forgottenKey,
+  forgettingOf,
+  keyOf,
   pathsOf,
   streamsOf,
   type Manifest,
   type StoredContainer,
 } from '../../archive/manifest.js';
 import { BUNDLE_MANIFEST } from '../../asr/model.js';
+import { parseNamespace } from '../../asr/reference.js';
 import { Cache, stampOf } from '../../base/cache.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import { STREAM_BUILD } from '../../base/version.js';
@@ -26,13 +28,13 @@ import type { RunFacts } from './report.js';
 export function withoutForgotten(
   selected: Container[],
   manifest: Manifest,
-  { sessions = [], recall = true }: ExportOptions,
+  { sessions = [], recall = true, installation }: ExportOptions,
   diagnostics: Diagnostic[],
 ): Container[] {
   if (manifest.forgotten.length === 0 || (sessions.length > 0 && recall)) return selected;
   const forgotten = new Set(manifest.forgotten);
   return selected.filter(({ id, dir, zip }) => {
-    if (!forgotten.has(forgottenKey(id))) return true;
+    if (forgettingOf(forgotten, { id, installation }).length === 0) return true;
     diagnostics.push(
       diagnostic('forgotten', zip ?? dir, 'was forgotten in this bundle; name it with --session to export it again'),
     );
@@ -62,6 +64,7 @@ export class Plan {
   /** `ofSources` is the version of the values that the sources give away. */
   constructor(
     private readonly root: string,
+    private readonly installation: string | undefined,
     private readonly verbatim: boolean,
     private readonly ofSources: string,
     useCache: boolean,
@@ -71,11 +74,11 @@ export class Plan {
 
   /** By its line of the manifest, whether a container may have to change. It may say yes in vain. */
   isNeeded(selected: readonly Container[], rules: readonly string[]): IsNeeded {
-    const ids = new Set(selected.map(({ id }) => id));
+    const keys = new Set(selected.map((container) => this.#keyOf(container)));
     const upToDate = [`"rules":${JSON.stringify(rules)}`, `"build":"${STREAM_BUILD}"`];
     let isAllClean: boolean | undefined;
-    return (id, entry) =>
-      ids.has(id) ||
+    return (key, entry) =>
+      keys.has(key) ||
       !(isAllClean ??= this.verbatim || this.#cache?.get(WHOLE_BUNDLE)?.fingerprints === this.#bundleStamp()) ||
       /"(?:writtenBy|markers)":/.test(entry) ||
       !upToDate.every((field) => entry.includes(field));
@@ -91,16 +94,16 @@ export class Plan {
 
     const others = new Map(manifest.containers);
     const pairs = wanted.map((container) => {
-      const earlier = others.get(container.id);
-      others.delete(container.id);
-      this.#before.set(container.id, this.#cache && this.#sourceStamp(container));
+      const earlier = others.get(this.#keyOf(container));
+      others.delete(this.#keyOf(container));
+      this.#before.set(this.#keyOf(container), this.#cache && this.#sourceStamp(container));
       return { container, earlier };
     });
     return [...pairs, ...Array.from(others.values(), (earlier) => ({ container: undefined, earlier }))].flatMap(
       (pair): Pairing[] => {
         const { container, earlier } = pair;
         if (!earlier) return [pair];
-        const [checked, now] = [this.#cache?.get(earlier.id), this.#checksOf(earlier)];
+        const [checked, now] = [this.#cache?.get(cacheKeyOf(keyOf(earlier))), this.#checksOf(earlier)];
         const unsearched =
           checked?.markers !== now.markers
             ? 'all'
@@ -118,17 +121,22 @@ export class Plan {
   }
 
   /** Call it after the commit, with what became of each task. */
-  save(results: readonly [id: string, Pick<Update, 'current' | 'isClean'>][], { containers, others }: Manifest): void {
+  save(results: readonly [key: string, Pick<Update, 'current' | 'isClean'>][], { containers, others }: Manifest): void {
     const cache = this.#cache;
     if (!cache) return;
-    for (const [id, { current, isClean }] of results) {
-      const stored = containers.get(id);
+    for (const [key, { current, isClean }] of results) {
+      const stored = containers.get(key);
       const now = stored && isClean ? this.#checksOf(stored) : undefined;
-      cache.set(id, now && { ...now, unchanged: current ? now.unchanged : undefined });
+      cache.set(cacheKeyOf(key), now && { ...now, unchanged: current ? now.unchanged : undefined });
     }
     const stamp = results.every(([, { isClean }]) => isClean) ? this.#bundleStamp() : undefined;
     if (cache.get(WHOLE_BUNDLE)?.fingerprints !== stamp) cache.set(WHOLE_BUNDLE, { fingerprints: stamp });
-    cache.save((id) => id === WHOLE_BUNDLE || containers.has(id) || others?.has(id) === true);
+    const isHeld = (key: string): boolean => containers.has(key) || others?.has(key) === true;
+    cache.save((key) => key === WHOLE_BUNDLE || isHeld(key.slice(key.indexOf('/') + 1)));
+  }
+
+  #keyOf({ id }: Container): string {
+    return keyOf({ id, installation: this.installation });
   }
 
   #bundleStamp(): string {
@@ -136,7 +144,7 @@ export class Plan {
   }
 
   #checksOf(stored: StoredContainer): Checked {
-    const source = stored.fingerprint && this.#before.get(stored.id);
+    const source = stored.fingerprint && this.#before.get(keyOf(stored));
     const paths = source ? pathsOf(stored).map((path) => join(this.root, path)) : [];
     const unchanged = source && stampOf(paths, { ours: true, context: `${source}${stored.fingerprint}` });
     if (!this.#versions) return { unchanged };
@@ -157,6 +165,9 @@ export class Plan {
     return diagnostics.every(({ severity }) => severity !== 'error') ? stamp : undefined;
   }
 }
+
+/** A cache's keys begin with the session's ID, by which `forget` finds them. */
+const cacheKeyOf = (key: string): string => `${parseNamespace(key).containerId}/${key}`;
 
 /** No session has this ID. */
 const WHOLE_BUNDLE = '/';

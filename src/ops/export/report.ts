@@ -15,6 +15,8 @@ export interface ExportReport {
   containers: number;
   /** Also those that were not selected, or that Kimi has deleted. Absent if the bundle was not opened. */
   containersInBundle?: number;
+  /** Selected sessions that `exclude` kept out. */
+  excluded: number;
   streams: number;
   records: number;
   /** Streams that did not need converting again. */
@@ -65,6 +67,7 @@ export type RunFacts = Pick<
   ExportReport,
   | 'bundle'
   | 'containersInBundle'
+  | 'excluded'
   | 'profile'
   | 'verbatim'
   | 'unchanged'
@@ -99,6 +102,7 @@ export function reportOn(
     verbatim,
     containers: containers.length,
     containersInBundle: run.containersInBundle,
+    excluded: run.excluded,
     streams: streams.length,
     records: sum(streams, ({ recordCount }) => recordCount),
     unchanged,
@@ -159,6 +163,7 @@ export function newRun(
     bundle: root,
     profile,
     verbatim,
+    excluded: 0,
     unchanged: 0,
     resumed: 0,
     refreshed: 0,

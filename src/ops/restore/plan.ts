@@ -1,4 +1,5 @@
 // What a restore has to write for one container, given what the home already has of it. The files are staged here.
+import { utimesSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import {
   blobPath,
@@ -15,6 +16,7 @@ import { extentOf, InputFile, withoutBom } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { OutputFile } from '../../base/output-file.js';
 import { entryAt, inside } from '../../base/paths.js';
+import { credibleTime } from '../../base/time.js';
 import { isLater } from '../../catalog/choose-copy.js';
 import { relate, standsFor, valuesOf, type Relation } from '../../catalog/same-lines.js';
 import { fileExtends, nativeLines, storedState } from '../../catalog/stored-lane.js';
@@ -114,6 +116,9 @@ export function planRestore(task: RestoreTask): RestorePlan {
   // The journals of a moved session must name its new project.
   for (const { path, staged } of movedTo === undefined ? [] : plan.writes)
     if (journals.some((journal) => journal.path === path)) bindJournal(staged, basename(dirname(dir)));
+  // Kimi, and whoever tidies up by age, go by a file's time.
+  const lastActive = credibleTime(Math.max(container.lastWritten ?? 0, container.updatedAt ?? 0));
+  for (const { staged } of lastActive ? plan.writes : []) utimesSync(staged, new Date(), new Date(lastActive ?? 0));
   return plan;
 }
 

@@ -5,6 +5,7 @@ import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
 import { readOneVersion } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
+import { groupBy } from '../../base/collections.js';
 import {
   causeOf,
   countSeverity,
@@ -20,7 +21,7 @@ import type { PathMap, PathMapper } from '../../base/path-map.js';
 import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
-import { selectStored } from '../../catalog/bundle/stored-copy.js';
+import { qualifiedId, selectStored } from '../../catalog/bundle/stored-copy.js';
 import { refuseOtherAsr } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { earlierVersions, type SupersededOption } from '../../catalog/superseded.js';
@@ -99,7 +100,10 @@ async function stageAll(
   stagingDir: () => string,
 ): Promise<Staged> {
   const { root, manifest } = bundle;
-  const containers = earlierVersions(selectStored(manifest, new Selection(options)), options.superseded);
+  const containers = earlierVersions(
+    selectStored(manifest.containers.values(), new Selection(options)),
+    options.superseded,
+  );
   if (containers.length === 0)
     throw new UsageError(
       manifest.containers.size > 0 ? 'no session matches the selection' : `${root} holds no sessions`,
@@ -107,10 +111,16 @@ async function stageAll(
   const staged: Staged = { options: manifest.options, plans: [], diagnostics: bundle.checkComplete() };
   const staging = stagingDir();
   const present = sessionsIn(home);
-  for (const container of containers) {
+  for (const [container, ...others] of groupBy(containers, ({ id }) => id).values()) {
     await checkAborted(options.signal);
+    if (!container) continue;
+    if (others.length > 0) {
+      const message = `has session ${container.id} from several machines, and a home has room for one; name ${[container, ...others].map(qualifiedId).join(' or ')} with --session`;
+      staged.diagnostics.push(diagnostic('restore-conflict', root, message));
+      continue;
+    }
     try {
-      const store = new Store(bundle.rootOf(container.id));
+      const store = new Store(bundle.rootOf(container));
       const place = placeOf(container, present.get(container.id), mapper, root);
       staged.plans.push(
         planRestore({

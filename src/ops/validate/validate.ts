@@ -1,11 +1,12 @@
 // Validates streams, folders of streams and bundles.
 import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { hasManifestCopy, isBundle, type SessionEntry } from '../../archive/manifest-file.js';
+import type { SessionEntry } from '../../archive/manifest-file.js';
 import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from '../../archive/manifest.js';
 import { readOneVersion, type Attempt } from '../../archive/one-version.js';
+import { isBundle } from '../../archive/parts.js';
 import { Snapshot } from '../../archive/snapshot.js';
-import { addedFiles, pendingCleanup } from '../../archive/staging.js';
+import { readRemovable } from '../../archive/staging.js';
 import { Store } from '../../archive/store.js';
 import { BUNDLE_MANIFEST, KIMI, type BlobRef } from '../../asr/model.js';
 import { namespaceOf, parseSessionRef } from '../../asr/reference.js';
@@ -41,7 +42,7 @@ async function validate(paths: readonly string[], attempt: Attempt, options: Run
       if (named && basename(path) === BUNDLE_MANIFEST) bundles.push(new BundleCheck(dirname(path), attempt));
       else if (!stats.isDirectory())
         tasks.push({ file: entryAt(path)?.isSymbolicLink() ? realPath(path) : path, size: stats.size });
-      else if (isBundle(path) || hasManifestCopy(path)) bundles.push(new BundleCheck(path, attempt));
+      else if (isBundle(path)) bundles.push(new BundleCheck(path, attempt));
       else {
         for (const entry of listDir(path)) {
           if (entry.isDirectory() || (entry.isFile() && STREAM_NAME.test(entry.name)))
@@ -99,7 +100,7 @@ class BundleCheck {
       this.#findings.faults(faults, null);
       [this.#sessions, this.#manifest] = [sessions, manifest];
       for (const container of manifest?.containers.values() ?? []) {
-        const store = new Store(this.#snapshot.rootOf(container.id));
+        const store = new Store(this.#snapshot.rootOf(container));
         for (const path of pathsOf(container)) this.#stores.set(path, store);
       }
     } catch (error) {
@@ -143,8 +144,7 @@ class BundleCheck {
   }
 
   #superseded(): SessionEntry[] {
-    const installation = this.#manifest?.options.installation;
-    return [...(this.#manifest?.containers.values() ?? [])].flatMap(({ id, superseded }) =>
+    return [...(this.#manifest?.containers.values() ?? [])].flatMap(({ id, installation, superseded }) =>
       superseded.map(({ agentId, path, sha256, recordCount }) => ({
         agent: KIMI,
         namespace: namespaceOf(id, installation),
@@ -203,10 +203,7 @@ class BundleCheck {
     const unlisted = streamFilesIn(this.root).filter((path) => !listed.has(path));
     if (unlisted.length === 0 || !this.#snapshot) return;
     // An export that is under way, or was cut short, accounts for its own files.
-    const pending = new Set([
-      ...addedFiles(this.root),
-      ...pendingCleanup(this.root, [this.#snapshot.parsed.digest]).obsolete,
-    ]);
+    const pending = new Set(readRemovable(this.root));
     if (this.#snapshot.isReplaced) return;
     for (const path of unlisted.filter((each) => !pending.has(each) && entryAt(join(this.root, each))))
       this.#warn('unlisted-stream', `${path} is not in the manifest`);

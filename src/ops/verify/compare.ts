@@ -21,12 +21,13 @@ import { hasSameBytes, standsFor, valuesOf } from '../../catalog/same-lines.js';
 import {
   basisOf,
   fileExtends,
+  holdsRecordsOf,
   journalExtends,
   nativeLines,
   storedContext,
   storedState,
 } from '../../catalog/stored-lane.js';
-import { repairedLanes } from '../../kimi/home/backup.js';
+import { divergedCopies, repairedLanes } from '../../kimi/home/backup.js';
 import { backupPath, describe, journalPath, type Container } from '../../kimi/home/container.js';
 import { readState, stateForLane } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
@@ -109,6 +110,10 @@ class Comparer {
       unheld(journalPath(agentId), agentId, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
     for (const agentId of repairedLanes(container))
       unheld(backupPath(agentId), null, (result) => (this.#isSuperseded(agentId, result) ? 'same' : 'behind'));
+    for (const { agentId, path } of divergedCopies(container))
+      unheld(path, null, () =>
+        holdsRecordsOf(join(container.dir, path), agentId, this.#store, stored, this.task.options) ? 'same' : 'behind',
+      );
     for (const { path } of stored.files) held.add(this.#realPathOf(path));
     for (const path of this.#sideFiles) unheld(path, null, () => 'behind');
     for (const { file, message } of this.#unlistable.filter(({ severity }) => severity === 'error'))

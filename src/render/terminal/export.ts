@@ -49,6 +49,11 @@ export function exportText(
     ...some(report.signatures, 'provider signature'),
   ];
   const rows: Record<string, string[]> = {
+    Bundle: [
+      report.verbatim ? 'verbatim' : 'redacted',
+      `profile ${report.profile}`,
+      ...some(report.excluded, 'session', ' kept out by exclude'),
+    ],
     Journals: [
       `${groupDigits(streams - unchanged)} converted`,
       `${groupDigits(unchanged)} unchanged`,
@@ -60,7 +65,7 @@ export function exportText(
       plural(report.gaps, 'unreadable line'),
       ...some(report.uncommittedBytes, 'byte', ' of unfinished last lines'),
     ],
-    Redacted: report.verbatim ? ['nothing (--verbatim)'] : redacted.length > 0 ? redacted : ['no known secret found'],
+    Redacted: report.verbatim ? [] : redacted.length > 0 ? redacted : ['no known secret found'],
     Unknown: lossesText(report.losses, UNRECORDED, 'Kimi did not record'),
     Missing: lossesText(report.losses, ABSENT, 'the sessions name, but do not hold,'),
     Problems: [

@@ -3,6 +3,7 @@ export { causeOf } from '../../base/diagnostics.js';
 export { safeJson } from '../../base/printable.js';
 export { painter } from '../../base/style.js';
 export { saveDocument } from '../save.js';
+export { failingLine, pruneText, setupPlanText, setupText, statusText } from './archive.js';
 export { blameText, logText } from './blame.js';
 export { diagnosticLines, errorLine } from './diagnostics.js';
 export { doctorText } from './doctor.js';

@@ -3,7 +3,7 @@ import type { VerifyReport } from '../../ops/verify/verify.js';
 import { oneLine, placeOf, type Printout, type Screen } from './printout.js';
 
 export function verifyText(report: VerifyReport, { paint }: Screen): Printout {
-  const { ok, complete, summary, lanes, files, notExported, forgotten } = report;
+  const { ok, complete, summary, lanes, files, notExported, forgotten, excluded } = report;
   const data: string[] = [];
   for (const { sessionId, agentId, path, difference } of [...lanes, ...files]) {
     if (!difference) continue;
@@ -23,6 +23,7 @@ export function verifyText(report: VerifyReport, { paint }: Screen): Printout {
     ...some(filesBehind, `${plural(filesBehind, 'other file')} behind`),
     ...some(notExported.length, `${plural(notExported.length, 'session')} not exported`),
     ...some(forgotten.length, `${plural(forgotten.length, 'session')} forgotten`),
+    ...some(excluded.length, `${plural(excluded.length, 'session')} kept out by exclude`),
   ];
   const sign = complete ? paint('green', '✓') : ok ? paint('yellow', '!') : paint('red', '✗');
   data.push(

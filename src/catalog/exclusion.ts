@@ -1,0 +1,32 @@
+// The projects whose sessions are kept out of every export, as a client's work may have to be.
+import { resolve } from 'node:path';
+import { realPath } from '../base/paths.js';
+import { isAbsolutePath, isAtOrBelow } from '../base/recorded-path.js';
+import { describe, workDirKeyOf, type Container } from '../kimi/home/container.js';
+
+export interface ExcludeOption {
+  /** Folders. A session that ran in or below one is never exported. */
+  exclude?: readonly string[];
+}
+
+export class Exclusion {
+  readonly #folders: string[];
+
+  constructor({ exclude = [] }: ExcludeOption) {
+    // Kimi records a folder's real path, and the person may name it by a link.
+    this.#folders = exclude.flatMap((folder) => [isAbsolutePath(folder) ? folder : resolve(folder), realPath(folder)]);
+  }
+
+  coversFolder(folder: string | undefined): boolean {
+    return folder !== undefined && this.#folders.some((excluded) => isAtOrBelow(folder, excluded));
+  }
+
+  /** A session that has lost its state is known by its index row, or by the name that Kimi made of its folder. */
+  covers(container: Container): boolean {
+    if (this.#folders.length === 0) return false;
+    return (
+      this.coversFolder(describe(container).cwd) ||
+      this.#folders.some((folder) => workDirKeyOf(folder) === container.workDirKey)
+    );
+  }
+}

@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline/promises';
+import type { Command } from 'commander';
+import { setup, terminal, UsageError, type SetupOptions, type SetupReport } from '../library/for-cli.js';
+import { finish, print, printJson, screen, tell } from './output.js';
+import { ProgressBar } from './progress.js';
+
+export function setupCommand(program: Command): void {
+  program
+    .command('setup')
+    .summary('start an archive that Kimi keeps current after every turn')
+    .description(
+      "Export every session, name the archive in the settings, and add hooks and a skill to Kimi Code's home. It shows what it will change, and asks.",
+    )
+    .option('--archive <dir>', 'where the archive lies (default: that of the settings, or ~/kimi-archive)')
+    .option('--verbatim', 'for a private archive: redact nothing and carry every file')
+    .option('-y, --yes', 'do not ask')
+    .option('--remove', 'undo the changes, and leave the archive')
+    .option('--json', 'print the result as JSON')
+    .action(async ({ json, ...options }: SetupOptions & { json?: boolean }) => {
+      const plan = await setup({ ...options, yes: false });
+      if (!json) await print(terminal.setupPlanText(plan, screen));
+      if (plan.changes.length > 0 && !options.yes && !(await isAgreed(plan, json))) return;
+      using bar = new ProgressBar(true);
+      const report = plan.changes.length > 0 ? await setup({ ...options, yes: true, onProgress: bar.update }) : plan;
+      bar[Symbol.dispose]();
+      await finish(report, { json }, () => terminal.setupText(report, options.remove === true, screen));
+    });
+}
+
+async function isAgreed(plan: SetupReport, json: boolean | undefined): Promise<boolean> {
+  if (json) printJson(plan);
+  if (json || !process.stdin.isTTY)
+    throw new UsageError('nothing was changed; add --yes to make these changes without being asked');
+  const questions = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-D and Ctrl-C are a no.
+  const answer = await Promise.race([
+    questions.question('Go on? [y/N] ').catch(() => ''),
+    once(questions, 'close').then(() => ''),
+  ]);
+  questions.close();
+  const isYes = /^y(?:es)?$/i.test(answer.trim());
+  if (!isYes) tell('Nothing was changed.');
+  return isYes;
+}

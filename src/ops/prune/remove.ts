@@ -1,0 +1,115 @@
+// Takes a session out of a Kimi home, in steps of which any may be the last.
+//
+// The folder is first moved to where Kimi does not look, so that nothing more can be written to it. If it is still as it
+// was when it was proven, it is marked as done with. Its rows then leave the index, and last it is deleted. The next run
+// puts back what was only moved, and finishes what was marked.
+import { appendFileSync, closeSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { removeIfEmpty } from '../../archive/folder.js';
+import { unlessFileFault } from '../../base/diagnostics.js';
+import { readWhole, sha256, withoutBom } from '../../base/input-file.js';
+import { asObject, asString, tryParse } from '../../base/json.js';
+import { makeDir } from '../../base/output-file.js';
+import { replaceKeepingMode } from '../../base/owner.js';
+import { entryAt, listDir, realPath, walk } from '../../base/paths.js';
+import { INDEX_FILE } from '../../kimi/home/home-files.js';
+import { markChanged } from '../../kimi/home/placement.js';
+
+/** Both lie in the project's folder, which may be on another disk than the home. */
+const [MOVED, DONE_WITH] = ['.kimi-asr-prune-moved', '.kimi-asr-prune-done'];
+
+/** Changes whenever any file of the folder does, but not when the folder is moved. */
+export const stampOfFolder = (dir: string): string =>
+  sha256(
+    Array.from(walk(dir), ({ path }) => {
+      const { ino, size, mtimeMs, ctimeMs } = entryAt(join(dir, path)) ?? {};
+      return [path, ino, size, mtimeMs, ctimeMs].join();
+    }).join('\n'),
+  );
+
+function moveTo(dir: string, target: string): string {
+  makeDir(dirname(target));
+  renameSync(dir, target);
+  return target;
+}
+
+/** Returns false, and leaves the session in its place, if it no longer has that stamp. */
+export function takeOut(dir: string, stamp: string): boolean {
+  const [project, id] = [dirname(dir), basename(dir)];
+  if (stampOfFolder(dir) !== stamp) return false;
+  const moved = moveTo(dir, join(project, MOVED, id));
+  // Kimi makes the folder anew for its next line.
+  const isUnchanged = stampOfFolder(moved) === stamp && !entryAt(dir);
+  if (isUnchanged) moveTo(moved, join(project, DONE_WITH, id));
+  else putBack(moved, dir);
+  removeIfEmpty(join(project, MOVED));
+  return isUnchanged;
+}
+
+/** What Kimi has written in its place meanwhile goes on from where the moved files end. */
+function putBack(moved: string, dir: string): void {
+  for (const { path } of entryAt(dir) ? [...walk(dir)] : []) {
+    const [later, earlier] = [join(dir, path), join(moved, path)];
+    if (/\.(?:jsonl|log)$/.test(path) && entryAt(earlier)) {
+      appendFileSync(earlier, readWhole(later));
+      rmSync(later);
+    } else moveTo(later, earlier);
+  }
+  const removeFolders = (folder: string): void => {
+    for (const { name } of listDir(folder)) removeFolders(join(folder, name));
+    removeIfEmpty(folder);
+  };
+  if (entryAt(dir)) removeFolders(dir);
+  renameSync(moved, dir);
+}
+
+const projectsOf = (home: string): string[] =>
+  (unlessFileFault(() => listDir(join(home, 'sessions'))) ?? []).map(({ name }) => join(home, 'sessions', name));
+const foldersIn = (dir: string): string[] =>
+  entryAt(dir)?.isDirectory() ? listDir(dir).map(({ name }) => join(dir, name)) : [];
+
+/** Puts back each session that a run which was cut short had only moved. */
+export function putBackMoved(home: string): void {
+  for (const project of projectsOf(home)) {
+    for (const moved of foldersIn(join(project, MOVED))) putBack(moved, join(project, basename(moved)));
+    if (entryAt(join(project, MOVED))) removeIfEmpty(join(project, MOVED));
+  }
+}
+
+/** Deletes each session that has been taken out, by this run or an earlier one, with its rows of the index. */
+export function deleteTakenOut(home: string): void {
+  const folders = projectsOf(home)
+    .map((project) => join(project, DONE_WITH))
+    .filter((folder) => entryAt(folder));
+  const sessions = projectsOf(home).flatMap((project) => (folders.length > 0 ? foldersIn(project) : []));
+  const present = new Set(sessions.map((dir) => basename(dir)));
+  // A session may have been restored since.
+  const ids = new Set(
+    folders
+      .flatMap(foldersIn)
+      .map((dir) => basename(dir))
+      .filter((id) => !present.has(id)),
+  );
+  removeIndexRows(home, ids);
+  for (const id of ids) markChanged(home, id);
+  for (const folder of folders) rmSync(folder, { recursive: true });
+}
+
+/** A row that Kimi appends meanwhile goes to the old file, and is copied from there. */
+function removeIndexRows(home: string, ids: ReadonlySet<string>): void {
+  const path = realPath(join(home, INDEX_FILE));
+  if (ids.size === 0 || !entryAt(path)) return;
+  const fd = openSync(path, 'r');
+  try {
+    const lines = readFileSync(fd, 'latin1').split(/(?<=\n)/);
+    const isDoomed = (line: string): boolean =>
+      ids.has(asString(asObject(tryParse(withoutBom(Buffer.from(line, 'latin1')).toString()))?.sessionId) ?? '');
+    const kept = lines.filter((line) => !isDoomed(line));
+    if (kept.length === lines.length) return;
+    replaceKeepingMode(path, Buffer.from(kept.join(''), 'latin1'));
+    const appended = readFileSync(fd);
+    if (appended.length > 0) appendFileSync(path, appended);
+  } finally {
+    closeSync(fd);
+  }
+}

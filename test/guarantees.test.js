@@ -1,0 +1,101 @@
+// The three guarantees, for every command that the program has. A new command fails here until it has a row.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { cacheText, watchingCache } from './support/caches.js';
+import { run } from './support/command.js';
+import { allText, filesIn, scratch, write } from './support/files.js';
+import { append, dirOf } from './support/home.js';
+import { prompt, toolStep, turn } from './support/journal.js';
+import { PASSWORD } from './support/secrets.js';
+import { userWith } from './support/user.js';
+
+/** The calls of each command. `OUT` is a new path. Those that answer nothing about a session's lines are `silent`. */
+const COMMANDS = {
+  list: ['', '--json'],
+  usage: ['--by turn', '--by project --json'],
+  show: ['one', 'one -o OUT.html', 'one -f jsonl', 'one -f brief', 'one -f patch'],
+  search: ['Log', PASSWORD, '--file cart.js'],
+  secrets: ['', '--json'],
+  tables: ['-o OUT'],
+  blame: ['cart.js', 'cart.js --json'],
+  log: ['', '--json'],
+  resume: ['one', 'one --in claude-code -o OUT.jsonl'],
+  doctor: ['', '--fix'],
+  export: ['-o OUT', '-o OUT --json'],
+  validate: { silent: ['ARCHIVE'] },
+  verify: { silent: ['', '--strict --json'] },
+  restore: ['ARCHIVE -o OUT'],
+  forget: { silent: ['ARCHIVE three'] },
+  setup: { silent: ['--yes'] },
+  status: { silent: ['', '--json'] },
+  prune: { silent: ['--older-than 1d', '--older-than 1d --yes --json'] },
+};
+
+test('the table has every command', () => {
+  const names = Array.from(run(['--help']).stdout.matchAll(/^ {2}([a-z]+) \[options\]/gm), ([, name]) => name);
+  expect(Object.keys(COMMANDS).sort()).toEqual(names.sort());
+});
+
+/** The first session has the password bare and a damaged line. Only the second, which Kimi has deleted, gave it away. */
+function world() {
+  const project = scratch('shop');
+  const code = `export const login = ['${PASSWORD}'];\n`;
+  write(join(project, 'cart.js'), code);
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com', ...args], { cwd: project });
+  git('init', '-q');
+  git('add', '.');
+  git('commit', '-qm', 'Add the login');
+  const main = [
+    ...turn(0, `Log in with ${PASSWORD}`, 'only-in-one'),
+    '{"torn\n',
+    ...toolStep('w', 'Write', { path: 'cart.js', content: code }, 'Wrote it'),
+  ];
+  const user = userWith(
+    {
+      one: {
+        lanes: { main },
+        state: { cwd: project, title: `Log in with ${PASSWORD}` },
+        files: { [`notes/${PASSWORD}.txt`]: 'only-in-a-file' },
+      },
+      two: [prompt(`only-in-two DB_PASSWORD=${PASSWORD}`)],
+      three: [prompt('To forget')],
+    },
+    '',
+    { PATH: join(execFileSync('git', ['--exec-path'], { encoding: 'utf8' }).trim()) },
+  );
+  const watching = watchingCache(user.env.XDG_CACHE_HOME);
+  user.kimiAsr('export', watching);
+  rmSync(dirOf(user.home, 'two'), { recursive: true });
+  append(user.home, turn(1, `Again ${PASSWORD}`, 'only-in-the-home'));
+  return { ...user, project, watching };
+}
+
+describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
+  test.each(calls.silent ?? calls)('%s', (call) => {
+    const { home, archive, env, project, kimiAsr, watching } = world();
+    const out = join(scratch(), 'out');
+    mkdirSync(dirname(out));
+    const args = call
+      .split(' ')
+      .filter(Boolean)
+      .map((word) => word.replace('OUT', out).replace('ARCHIVE', archive));
+    const { status, stdout, stderr } = kimiAsr([name, ...args], { ...watching, cwd: project });
+    expect(status, stderr).toBeLessThan(2);
+
+    const kept = allText(home) + allText(archive);
+    for (const word of ['only-in-one', 'only-in-two', 'only-in-a-file', 'only-in-the-home'])
+      expect(kept).toContain(word);
+    if (!calls.silent) expect(stdout + stderr).toMatch(/wire\.jsonl|incomplete|damaged/);
+    const outputs = [
+      stdout,
+      stderr,
+      ...[dirname(out), archive, env.XDG_STATE_HOME].flatMap((dir) => [allText(dir), ...filesIn(dir)]),
+    ];
+    expect(
+      [...outputs, cacheText(env.XDG_CACHE_HOME)].join('\n').match(new RegExp(`.{0,80}${PASSWORD}`, 'g')),
+    ).toBeNull();
+  });
+});
