@@ -179,12 +179,11 @@ describe('Identity', () => {
   });
 
   test('the nested encoding is used only with an installation scope', async () => {
-    const { stream } = await mapped(
-      { lanes: { main: [metadata()], 'agent-0': [metadata()] } },
-      { installation: 'a:b' },
-    );
-    expect(stream()[0].namespace).toBe('["a:b","one"]');
-    expect(stream('one', 'agent-0')[0].parent.session).toBe(`${KIMI}:["a%3Ab","one"]:main`);
+    const { stream } = await exported(makeHome({ one: { lanes: { main: [metadata()], 'agent-0': [metadata()] } } }), {
+      installation: 'a:b',
+    });
+    expect(stream('one@a%3Ab')[0].namespace).toBe('["a:b","one"]');
+    expect(stream('one@a%3Ab', 'agent-0')[0].parent.session).toBe(`${KIMI}:["a%3Ab","one"]:main`);
   });
 
   test('main is its own stream, and agent contexts are not concatenated', async () => {

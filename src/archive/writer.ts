@@ -229,8 +229,9 @@ export class BundleWriter implements Disposable {
       (path.startsWith('blobs/') && others.some(({ entry }) => entry.includes(basename(path))));
     // After a commit that failed half-way, the next run needs its note, and the files that its parts name.
     if (this.#isHalfWay) return;
-    for (const path of new Set(readRemovable(this.root).filter((each) => isOwnedFile(each) && !isNeeded(each))))
-      removeWithFolders(this.root, path);
+    const removable = new Set(readRemovable(this.root).filter((each) => isOwnedFile(each) && !isNeeded(each)));
+    // Streams go last, since their paths tell the retry of a killed `forget` which session was meant.
+    for (const path of [...removable].sort()) removeWithFolders(this.root, path);
     const waiting = listDir(join(this.root, STAGING)).map(({ name }) => `${STAGING}/${name}`);
     for (const path of waiting.filter((each) => !this.#named.has(each)))
       rmSync(join(this.root, path), { recursive: true });
