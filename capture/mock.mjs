@@ -130,6 +130,8 @@ export class MockModel {
   /** Outside hosts that Kimi asked for. */
   refused = new Set();
   onRequest = () => {};
+  /** A scenario may count the tokens itself, from the ground-truth entry, the request and the reply. */
+  tokensOf = ({ seq, protocol }, _request, reply) => this.#tokens(seq, reply, protocol);
   #lanes = new Map();
   #server = createServer((req, res) =>
     this.#handle(req, res).catch((error) => {
@@ -262,7 +264,7 @@ export class MockModel {
         arguments: typeof args === 'string' ? args : JSON.stringify(args),
       })),
     });
-    const tokens = this.#tokens(seq, reply, protocol);
+    const tokens = this.tokensOf(entry, request, reply);
     const stream = PROTOCOLS[protocol].stream(entry, tokens, reply);
     res.writeHead(200, { 'content-type': 'text/event-stream', 'x-trace-id': `trace-${tag}` });
     for (const frame of stream.body) {

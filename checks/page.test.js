@@ -6,6 +6,7 @@ import { makeHome } from '../test/support/home.js';
 import { hostileSession } from '../test/support/hostile.js';
 import { part, prompt, step, toolStep } from '../test/support/journal.js';
 import { largeSession } from '../test/support/large.js';
+import { monthOfWork } from '../test/support/month.js';
 import { launch } from './browser.js';
 import { CAPTURES } from './shared.js';
 
@@ -24,9 +25,11 @@ afterEach(async () => {
   expect(trouble).toEqual([]);
 });
 
-async function open(home, ref, options, hash = '') {
+const open = (home, ref, options, hash) => openPage(['show', ref, '--from', home], options, hash);
+
+async function openPage(args, options, hash = '') {
   const file = scratch('page.html');
-  expect(run(['show', ref, '--from', home, '-o', file]).status).toBe(0);
+  expect(run([...args, '-o', file]).status).toBe(0);
   const url = pathToFileURL(file).href;
   context = await browser.newContext({ offline: true, viewport: { width: 1280, height: 800 }, ...options });
   const page = await context.newPage();
@@ -106,7 +109,7 @@ describe('content', () => {
     const page = await open(makeHome({ one: hostileSession }), 'one');
     await page.click('#expand');
     await page.keyboard.press('End');
-    expect(await page.locator('script').count()).toBe(1);
+    expect(await page.locator('script').count()).toBe(2);
     expect(
       await page.locator('iframe, img, [onerror], [onload], a:not([href^="#"], [href^="https:"], svg a)').count(),
     ).toBe(0);
@@ -303,5 +306,52 @@ describe('getting about', () => {
     await page.fill('#find', 'end of child99-9');
     await expectFound(page, '1 of 1');
     await expectInView(page.locator('.run .tool .output').last());
+  });
+});
+
+test("a session's chart marks its findings, and each leads to its call", async () => {
+  const page = await open(fixture('planted/large-output'), 'last');
+  expect(await page.locator('.chart line.finding').count()).toBe(2);
+  await page.locator('.findings a').nth(1).press('Enter');
+  await expectInView(page.locator('.entry.current', { hasText: 'cat test.log' }));
+});
+
+describe('the usage page', () => {
+  const month = monthOfWork();
+  const usagePage = (options, home = month) => openPage(['usage', '--from', home], options);
+  const background = (page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+
+  test('has each chart, with its figures within reach of the keyboard', async () => {
+    const page = await usagePage();
+    expect(await page.locator('figcaption b').allTextContents()).toEqual([
+      'Tokens by model',
+      'Cost by model',
+      'Tokens by project',
+      'Cost by project',
+      'Five-hour windows',
+      'Cache share',
+    ]);
+    for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
+    expect(await page.locator('table:visible').count()).toBe(1);
+    expect(await page.locator('.sessions > li').count()).toBe(10);
+  });
+
+  test('follows the dark theme, switches it, and prints light without its toolbar', async () => {
+    const page = await usagePage({ colorScheme: 'dark' });
+    const dark = await background(page);
+    await page.click('#theme');
+    const light = await background(page);
+    await page.click('#theme');
+    await page.emulateMedia({ media: 'print' });
+    expect([dark === light, await background(page), await page.isVisible('.bar')]).toEqual([false, light, false]);
+  });
+
+  test('fits a phone, and keeps hostile text as text', async () => {
+    const page = await usagePage(PHONE, makeHome({ one: hostileSession }, monthOfWork()));
+    for (const summary of await page.locator('summary').all()) await summary.click();
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.viewport.width);
+    expect(await page.locator('script').count()).toBe(1);
+    expect(await page.locator('iframe, img, [onerror], a:not([href^="#"], svg a)').count()).toBe(0);
+    expect(await page.textContent('main')).toContain('<script>alert(1)</script>');
   });
 });

@@ -42,6 +42,7 @@ if (!process.argv.includes('--if-needed') || sources.some((path) => changedAt(pa
   await (await import('./pack-modules.mjs')).packModules();
   chmodSync(BIN, 0o755);
   mkdirSync('dist/chunks/browser');
-  copyFileSync(`dist/${PAGE}/browser/page.js`, 'dist/chunks/browser/page.js');
+  for (const name of ['common.js', 'page.js'])
+    copyFileSync(`dist/${PAGE}/browser/${name}`, `dist/chunks/browser/${name}`);
   for (const dir of ['chunks', PAGE]) copyFileSync(`src/${PAGE}/page.css`, `dist/${dir}/page.css`);
 }

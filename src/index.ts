@@ -21,6 +21,7 @@ import type { ValidationReport } from './ops/validate/validate.js';
 import type { VerifyOptions, VerifyReport } from './ops/verify/verify.js';
 import type { Blame, BlameOptions } from './query/blame/blame.js';
 import type { CommitLog, LogOptions } from './query/blame/log.js';
+import type { ExplainOptions, ExplainReport } from './query/explain/explain.js';
 import type { ListOptions, SessionList } from './query/list.js';
 import type { Patch, PatchOptions } from './query/patch.js';
 import type { SearchOptions, SearchReport } from './query/search/search.js';
@@ -28,6 +29,7 @@ import type { SecretsReport } from './query/secrets/secrets.js';
 import type { Settings } from './query/settings.js';
 import type { TablesOptions } from './query/tables/partitions.js';
 import type { Transcript, TranscriptOptions } from './query/transcript.js';
+import type { OverviewOptions, UsageOverview } from './query/usage/overview.js';
 import type { Prices } from './query/usage/prices.js';
 import type { UsageOptions, UsageReport } from './query/usage/usage.js';
 import type { RedactOptions } from './redact/known.js';
@@ -123,6 +125,27 @@ export const listSessions = libraryFunction(
 export const usageReport = libraryFunction(
   { name: 'usageReport', options: takes.USAGE },
   async (options?: UsageOptions): Promise<UsageReport> => (await import('./query/usage/usage.js')).usageReport(options),
+);
+
+/** Usage over time, by window and of the costliest sessions, for `renderUsagePage`. */
+export const usageOverview = libraryFunction(
+  { name: 'usageOverview', options: takes.OVERVIEW },
+  async (options?: OverviewOptions): Promise<UsageOverview> =>
+    (await import('./query/usage/overview.js')).usageOverview(options),
+);
+
+/** One offline page of charts. */
+export const renderUsagePage = libraryFunction(
+  { name: 'renderUsagePage', options: takes.LOG_TEXT, at: 1 },
+  async (overview: UsageOverview, options?: { timezone?: string }): Promise<string> =>
+    (await import('./render/page/usage-page.js')).renderUsagePage(overview, options?.timezone),
+);
+
+/** What the tokens of a session, a turn or a period were spent on. */
+export const explainTokens = libraryFunction(
+  { name: 'explainTokens', options: takes.EXPLAIN },
+  async (options?: ExplainOptions): Promise<ExplainReport> =>
+    (await import('./query/explain/explain.js')).explainTokens(options),
 );
 
 /** Reads and checks a price file for `usageReport`. */
@@ -232,12 +255,15 @@ export type {
   CommitLog,
   DoctorOptions,
   DoctorReport,
+  ExplainOptions,
+  ExplainReport,
   ExportOptions,
   ExportReport,
   ForgetReport,
   LaneOptions,
   ListOptions,
   LogOptions,
+  OverviewOptions,
   Patch,
   PatchOptions,
   Prices,
@@ -263,6 +289,7 @@ export type {
   TranscriptOptions,
   UsageOptions,
   UsageReport,
+  UsageOverview,
   ValidationReport,
   VerifyOptions,
   VerifyReport,

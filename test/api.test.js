@@ -33,6 +33,7 @@ describe('a wrong option', () => {
     'readLane',
     'renderTranscript',
     'renderPatch',
+    'renderUsagePage',
     'logMarkdown',
   ];
   const NONE = [

@@ -14,7 +14,8 @@ import { userWith } from './support/user.js';
 /** The calls of each command. `OUT` is a new path. Those that answer nothing about a session's lines are `silent`. */
 const COMMANDS = {
   list: ['', '--json'],
-  usage: ['--by turn', '--by project --json'],
+  usage: ['--by turn', '--by project --json', '-o OUT.html'],
+  explain: ['one', '--since 2020-01 --json'],
   show: ['one', 'one -o OUT.html', 'one -f jsonl', 'one -f brief', 'one -f patch'],
   search: ['Log', PASSWORD, '--file cart.js'],
   secrets: ['', '--json'],

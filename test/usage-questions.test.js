@@ -96,6 +96,9 @@ describe('limit hits', () => {
   test.each([
     [1, 'provider.rate_limit', 429, 'Slow down.'],
     [1, 'provider.api_error', 403, 'You have reached your usage limit for this billing cycle.'],
+    [1, 'provider.auth_error', 403, "You've reached your concurrent request limit."],
+    [1, 'provider.api_error', 402, 'Insufficient balance.'],
+    [0, 'provider.auth_error', 402, "We're unable to verify your membership benefits at this time."],
     [0, 'provider.api_error', 403, 'Forbidden.'],
     [0, 'provider.api_error', 500, 'The server had an error.'],
     [0, 'provider.rate_limit', 429, 'The engine is currently overloaded.'],

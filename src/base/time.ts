@@ -105,14 +105,29 @@ export function parseBound(bound: 'since' | 'until' | 'older-than', text: string
   const period = periodOf(text, clock);
   if (period) return bound === 'until' ? clock.instant(period.next) - 1 : clock.instant(period.start);
 
+  const instant = parseInstant(text, clock);
+  if (instant !== undefined) return instant;
+  throw new UsageError(
+    `--${bound} ${JSON.stringify(text)} is not a time; use today, yesterday, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m, 5h, 7d or 2w`,
+  );
+}
+
+/** Reads a date with a time. Without a zone, it is the clock's. */
+export function parseInstant(text: string, clock: Clock): number | undefined {
   const [, date = '', time, zone] = /^(.{10})[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:\d\d)?$/.exec(text) ?? [];
   const millis = Date.parse(`${date}T${time}${zone ?? 'Z'}`);
-  if (!isDate(date) || Number.isNaN(millis)) {
-    throw new UsageError(
-      `--${bound} ${JSON.stringify(text)} is not a time; use today, yesterday, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m, 5h, 7d or 2w`,
-    );
-  }
+  if (!isDate(date) || Number.isNaN(millis)) return undefined;
   return zone ? millis : clock.instant(millis);
+}
+
+/** Such as `2h 13m`, as Kimi words it: the two largest units, from days to minutes. */
+export function durationText(millis: number): string {
+  const minutes = Math.round(millis / 60_000);
+  const units = [`${Math.floor(minutes / 1440)}d`, `${Math.floor(minutes / 60) % 24}h`, `${minutes % 60}m`];
+  return units
+    .slice(minutes >= 1440 ? 0 : minutes >= 60 ? 1 : 2)
+    .slice(0, 2)
+    .join(' ');
 }
 
 /** A wrong time zone does not put a clock further ahead than this. */

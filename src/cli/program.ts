@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { isFailing, terminal, UsageError, VERSION, type Settings } from '../library/for-cli.js';
 import { blameCommand, logCommand } from './blame.js';
 import { doctorCommand } from './doctor.js';
+import { explainCommand } from './explain.js';
 import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
 import { listCommand } from './list.js';
@@ -43,7 +44,15 @@ Exit codes: 0 done; 1 done, but something is invalid, differs or could not be re
   .exitOverride();
 
 program.commandsGroup('Read:');
-for (const define of [listCommand, usageCommand, showCommand, searchCommand, secretsCommand, tablesCommand])
+for (const define of [
+  listCommand,
+  usageCommand,
+  explainCommand,
+  showCommand,
+  searchCommand,
+  secretsCommand,
+  tablesCommand,
+])
   define(program);
 program.commandsGroup('From code to prompts:');
 for (const define of [blameCommand, logCommand]) define(program);

@@ -13,11 +13,13 @@ import type { StatusOptions } from '../ops/status/status.js';
 import type { VerifyOptions } from '../ops/verify/verify.js';
 import type { BlameOptions } from '../query/blame/blame.js';
 import type { LogOptions } from '../query/blame/log.js';
+import type { ExplainOptions } from '../query/explain/explain.js';
 import type { ListOptions } from '../query/list.js';
 import type { SearchOptions } from '../query/search/search.js';
 import type { Settings } from '../query/settings.js';
 import type { TablesOptions } from '../query/tables/partitions.js';
 import type { TranscriptOptions } from '../query/transcript.js';
+import type { OverviewOptions } from '../query/usage/overview.js';
 import type { UsageOptions } from '../query/usage/usage.js';
 import type { RedactOptions } from '../redact/known.js';
 import type { RenderOptions } from '../render/transcript/index.js';
@@ -35,6 +37,8 @@ export const SETTINGS: OptionTable<Omit<Settings, 'file' | 'diagnostics'>> = {
   notSecret: 'list',
   exclude: 'list',
   prices: 'other',
+  resetAt: 'text',
+  weeklyResetAt: 'text',
   map: 'other',
 };
 
@@ -61,7 +65,20 @@ export const VIEW: OptionTable<ViewOptions & { cache: boolean }> = {
 
 export const LIST: OptionTable<ListOptions> = { ...VIEW, all: 'boolean', limit: 'other' };
 
-export const USAGE: OptionTable<UsageOptions> = { ...VIEW, by: 'other', sort: 'text', limit: 'other', prices: 'other' };
+const SPENDING = {
+  ...VIEW,
+  limit: 'other',
+  prices: 'other',
+  models: 'list',
+  resetAt: 'text',
+  weeklyResetAt: 'text',
+} as const;
+
+export const USAGE: OptionTable<UsageOptions> = { ...SPENDING, by: 'other', sort: 'text' };
+
+export const OVERVIEW: OptionTable<OverviewOptions> = { ...SPENDING, output: 'text' };
+
+export const EXPLAIN: OptionTable<ExplainOptions> = { ...VIEW, ref: 'text', models: 'list' };
 
 export const TRANSCRIPT: OptionTable<TranscriptOptions> = {
   ...VIEW,

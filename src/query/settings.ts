@@ -5,6 +5,7 @@ import { dirname, join, resolve } from 'node:path';
 import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
 import { isAbsolutePath } from '../base/recorded-path.js';
+import { Clock, parseInstant } from '../base/time.js';
 import { parseToml, SINGLE_QUOTES } from '../base/toml.js';
 import { userFolder } from '../base/user-folder.js';
 import { parseMarker } from '../redact/marker.js';
@@ -25,6 +26,9 @@ export interface Settings {
   /** Folders whose sessions are never exported. */
   exclude?: string[];
   prices?: Prices;
+  /** `reset_at` and `weekly_reset_at`: any one reset of the five-hour quota, and of the weekly one. */
+  resetAt?: string;
+  weeklyResetAt?: string;
   /** From a folder as a journal records it to that folder here. */
   map?: Record<string, string>;
   diagnostics: Diagnostic[];
@@ -49,7 +53,17 @@ export async function readSettings(file = settingsFile()): Promise<Settings> {
   return settings;
 }
 
-const KEYS = 'sources, archive, installation, redact, not_secret, exclude, [prices] and [map]';
+const PLAIN_KEYS = [
+  'sources',
+  'archive',
+  'installation',
+  'redact',
+  'not_secret',
+  'exclude',
+  'reset_at',
+  'weekly_reset_at',
+];
+const KEYS = `${PLAIN_KEYS.join(', ')}, [prices] and [map]`;
 
 function interpret(toml: JsonObject, file: string, text: string): Settings {
   const refuse = (keys: string[], problem: string): never => {
@@ -61,6 +75,13 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     const written = name(keys, value);
     if (/^[$%]/.test(written)) refuse(keys, 'begins with a variable, and only ~ is expanded');
     return resolve(dirname(file), written.replace(/^~(?=$|[\\/])/, homedir));
+  };
+  // A time left would be counted anew on each run, so only a date and time will do. TOML has them without quotes too.
+  const instant = (key: string): string => {
+    const value: unknown = toml[key];
+    const written = value instanceof Date ? value.toISOString() : (asName(value) ?? '');
+    const isTime = parseInstant(written, new Clock()) !== undefined;
+    return isTime ? written : refuse([key], 'must be a date and time, such as "2026-03-31T14:00:00Z"');
   };
   const list = (key: string): Json[] =>
     Array.isArray(toml[key]) ? toml[key] : refuse([key], `must be a list, as in ${key} = ["…"]`);
@@ -85,8 +106,7 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
   };
   // In TOML, all that follows a table's heading belongs to that table.
   const refuseMisplaced = ([heading, key]: [string, string]): void => {
-    if (['sources', 'archive', 'installation', 'redact', 'not_secret', 'exclude'].includes(key))
-      refuse([heading, key], `is in the wrong place; move it above the line [${heading}]`);
+    if (PLAIN_KEYS.includes(key)) refuse([heading, key], `is in the wrong place; move it above the line [${heading}]`);
   };
 
   const settings: Settings = { file, diagnostics: [] };
@@ -94,6 +114,8 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     if (key === 'sources' || key === 'exclude') settings[key] = list(key).map((value) => path([key], value));
     else if (key === 'archive') settings.archive = path([key], toml[key]);
     else if (key === 'installation') settings.installation = name([key], toml[key]);
+    else if (key === 'reset_at') settings.resetAt = instant(key);
+    else if (key === 'weekly_reset_at') settings.weeklyResetAt = instant(key);
     else if (key === 'redact') settings.redact = list(key).map(rule);
     else if (key === 'not_secret')
       settings.notSecret = list(key).map(

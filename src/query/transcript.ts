@@ -1,4 +1,5 @@
 // A session's conversations, with each subagent where it ran.
+import type { AsrRecord } from '../asr/model.js';
 import { MAIN, mainFirst } from '../asr/reference.js';
 import { sum } from '../base/collections.js';
 import { UsageError, type Diagnostic } from '../base/diagnostics.js';
@@ -8,6 +9,9 @@ import { readSession } from '../catalog/read-session.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
+import { ContextEvents } from '../session/explain/events.js';
+import { explainSession } from '../session/explain/explanation.js';
+import type { Finding } from '../session/explain/findings.js';
 import type { ModelName } from '../session/lane-summary.js';
 import { listing, type ListedSession } from '../session/listing.js';
 import { requestsOf, type ModelRequest } from '../session/request.js';
@@ -50,6 +54,8 @@ export interface Transcript {
   agents: TranscriptAgent[];
   /** Injected messages that were left out. */
   folded: number;
+  /** What `explain` finds in the session. It is empty where the reference names an agent or a record. */
+  findings: Finding[];
   diagnostics: Diagnostic[];
 }
 
@@ -66,12 +72,22 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
   const { session: wanted, agentId: named, recordId } = splitRef(options.ref);
   if (options.output !== undefined) catalog.sources.refuseOutput(realPath(options.output), 'file');
   const source = await findSession(catalog, wanted, options);
-  const { sinks, summary, diagnostics } = readSession(
-    source,
-    await catalog.known(),
-    (agentId) =>
-      new Conversation(agentId, (id) => options.injected === true || (id === recordId && agentId === (named ?? MAIN))),
-  );
+  const isWhole = named === undefined && recordId === undefined;
+  const {
+    sinks: both,
+    summary,
+    diagnostics,
+  } = readSession(source, await catalog.known(), (agentId) => {
+    const isShown = (id: string): boolean =>
+      options.injected === true || (id === recordId && agentId === (named ?? MAIN));
+    const [conversation, events] = [new Conversation(agentId, isShown), new ContextEvents()];
+    const add = (record: AsrRecord): void => {
+      if (isWhole) events.add(record);
+      conversation.add(record);
+    };
+    return { conversation, events, add };
+  });
+  const sinks = new Map(Array.from(both, ([agentId, { conversation }]) => [agentId, conversation]));
   const lanes = mainFirst([...sinks.values()]);
   const rootId = named ?? mainFirst(source.lanes)[0]?.agentId ?? MAIN;
   const root = sinks.get(rootId);
@@ -115,6 +131,7 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
       };
     }),
     folded: sum(placed, ({ folded }) => folded),
+    findings: isWhole ? explainSession(summary, (agentId) => both.get(agentId)?.events).findings : [],
     diagnostics: [...catalog.diagnostics, ...diagnostics],
   };
 }

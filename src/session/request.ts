@@ -70,3 +70,10 @@ export const requestsOf = (lane: { requests: RequestSummary[] }): ModelRequest[]
 
 export const hasUsage = (usage: Usage | undefined): boolean =>
   usage?.inputTokens !== undefined && usage.outputTokens !== undefined;
+
+/** Whether a request read less than half of its input from the cache. An agent's first has none to read. */
+export const missesCache = (request: ModelRequest): boolean =>
+  hasUsage(request) &&
+  !request.compaction &&
+  !request.isTotal &&
+  (request.cacheReadTokens ?? Infinity) * 2 < (request.inputTokens ?? 0);

@@ -31,6 +31,11 @@ export function addRequest(tokens: Tokens, request: ModelRequest): void {
   if (!hasUsage(request)) tokens.requestsWithoutUsage++;
 }
 
+export function addTokens(tokens: Tokens, more: Tokens): Tokens {
+  for (const name of Object.keys(noTokens()) as (keyof Tokens)[]) tokens[name] += more[name];
+  return tokens;
+}
+
 export const sizeOf = ({ inputTokens = 0, outputTokens = 0 }: Usage): number => inputTokens + outputTokens;
 
 /** Whether the counts rest on anything: a request with usage, or a session's total. */

@@ -4,6 +4,7 @@ import { requestsOf, type ModelRequest } from '../../session/request.js';
 import { isIncomplete, shortfallsOf, type Shortfalls } from '../../session/shortfalls.js';
 import type { SessionSummary } from '../../session/summary.js';
 import type { Tokens } from '../../session/tokens.js';
+import type { Moment } from './timeline.js';
 
 const SHORTFALLS: Record<keyof Shortfalls, { noun: string; rest: string }> = {
   requestsWithoutUsage: { noun: 'request', rest: 'without recorded usage' },
@@ -47,11 +48,7 @@ export function caveatsOf(
       'session',
       'forked without a marker, or copied by hand: the total may hold unmarked copies, counted twice.',
     ),
-    ...say(
-      orphans.length,
-      'fork',
-      'whose source is not here: what was inherited from it is in no total, only shown apart.',
-    ),
+    ...say(orphans.length, 'fork', 'whose source is not here: what it inherited is in no total.'),
     ...say(
       lanes.filter(({ uncommittedBytes }) => uncommittedBytes).length,
       'journal',
@@ -69,4 +66,16 @@ export function caveatsOf(
     ),
   ];
   return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: unmarked > 0 };
+}
+
+const PROVIDERS_NAMED = 3;
+
+/** `moments` are those that nobody has narrowed down to one subscription's. */
+export function windowCaveats(isGuess: boolean, moments: readonly Moment[]): string[] {
+  const providers = [...new Set(moments.flatMap(({ provider }) => provider ?? []))].sort();
+  const named = `${providers.slice(0, PROVIDERS_NAMED).join(', ')}${providers.length > PROVIDERS_NAMED ? ', …' : ''}`;
+  return [
+    ...(isGuess ? ["The windows' bounds are a guess; give --reset-at the reset in Kimi's /usage."] : []),
+    ...(providers.length > 1 ? [`Providers are counted together (${named}); --model selects one.`] : []),
+  ];
 }

@@ -5,7 +5,7 @@ import type { ModelRequest } from '../../session/request.js';
 import type { Status } from '../../session/status.js';
 import { ownerOf, titleOf, turnStatus, type Owner, type SessionSummary } from '../../session/summary.js';
 import type { Grouping } from '../choices.js';
-import { WINDOW_MS, type WindowFinder } from './windows.js';
+import { WEEK_MS, WINDOW_MS, type Schedule, type WindowFinder } from './windows.js';
 
 export const UNKNOWN = '(unknown)';
 
@@ -22,7 +22,7 @@ export interface RowLabel {
   title?: string | null;
   project?: string | null;
   at?: string | null;
-  /** When a window opened and closed. */
+  /** When a window, or a week of the subscription, opened and closed. */
   window?: { start: string; end: string };
   /** A job of the Kimi Work app's own, in a row that belongs to one session. */
   appJob?: boolean;
@@ -50,6 +50,8 @@ export interface Place {
 export interface Calendar {
   clock: Clock;
   windowAt?: WindowFinder;
+  /** The weeks of the subscription, where its weekly reset is known. */
+  weekAt?: Schedule;
 }
 
 /** A request, or a limit that was hit where no request is recorded. */
@@ -78,14 +80,30 @@ const PERIODS = {
 
 export const isPeriod = (by: Grouping): boolean => by === 'window' || Object.hasOwn(PERIODS, by);
 
+function scheduled(schedule: Schedule, length: number, clock: Clock): Grouper {
+  const startOf = ({ at }: Counted): number | undefined => (at === undefined ? undefined : schedule(at));
+  const instant = (millis: number): string => new Date(millis).toISOString();
+  return {
+    key(request) {
+      const start = startOf(request);
+      return start === undefined ? UNKNOWN : clock.reading(start);
+    },
+    label(request) {
+      const start = startOf(request);
+      return start === undefined ? {} : { window: { start: instant(start), end: instant(start + length) } };
+    },
+  };
+}
+
 export function grouperFor(
   by: Grouping,
   { session, project, installation, lane }: Place,
-  { clock, windowAt }: Calendar,
+  { clock, windowAt, weekAt }: Calendar,
 ): Grouper {
   const { agentName = session.agentName } = lane;
   const ids = { sessionId: session.id, agentId: lane.agentId, agentName, appJob: session.appJob };
   const modelOf = (request: Counted): string | undefined => nameOfModel(lane.models[request.model]);
+  if (by === 'week' && weekAt) return scheduled(weekAt, WEEK_MS, clock);
   switch (by) {
     case 'hour':
     case 'day':
@@ -102,21 +120,8 @@ export function grouperFor(
         },
       };
     }
-    case 'window': {
-      const startOf = ({ at }: Counted): number | undefined =>
-        at === undefined ? undefined : windowAt?.(session.agentName, at);
-      const instant = (millis: number): string => new Date(millis).toISOString();
-      return {
-        key(request) {
-          const start = startOf(request);
-          return start === undefined ? UNKNOWN : clock.reading(start);
-        },
-        label(request) {
-          const start = startOf(request);
-          return start === undefined ? {} : { window: { start: instant(start), end: instant(start + WINDOW_MS) } };
-        },
-      };
-    }
+    case 'window':
+      return scheduled((at) => windowAt?.(session.agentName, at), WINDOW_MS, clock);
     case 'installation':
       return { key: () => installation };
     case 'project':

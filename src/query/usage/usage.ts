@@ -1,21 +1,28 @@
+import { isKimi } from '../../asr/reference.js';
 import { compare } from '../../base/collections.js';
 import { countSeverity, UsageError, type Diagnostic } from '../../base/diagnostics.js';
-import { withCatalog, type SummaryOptions } from '../../catalog/catalog.js';
-import { nameOfModel, type LaneSummary, type ModelName } from '../../session/lane-summary.js';
-import { hasUsage, requestsOf, type ModelRequest } from '../../session/request.js';
+import { withCatalog, type Catalog, type SummaryOptions } from '../../catalog/catalog.js';
+import type { Selection } from '../../catalog/selection.js';
+import { nameOfModel, type ModelName } from '../../session/lane-summary.js';
+import { hasUsage } from '../../session/request.js';
 import { cwdOf, type SessionSummary } from '../../session/summary.js';
 import { checkLimit, GROUPINGS, USAGE_ORDERS, type Grouping, type UsageOrder } from '../choices.js';
 import { projectNames } from '../projects.js';
-import { caveatsOf } from './caveats.js';
+import { caveatsOf, windowCaveats } from './caveats.js';
 import { loadEstimates, type Estimate } from './estimates.js';
 import { countRequest, finishFigures, noFigures, type Figures } from './figures.js';
-import { UNKNOWN, type Place } from './groups.js';
+import { UNKNOWN, type Counted, type Place } from './groups.js';
 import { limitOf, type Limit } from './limits.js';
+import { chooseModels } from './model-choice.js';
+import { pricedRequests } from './priced.js';
 import { checkPrices, type Prices } from './prices.js';
+import { currentPeriod, spentAtHits, type Quota } from './quota.js';
+import { parseResets, type ResetOptions, type Resets } from './resets.js';
 import { UsageRows, type UsageRow } from './rows.js';
-import { windowsOf } from './windows.js';
+import { timelineOf, type Moment } from './timeline.js';
+import { scheduleFrom, WEEK_MS, WINDOW_MS, windowSchedule, windowsOf } from './windows.js';
 
-export interface UsageOptions extends SummaryOptions {
+export interface UsageOptions extends SummaryOptions, ResetOptions {
   /** `day` by default. With several, there is a row for each combination. */
   by?: Grouping | readonly Grouping[];
   /** Largest first. By default, rows that have a time go by that, and the others by tokens. */
@@ -23,6 +30,8 @@ export interface UsageOptions extends SummaryOptions {
   /** Only so many rows: the first, or the latest where they go by time. 0 is all. The totals are of all. */
   limit?: number;
   prices?: Prices;
+  /** Only the requests to these models, aliases or providers. Only they then open windows. */
+  models?: readonly string[];
 }
 
 export type { UsageRow };
@@ -42,12 +51,14 @@ export interface UsageReport {
   };
   /** Each of `limitHits`, oldest first. */
   limits: Limit[];
+  /** Where Kimi's sessions go by `window`, or by `week` with a weekly reset. It is of all sessions, selected or not. */
+  quota?: Quota;
   /** The caveats, in words. */
   notes: string[];
   diagnostics: Diagnostic[];
 }
 
-function checkOptions({ by = 'day', sort, limit = 0, prices }: UsageOptions): [Grouping, ...Grouping[]] {
+export function checkOptions({ by = 'day', sort, limit = 0, prices }: UsageOptions): [Grouping, ...Grouping[]] {
   const [first = 'day', ...others] = new Set([by].flat());
   for (const grouping of [first, ...others])
     if (!GROUPINGS.includes(grouping))
@@ -59,27 +70,60 @@ function checkOptions({ by = 'day', sort, limit = 0, prices }: UsageOptions): [G
   return [first, ...others];
 }
 
+/** All that a report is made from. */
+export interface Spending {
+  options: UsageOptions;
+  sessions: SessionSummary[];
+  /** A quota is the account's, so requests outside the selection count against it too. */
+  everySession: SessionSummary[];
+  allIds: ReadonlySet<string>;
+  selection: Selection;
+  resets: Resets;
+  estimateFor: (model: ModelName) => Estimate;
+  diagnostics: Diagnostic[];
+}
+
+/** The rows of these show a title, a prompt or a folder. */
+const WITH_TEXT: Grouping[] = ['project', 'session', 'agent', 'turn'];
+
+const UNFILTERED = { sessions: undefined, project: undefined, since: undefined, until: undefined };
+
 /** With `since` or `until`, only the requests of that period count. */
 export async function usageReport(options: UsageOptions = {}): Promise<UsageReport> {
   const groupings = checkOptions(options);
+  return tabulate(await withCatalog(options, (catalog) => readSpending(catalog, options, groupings)), groupings);
+}
+
+function quotaPeriodOf(groupings: readonly Grouping[], { week }: Resets): Quota['period'] | undefined {
+  if (groupings.includes('window')) return 'window';
+  return groupings.includes('week') && week !== undefined ? 'week' : undefined;
+}
+
+/** Reads what it takes to tabulate by any of these groupings. */
+export async function readSpending(catalog: Catalog, options: UsageOptions, groupings: Grouping[]): Promise<Spending> {
+  const { selection, diagnostics } = catalog;
+  const resets = parseResets(options, selection.clock);
   // A limit that was hit is shown with its prompt.
   const showsText = (all: SessionSummary[]): boolean => all.some(({ lanes }) => lanes.some((lane) => lane.limitHits));
-  const { sessions, allIds, selection, diagnostics } = await withCatalog(options, async (catalog) => ({
-    sessions: await catalog.summaries(groupings.some((by) => WITH_TEXT.includes(by)) || showsText),
-    allIds: catalog.ids,
-    selection: catalog.selection,
-    diagnostics: catalog.diagnostics,
-  }));
+  const sessions = await catalog.summaries(groupings.some((by) => WITH_TEXT.includes(by)) || showsText);
+  const everySession =
+    selection.isFiltered && quotaPeriodOf(groupings, resets)
+      ? await withCatalog({ ...options, ...UNFILTERED }, (whole) => whole.summaries(() => false))
+      : sessions;
   const models = sessions.flatMap(({ lanes }) => lanes.flatMap((lane) => lane.models));
   const estimateFor = await loadEstimates(models, options);
+  return { options, sessions, everySession, allIds: new Set(catalog.ids), selection, resets, estimateFor, diagnostics };
+}
+
+export function tabulate(spending: Spending, groupings: [Grouping, ...Grouping[]]): UsageReport {
+  const { options, sessions, everySession, selection, resets, diagnostics } = spending;
+  const choice = chooseModels(options.models);
   const projectOf = projectNames(sessions.map(cwdOf));
-  // A quota is the account's, so requests outside the selection open windows too.
-  const everySession = async (): Promise<SessionSummary[]> =>
-    selection.isFiltered
-      ? withCatalog({ ...options, ...UNFILTERED }, (catalog) => catalog.summaries(() => false))
-      : sessions;
-  const windowAt = groupings.includes('window') ? windowsOf(await everySession()) : undefined;
-  const table = new UsageRows(groupings, { clock: selection.clock, windowAt });
+  const table = new UsageRows(groupings, {
+    clock: selection.clock,
+    windowAt: groupings.includes('window') ? windowsOf(everySession, choice, resets.window) : undefined,
+    weekAt: resets.week === undefined ? undefined : scheduleFrom(resets.week, WEEK_MS),
+  });
   // A copied turn or request has its row in the session that made it.
   const hasCopies = !groupings.includes('turn') && !groupings.includes('request');
   const totals = noFigures();
@@ -88,9 +132,10 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
 
   function countLane(place: Place): void {
     const { lane } = place;
-    const rowOf = table.finderFor(place);
-    for (const { request, cost, missed } of pricedRequests(lane, estimateFor)) {
-      if (!selection.covers(request.at)) continue;
+    const [rowOf, chosen] = [table.finderFor(place), choice(lane)];
+    const counts = ({ at, model }: Counted): boolean => selection.covers(at) && chosen[model] !== false;
+    for (const { request, cost, missed } of pricedRequests(lane, spending.estimateFor)) {
+      if (!counts(request)) continue;
       if (hasUsage(request) && cost === undefined && !request.inherited)
         unpriced.add(nameOfModel(lane.models[request.model]) ?? UNKNOWN);
       countRequest(totals, request, cost, missed);
@@ -100,7 +145,7 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
       if (row.subagents && row.agentId !== lane.agentId && !row.subagents.includes(lane.agentId))
         row.subagents.push(lane.agentId);
     }
-    for (const hit of lane.limitHits?.filter(({ at }) => selection.covers(at)) ?? []) {
+    for (const hit of lane.limitHits?.filter(counts) ?? []) {
       totals.limitHits++;
       rowOf(hit).limitHits++;
       limits.push(limitOf(hit, place));
@@ -110,41 +155,28 @@ export async function usageReport(options: UsageOptions = {}): Promise<UsageRepo
     const installation = session.installation ?? options.homeInstallation ?? 'default';
     for (const lane of session.lanes) countLane({ session, project: projectOf(cwdOf(session)), installation, lane });
   }
-  const { notes, ...flags } = caveatsOf(sessions, totals, new Set(allIds), countSeverity(diagnostics, 'error'));
+  const { notes, ...flags } = caveatsOf(sessions, totals, spending.allIds, countSeverity(diagnostics, 'error'));
+  const period = quotaPeriodOf(groupings, resets);
+  const ofKimi = period ? everySession.filter(({ agentName }) => isKimi(agentName)) : [];
+  const moments = timelineOf(ofKimi, choice);
+  const quota = period && ofKimi.length > 0 ? quotaOf(period, moments, resets) : undefined;
+  if (period) notes.push(...windowCaveats(quota?.isGuess ?? true, options.models?.length ? [] : moments));
   return {
     by: groupings[0],
     groupings,
     ...table.finish(options.sort, options.limit ?? 0),
     totals: { ...finishFigures(totals), ...flags, unpricedModels: [...unpriced].sort() },
     limits: limits.sort((a, b) => compare(a.at ?? '', b.at ?? '')),
+    quota,
     notes,
     diagnostics,
   };
 }
 
-/** The rows of these show a title, a prompt or a folder. */
-const WITH_TEXT: Grouping[] = ['project', 'session', 'agent', 'turn'];
-
-const UNFILTERED = { sessions: undefined, project: undefined, since: undefined, until: undefined };
-
-/** Each request with its cost in dollars, if that is known, and whether it missed the cache. */
-function pricedRequests(
-  lane: LaneSummary,
-  estimateFor: (model: ModelName) => Estimate,
-): { request: ModelRequest; cost?: number; missed: boolean }[] {
-  const estimates = lane.models.map(estimateFor);
-  const requests = requestsOf(lane);
-  const hasOwnUsage = requests.some((request) => !request.isTotal && !request.inherited && hasUsage(request));
-  let warm = false;
-  return requests.map((request) => {
-    const { inherited, inputTokens = 0, cacheReadTokens = Infinity } = request;
-    const known = hasUsage(request);
-    const missed = warm && known && !request.compaction && !request.isTotal && cacheReadTokens * 2 < inputTokens;
-    warm ||= known;
-    // A stated total is not added to the estimates for the requests that it covers.
-    const reported =
-      request.cost?.currency === 'USD' && !(request.isTotal && hasOwnUsage) ? request.cost.amount : undefined;
-    const cost = inherited ? undefined : (reported ?? (known ? estimates[request.model]?.(request) : undefined));
-    return { request, cost, missed };
-  });
+function quotaOf(period: Quota['period'], moments: Moment[], resets: Resets): Quota {
+  const [reset, length] = [resets[period], period === 'week' ? WEEK_MS : WINDOW_MS];
+  const times = moments.map(({ at }) => at);
+  const schedule = reset === undefined ? windowSchedule(times, reset) : scheduleFrom(reset, length);
+  const [current, earlierHits] = [currentPeriod(moments, schedule, length), spentAtHits(moments, schedule)];
+  return { period, isGuess: reset === undefined, current, earlierHits };
 }

@@ -1,11 +1,8 @@
-// One offline page. Its policy lets only our own style and script run, and lets nothing load.
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+// The page of one session.
 import { textOf } from '../../asr/model.js';
 import { groupBy, sum } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
-import { PRODUCER } from '../../base/version.js';
 import type { Transcript } from '../../query/transcript.js';
 import { changedFiles } from '../../session/changed-files.js';
 import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
@@ -14,42 +11,24 @@ import { opensTurn } from '../../session/turns.js';
 import { factsOf, foldersOf, footnotesOf } from '../transcript/head.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
-import { anchorOf, Markup, markup } from './markup.js';
+import { pageFrame, THEME_BUTTON } from './frame.js';
+import { anchorOf, markup, type Markup } from './markup.js';
 import { oneTurnOf } from './one-turn.js';
-
-function asset(name: string): { body: Markup; hash: Markup } {
-  const source = readFileSync(new URL(name, import.meta.url), 'utf8').replaceAll('\r\n', '\n');
-  return {
-    body: new Markup(source),
-    hash: new Markup(`'sha256-${createHash('sha256').update(source).digest('base64')}'`),
-  };
-}
 
 export function* renderHtml(whole: Transcript, clock: Clock): Generator<string> {
   const isOneTurn = whole.recordId !== undefined;
   const transcript = isOneTurn ? oneTurnOf(whole) : whole;
-  const [style, script] = [asset('page.css'), asset('browser/page.js')];
   const { session, agentId, recordId } = transcript;
   const title = session.title ?? 'Untitled session';
-  yield markup`<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src ${style.hash}; script-src ${script.hash}; base-uri 'none'; form-action 'none'">
-<meta http-equiv="x-dns-prefetch-control" content="off">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="generator" content="${PRODUCER}">
-<link rel="icon" href="data:,">
-<title>${excerpt(title)}</title>
-<style>${style.body}</style>
-</head>
+  const { head, end } = pageFrame(excerpt(title), ['page']);
+  yield markup`${head}
 <body data-focus="${recordId !== undefined && anchorOf(agentId, recordId)}">
 <a class="skip" href="#conversation">Skip to the conversation</a>
 <header class="bar">
 <button id="menu" type="button" aria-controls="outline" aria-expanded="false">Outline</button>
 <div role="search"><input id="find" type="search" placeholder="Find  ( / )" aria-label="Find in this session" autocomplete="off"><output id="found" aria-live="polite"></output><button id="previous" type="button" aria-label="Previous match">↑</button><button id="next" type="button" aria-label="Next match">↓</button></div>
 <button id="expand" type="button" aria-pressed="false">Expand</button>
-<button id="theme" type="button" aria-label="Switch between light and dark">◐</button>
+${THEME_BUTTON}
 </header>
 <nav id="outline" aria-label="Outline"><h2>Prompts</h2><ol>${outlineOf(transcript)}</ol><h2>Agents</h2>${agentTree(transcript)}</nav>
 <main>
@@ -69,10 +48,7 @@ ${chartOf(transcript)}
   yield markup`</section>
 <footer>${notes.map((note) => markup`<p>${note}</p>`)}</footer>
 </main>
-<script type="module">${script.body}</script>
-</body>
-</html>
-`.source;
+${end}`.source;
 }
 
 function outlineOf({ entries }: Transcript): Markup[] {

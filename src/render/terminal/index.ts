@@ -7,6 +7,7 @@ export { failingLine, pruneText, setupPlanText, setupText, statusText } from './
 export { blameText, logText } from './blame.js';
 export { diagnosticLines, errorLine } from './diagnostics.js';
 export { doctorText } from './doctor.js';
+export { explainText } from './explain.js';
 export { exportText } from './export.js';
 export { listText } from './list.js';
 export type { Printout, Screen } from './printout.js';

@@ -22,3 +22,7 @@ export function shortIds(ids: readonly string[]): (id: string) => string {
 
 /** Gives a folder's own name. */
 export const lastName = (path: string): string => /([^/\\]+)[/\\]*$/.exec(path)?.[1] ?? path;
+
+/** A plus says that some requests have no price. */
+export const dollars = ({ cost, pricedCost }: { cost: number | null; pricedCost: number | null }): string =>
+  pricedCost === null ? '?' : `$${pricedCost.toFixed(pricedCost < 1 ? 3 : 2)}${cost === null ? '+' : ''}`;

@@ -1,43 +1,61 @@
 import { groupBy } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
-import { Clock } from '../../base/time.js';
+import { Clock, durationText } from '../../base/time.js';
 import type { Grouping } from '../../query/choices.js';
 import type { Limit } from '../../query/usage/limits.js';
+import type { Quota } from '../../query/usage/quota.js';
 import type { UsageReport, UsageRow } from '../../query/usage/usage.js';
 import { isUsageUnknown, sizeOf } from '../../session/tokens.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
-import { lastName, roughly, shortIds } from './short-forms.js';
+import { dollars, lastName, roughly, shortIds } from './short-forms.js';
 import { tableLines, wrapped, type Column } from './table.js';
 
 export async function usageText(report: UsageReport, screen: Screen): Promise<Printout> {
   const { paint, columns } = screen;
   const sentences = (all: string[]): string[] => all.flatMap((sentence) => wrapped(sentence, columns));
   const after = [
-    ...sentences(report.notes).map((line) => paint('yellow', line)),
+    ...sentences(report.notes.map(oneLine)).map((line) => paint('yellow', line)),
     ...sentences(remarksOn(report)).map((line) => paint('dim', line)),
   ];
-  const blocks = [await usageTable(report, screen), await limitLines(report.limits, screen), after];
+  const quota = report.quota ? sentences(quotaSentences(report.quota, new Clock(screen.timezone))) : [];
+  const blocks = [await usageTable(report, screen), quota, await limitLines(report.limits, screen), after];
   return {
     data: blocks.filter((block) => block.length > 0).flatMap((block, index) => (index > 0 ? ['', ...block] : block)),
     messages: report.rows.length === 0 ? ['No request matches the selection.'] : [],
   };
 }
 
-function remarksOn({ moreRows, totals }: UsageReport): string[] {
+const HITS_NAMED = 3;
+
+export function quotaSentences({ period, current, earlierHits }: Quota, clock: Clock): string[] {
+  if (!current) return [];
+  const { end, minutesLeft, tokens, incomplete, tokensPerHour } = current;
+  const pace = tokensPerHour ? `, ${roughly(tokensPerHour)} an hour` : '';
+  const reset = `${durationText(minutesLeft * 60_000)} (${clock.reading(Date.parse(end))})`;
+  const hits = earlierHits
+    .slice(-HITS_NAMED)
+    .map((hit) => `${roughly(hit.tokens)} (${clock.reading(Date.parse(hit.at)).slice(5)})`);
+  return [
+    `This ${period}: ${roughly(tokens)}${incomplete ? '+' : ''} tokens${pace}; resets in ${reset}.`,
+    ...(hits.length > 0 ? [`Spent at earlier limit hits: ${hits.join(', ')}.`] : []),
+    "These are recorded tokens. Only Kimi's /usage knows what is left of the plan.",
+  ];
+}
+
+export function remarksOn({ moreRows, totals }: UsageReport): string[] {
   const { inherited, unpricedModels, pricedCost, reportedCost } = totals;
   const reported = Object.entries(reportedCost ?? {}).map(([currency, amount]) => `${amount} ${oneLine(currency)}`);
+  const unpriced = unpricedModels.length > 2 ? plural(unpricedModels.length, 'model') : unpricedModels.join(' and ');
+  const cost = [
+    pricedCost !== null && `Cost is at list prices${reportedCost ? ', where none was reported' : ''}.`,
+    unpriced && `No price for ${oneLine(unpriced)}; see --prices.`,
+  ];
   return [
     moreRows > 0 && `The total includes ${plural(moreRows, 'more row')}, which --limit left out.`,
-    inherited.requests > 0 &&
-      `Inherited by forks, not counted again: ${groupDigits(inherited.inputTokens)} input and ${groupDigits(inherited.outputTokens)} output tokens.`,
+    inherited.requests > 0 && `Not counted again: ${roughly(sizeOf(inherited))} tokens that forks inherited.`,
     reportedCost && `Cost as the agents reported it: ${reported.join(' and ')}.`,
-    pricedCost !== null &&
-      (reportedCost
-        ? 'The Cost column has reported dollars where there are any, else an estimate at list prices.'
-        : 'Cost is an estimate at list prices, for the requested model unless the one that answered is recorded.'),
-    unpricedModels.length > 0 &&
-      `Cost unknown for ${oneLine(unpricedModels.join(', '))}: no price. --prices can give one.`,
-  ].filter((remark) => typeof remark === 'string');
+    cost.filter(Boolean).join(' '),
+  ].filter((remark): remark is string => Boolean(remark));
 }
 
 const MOST_TURNS = 10;
@@ -120,9 +138,6 @@ function usageTable({ groupings, rows, totals }: UsageReport, screen: Screen): P
     { footer: true },
   );
 }
-
-const dollars = ({ cost, pricedCost }: UsageRow): string =>
-  pricedCost === null ? '?' : `$${pricedCost.toFixed(pricedCost < 1 ? 3 : 2)}${cost === null ? '+' : ''}`;
 
 const TITLES: Partial<Record<Grouping, string>> = { week: 'Week of', window: 'Five hours from' };
 const REFERENCES = new Set<Grouping>(['session', 'agent', 'turn', 'request']);

@@ -1,4 +1,4 @@
-// The page's behaviour: find, links into folded content, the outline and the theme. It reads well without.
+// The session page's behaviour: find, links into folded content and the outline. It reads well without.
 
 const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
 const conversation = byId('conversation');
@@ -137,20 +137,6 @@ byId('menu').addEventListener('click', () => toggle('menu', 'aria-expanded'));
 byId('expand').addEventListener('click', () => {
   const open = toggle('expand', 'aria-pressed');
   for (const fold of conversation.querySelectorAll('details')) fold.open = open;
-});
-byId('theme').addEventListener('click', () => {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
-  dataset.theme = dark ? 'light' : 'dark';
-});
-
-let openedForPrint: HTMLDetailsElement[] = [];
-addEventListener('beforeprint', () => {
-  openedForPrint = [...document.querySelectorAll<HTMLDetailsElement>('details:not([open])')];
-  for (const fold of openedForPrint) fold.open = true;
-});
-addEventListener('afterprint', () => {
-  for (const fold of openedForPrint) fold.open = false;
 });
 
 const prompts = [...conversation.querySelectorAll(':scope > .prompt')];

@@ -1,0 +1,54 @@
+// All requests and limit hits in the order of time, whichever session made them. A quota is the account's.
+import type { LaneSummary } from '../../session/lane-summary.js';
+import { hasUsage, requestsOf } from '../../session/request.js';
+import { isIncomplete, shortfallsOf } from '../../session/shortfalls.js';
+import type { SessionSummary } from '../../session/summary.js';
+import { noTokens, sizeOf } from '../../session/tokens.js';
+import { providerOf, type ModelChoice } from './model-choice.js';
+
+export interface Moment {
+  at: number;
+  sessionId: string;
+  provider?: string;
+  tokens: number;
+  /** Its tokens are not recorded, or its session is damaged. */
+  isIncomplete: boolean;
+  isHit: boolean;
+}
+
+export function momentsOf(
+  lane: Pick<LaneSummary, 'models' | 'requests' | 'limitHits'>,
+  { id: sessionId, isDamaged }: { id: string; isDamaged: boolean },
+  chosen: readonly boolean[] = [],
+  withCopies = false,
+): Moment[] {
+  const providers = lane.models.map(providerOf);
+  const moments: Moment[] = [];
+  const add = (
+    { at, model }: { at?: number; model: number },
+    tokens: number,
+    isKnown: boolean,
+    isHit = false,
+  ): void => {
+    if (at === undefined || chosen[model] === false) return;
+    const provider = providers[model] ?? (isHit ? providers.findLast(Boolean) : undefined);
+    moments.push({ at, sessionId, provider, tokens, isIncomplete: isDamaged || !isKnown, isHit });
+  };
+  for (const request of requestsOf(lane))
+    if (withCopies || !request.inherited) add(request, sizeOf(request), hasUsage(request));
+  for (const hit of lane.limitHits ?? []) add(hit, 0, true, true);
+  return moments;
+}
+
+export function timelineOf(
+  sessions: readonly SessionSummary[],
+  choice: ModelChoice,
+  { withCopies = false } = {},
+): Moment[] {
+  return sessions
+    .flatMap((session) => {
+      const owner = { id: session.id, isDamaged: isIncomplete(shortfallsOf([session], noTokens())) };
+      return session.lanes.flatMap((lane) => momentsOf(lane, owner, choice(lane), withCopies));
+    })
+    .sort((a, b) => a.at - b.at);
+}
