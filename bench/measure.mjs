@@ -8,13 +8,13 @@ export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const WORK = here('../.cache/bench');
 export const remove = (path) => rmSync(path, { recursive: true, force: true });
 
-// Extra certificates slow the start of every Node process, and nothing here uses the network.
+// A variable that slows Node's start would bend the ratios, so none is passed on.
 const ENV = {
-  ...process.env,
+  PATH: process.env.PATH,
+  HOME: WORK,
   XDG_CACHE_HOME: join(WORK, 'cache'),
   XDG_STATE_HOME: join(WORK, 'state'),
   XDG_CONFIG_HOME: join(WORK, 'config'),
-  NODE_EXTRA_CA_CERTS: undefined,
 };
 
 /** Wall time in seconds, and what it printed. */
