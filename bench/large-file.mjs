@@ -68,7 +68,7 @@ function project(length) {
     const [id, createdAt] = [`session_${turn}`, records[0].time];
     const folder = join(home, 'sessions', 'wd_shop_e828acfc792e', id);
     write(join(folder, 'state.json'), JSON.stringify({ id, cwd: repo, createdAt, agents: { main: {} } }));
-    write(join(folder, 'agents', 'main', 'wire.jsonl'), journal(metadata({ created_at: createdAt }), records));
+    write(join(folder, 'agents', 'main', 'wire.jsonl'), journal([metadata({ created_at: createdAt }), records]));
     records = [];
   }
   git(['gc', '-q']);
