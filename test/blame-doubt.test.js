@@ -58,6 +58,28 @@ describe.each([true, false])('with file history: %s', (fileHistory) => {
     expect(await shop.prompts('store.js')).toEqual([null, null, null, null]);
   });
 
+  test.each([
+    ["is the agent's if it had not seen the old one", [], 'Write it'],
+    ['keeps its writers if the agent had read the old one', [read('cart.js')], null],
+    ['keeps its writers if a command had shown the old one', [bash('cat cart.js')], null],
+  ])('a new file that Git takes for a renamed one %s', async (_, looks, writer) => {
+    const shop = open();
+    shop.turn('Write it', [...looks, overwrite('basket.js', text(TOTAL))]);
+    shop.sh('rm cart.js');
+    shop.commit();
+    expect((await shop.prompts('basket.js')).slice(0, 2)).toEqual([writer, writer]);
+  });
+
+  test("a committed line stays the agent's when the person changes the rest of its edit", async () => {
+    const shop = open();
+    const lines = (how) => [`  const weight = ${how}Weight(items);`, `  const volume = ${how}Volume(items);`, LINE];
+    shop.turn('Add an audit', [edit('cart.js', TOTAL[2], [...lines('rough'), TOTAL[2]].join('\n'))]);
+    shop.commit();
+    shop.type('cart.js', (before) => before.replaceAll('rough', 'exact'));
+    shop.commit();
+    expect((await shop.prompts('cart.js')).slice(2, 5)).toEqual([null, null, 'Add an audit']);
+  });
+
   test('of two sessions that made the same edit, the later is credited and both are candidates', async () => {
     const shop = open();
     shop.turn('First try', [insert(DISCOUNT)]);

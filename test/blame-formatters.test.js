@@ -74,3 +74,18 @@ test.each([
   shop.turn('Tidy up', calls(before, after));
   expect(await shop.prompts('stock.js')).toEqual([null, null, null, null, 'Tidy up']);
 });
+
+test('a new indentation does not pair lines with their twins in another function', async () => {
+  const twins = ['reportInvalidAddress(address);', 'suggestAnotherAddress(address);'];
+  const file = (step) =>
+    linesText(
+      ...['function checkStreet(address) {', `${step}if (!address.street) {`],
+      ...[...twins, 'return;'].map((line) => step + step + line),
+      ...[`${step}}`, '}', 'function checkTown(address) {'],
+      ...['count++;', ...twins, 'return;'].map((line) => step + line),
+      '}',
+    );
+  const shop = new Shop({ files: { 'address.js': file('  ') } });
+  shop.turn('Indent it', [read('address.js'), overwrite('address.js', file('    '))]);
+  expect(new Set(await shop.prompts('address.js'))).toEqual(new Set([null]));
+});

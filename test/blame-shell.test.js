@@ -93,6 +93,16 @@ describe('blame', () => {
     expect(existsSync(join(shop.dir, 'ran'))).toBe(false);
   });
 
+  test('takes no lines away for being in another file of the same name that the agent read', async () => {
+    const shop = new Shop({ files: { 'old/cart.js': text(DISCOUNT) } });
+    shop.turn('Add discounts', [
+      read('old/cart.js'),
+      bash('node -e 0 cart.js'),
+      bash(`cat > cart.js ${document(text(DISCOUNT, REFUND))}`),
+    ]);
+    expect(await shop.prompts('cart.js')).toEqual(by('Add discounts', 'Add discounts'));
+  });
+
   test.each([
     ['mv', 'mv draft.js new.js', 'new.js'],
     ['git mv', 'git add . && git mv draft.js new.js', 'new.js'],

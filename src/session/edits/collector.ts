@@ -183,7 +183,7 @@ export class Collector implements RecordSink {
     if (!call) return;
     call.result = { ts, status, local };
     if (local?.answers?.change) this.#change(local.answers.change, result, call);
-    if (call.kind === 'execute' && !this.#isRepeat(call)) this.#command(call, result);
+    const mayHaveCopied = call.kind === 'execute' && !this.#isRepeat(call) && this.#command(call, result);
     const [location, ...others] = call.locations ?? [];
     const read = call.kind === 'read' && status === 'completed' && others.length === 0 ? location : local?.printed;
     if (read) {
@@ -191,7 +191,7 @@ export class Collector implements RecordSink {
       this.#known.add(pathKey(path));
       this.#shown?.add(textOf(result.content), this.#now, path);
       if (this.#wants(path)) this.#note(observationOfRead(result), path, result);
-    } else if (call.kind === 'execute' || call.kind === 'search') this.#output(call, result);
+    } else if (call.kind === 'execute' || call.kind === 'search') this.#output(call, result, mayHaveCopied);
     // Only an append and a commit are made sense of by their arguments later, and the others can be large.
     if (!local?.appended && call.kind !== 'execute') call.input = undefined;
   }
@@ -203,7 +203,8 @@ export class Collector implements RecordSink {
     return inputs.size === inputs.add(JSON.stringify(input)).size;
   }
 
-  #command(call: Call, result: ToolResult): void {
+  /** Returns whether it may have written lines that it does not spell out. */
+  #command(call: Call, result: ToolResult): boolean {
     const { changes, reach, discards } = effectsOfCommand(call, result, this.#cwd);
     const began = toMillis(call.ts);
     const note = (effect: CommandsAt['effect'], { dir, path }: { dir?: string; path?: string }): void => {
@@ -217,6 +218,7 @@ export class Collector implements RecordSink {
     for (const place of discards) note(place.removes ? 'removes' : 'restores', place);
     const attribution = { record: refOf(result), cause: call };
     for (const change of changes) this.#changeByCommand(change, result, attribution);
+    return reach.length > 0 || changes.some((change) => 'from' in change);
   }
 
   #changeByCommand({ path: recorded, ...change }: CommandChange, result: ToolResult, attribution: Attribution): void {
@@ -238,13 +240,13 @@ export class Collector implements RecordSink {
     });
   }
 
-  #output({ input }: Call, result: ToolResult): void {
+  #output({ input }: Call, result: ToolResult, mayHaveCopied: boolean): void {
     if (!this.#shown) return;
-    const [asked, text] = [JSON.stringify([input, result.exec?.command]), textOf(result.content)];
+    const [asked, text] = [result.exec?.command ?? JSON.stringify(input ?? null), textOf(result.content)];
     this.#shown.add(text, this.#now);
     for (const { path, name } of this.options.watched ?? []) {
       const texts = asked.includes(name)
-        ? [text, ...this.#shown.readsNamedIn(asked, path)]
+        ? [text, ...(mayHaveCopied ? this.#shown.readsNamedIn(asked, path) : [])]
         : text.includes(name)
           ? [text]
           : [];

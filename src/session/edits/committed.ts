@@ -21,9 +21,7 @@ export class Committed {
       }
   }
 
-  has(line: Line): boolean {
-    return originalsOf(line).every((original) => this.#lines.has(original));
-  }
+  readonly has = (line: Line): boolean => originalsOf(line).every((original) => this.#lines.has(original));
 
   hasAll({ blocks }: Version): boolean {
     return blocks.every((block) => !this.#isNewBlock(block) || block.lines.every((line) => this.has(line)));

@@ -1,7 +1,7 @@
 // Gives a text that was seen the authors that earlier versions know for its lines.
 import { sum } from '../../base/collections.js';
 import { isAmong, textsOf, type Line } from './line.js';
-import { carriedOver } from './next-version.js';
+import { carriedOver, type IsCommitted } from './next-version.js';
 import { wordsIn, wordsOf } from './tokens.js';
 import { NO_LINES, type Version, type Difference } from './version.js';
 
@@ -49,10 +49,10 @@ export function withKnownAuthors(
   text: string,
   sources: readonly Version[],
   since: number,
-  fragments: readonly Version[] = [],
+  { fragments = [], isCommitted }: { fragments?: readonly Version[]; isCommitted?: IsCommitted } = {},
 ): { version: Version; base: Version } {
   const { version: base, difference } = closest(sources, text);
-  let version = carriedOver(difference, since);
+  let version = carriedOver(difference, since, isCommitted);
   for (const source of new Set([...sources, ...fragments])) {
     const authored = source === base ? [] : source.linesApartFrom([version]).filter(({ origin }) => origin);
     if (authored.length === 0) continue;

@@ -9,6 +9,8 @@ export type Pairing = (readonly number[])[];
 
 export const NONE: readonly number[] = [];
 
+const withoutLayout = (line: string): string => line.replace(/[\s,;'"]+/g, '');
+
 const asPairing = (alignment: Alignment): Pairing => alignment.map((from) => (from === undefined ? NONE : [from]));
 
 /** Pairs the lines in order: those that are the same, and those that differ only in layout. */
@@ -16,11 +18,13 @@ export function pairInAnyLayout(before: readonly string[], after: readonly strin
   const alignment = align(before, after);
   const pairing = asPairing(alignment);
   const kept = new Set(alignment);
-  let unique: Map<string, number> | undefined;
+  let unique: Map<string, number>[] | undefined;
   // A new indentation makes one `}` look like another, so only a line that cannot be mistaken ends a stretch.
   const isAnchor = (to: number): boolean => {
     const text = after[to] as string;
-    return alignment[to] !== undefined && isDistinctive(text) && (unique ??= uniqueIn(before)).has(text);
+    if (alignment[to] === undefined || !isDistinctive(text)) return false;
+    unique ??= [before, after].map((lines) => uniqueIn(lines.map(withoutLayout)));
+    return unique.every((lines) => lines.has(withoutLayout(text)));
   };
   for (let end = 0; end < after.length; end++) {
     if (alignment[end] !== undefined || isBlank(after[end])) continue;

@@ -43,12 +43,15 @@ export function edited(version: Version, replacement: Replacement, info: LineInf
   });
 }
 
+/** Work is seldom thrown away once it is committed, so less is needed to know such a line again. */
+export type IsCommitted = (line: Line) => boolean;
+
 /** Gives the text of a difference, with the lines that are still the same after changes that nobody recorded. */
-export function carriedOver(difference: Difference, since: number): Version {
+export function carriedOver(difference: Difference, since: number, isCommitted: IsCommitted = () => false): Version {
   const { before: lines, after } = difference;
   const before = textsOf(lines);
-  const inOrder = without(pairInAnyLayout(before, after), (kept) => coincidences(kept, lines));
-  const pairing = without(withMoves(inOrder, before, after), (kept) => leftovers(kept, lines));
+  const inOrder = without(pairInAnyLayout(before, after), (kept) => coincidences(kept, lines, isCommitted));
+  const pairing = without(withMoves(inOrder, before, after), (kept) => leftovers(kept, lines, isCommitted));
   return difference.resolve(linesBy(pairing, lines, after, { since }));
 }
 
@@ -72,7 +75,7 @@ const FEWEST_LEFTOVERS = 3;
  * A file that was thrown away shares `'use strict';` with the one typed in its place. So where most of an edit's
  * distinctive lines are gone, one or two lines that are left of it in a paragraph do not count as the same.
  */
-function leftovers(kept: ReadonlySet<number>, source: readonly Line[]): Set<number> {
+function leftovers(kept: ReadonlySet<number>, source: readonly Line[], isCommitted: IsCommitted): Set<number> {
   const authorOf = (index: number): Author | undefined => source[index]?.origin?.author;
   const textAt = (index: number): string => (source[index] as Line).text;
   const isMostlyGone = (lines: readonly number[]): boolean => {
@@ -81,7 +84,9 @@ function leftovers(kept: ReadonlySet<number>, source: readonly Line[]): Set<numb
       : lines.filter((index) => isDistinctive(textAt(index)));
     return 2 * distinctive.filter((index) => kept.has(index)).length < distinctive.length;
   };
-  const edits = groupBy([...source.keys()].filter(authorOf), authorOf);
+  const isMostlyThere = 2 * kept.size > source.length;
+  const isInDoubt = (index: number): boolean => !(isMostlyThere && isCommitted(source[index] as Line));
+  const edits = groupBy([...source.keys()].filter(authorOf).filter(isInDoubt), authorOf);
   const gone = new Set([...edits].filter(([, lines]) => isMostlyGone(lines)).map(([author]) => author));
   const doubted = new Set<number>();
   for (const paragraph of gone.size > 0 ? paragraphsOf(source) : [])
@@ -96,7 +101,7 @@ function leftovers(kept: ReadonlySet<number>, source: readonly Line[]): Set<numb
  * A function that was thrown away shares `return result;` with the one typed in its place. So a common line counts as
  * the same only if a distinctive one has survived with it: one of its paragraph, by its own author if there is any.
  */
-function coincidences(kept: ReadonlySet<number>, source: readonly Line[]): Set<number> {
+function coincidences(kept: ReadonlySet<number>, source: readonly Line[], isCommitted: IsCommitted): Set<number> {
   const unique = uniqueIn(textsOf(source));
   const isAnchor = (index: number): boolean => {
     const { text } = source[index] as Line;
@@ -109,7 +114,11 @@ function coincidences(kept: ReadonlySet<number>, source: readonly Line[]): Set<n
     const hasSurvived = (lines: readonly number[]): boolean | undefined =>
       lines.some((index) => kept.has(index) && isAnchor(index)) || (lines.some(isAnchor) ? false : undefined);
     const isMostlyThere = 2 * paragraph.filter((index) => kept.has(index)).length >= paragraph.length;
-    for (const lines of groupBy(paragraph, authorOf).values())
+    const uncommitted = paragraph.filter((index) => !isCommitted(source[index] as Line));
+    const committed =
+      isMostlyThere || hasSurvived(paragraph) ? [] : paragraph.filter((index) => isCommitted(source[index] as Line));
+    for (const index of committed) doubted.add(index);
+    for (const lines of groupBy(uncommitted, authorOf).values())
       if (!(hasSurvived(lines) ?? hasSurvived(paragraph) ?? isMostlyThere))
         for (const index of lines) doubted.add(index);
   }

@@ -16,7 +16,7 @@ interface ShownText {
   at: number;
   text: string;
   lines?: Set<string>;
-  /** The file that was read. Its text isRelevant on another only once a command has named both. */
+  /** The file that was read. Its text bears on another only once a command has named both. */
   path?: string;
 }
 
@@ -32,8 +32,11 @@ export class RecentOutput {
 
   /** What was read of the other files that a command names beside `target`, as `cp` does. */
   readsNamedIn(command: string, target: string): string[] {
+    const nameOf = (path: string): string => path.replace(/.*[\\/]/, '');
+    // The target's own name, once, does not name every `index.js` that was read.
+    const rest = command.replace(nameOf(target), '');
     const isNamed = ({ path }: ShownText): boolean =>
-      path !== undefined && path !== target && command.includes(path.replace(/.*[\\/]/, ''));
+      path !== undefined && path !== target && rest.includes(nameOf(path));
     return this.#recent.filter(isNamed).map(({ text }) => text);
   }
 

@@ -1,9 +1,11 @@
 // Replays all that happened to one file, under any of its names and in any work tree, and so finds who wrote each line.
 import { upsert } from '../../base/collections.js';
 import { Committed, isReplacement } from './committed.js';
+import { isDistinctive } from './distinctive.js';
 import { withKnownAuthors } from './known-authors.js';
 import { isAmong, undecided } from './line.js';
 import { carriedOver } from './next-version.js';
+import { linesShownIn } from './recent-output.js';
 import { joined } from './text.js';
 import { NO_LINES, type Version } from './version.js';
 import { WorkingCopy, type RepoEvent } from './working-copy.js';
@@ -49,6 +51,12 @@ export class Replay {
   /** Versions that may come back from where we cannot see: a session's commit that is gone, or Git's index. */
   #setAside: Version[] = [];
   readonly #committed = new Committed();
+  /** The sessions that have read or changed the file, and the names under which they did. */
+  readonly #witnesses = new Set<string>();
+  readonly #shownNames = new Set<string>();
+  readonly #outputsOf = new Map<string, string[]>();
+  /** The names under which it was written anew, though Git sees a rename. Each stays here until its first commit. */
+  readonly #writtenAnew = new Set<string>();
 
   /** `isNewFile` tells whether a write of this text made the file, given that nothing earlier is known of it. */
   constructor(private readonly isNewFile: (text: string) => boolean) {}
@@ -59,17 +67,35 @@ export class Replay {
 
   apply(event: RepoEvent): void {
     const copy = this.#copyAt(event.tree, event.path);
-    if (event.kind === 'move' || event.kind === 'copy') this.#moveOrCopy(copy, event);
+    if (event.kind === 'write' && this.#isWrittenAnew(event)) {
+      this.#writtenAnew.add(event.path);
+      copy.add({ ...event, kind: 'delete' });
+      copy.add({ ...event, mayRepeatOnlyKnown: true });
+    } else if (event.kind === 'move' || event.kind === 'copy') this.#moveOrCopy(copy, event);
     else if (event.kind === 'absent') this.#observe(event, '');
     else if (event.kind === 'content' && event.text !== undefined) this.#observe(event, event.text);
     else if (event.kind === 'lines' && event.lines.length === event.total) this.#observe(event, joined(event.lines));
     else copy.add(event);
+    if (event.kind === 'output') upsert(this.#outputsOf, event.session, () => []).push(event.text);
+    else if (event.kind !== 'absent') {
+      this.#witnesses.add(event.session);
+      this.#shownNames.add(event.path);
+    }
+  }
+
+  /** A session that has not seen the file under an earlier name cannot repeat it under a new one. */
+  #isWrittenAnew({ path, session }: RepoEvent): boolean {
+    const [tip] = this.#tips;
+    if (!tip || this.#witnesses.has(session) || this.#shownNames.has(path) || this.#byPath.get(path)?.length)
+      return false;
+    const shown = linesShownIn(this.#outputsOf.get(session)?.join('\n') ?? '');
+    return !tip.lines().some(({ text }) => shown.has(text.trim()) && isDistinctive(text));
   }
 
   /** Takes note that the file had exactly this text. */
   #observe({ tree, path, at, session }: RepoEvent, text: string): void {
     const copy = this.#copyAt(tree, path);
-    const version = this.#findAuthors(text, at, () => copy.versions, this.#byPath.get(path));
+    const version = this.#findAuthors(path, text, at, () => copy.versions, this.#byPath.get(path));
     copy.observe(version, at, session);
   }
 
@@ -78,8 +104,8 @@ export class Replay {
     const [copy, checkedOut] = [this.#copyAt(tree, path), this.#byBlob.get(head?.blob ?? '')];
     const parents = checkedOut ? [checkedOut] : [];
     const underItsName = head?.path === path ? checkedOut : undefined;
-    const version = this.#findAuthors(text, Infinity, () => [...copy.versions, ...parents], underItsName);
-    return this.#committed.checked(version, parents, Infinity);
+    const version = this.#findAuthors(path, text, Infinity, () => [...copy.versions, ...parents], underItsName);
+    return this.#committed.checked(version, this.#writtenAnew.has(path) ? [] : parents, Infinity);
   }
 
   /** Keeps the versions that a session committed in a work tree, in case that commit is gone. */
@@ -112,9 +138,10 @@ export class Replay {
       );
     const trees = [...this.#copies.keys()].sort((a, b) => Number(b === tree) - Number(a === tree));
     const underItsName = this.#byBlob.get(before.find((file) => file.path === path && file.blob)?.blob);
-    const found = this.#findAuthors(text, at, () => [...trees.flatMap(onDisk), ...parents], underItsName);
+    const found = this.#findAuthors(path, text, at, () => [...trees.flatMap(onDisk), ...parents], underItsName);
     const seen = tree === undefined && trees.length > 1 ? this.#withRivals(found, trees.flatMap(onDisk), text) : found;
-    const version = this.#committed.checked(seen, parents, at);
+    const isAnew = this.#writtenAnew.delete(path);
+    const version = this.#committed.checked(seen, isAnew ? [] : parents, at);
 
     // A line that was typed again is committed too, though it has lost its credit.
     this.#committed.add(version, seen);
@@ -126,7 +153,8 @@ export class Replay {
     for (const [name, now] of [...left, [path, version] as const]) {
       this.#byPath.set(name, now);
       for (const [each, copies] of this.#copies)
-        copies.get(name)?.followCommit(now, at, this.#committed, each === tree ? committedAt : undefined);
+        if (isAnew && name !== path) copies.delete(name);
+        else copies.get(name)?.followCommit(now, at, this.#committed, each === tree ? committedAt : undefined);
     }
     return version;
   }
@@ -154,13 +182,22 @@ export class Replay {
   }
 
   /** `underItsName` is the file's last commit, unless it had another name there. Git vouches for the lines of that one. */
-  #findAuthors(text: string, at: number, likeliest: () => Version[], underItsName: Version | undefined): Version {
+  #findAuthors(
+    path: string,
+    text: string,
+    at: number,
+    likeliest: () => Version[],
+    underItsName: Version | undefined,
+  ): Version {
     this.seenAt.push(at);
     const copies = [...this.#copies.values()].flatMap((byPath) => [...byPath.values()]);
     const others = [...this.#tips, ...this.#setAside.filter(this.#hasUncommittedLines)];
     const fragments = copies.flatMap((copy) => copy.applyPending({ text, at, others }));
     const elsewhere = copies.flatMap((copy) => copy.versions.filter(this.#hasUncommittedLines));
-    const { version, base } = withKnownAuthors(text, [...likeliest(), ...elsewhere, ...others], at, fragments);
+    const sources = this.#writtenAnew.has(path)
+      ? [...this.#copies.values()].flatMap((byPath) => byPath.get(path)?.versions ?? [])
+      : [...likeliest(), ...elsewhere, ...others];
+    const { version, base } = withKnownAuthors(text, sources, at, { fragments, isCommitted: this.#committed.has });
     if (fragments.length > 0) {
       const authors = new Set(version.linesApartFrom([base]).flatMap(({ origin }) => origin?.author ?? []));
       for (const copy of copies) copy.dropPlacedEdits(authors);
