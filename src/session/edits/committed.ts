@@ -1,7 +1,8 @@
 // The lines that commits have, and the checks of a new commit's credits against its parents.
 import { countDistinctive } from './distinctive.js';
-import { isAmong, originalsOf, undecided, type Line } from './line.js';
+import { isAmong, originalsOf, textsOf, undecided, type Line } from './line.js';
 import { carriedOver } from './next-version.js';
+import { wordsOf } from './tokens.js';
 import { linesIn, type Block, type Version } from './version.js';
 
 /** A file has replaced another, and is no new version of it, if over this share of each one's distinctive lines is its own. */
@@ -37,22 +38,26 @@ export class Committed {
     return version.map((line) => (this.#isNew(line) && line.since < before ? undecided(line) : line), this.#isNewBlock);
   }
 
-  /** Takes from a version that was seen at `since` the credits that its parents speak against. */
-  checked(version: Version, parents: readonly Version[], since: number): Version {
-    return this.#withoutChanceMatches(this.#withoutRetyped(version, parents), parents, since);
+  /** Takes from a version that was seen at `since`, with this text, the credits that its parents speak against. */
+  checked(version: Version, text: string, parents: readonly Version[], since: number): Version {
+    return this.#withoutChanceMatches(this.#withoutRetyped(version, text, parents), parents, since);
   }
 
   readonly #isNewBlock = (block: Block): boolean => !this.#blocks.has(block);
   readonly #isNew = (line: Line): boolean => line.origin !== undefined && !this.has(line);
 
   /** An edit that puts back what a parent has, as in a move or at the end of an experiment, did not write it. */
-  #withoutRetyped(version: Version, parents: readonly Version[]): Version {
-    if (parents.length === 0 || this.missingFrom(version).length === 0) return version;
-    const text = version.text();
+  #withoutRetyped(version: Version, text: string, parents: readonly Version[]): Version {
+    const added = parents.length === 0 ? [] : this.missingFrom(version);
+    if (added.length === 0) return version;
     return parents.reduce((checked, parent) => {
       const isPresent = isAmong(version.linesApartFrom([parent]).filter((line) => this.has(line)));
       // The sides of a conflict share their last lines, so in a merge the other side's may stand for one that is present.
       const isFree = (line: Line): boolean => this.has(line) && (parents.length > 1 || !isPresent(line));
+      // Most commits put nothing back, and this is quicker to see than the pairing.
+      const free = parent.linesApartFrom([version]).filter(isFree);
+      const words = wordsOf(textsOf(free).join(' '));
+      if (free.length === 0 || !added.some((line) => words.includes(wordsOf(line.text)))) return checked;
       return checked.merged(carriedOver(parent.compare(text), Infinity), (own, old) =>
         this.#isNew(own) && isFree(old) ? old : own,
       );

@@ -22,10 +22,11 @@ export function rewrittenLines(lines: readonly Line[], texts: readonly string[],
 /** Gives nothing if the replacement does not apply. */
 export function edited(version: Version, replacement: Replacement, info: LineInfo): Version | undefined {
   const { oldText, newText } = replacement;
-  const whole = version.text();
-  const [place, ...more] = placesOf(whole, replacement) ?? [];
+  // A hunk gives its place in the whole text.
+  const searched = replacement.line === undefined ? version.textAround(oldText) : { text: version.text(), offset: 0 };
+  const [place, ...more] = placesOf(searched.text, replacement)?.map((at) => at + searched.offset) ?? [];
   if (place === undefined) return undefined;
-  if (more.length > 0) return rewritten(version, replaced(whole, replacement) ?? '', info);
+  if (more.length > 0) return rewritten(version, replaced(version.text(), replacement) ?? '', info);
   return version.changedAt(place, place + oldText.length, (lines, offset) => {
     const text = joined(textsOf(lines));
     const [head, rest] = [text.slice(0, place - offset), text.slice(place - offset + oldText.length)];

@@ -105,7 +105,7 @@ export class Replay {
     const parents = checkedOut ? [checkedOut] : [];
     const underItsName = head?.path === path ? checkedOut : undefined;
     const version = this.#findAuthors(path, text, Infinity, () => [...copy.versions, ...parents], underItsName);
-    return this.#committed.checked(version, this.#writtenAnew.has(path) ? [] : parents, Infinity);
+    return this.#committed.checked(version, text, this.#writtenAnew.has(path) ? [] : parents, Infinity);
   }
 
   /** Keeps the versions that a session committed in a work tree, in case that commit is gone. */
@@ -141,7 +141,7 @@ export class Replay {
     const found = this.#findAuthors(path, text, at, () => [...trees.flatMap(onDisk), ...parents], underItsName);
     const seen = tree === undefined && trees.length > 1 ? this.#withRivals(found, trees.flatMap(onDisk), text) : found;
     const isAnew = this.#writtenAnew.delete(path);
-    const version = this.#committed.checked(seen, isAnew ? [] : parents, at);
+    const version = this.#committed.checked(seen, text, isAnew ? [] : parents, at);
 
     // A line that was typed again is committed too, though it has lost its credit.
     this.#committed.add(version, seen);

@@ -40,7 +40,23 @@ export class Version {
 
   /** It is built anew each time, since thousands of versions of a large file may be alive. */
   text(): string {
-    return this.blocks.map(({ text }) => text).join('');
+    return textIn(this.blocks);
+  }
+
+  /** A stretch of the text that has every occurrence of `part`, and its offset. It is short if there is only one. */
+  textAround(part: string): { text: string; offset: number } {
+    // No line spans two blocks, and a search is slow if it starts with a character as common as a space.
+    const needle = part
+      .split('\n')
+      .reduce((longest, line) => (line.length > longest.length ? line : longest))
+      .trim();
+    let [from, to, offset] = [Infinity, 0, 0];
+    for (const { text } of this.blocks) {
+      if (text.includes(needle)) [from, to] = [Math.min(from, offset), offset + text.length];
+      offset += text.length;
+    }
+    const { start, end, skipped } = this.#blocksAround(from - part.length, to + part.length, ({ text }) => text.length);
+    return { text: textIn(this.blocks.slice(start, end)), offset: skipped };
   }
 
   lines(from = 0, to = this.length): Line[] {
@@ -185,6 +201,8 @@ export class Version {
     return isSame ? this : new Version(blocks);
   }
 }
+
+const textIn = (blocks: readonly Block[]): string => blocks.map(({ text }) => text).join('');
 
 export function linesIn(blocks: readonly Block[]): Line[] {
   const lines: Line[] = [];

@@ -150,7 +150,7 @@ export class WorkingCopy {
       return after !== undefined;
     };
     const key = JSON.stringify([event.oldText, event.newText]);
-    const isThere = (): boolean => this.current?.text().includes(event.newText) === true;
+    const isThere = (): boolean => this.current?.textAround(event.newText).text.includes(event.newText) === true;
     // The person took the edit back, and it was made again. Applied twice, it would leave two candidates.
     const isRedone = this.#applied.has(key) && isThere() && textBefore() !== undefined;
     this.#applied.add(key);
