@@ -89,3 +89,19 @@ test('a new indentation does not pair lines with their twins in another function
   shop.turn('Indent it', [read('address.js'), overwrite('address.js', file('    '))]);
   expect(new Set(await shop.prompts('address.js'))).toEqual(new Set([null]));
 });
+
+test.each([
+  [3, ['First', 'Second']],
+  [300, [null, null]],
+])('of twice %i lines that are joined and wrapped again, none goes to the other writer', async (count, expected) => {
+  const calls = (name) => Array.from({ length: count }, (_, index) => `${name}Parcel(${index}, warehouse);\n`).join('');
+  const [first, second] = [calls('reserve'), calls('dispatch')];
+  const shop = new Shop();
+  shop.turn('First', [overwrite('stock.js', first)]);
+  shop.turn('Second', [edit('stock.js', first, first + second)]);
+  for (const separator of ['\n', ' ', '\n\t']) {
+    shop.type('stock.js', (first + second).replaceAll('\n', separator).trimEnd());
+    shop.commit();
+  }
+  expect(await shop.prompts('stock.js')).toEqual(expected.flatMap((writer) => Array(count).fill(writer)));
+});

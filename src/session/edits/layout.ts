@@ -1,5 +1,5 @@
 // Which lines of one text are lines of another in a new layout: indented, wrapped, joined or punctuated anew.
-import { sum } from '../../base/collections.js';
+import { sum, upsert } from '../../base/collections.js';
 import { align, isBlank, uniqueIn, uniquePairs, type Alignment } from './align.js';
 import { isDistinctive } from './distinctive.js';
 import { tokensOf, type Tokens } from './tokens.js';
@@ -103,7 +103,7 @@ function pairByTokens(before: readonly string[], after: readonly string[]): Pair
   const bare = new Map<number, number[]>();
   for (let line = before.length - 1; line >= 0; line--) {
     const place = old.starts[line] as number;
-    if (place === old.starts[line + 1]) bare.set(place, [...(bare.get(place) ?? []), line]);
+    if (place === old.starts[line + 1]) upsert(bare, place, () => []).push(line);
   }
   for (const [line, text] of after.entries()) {
     const place = now.starts[line] === now.starts[line + 1] ? places.get(now.starts[line] as number) : undefined;

@@ -1,6 +1,6 @@
 // A line of a file, and what is known of who wrote it.
 import type { Author } from './activity.js';
-import { wordsOf } from './tokens.js';
+import { hasWord, wordsOf } from './tokens.js';
 
 export interface Origin {
   author: Author;
@@ -43,21 +43,33 @@ export function undecided(line: Line, rival?: Author): Line {
   return { ...line, origin: { ...origin, others, isUndecided: true }, originals: originalsOf(line) };
 }
 
+/** A line that joins more than this, as a minified one does, does not remember them, since each could be wrapped again. */
+const MOST_ORIGINALS = 200;
+
 /** The line that a new layout makes of these, or of a part of one. */
 export function reformatted(lines: readonly Line[], text: string): Line {
   const all = [...new Set(lines.flatMap(originalsOf))];
   // Lines of several writers may have been joined, and are now wrapped again.
-  const holders = all.length > 1 ? all.filter((line) => wordsOf(line.text).includes(wordsOf(text))) : all;
-  const originals = holders.length === 1 ? holders : all;
-  const worded = originals.filter((line) => wordsOf(line.text) !== '');
+  const words = all.length > 1 && lines.length === 1 ? wordsOf(text) : '';
+  const holders = words === '' ? [] : all.filter((line) => wordsOf(line.text).includes(words));
+  const originals = holders.length > 0 ? holders : all;
+  const worded = originals.filter((line) => hasWord(line.text));
   const writers = worded.length > 0 ? worded : originals;
   const latest = writers.reduce((found, line) => (line.since > found.since ? line : found));
   const { origin, since } = latest;
-  const isSure = writers.every((line) => line.origin);
+  const forgets = originals.length > MOST_ORIGINALS;
+  // A joined line is the work of its latest writer, but a part of it may be any writer's.
+  const mayBeAnyOne = forgets || holders.length > 1;
+  const isSure = writers.every((line) => line.origin && (!mayBeAnyOne || line.origin.author === origin?.author));
   const line: Line =
     latest.text === text && originals.length === 1
       ? latest
-      : { text, since, origin: origin && { ...origin, evidence: 'reformatted' }, originals };
+      : {
+          text,
+          since,
+          origin: origin && { ...origin, evidence: 'reformatted' },
+          originals: forgets ? [latest] : originals,
+        };
   const wasUndecided = originals === all && lines.some((each) => each.origin?.isUndecided);
   return isSure && !wasUndecided ? line : undecided(line);
 }

@@ -10,11 +10,13 @@ const WORD = /[\p{L}\p{N}_]+/gu;
 
 export const wordsIn = (text: string): string[] => text.match(WORD) ?? [];
 
+export const hasWord = (text: string): boolean => text.search(WORD) >= 0;
+
 /** A quick stand-in for a line's tokens. The words of wrapped lines, end to end, are those of the joined one. */
 export const wordsOf = (text: string): string => wordsIn(text).join('');
 
 /** A quote after a word is an apostrophe, unless the word is a prefix as in `f'…'`. After `&` or `<` it is a lifetime. */
-const STRING = String.raw`"(?:[^"\\]|\\.)*"|(?:(?<![\p{L}\p{N}&<])|(?<=\b(?:[bfru]{1,2}|case|from|import|in|return)))'(?:[^'\\]|\\.)*'`;
+const STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*)*"|(?:(?<![\p{L}\p{N}&<\\])|(?<=\b(?:[bfru]{1,2}|case|from|import|in|return)))'[^'\\]*(?:\\.[^'\\]*)*'`;
 const NUMBER = String.raw`(?<![\w.)\]])\.\d\w*|\d\w*(?:\.\d\w*)?`;
 const TOKEN = new RegExp(
   String.raw`"""|'''|\{(?:" "|' ')\}|(${STRING})|(${NUMBER})|[\p{L}\p{N}_$]+|&&|\|\||\?\?|[-=]>|/[/*]|-{3,}|\\$|\S`,
