@@ -61,7 +61,7 @@ export class Catalog implements Disposable {
   static async open(options: CatalogOptions, attempt: Attempt): Promise<Catalog> {
     checkRunOptions(options);
     const [selection, values] = [new Selection(options, options.map), new KnownValues(options)];
-    const catalog = new Catalog(await findInputs(options.from), selection, values, options);
+    const catalog = new Catalog(await findInputs(options.from, values.rows.knownLanes), selection, values, options);
     try {
       await catalog.#list(options, attempt);
       return catalog;

@@ -3,22 +3,23 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { diagnostic, UsageError } from '../base/diagnostics.js';
-import { Sources } from '../kimi/home/sources.js';
+import { Sources, type KnownLanes } from '../kimi/home/sources.js';
 import { isOurBundle } from './bundle/claim.js';
 import { formatOf } from './readers.js';
 
 /** With no paths, the default home. A bundle may be named by its manifest. */
-export const findInputs = (paths: readonly string[] = []): Promise<Sources> =>
+export const findInputs = (paths: readonly string[] = [], knownLanes?: KnownLanes): Promise<Sources> =>
   Sources.find(
     paths.map((path) => (basename(path) === BUNDLE_MANIFEST && existsSync(path) ? dirname(path) : path)),
     formatOf,
+    knownLanes,
   );
 
 const ONLY_READ = 'is ASR, which list, usage, search, show and tables read with --from';
 
 /** For what needs Kimi's own files. Other input gets a warning. */
-export async function findKimiInputs(paths?: readonly string[]): Promise<Sources> {
-  const sources = await findInputs(paths);
+export async function findKimiInputs(paths?: readonly string[], knownLanes?: KnownLanes): Promise<Sources> {
+  const sources = await findInputs(paths, knownLanes);
   for (const { format, path } of sources.others) {
     const message =
       format === 'bundle'

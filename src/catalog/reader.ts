@@ -56,6 +56,8 @@ export interface SessionSource<Place = unknown> {
   redacted?: { rules: readonly string[]; markers?: readonly string[]; isBeforeKeys?: boolean };
 }
 
+export type RowPlace = Pick<SessionSource, 'dir' | 'origin' | 'key' | 'context'>;
+
 export interface LaneFile {
   agentId: string;
   size: number;

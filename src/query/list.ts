@@ -2,7 +2,7 @@ import { compare, groupBy } from '../base/collections.js';
 import { diagnostic, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { withCatalog, type Catalog, type SummaryOptions } from '../catalog/catalog.js';
 import type { SessionSource } from '../catalog/reader.js';
-import type { BriefListing, ListedSession } from '../session/listing.js';
+import { fullListing, type BriefListing, type ListedSession } from '../session/listing.js';
 import { checkLimit } from './choices.js';
 import { projectNames } from './projects.js';
 
@@ -43,7 +43,7 @@ export async function listSessions(options: ListOptions = {}): Promise<SessionLi
     const forks = groupBy(rows, ({ listed }) => listed.forkOf);
     const shown = shownOf(rows, options);
     const sessions = shown.slice(0, limit || undefined).map(({ id, listed }) => ({
-      ...(JSON.parse(listed.json) as ListedSession),
+      ...fullListing(listed),
       project: projectOf(listed.cwd) ?? null,
       forks: forks.get(id)?.map((fork) => fork.id) ?? [],
     }));

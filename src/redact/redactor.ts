@@ -47,7 +47,7 @@ export class Redactor {
   readonly #finder: Finder;
 
   constructor(
-    private readonly grammar: Grammar,
+    readonly grammar: Grammar,
     readonly known: Known,
   ) {
     this.#finder = new Finder(known);

@@ -108,6 +108,7 @@ export interface BriefListing {
   cwd?: string;
   forkOf?: string;
   appJob?: true;
+  /** The listing's values without their names, which would be most of the cache. */
   json: string;
 }
 
@@ -116,5 +117,31 @@ export const briefListing = (session: SessionSummary): BriefListing => ({
   cwd: cwdOf(session),
   forkOf: session.lanes[0]?.forkOf,
   appJob: session.appJob || undefined,
-  json: JSON.stringify(listing(session)),
+  json: JSON.stringify(listing(session), (_name, value: unknown) =>
+    typeof value === 'object' && value && !Array.isArray(value) ? Object.values(value) : value,
+  ),
 });
+
+const NO_SESSION: SessionSummary = {
+  id: '',
+  nativeId: '',
+  agentName: '',
+  appJob: false,
+  lanes: [],
+  unreadable: 0,
+  missing: [],
+  superseded: 0,
+  repaired: [],
+  damagedStreams: 0,
+};
+
+/** Gives the values in `json` their names again, which are those of any listing. */
+export function fullListing({ json }: BriefListing): ListedSession {
+  const named = (model: unknown, values: unknown): unknown =>
+    typeof model === 'object' && model && !Array.isArray(model)
+      ? Object.fromEntries(
+          Object.entries(model).map(([name, inner], at) => [name, named(inner, (values as unknown[])[at])]),
+        )
+      : values;
+  return named(listing(NO_SESSION), JSON.parse(json)) as ListedSession;
+}

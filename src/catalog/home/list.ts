@@ -8,27 +8,43 @@ import { divergedCopies, repairedLanes } from '../../kimi/home/backup.js';
 import { describe, homeOf, JOURNAL, lastWritten, type Container } from '../../kimi/home/container.js';
 import { extendsCopy } from '../../kimi/home/copies.js';
 import { chooseCopy } from '../choose-copy.js';
-import type { Candidate, SessionSource } from '../reader.js';
+import type { Candidate, RowPlace, SessionSource } from '../reader.js';
 import type { Listing, Selection } from '../selection.js';
 
+/** Where a container's row is kept, and what it rests on. `placed` is its folder in the home. */
+export const rowPlaceOf = (
+  { id, dir, indexRows, exportManifest = '' }: Container,
+  origin: string,
+  placed = dir,
+): RowPlace => ({
+  dir,
+  origin,
+  // The folder's name has the project's, which a rule may cover.
+  key: `${id}/${stampOf([], { context: placed.slice(origin.length) })}`,
+  context: indexRows.join() + exportManifest,
+});
+
 export function homeSource(container: Container): SessionSource<Container> {
-  const { id, dir, zip, lanes, indexRows, exportManifest = '' } = container;
-  const placed = container.parts?.[0]?.dir ?? dir;
-  const origin = homeOf(placed) ?? dirname(placed);
+  const { id, zip, lanes } = container;
+  const placed = container.parts?.[0]?.dir ?? container.dir;
+  const { dir, origin, key, context } = rowPlaceOf(container, homeOf(placed) ?? dirname(placed), placed);
   return {
     id,
     nativeId: id,
     agentName: KIMI,
-    lanes: lanes.map(({ agentId, size }) => ({ agentId, size, path: [dir, 'agents', agentId, JOURNAL].join(sep) })),
+    lanes: lanes.map(({ agentId, size }) => ({
+      agentId,
+      size,
+      path: `${dir}${sep}agents${sep}${agentId}${sep}${JOURNAL}`,
+    })),
     condition: { superseded: divergedCopies(container).length, repaired: repairedLanes(container), damagedStreams: 0 },
     format: 'home',
     place: container,
     dir,
     zip,
     origin,
-    // The folder's name has the project's, which a rule may cover.
-    key: `${id}/${stampOf([], { context: placed.slice(origin.length) })}`,
-    context: indexRows.join() + exportManifest,
+    key,
+    context,
   };
 }
 

@@ -1,7 +1,8 @@
 // A worker's job: read what has changed of one session, for its secrets and for its summary.
 import { relative } from 'node:path';
 import { stampOf } from '../../base/cache.js';
-import type { Diagnostic } from '../../base/diagnostics.js';
+import { unlessFileFault, type Diagnostic } from '../../base/diagnostics.js';
+import { containerAt, type Container } from '../../kimi/home/container.js';
 import { STATE_FILE } from '../../kimi/home/state-file.js';
 import type { Known } from '../../redact/known.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
@@ -35,6 +36,8 @@ export interface RowResult {
   watched: string[];
   stamp?: string;
   scan?: Scan;
+  /** For a folder of Kimi's that has just these journals, and nothing to report. The search for sessions then skips it. */
+  lanes?: Container['lanes'];
   /** Why files could not be scanned, and why lanes could not be summarised. */
   unscanned: Diagnostic[];
   unread: Diagnostic[];
@@ -45,7 +48,9 @@ export default function readRow(task: RowTask): RowResult {
   const [unscanned, unread, paths]: [Diagnostic[], Diagnostic[], string[]] = [[], [], []];
   const files = readerOf(source).files(source, unscanned, paths);
   paths.push(...new Set(files.map(({ file }) => file)));
-  const stamp = stampOf(paths, { context: source.context });
+  const stampNow = stampOf(paths, { context: source.context });
+  const { isAsFound, lanes } = lookAgain(source);
+  const stamp = isAsFound ? stampNow : undefined;
   const goesOn = (agentId: string | undefined): boolean => {
     const size = source.lanes.find((lane) => lane.agentId === agentId)?.size ?? 0;
     const hasGrown = earlier !== undefined && earlier.lanes.length + Object.keys(earlier.scans).length > 0;
@@ -68,7 +73,21 @@ export default function readRow(task: RowTask): RowResult {
   if (task.summarises) details.lanes = summarise(task, stampOf(states, { context: source.context }), goesOn, unread);
 
   const scan = task.scans ? joinScans(Object.values(details.scans).map((each) => each.scan)) : undefined;
-  return { details, watched: paths.map((path) => relative(source.dir, path)), stamp, scan, unscanned, unread };
+  return { details, watched: paths.map((path) => relative(source.dir, path)), stamp, scan, lanes, unscanned, unread };
+}
+
+/** A journal may have come since the session was found, and a row that lacks it must not pass for up to date. */
+function lookAgain({ format, place, zip }: SessionSource): { isAsFound: boolean; lanes?: Container['lanes'] } {
+  if (format !== 'home' || zip !== undefined) return { isAsFound: true };
+  const [found, said] = [place as Container, [] as Diagnostic[]];
+  const now = unlessFileFault(() => containerAt(found.dir, said, true));
+  const journalsOf = ({ lanes, backups, conflictCopies }: Container): string =>
+    JSON.stringify([lanes.map(({ agentId }) => agentId), backups, conflictCopies]);
+  if (!now || journalsOf(now) !== journalsOf(found)) return { isAsFound: false };
+  return {
+    isAsFound: true,
+    lanes: said.length + now.backups.length + now.conflictCopies.length === 0 ? now.lanes : undefined,
+  };
 }
 
 /** `context` is a stamp of all that a lane's summary depends on besides its own file. */

@@ -6,18 +6,20 @@ import { sum, upsert } from '../../base/collections.js';
 import type { Diagnostic } from '../../base/diagnostics.js';
 import { contains } from '../../base/paths.js';
 import { runAll, type RunOptions } from '../../base/pool.js';
+import type { KnownLanes } from '../../kimi/home/sources.js';
 import { redactedPath } from '../../kimi/redaction/files.js';
 import { ruleIdsOf, versionOf, type Known } from '../../redact/known.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
 import { briefListing, type BriefListing } from '../../session/listing.js';
 import { assess } from '../damage.js';
-import type { SessionSource } from '../reader.js';
+import { rowPlaceOf } from '../home/list.js';
+import type { RowPlace, SessionSource } from '../reader.js';
 import { redactorFor } from '../readers.js';
 import type readRow from './row-job.js';
 import type { Details, RowResult, RowTask } from './row-job.js';
 import { redactSummary, withExcerpts } from './summary-text.js';
 
-export interface Row extends Pick<RowResult, 'watched' | 'stamp' | 'scan'> {
+export interface Row extends Pick<RowResult, 'watched' | 'stamp' | 'scan' | 'lanes'> {
   /** Set once all its lanes are summarised. It is null for a session with anything to report, which the details tell. */
   listed?: BriefListing | null;
   /** The version of the known values that its text has been cleaned of. */
@@ -38,11 +40,31 @@ interface Entry {
 export class Rows {
   readonly #origins = new Map<string, { entries: Map<string, Entry>; rows: Cache<Row>; details: Cache<Details> }>();
 
+  /** By folder, the rows that the search for sessions has found up to date. */
+  readonly #checked = new Map<string, Row>();
+
   /** `rules` has the person's own rules and exemptions, and no known value. */
   constructor(
     private readonly rules: Known,
     private readonly options: RunOptions & { cache?: boolean },
   ) {}
+
+  readonly knownLanes: KnownLanes = (container, home) => {
+    const row = this.options.cache === false ? undefined : this.#currentRow(rowPlaceOf(container, home));
+    if (row) this.#checked.set(container.dir, row);
+    return row?.lanes;
+  };
+
+  /** Takes the summaries of all a session's lanes from a reading that came after `update` had made its row. */
+  addSummaries(source: SessionSource, summaries: readonly LaneSummary[]): void {
+    const entry = this.#entryOf(source);
+    if (!entry.row || entry.row.listed !== undefined || summaries.length !== source.lanes.length) return;
+    const sizeOf = ({ agentId }: LaneSummary): number =>
+      source.lanes.find((lane) => lane.agentId === agentId)?.size ?? 0;
+    this.#detailsOf(entry).lanes = summaries.map((summary) => ({ size: sizeOf(summary), summary }));
+    [entry.row.cleanedOf, entry.isChanged] = [undefined, true];
+    this.#list(entry);
+  }
 
   /** Reads what it takes for some sessions to have their scan, and for some to have their summary, in one pass. */
   async update(toScan: readonly SessionSource[], toSummarise: readonly SessionSource[]): Promise<void> {
@@ -64,9 +86,9 @@ export class Rows {
 
     const pool = { jobs: this.options.jobs, signal: this.options.signal, bytes: bytesToRead };
     await runAll<typeof readRow>(import.meta.resolve('./row-job.js'), [...tasks.values()], pool, (result, task) => {
-      const { watched, stamp, scan, ...rest } = result;
+      const { watched, stamp, scan, lanes, ...rest } = result;
       const entry = Object.assign(this.#entryOf(task.source), rest, { source: task.source, isChanged: true });
-      entry.row = { watched, stamp, scan };
+      entry.row = { watched, stamp, scan, lanes };
       if (task.summarises) this.#list(entry);
     });
   }
@@ -125,7 +147,7 @@ export class Rows {
     return this.options.cache !== false && zip === undefined;
   }
 
-  #cachesOf({ origin }: SessionSource): { entries: Map<string, Entry>; rows: Cache<Row>; details: Cache<Details> } {
+  #cachesOf({ origin }: RowPlace): { entries: Map<string, Entry>; rows: Cache<Row>; details: Cache<Details> } {
     return upsert(this.#origins, origin, () => {
       const conditions = [ruleIdsOf(this.rules.patterns), versionOf(this.rules)];
       const [rows, details] = [
@@ -137,12 +159,16 @@ export class Rows {
   }
 
   #entryOf(source: SessionSource): Entry {
-    const { entries, rows } = this.#cachesOf(source);
-    return upsert(entries, source.key, () => {
-      const row = this.#isCached(source) ? rows.get(source.key) : undefined;
-      const paths = row?.watched.map((path) => source.dir + sep + path);
-      return { source, row: paths && stampOf(paths, { context: source.context }) === row?.stamp ? row : undefined };
-    });
+    return upsert(this.#cachesOf(source).entries, source.key, () => ({
+      source,
+      row: this.#isCached(source) ? (this.#checked.get(source.dir) ?? this.#currentRow(source)) : undefined,
+    }));
+  }
+
+  #currentRow(place: RowPlace): Row | undefined {
+    const row = this.#cachesOf(place).rows.get(place.key);
+    const paths = row?.watched.map((path) => place.dir + sep + path);
+    return paths && stampOf(paths, { context: place.context }) === row?.stamp ? row : undefined;
   }
 
   #detailsOf(entry: Entry): Details {

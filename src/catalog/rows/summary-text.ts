@@ -3,7 +3,7 @@
 import type { Diagnostic } from '../../base/diagnostics.js';
 import { hideCutSecret } from '../../redact/cut-text.js';
 import { NOTHING_KNOWN, type Known } from '../../redact/known.js';
-import type { Redactor } from '../../redact/redactor.js';
+import { Redactor } from '../../redact/redactor.js';
 import type { LaneSummary } from '../../session/lane-summary.js';
 import { excerpt } from '../../session/messages.js';
 import { Summariser, withoutTag, type Shortener, type SummariserState } from '../../session/summariser.js';
@@ -14,7 +14,7 @@ import { redactorFor } from '../readers.js';
 const OPENING = /^(?:\s*\S){0,280}\S{0,512}/;
 
 /** The rules see the whole text, since a secret may begin in the opening and end after it. */
-const openingBy =
+export const openingBy =
   (redactor: Redactor): Shortener =>
   (texts) =>
     (OPENING.exec(withoutTag(texts.map((text) => redactor.text(text))))?.[0] ?? '').replace(/\s+/g, ' ').trim();
@@ -58,11 +58,17 @@ export function skimLanes(
     (agentId) => new Summariser(agentId, shorten),
     (agentId) => (goesOn(agentId) ? saving : undefined),
   );
-  const summaries = lanes.map(({ sink, fileFacts }) => {
-    const summary = sink.end();
-    // A model's name is no person's text, and prices go by it, so only the built-in rules apply.
-    const models = redactorFor(source, NOTHING_KNOWN).value(summary.models);
-    return redactSummary({ ...summary, ...fileFacts, models }, redactor);
-  });
-  return { summaries, diagnostics };
+  return {
+    summaries: lanes.map(({ sink, fileFacts }) => rowSummary({ ...sink.end(), ...fileFacts }, redactor)),
+    diagnostics,
+  };
+}
+
+/** A summary as a row keeps it. */
+export function rowSummary(summary: LaneSummary, redactor: Redactor): LaneSummary {
+  // A model's name is no person's text, and prices go by it, so only the built-in rules apply.
+  return redactSummary(
+    { ...summary, models: new Redactor(redactor.grammar, NOTHING_KNOWN).value(summary.models) },
+    redactor,
+  );
 }

@@ -1,7 +1,7 @@
 // Finds containers by their structure, under whatever a person names as a source.
 import { rmSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { groupBy, upsert } from '../../base/collections.js';
+import { upsert } from '../../base/collections.js';
 import {
   causeOf,
   diagnostic,
@@ -38,6 +38,14 @@ export interface Visited {
 /** The name of the format, if this is input of another kind. It is then noted in `others`, and not searched. */
 export type FormatOf = (visited: Visited) => string | undefined;
 
+/** The lanes that a session's folder in a home is known to have, if nothing in it has changed since it was looked into. */
+export type KnownLanes = (container: Container, home: string) => Container['lanes'] | undefined;
+
+interface Index {
+  rows: Fact[];
+  byId: Map<string | undefined, string[]>;
+}
+
 /** Dispose of it to remove what was unpacked. */
 export class Sources implements Disposable {
   /** The real paths that were named. */
@@ -50,15 +58,18 @@ export class Sources implements Disposable {
   readonly diagnostics: Diagnostic[] = [];
   /** Journals that have no identity. */
   unidentified = 0;
-  readonly #indexes = new Map<string, { rows: Fact[]; byId: Map<string | undefined, Fact[]> }>();
+  readonly #indexes = new Map<string, Index>();
   readonly #seen = new Set<string>();
   readonly #unpacked: string[] = [];
 
-  private constructor(private readonly formatOf: FormatOf) {}
+  private constructor(
+    private readonly formatOf: FormatOf,
+    private readonly knownLanes?: KnownLanes,
+  ) {}
 
   /** With no paths, the default home. */
-  static async find(paths: readonly string[], formatOf: FormatOf): Promise<Sources> {
-    const sources = new Sources(formatOf);
+  static async find(paths: readonly string[], formatOf: FormatOf, knownLanes?: KnownLanes): Promise<Sources> {
+    const sources = new Sources(formatOf, knownLanes);
     const named = paths.length > 0 ? paths : [defaultHome()];
     for (const path of named) await sources.#add(path);
     for (const split of findSplits(sources.containers)) sources.#join(split);
@@ -132,10 +143,10 @@ export class Sources implements Disposable {
     this.#seen.add(dir);
     try {
       const placedIn = level === 2 ? home : homeOf(dir);
-      const container = containerAt(dir, this.diagnostics, placedIn !== undefined);
+      const container =
+        placedIn === undefined ? containerAt(dir, this.diagnostics, false) : this.#placedAt(dir, placedIn);
       if (container) {
-        const rows = placedIn === undefined ? undefined : this.#index(placedIn).byId.get(container.id);
-        this.containers.push({ ...container, indexRows: rows?.map(({ bytes }) => bytes.toString()) ?? [] });
+        this.containers.push(container);
         return;
       }
       const entries = listDir(dir);
@@ -171,6 +182,24 @@ export class Sources implements Disposable {
       // Kimi may delete a session at any moment.
       if (errorCode(error) !== 'ENOENT') this.diagnostics.push(fromError('unreadable', dir, error));
     }
+  }
+
+  /** A folder that stands where Kimi puts the sessions of that home. */
+  #placedAt(dir: string, home: string): Container | undefined {
+    const id = basename(dir);
+    const known: Container = {
+      id,
+      dir,
+      workDirKey: basename(dirname(dir)),
+      lanes: [],
+      backups: [],
+      conflictCopies: [],
+      indexRows: this.#index(home).byId.get(id) ?? [],
+    };
+    const lanes = this.knownLanes?.(known, home);
+    if (lanes) return Object.assign(known, { lanes });
+    const container = containerAt(dir, this.diagnostics, true);
+    return container && { ...container, indexRows: known.indexRows };
   }
 
   #isOther(visited: Visited): boolean {
@@ -245,10 +274,12 @@ export class Sources implements Disposable {
     }
   }
 
-  #index(home: string): { rows: Fact[]; byId: Map<string | undefined, Fact[]> } {
+  #index(home: string): Index {
     return upsert(this.#indexes, home, () => {
       const rows = readIndex(home, this.diagnostics);
-      return { rows, byId: groupBy(rows, (row) => row.sessionId) };
+      const byId: Index['byId'] = new Map();
+      for (const { sessionId, bytes } of rows) byId.set(sessionId, [...(byId.get(sessionId) ?? []), bytes.toString()]);
+      return { rows, byId };
     });
   }
 }

@@ -16,7 +16,9 @@ import { newCounts, sum } from '../../base/collections.js';
 import { diagnostic, fromError, unlessFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { runAll } from '../../base/pool.js';
 import { STREAM_BUILD } from '../../base/version.js';
+import { homeSource } from '../../catalog/home/list.js';
 import { filesBelow, inLooseFile } from '../../catalog/loose-files.js';
+import type { Rows } from '../../catalog/rows/rows.js';
 import { streamRedactor } from '../../catalog/stream/grammar.js';
 import type { Container } from '../../kimi/home/container.js';
 import { kimiRedactor } from '../../kimi/redaction/redactor.js';
@@ -35,6 +37,7 @@ export interface UpdateContext {
   settings: BundleOptions;
   plan: Plan;
   run: RunFacts;
+  rows: Rows;
   /** Gives the known values with those of the bundle. From scratch, it also scans again what has changed in the sources. */
   learnAgain(isFromScratch: boolean): Promise<Known>;
 }
@@ -135,7 +138,7 @@ export class BundleUpdate {
   /** Runs the jobs of the containers that need one, and takes their results into the manifest. */
   async #runJobs(wanted: readonly Container[]): Promise<[key: string, Update][]> {
     const { writer, known } = this;
-    const { options, settings, plan, run } = this.context;
+    const { options, settings, plan, run, rows } = this.context;
     const { installation, jobs, signal, onProgress } = options;
     const common = {
       root: writer.root,
@@ -160,6 +163,7 @@ export class BundleUpdate {
     // The manifest must not change under a commit, so the results are taken in one after another.
     let taking = Promise.resolve();
     const take = async (update: Update, task: ContainerTask): Promise<void> => {
+      if (task.container && update.summaries) rows.addSummaries(homeSource(task.container), update.summaries);
       results.push([keyOf(nameOf(task)), update]);
       if (update.stored) writer.put(update.stored);
       count(update, task, run);

@@ -6,6 +6,7 @@ import { Store } from '../../archive/store.js';
 import { diagnostic, fromError, isWriteFailure, type Diagnostic } from '../../base/diagnostics.js';
 import { isNewerVersion } from '../../base/version.js';
 import { currentFingerprint } from '../../catalog/inventory.js';
+import { openingBy, rowSummary } from '../../catalog/rows/summary-text.js';
 import { relabel, type Container } from '../../kimi/home/container.js';
 import { isReplacedCopy } from '../../kimi/home/copies.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
@@ -13,6 +14,7 @@ import { kimiRedactor } from '../../kimi/redaction/redactor.js';
 import { knowing, type Known } from '../../redact/known.js';
 import { keepSealed } from '../../redact/remembered.js';
 import { CUSTOM_KIND } from '../../redact/text.js';
+import type { LaneSummary } from '../../session/lane-summary.js';
 import compareContainer from '../verify/compare.js';
 import type { Comparison } from '../verify/compare.js';
 import { convertContainer } from './convert.js';
@@ -46,6 +48,8 @@ export interface Update {
   isClean: boolean;
   /** How many streams went on from a checkpoint. */
   resumed?: number;
+  /** For the session's row, so that the next `list` need not read it again. */
+  summaries?: LaneSummary[];
   /** It gave a value away that the run did not know, as when Kimi wrote to it after it was scanned. */
   hadNewValue?: boolean;
   diagnostics: Diagnostic[];
@@ -114,6 +118,7 @@ function update(task: ContainerTask, target: Target): Update {
     current: unchanged || (copies.length > 0 && !diagnostics.some(({ code }) => code === 'older-copy')),
     isClean: true,
     resumed: taken.resumed,
+    summaries: taken.summaries,
     diagnostics,
   };
 }
@@ -121,22 +126,29 @@ function update(task: ContainerTask, target: Target): Update {
 /** Only the chosen copy can become current. With `mayReuse`, what the bundle has was made just as it would be now. */
 function takeCopies(
   copies: readonly Container[],
-  { container: chosen, earlier, options, installation, useCache }: ContainerTask,
+  { container: chosen, earlier, options, installation, useCache, known }: ContainerTask,
   target: Target,
   mayReuse: boolean,
-): { stored?: StoredContainer; resumed: number; diagnostics: Diagnostic[] } {
+): Pick<Update, 'stored' | 'resumed' | 'summaries' | 'diagnostics'> {
   const diagnostics: Diagnostic[] = [];
+  const ofRow = kimiRedactor(known);
+  let summaries: LaneSummary[] = [];
   let [held, resumed] = [earlier, 0];
   for (const container of copies) {
     const rank = !held ? 'current' : container === chosen ? rankOf(container, held, target) : 'older';
     const conversion = convertContainer(container, target, {
       ...options,
       installation,
-      ...(container === chosen && { mayReuse, hasCheckpoints: useCache && !container.zip }),
+      ...(container === chosen && {
+        mayReuse,
+        hasCheckpoints: useCache && !container.zip,
+        shorten: useCache ? openingBy(ofRow) : undefined,
+      }),
       held,
       preferHeldState: rank === 'older-state',
     });
     resumed += conversion.resumed;
+    if (container === chosen) summaries = conversion.summaries.map((each) => rowSummary(each, ofRow));
     const merged = held && mergeCopy(held, { container, conversion, rank }, target);
     held = merged?.stored ?? (conversion.stored.streams.length > 0 ? conversion.stored : undefined);
 
@@ -147,7 +159,7 @@ function takeCopies(
     }
     diagnostics.push(...relabel(container, [...said, ...(merged?.diagnostics ?? [])]));
   }
-  return { stored: held, resumed, diagnostics };
+  return { stored: held, resumed, summaries, diagnostics };
 }
 
 /** Whether anything of the earlier entry was carried over as it was. */

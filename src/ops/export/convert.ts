@@ -34,6 +34,8 @@ import { convertFrom, lastStepIn, type Checkpoint } from '../../kimi/lines/resum
 import type { LaneContext } from '../../kimi/map/context.js';
 import { agentEntry, listedAgents } from '../../kimi/state.js';
 import type { Cleaner } from '../../redact/cleaner.js';
+import type { LaneSummary } from '../../session/lane-summary.js';
+import { Summariser, type Shortener } from '../../session/summariser.js';
 import { cleanEntry } from './secrets.js';
 import { storeFile } from './side-files.js';
 import { StreamSink, type SavedSink, type Target } from './stream-sink.js';
@@ -55,6 +57,8 @@ export interface Conversion {
   listedAgents?: string[];
   /** How many streams went on from a checkpoint. */
   resumed: number;
+  /** Of the journals that were read whole, with the container's own state. */
+  summaries: LaneSummary[];
   diagnostics: Diagnostic[];
 }
 
@@ -67,6 +71,8 @@ export interface ConvertOptions extends BundleOptions {
   hasCheckpoints?: boolean;
   /** Whether what `held` has was made just as it would be now, so that it may be used again. */
   mayReuse?: boolean;
+  /** With it, short journals are summarised on the way. A long one needs a checkpoint of its summary too. */
+  shorten?: Shortener;
 }
 
 /** A file that cannot be read is reported and left out. A failure to write is thrown. */
@@ -79,6 +85,7 @@ class Converter {
   readonly #files = new Map<string, StoredFile>();
   readonly #extended: Conversion['extended'] = new Map();
   readonly #heldFiles: Map<string, StoredFile>;
+  readonly #summaries: LaneSummary[] = [];
   #isWhole = true;
   #hasMetWriter = false;
   #resumed = 0;
@@ -160,6 +167,7 @@ class Converter {
       hasHeldState: heldState !== undefined,
       listedAgents: state.value && listedAgents(state.value),
       resumed: this.#resumed,
+      summaries: heldState || !isWhole ? [] : this.#summaries,
       diagnostics,
     };
   }
@@ -256,7 +264,7 @@ class Converter {
     file: InputFile,
     path: string,
   ): { stream: StoredStream; context: LaneContext; raw?: StoredFile } {
-    const { held, verbatim, mayReuse = false } = this.options;
+    const { held, verbatim, shorten, mayReuse = false } = this.options;
     const isJournal = path === journalPath(agentId);
     const versions = [
       ...(held ? streamsOf(held) : []).flatMap((old) => (old.agentId === agentId ? { old, extent: old.journal } : [])),
@@ -277,7 +285,12 @@ class Converter {
     const converted = convertFrom(input, {
       from,
       saveFrom: checkpoint && lastStepIn(file, from?.position),
-      open: () => new StreamSink(this.target, input.context),
+      open: () =>
+        new StreamSink(
+          this.target,
+          input.context,
+          isJournal && !checkpoint && shorten ? new Summariser(agentId, shorten) : undefined,
+        ),
       reopen: (saved: SavedSink) => current && StreamSink.reopen(this.target, input.context, current, saved),
     });
     using sink = converted.sink;
@@ -301,6 +314,9 @@ class Converter {
     if (isJournal) reader.finish(agentId, converted.outcome);
     const stream = sink.finish(journal, file.size - committed, converted.outcome);
     this.#extended.set(stream, extended);
+    const { uncommittedBytes } = stream;
+    if (sink.summariser)
+      this.#summaries.push({ ...sink.summariser.end(), ...(uncommittedBytes > 0 && { uncommittedBytes }) });
     return { stream, context: input.context, raw };
   }
 }

@@ -38,7 +38,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const settings = bundleOptionsFor(root, options);
   const values = new KnownValues(options);
   const selection = new Selection(options);
-  using sources = await findKimiInputs(options.sources);
+  using sources = await findKimiInputs(options.sources, values.rows.knownLanes);
   sources.refuseOutput(root);
   const enclosed = sources.roots.find((source) => contains(root, source));
   if (enclosed) throw new UsageError(`the source ${enclosed} is inside the output ${root}; choose a separate folder`);
@@ -48,11 +48,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   await loadReaders([]);
   const copies = sourcesOf(sources.containers);
   const ownHomes = [...new Set(copies.flatMap(({ dir }) => homeOf(dir) ?? []))];
-  // The same reading leaves the rows from which the next `list` or `usage` answers.
-  const toSummarise = options.cache === false ? [] : selected.map(homeSource);
-  const known = await values.learn(copies, toSummarise, ownHomes, run.diagnostics);
-  values.rows.save(sources.roots, copies);
-
+  const known = await values.learn(copies, [], ownHomes, run.diagnostics);
   const plan = new Plan(root, options.installation, settings.verbatim, versionOf(known), options.cache !== false);
   const isAboutFew = selection.isFiltered && options.compress === undefined && options.unassigned !== 'all';
   const isNeeded = isAboutFew ? plan.isNeeded(selected, rulesInForce({ options: settings, known })) : undefined;
@@ -63,7 +59,15 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
     if (isFromScratch) await learner.learn(copies, [], ownHomes, run.diagnostics);
     return withBundleValues(learner, copies, writer, run.diagnostics);
   };
-  return await new BundleUpdate(writer, { options, settings, plan, run, learnAgain }, known).apply(selected, facts);
+  const { rows } = values;
+  const report = await new BundleUpdate(writer, { options, settings, plan, run, rows, learnAgain }, known).apply(
+    selected,
+    facts,
+  );
+  // The conversion has summarised most sessions. With the rest, the next `list` or `usage` has nothing to read.
+  if (options.cache !== false) await values.learn(copies, selected.map(homeSource), ownHomes, []);
+  rows.save(sources.roots, copies);
+  return report;
 }
 
 /** Throws `NothingToExport` if that is so. */

@@ -13,6 +13,7 @@ import type { LaneContext, LaneOutcome } from '../../kimi/map/context.js';
 import { mergeRedactions } from '../../redact/cleaner.js';
 import { isEmpty, redactionOf, type Redactor } from '../../redact/redactor.js';
 import { newTally, type Tally } from '../../redact/text.js';
+import type { Summariser } from '../../session/summariser.js';
 
 export interface Target {
   store: Store;
@@ -53,6 +54,8 @@ export class StreamSink implements SavingSink<SavedSink>, Disposable {
   constructor(
     private readonly target: Target,
     private readonly context: LaneContext,
+    /** It is given each record too. */
+    readonly summariser?: Summariser,
   ) {
     this.#file = new StreamFile(target.store, target.compress);
   }
@@ -87,6 +90,7 @@ export class StreamSink implements SavingSink<SavedSink>, Disposable {
     const { native, type } = record;
     if (native) this.#counts.nativeBytes += (native.bytes?.length ?? 0) + 1;
     writeRecord(this.#file, record, this.target.profile, (line) => this.#store(line, record));
+    this.summariser?.add(record);
     this.#counts.records++;
     if (record.type === 'gap' && record.reason === 'unparseable') this.#counts.gaps++;
     if (type === 'session' || type === 'session_info')

@@ -1,0 +1,51 @@
+// A session's cached row stands for its files only while they are as they were.
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
+import { homeSource } from '../dist/catalog/home/list.js';
+import readRow from '../dist/catalog/rows/row-job.js';
+import { exportBundle, listSessions, usageReport } from '../dist/index.js';
+import { containerAt } from '../dist/kimi/home/container.js';
+import { NOTHING_KNOWN } from '../dist/redact/known.js';
+import { capturesIn, fixture, scratch, write } from './support/files.js';
+import { dirOf, makeHome, wireOf } from './support/home.js';
+import { journal, turn } from './support/journal.js';
+
+/** A file that was written a moment ago gets no row. */
+const settle = () => sleep(30);
+
+test.each(capturesIn(fixture('captures')))(
+  'the rows that an export of %s leaves are those of a fresh reading',
+  async (name) => {
+    vi.stubEnv('XDG_CACHE_HOME', scratch('cache'));
+    const from = [fixture(`captures/${name}`)];
+    await exportBundle({ sources: from, output: scratch() });
+    expect(await listSessions({ from })).toEqual(await listSessions({ from, cache: false }));
+    expect(await usageReport({ from, by: 'turn' })).toEqual(await usageReport({ from, by: 'turn', cache: false }));
+  },
+);
+
+test('a subagent that comes after the row was made is found', async () => {
+  const home = makeHome({ one: turn(0, 'Q', 'A') });
+  const subagents = async () => (await listSessions({ from: [home] })).sessions[0].subagents;
+  await settle();
+  expect([await subagents(), await subagents()]).toEqual([0, 0]);
+  write(join(dirOf(home, 'one'), 'agents/agent-0/wire.jsonl'), journal(turn(0, 'Q', 'A')));
+  await settle();
+  expect(await subagents()).toBe(1);
+});
+
+test('a row is not kept if a subagent came between the search for sessions and the reading', async () => {
+  const home = makeHome({ one: turn(0, 'Q', 'A') });
+  const task = {
+    source: homeSource(containerAt(dirOf(home, 'one'), [])),
+    rules: NOTHING_KNOWN,
+    scans: true,
+    summarises: true,
+  };
+  await settle();
+  expect(readRow(task).stamp).toBeDefined();
+  write(wireOf(home, 'one', 'agent-0'), journal(turn(0, 'Q', 'A')));
+  await settle();
+  expect(readRow(task).stamp).toBeUndefined();
+});
