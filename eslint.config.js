@@ -38,6 +38,7 @@ const RAW_TEXT = {
 };
 const MAY_READ_RAW_TEXT = [
   'src/catalog/{raw,read-session,read-lane,secrets-scan,session-files,damage}.ts',
+  'src/catalog/follow/live-session.ts',
   'src/catalog/{rows/row-job,rows/summary-text,home/lanes,edits/read-activity}.ts',
   'src/ops/export/convert.ts',
   'src/query/blame/events.ts',
@@ -84,7 +85,7 @@ export default defineConfig(
   forbid('library', '^\\.\\./cli/', 'The library does not know the command.'),
   forbid(
     'cli',
-    '^\\.\\./(?!library/for-cli\\.js$|ops/hook/queue\\.js$)',
+    '^\\.\\./(?!library/(?:for-cli|status-line)\\.js$|ops/hook/queue\\.js$|base/compiled-script\\.js$)',
     'The command uses only what library/for-cli.ts offers.',
   ),
   {

@@ -16,6 +16,7 @@ export function growingSession(dir) {
   let seed = 100;
   return {
     id: basename(session),
+    cwd: JSON.parse(state).cwd,
     /** The lines come from a home of another seed, so that no ID repeats. */
     addTurn() {
       const donor = home(1, 1, ++seed);

@@ -7,6 +7,7 @@ import { HOME } from './context.mjs';
 import { until } from './drivers.mjs';
 import { plugin } from './plugin.mjs';
 import { agent, bash, calls, read, report, say } from './script.mjs';
+import { statusLine } from './status-line.mjs';
 
 const restore = (flags) =>
   withCommand({
@@ -174,4 +175,5 @@ export const scenarios = {
   'hook-turns': hookTurns,
   prune,
   plugin: withCommand(plugin),
+  'status-line': withCommand(statusLine),
 };

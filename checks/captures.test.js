@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { usageReport, writeTables } from '../dist/index.js';
+import { checkEveryCut } from '../test/support/cuts.js';
 import { openTables, TOTALS } from '../test/support/duckdb.js';
 import { capturesIn, ROOT, scratch } from '../test/support/files.js';
 import { exported } from '../test/support/home.js';
@@ -33,3 +34,7 @@ test('the registry entry and the table of releases are what the captures give', 
   const { status, stderr } = spawnSync(process.execPath, [script, '--check'], { encoding: 'utf8' });
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
 });
+
+test.each(capturesIn(CAPTURES))('the status line has the totals of usage at every step of %s', (name) =>
+  checkEveryCut(join(CAPTURES, name)),
+);

@@ -7,7 +7,7 @@ import ts from 'typescript';
 
 const RULE_ROOTS = ['kimi/redaction/redactor.js', 'kimi/redaction/files.js'];
 const ROOTS = {
-  all: ['index.js'],
+  all: ['index.js', 'library/status-line.js', 'library/catch-up.js'],
   streams: ['ops/export/convert.js', ...RULE_ROOTS],
   rules: RULE_ROOTS,
 };

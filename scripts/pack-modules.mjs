@@ -22,6 +22,16 @@ const jobsAsChunks = {
   },
 };
 
+/** Finding a small JSON file as Node does takes longer than running a module. */
+const inlineJson = {
+  name: 'inline-json',
+  transform: (code, id) =>
+    code.replace(
+      /createRequire\(import\.meta\.url\)\('(.*?\.json)'\)/g,
+      (_, path) => `(${readFileSync(join(dirname(id), path), 'utf8')})`,
+    ),
+};
+
 /** What every command needs, every reading command, and every command on a bundle. The rest is split by its users. */
 const GROUPS = [
   // All that the thread of digests needs.
@@ -29,7 +39,7 @@ const GROUPS = [
   {
     name: 'core',
     priority: 2,
-    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git|background|user-folder|programs|toml|flusher)|kimi[\\/](?!repair)|redact[\\/])/,
+    test: /dist[\\/](?:asr[\\/](?:meta|profile)\.|base[\\/](?!worker|digest-thread|git|background|compiled-script|user-folder|programs|toml|flusher)|kimi[\\/](?!repair)|redact[\\/])/,
   },
   { name: 'catalog', priority: 1.5, test: /dist[\\/]catalog[\\/](?:catalog|damage|session-files)\./ },
   {
@@ -40,18 +50,34 @@ const GROUPS = [
   { name: 'archive', priority: 1, test: /dist[\\/]archive[\\/](?:snapshot|writer)/ },
 ];
 
-export const packModules = () =>
-  build({
+const isDependency = (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`));
+const FOOTER_START = 'dist/cli/packed-footer.js';
+const OUTPUT = {
+  dir: 'dist',
+  chunkFileNames: 'chunks/[name]-[hash].js',
+  minifyInternalExports: false,
+  // Every thread parses these as it starts. Names stay, for the sake of stack traces.
+  minify: { compress: true, mangle: false },
+};
+
+export async function packModules() {
+  await build({
     input: { index: 'dist/index.js', 'cli/main': 'dist/cli/main.js' },
     platform: 'node',
-    external: (id) => Object.keys(dependencies).some((name) => id === name || id.startsWith(`${name}/`)),
+    external: (id, importer) => isDependency(id) || (id === './packed-footer.js' && basename(importer) === 'main.js'),
+    makeAbsoluteExternalsRelative: false,
     plugins: [jobsAsChunks],
-    output: {
-      dir: 'dist',
-      chunkFileNames: 'chunks/[name]-[hash].js',
-      minifyInternalExports: false,
-      // Every thread parses these as it starts. Names stay, for the sake of stack traces.
-      minify: { compress: true, mangle: false },
-      codeSplitting: { groups: GROUPS },
-    },
+    output: { ...OUTPUT, codeSplitting: { groups: GROUPS } },
   });
+  // Kimi runs the status line every second. So it is one script that can be kept compiled, and one small file to start it.
+  const alone = { codeSplitting: false, minify: OUTPUT.minify, comments: { legal: true } };
+  await build({
+    input: 'dist/cli/footer.js',
+    platform: 'node',
+    external: (id) => isDependency(id) && id !== 'smol-toml',
+    plugins: [inlineJson],
+    treeshake: { moduleSideEffects: false },
+    output: { ...alone, file: 'dist/cli/footer.cjs', format: 'cjs' },
+  });
+  await build({ input: FOOTER_START, platform: 'node', output: { ...alone, file: FOOTER_START } });
+}

@@ -2,13 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cacheText, watchingCache } from './support/caches.js';
 import { run } from './support/command.js';
 import { allText, filesIn, scratch, write } from './support/files.js';
 import { append, dirOf } from './support/home.js';
 import { prompt, toolStep, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
+import { caughtUp } from './support/status-line.js';
 import { userWith } from './support/user.js';
 
 /** The calls of each command. `OUT` is a new path. Those that answer nothing about a session's lines are `silent`. */
@@ -16,6 +17,7 @@ const COMMANDS = {
   list: ['', '--json'],
   usage: ['--by turn', '--by project --json', '-o OUT.html'],
   explain: ['one', '--since 2020-01 --json'],
+  statusline: ['', '--json'],
   show: ['one', 'one -o OUT.html', 'one -f jsonl', 'one -f brief', 'one -f patch'],
   search: ['Log', PASSWORD, '--file cart.js'],
   secrets: ['', '--json'],
@@ -29,7 +31,7 @@ const COMMANDS = {
   verify: { silent: ['', '--strict --json'] },
   restore: ['ARCHIVE -o OUT'],
   forget: { silent: ['ARCHIVE three'] },
-  setup: { silent: ['--yes'] },
+  setup: { silent: ['--yes', '--status-line --yes'] },
   status: { silent: ['', '--json'] },
   prune: { silent: ['--older-than 1d', '--older-than 1d --yes --json'] },
 };
@@ -75,7 +77,7 @@ function world() {
 }
 
 describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
-  test.each(calls.silent ?? calls)('%s', (call) => {
+  test.each(calls.silent ?? calls)('%s', async (call) => {
     const { home, archive, env, project, kimiAsr, watching } = world();
     const out = join(scratch(), 'out');
     mkdirSync(dirname(out));
@@ -83,7 +85,13 @@ describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
       .split(' ')
       .filter(Boolean)
       .map((word) => word.replace('OUT', out).replace('ARCHIVE', archive));
-    const { status, stdout, stderr } = kimiAsr([name, ...args], { ...watching, cwd: project });
+    const input = JSON.stringify({ sessionId: 'one', cwd: `/srv/${PASSWORD}`, gitBranch: `fix/${PASSWORD}` });
+    // The status line's background process writes to the cache too.
+    const spying = name === 'statusline' && { input, env: { ...watching.env, NODE_OPTIONS: watching.node.join(' ') } };
+    const { status, stdout, stderr } = kimiAsr([name, ...args], { ...watching, cwd: project, ...spying });
+    await caughtUp(env);
+    // That process notes its keys as it exits.
+    const cached = await vi.waitFor(() => cacheText(env.XDG_CACHE_HOME), 10_000);
     expect(status, stderr).toBeLessThan(2);
 
     const kept = allText(home) + allText(archive);
@@ -95,8 +103,6 @@ describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
       stderr,
       ...[dirname(out), archive, env.XDG_STATE_HOME].flatMap((dir) => [allText(dir), ...filesIn(dir)]),
     ];
-    expect(
-      [...outputs, cacheText(env.XDG_CACHE_HOME)].join('\n').match(new RegExp(`.{0,80}${PASSWORD}`, 'g')),
-    ).toBeNull();
+    expect([...outputs, cached].join('\n').match(new RegExp(`.{0,80}${PASSWORD}`, 'g'))).toBeNull();
   });
 });

@@ -16,6 +16,7 @@ import { secretsCommand } from './secrets.js';
 import { setupCommand } from './setup.js';
 import { showCommand } from './show.js';
 import { statusCommand } from './status.js';
+import { statusLineCommand } from './statusline.js';
 import { tablesCommand } from './tables.js';
 import { usageCommand } from './usage.js';
 import { validateCommand } from './validate.js';
@@ -48,6 +49,7 @@ for (const define of [
   listCommand,
   usageCommand,
   explainCommand,
+  statusLineCommand,
   showCommand,
   searchCommand,
   secretsCommand,

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
-import { setup, terminal, UsageError, type SetupOptions, type SetupReport } from '../library/for-cli.js';
+import { keepCompiled, setup, terminal, UsageError, type SetupOptions, type SetupReport } from '../library/for-cli.js';
 import { finish, print, printJson, screen, tell } from './output.js';
+import { FOOTER_SCRIPT } from './packed-footer.js';
 import { ProgressBar } from './progress.js';
 
 export function setupCommand(program: Command): void {
@@ -14,6 +15,8 @@ export function setupCommand(program: Command): void {
     )
     .option('--archive <dir>', 'where the archive lies (default: that of the settings, or ~/kimi-archive)')
     .option('--verbatim', 'for a private archive: redact nothing and carry every file')
+    .option('--status-line', "install the status line in Kimi's footer; with --archive or --verbatim, the archive too")
+    .option('--replace', "with --yes, let it replace someone else's status line")
     .option('-y, --yes', 'do not ask')
     .option('--remove', 'undo the changes, and leave the archive')
     .option('--json', 'print the result as JSON')
@@ -22,9 +25,13 @@ export function setupCommand(program: Command): void {
       if (!json) await print(terminal.setupPlanText(plan, screen));
       if (plan.changes.length > 0 && !options.yes && !(await isAgreed(plan, json))) return;
       using bar = new ProgressBar(true);
-      const report = plan.changes.length > 0 ? await setup({ ...options, yes: true, onProgress: bar.update }) : plan;
+      // Whoever was asked has seen in the plan what is replaced.
+      const agreed = { ...options, yes: true, replace: options.replace ?? !options.yes, onProgress: bar.update };
+      const report = plan.changes.length > 0 ? await setup(agreed) : plan;
       bar[Symbol.dispose]();
-      await finish(report, { json }, () => terminal.setupText(report, options.remove === true, screen));
+      // Otherwise its first run, which is the slowest, may be too slow for Kimi.
+      if (options.statusLine && !options.remove) await keepCompiled(FOOTER_SCRIPT);
+      await finish(report, { json }, () => terminal.setupText(report, options, screen));
     });
 }
 

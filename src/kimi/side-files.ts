@@ -70,3 +70,6 @@ export const mimeTypeOf = (path: string): string =>
 export const isOverwritten = (path: string): boolean =>
   /^agents\/[^/]+\/file-history\//.test(path) ||
   (!isMediaFile(path) && !/^agents\/[^/]+\/(?:wire\.jsonl|(?:tool-results|plan)\/.*|tasks\/.*\.log)$/.test(path));
+
+/** A reader that only counts needs none. */
+export const NO_FILES: FileSet = { has: () => false, startingWith: () => [], read: () => undefined };

@@ -12,3 +12,4 @@ export type { Agent, Grouping, HitKind, HitOrder, UsageOrder } from '../query/ch
 export * as terminal from '../render/terminal/index.js';
 export { FORMATS, type Format } from '../render/transcript/index.js';
 export { isFailing, workOffQueue } from './archive-for-cli.js';
+export { catchUp, keepCompiled } from './catch-up.js';

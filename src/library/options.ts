@@ -9,6 +9,7 @@ import type { PruneOptions } from '../ops/prune/prune.js';
 import type { RestoreOptions } from '../ops/restore/restore.js';
 import type { ResumeOptions } from '../ops/resume/request.js';
 import type { SetupOptions } from '../ops/setup/setup.js';
+import type { StatusLineOptions } from '../ops/status-line/status-line.js';
 import type { StatusOptions } from '../ops/status/status.js';
 import type { VerifyOptions } from '../ops/verify/verify.js';
 import type { BlameOptions } from '../query/blame/blame.js';
@@ -212,6 +213,8 @@ export const SETUP: OptionTable<SetupOptions> = {
   verbatim: 'boolean',
   yes: 'boolean',
   remove: 'boolean',
+  statusLine: 'boolean',
+  replace: 'boolean',
   onProgress: 'other',
 };
 export const STATUS: OptionTable<StatusOptions> = {
@@ -221,6 +224,7 @@ export const STATUS: OptionTable<StatusOptions> = {
   installation: 'text',
   exclude: 'list',
 };
+export const STATUS_LINE: OptionTable<StatusLineOptions> = { ...SETTINGS, input: 'required text', config: 'boolean' };
 export const PRUNE: OptionTable<PruneOptions> = {
   ...RULES,
   olderThan: 'required text',

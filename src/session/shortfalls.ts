@@ -2,7 +2,7 @@
 import { sum } from '../base/collections.js';
 import type { LaneSummary } from './lane-summary.js';
 import type { SessionSummary } from './summary.js';
-import type { Tokens } from './tokens.js';
+import { noTokens, type Tokens } from './tokens.js';
 
 export interface Shortfalls {
   requestsWithoutUsage: number;
@@ -39,3 +39,6 @@ export function shortfallsOf(sessions: readonly SessionSummary[], counted: Token
 }
 
 export const isIncomplete = (shortfalls: Shortfalls): boolean => Object.values(shortfalls).some(Boolean);
+
+/** Whether something is missing from a session, whichever of its requests are counted. */
+export const isDamaged = (session: SessionSummary): boolean => isIncomplete(shortfallsOf([session], noTokens()));

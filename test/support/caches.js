@@ -22,6 +22,8 @@ export function cacheText(cache = process.env.XDG_CACHE_HOME) {
   const keys = new Map([...ownNotes, ...notes]);
   const opened = (path) => {
     const bytes = readFileSync(join(cache, path)).subarray(path.includes('checkpoints') ? 6 : 0);
+    // This is our own code, compiled.
+    if (path.includes('footer.cjs')) return bytes.toString();
     const key = keys.get(bytes.toString('hex', 0, 12));
     // A run that was killed may have left a piece of a file.
     if (key === undefined && /[/\\]\.[^/\\]*$/.test(path)) return '';

@@ -5,13 +5,11 @@ import type { Container } from '../../kimi/home/container.js';
 import { ContainerReader } from '../../kimi/home/reader.js';
 import { convertLane, streamLane, surveyLane, type LaneInput } from '../../kimi/lines/lane.js';
 import { convertFrom, lastStepIn, type Checkpoint, type SavingSink } from '../../kimi/lines/resume.js';
-import type { FileSet } from '../../kimi/side-files.js';
+import { NO_FILES } from '../../kimi/side-files.js';
 import { agentEntry } from '../../kimi/state.js';
 import type { RecordSink } from '../../session/sink.js';
 import { CheckpointFile } from '../checkpoint.js';
 import type { LaneReading, OpenLane, Saving } from '../reader.js';
-
-const NO_FILES: FileSet = { has: () => false, startingWith: () => [], read: () => undefined };
 
 export function openJournals(container: Container, options: LaneReading, diagnostics: Diagnostic[]): OpenLane[] {
   const { redactor, skim, standalone, installation } = options;

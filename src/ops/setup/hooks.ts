@@ -2,15 +2,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { commandFile } from '../../base/background.js';
 import { UsageError } from '../../base/diagnostics.js';
 import { asList, asObject, asString, type Json, type JsonObject } from '../../base/json.js';
-import { realPath } from '../../base/paths.js';
 import { askVersion, findPrograms, isProgram } from '../../base/programs.js';
-import { shellWord } from '../../base/shell-words.js';
 import { parseToml, tomlString } from '../../base/toml.js';
 import { isNewerVersion } from '../../base/version.js';
 import { defaultHome } from '../../kimi/home/home-files.js';
+import { ownCommand, quoted, unquoted, WORD } from './own-command.js';
 
 export interface Hook {
   event: string;
@@ -23,25 +21,12 @@ const LAST_WITHOUT_INTERRUPT = '0.13.99';
 const TIMEOUT_SECONDS = 30;
 const ARGUMENTS = 'export --hook --detach';
 
-const WORD = String.raw`"[^"]*"|(?:'[^']*'|\\'|[^\s'"])+`;
 /** As `setup` writes it, or as the manual gave it before there was a `setup`. */
 const OURS = new RegExp(
   String.raw`^(?:(${WORD}) (${WORD}) ${ARGUMENTS}|kimi-asr export --hook(?: --detach| --wait \d+)?)$`,
 );
 
 export const kimiConfigFile = (): string => join(defaultHome(), 'config.toml');
-
-/** Kimi hands the command to `sh`, or on Windows to `cmd.exe`. */
-const quoted = (path: string): string => (process.platform === 'win32' ? `"${path}"` : shellWord(path));
-const unquoted = (word: string): string => word.replace(/"([^"]*)"|'([^']*)'|\\(')/g, '$1$2$3');
-
-/** With full paths, so that it works whatever `PATH` Kimi has. */
-function hookCommand(): string {
-  // A link such as /opt/homebrew/bin/node outlives an update of Node, unless it was made for one shell only.
-  const isLasting = (path: string): boolean =>
-    realPath(path) === realPath(process.execPath) && !path.includes('fnm_multishells');
-  return `${quoted(findPrograms('node').find(isLasting) ?? process.execPath)} ${quoted(commandFile())} ${ARGUMENTS}`;
-}
 
 /** `isSecondEngine` is what the home's sessions show, for when Kimi cannot be asked. */
 export async function wantedHooks(isSecondEngine: () => boolean): Promise<Hook[]> {
@@ -54,7 +39,7 @@ export async function wantedHooks(isSecondEngine: () => boolean): Promise<Hook[]
   const hasInterrupt = version === undefined ? isSecondEngine() : isNewerVersion(version, LAST_WITHOUT_INTERRUPT);
   return EVENTS.filter((event) => hasInterrupt || event !== 'Interrupt').map((event) => ({
     event,
-    command: hookCommand(),
+    command: `${ownCommand().map(quoted).join(' ')} ${ARGUMENTS}`,
   }));
 }
 

@@ -1,4 +1,4 @@
-// Starts the archive and its hooks, or takes the hooks away again.
+// Starts the archive and its hooks, or installs the status line, or takes them away again.
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
@@ -20,6 +20,7 @@ import { awayMessage, isAway, writeExportRecord } from '../status/record.js';
 import { exportAndRecord, type RecordedOptions } from '../status/recorded-export.js';
 import { kimiConfigFile, wantedHooks, withHooks } from './hooks.js';
 import { isOurSkill, skillFile, skillText } from './skill.js';
+import { ownerOfStatusLine, tuiFile, withoutStatusLine, withStatusLine } from './status-line.js';
 import { readTextFile, writeTextFile } from './text-file.js';
 
 export interface SetupOptions extends Pick<ExportOptions, 'verbatim' | 'onProgress' | 'jobs' | 'signal'> {
@@ -29,10 +30,14 @@ export interface SetupOptions extends Pick<ExportOptions, 'verbatim' | 'onProgre
   yes?: boolean;
   /** Undo the changes, and leave the archive. */
   remove?: boolean;
+  /** Install or remove the status line. The archive is then set up too only if `archive` or `verbatim` is given. */
+  statusLine?: boolean;
+  /** Let it take the place of someone else's status line. `yes` alone does not. */
+  replace?: boolean;
 }
 
 export interface SetupChange {
-  what: 'archive' | 'settings' | 'hooks' | 'skill';
+  what: 'archive' | 'settings' | 'hooks' | 'skill' | 'status-line';
   path: string;
   /** In words. It never quotes the file. */
   description: string;
@@ -65,12 +70,17 @@ export async function setup(options: SetupOptions = {}): Promise<SetupReport> {
   if (!remove && !existsSync(defaultHome()))
     throw new UsageError(`there is no Kimi Code home at ${defaultHome()}; start Kimi once, or set KIMI_CODE_HOME`);
   const archive = resolve(options.archive ?? settings.archive ?? join(homedir(), 'kimi-archive'));
-  const files = [
-    await settingsChange(settings.archive, remove ? undefined : archive),
-    await hooksChange(remove),
-    skillChange(remove, diagnostics),
-  ].filter(({ before, after }) => before !== after);
-  const first = remove ? undefined : archiveChange(archive, options, files.length > 0);
+  const isChanged = ({ before, after }: FileChange): boolean => before !== after;
+  const isOfArchive = !options.statusLine || options.archive !== undefined || verbatim === true;
+  const ofArchive = isOfArchive
+    ? [
+        await settingsChange(settings.archive, remove ? undefined : archive),
+        await hooksChange(remove),
+        skillChange(remove, diagnostics),
+      ].filter(isChanged)
+    : [];
+  const files = [...ofArchive, ...(await statusLineChanges(options)).filter(isChanged)];
+  const first = isOfArchive && !remove ? archiveChange(archive, options, ofArchive.length > 0) : undefined;
   const changes = [
     ...(first ? [first] : []),
     ...files.map(({ what, path, description }) => ({ what, path, description })),
@@ -164,6 +174,30 @@ async function hooksChange(remove: boolean): Promise<FileChange> {
     : `export in the background after ${hooks.map(({ event }) => event).join(', ')}`;
   return { what: 'hooks', path, description, before, after };
 }
+
+/** Unless it is asked for, a status line of ours is only mended or removed, and a file that cannot be read is passed over. */
+async function statusLineChanges({ statusLine, remove, yes, replace }: SetupOptions): Promise<FileChange[]> {
+  const path = tuiFile();
+  try {
+    const before = readTextFile(path);
+    const owner = await ownerOfStatusLine(path, before ?? '');
+    if (owner !== 'us' && (remove || !statusLine)) return [];
+    if (owner === 'another' && yes && !replace)
+      throw new UsageError(`${path} has another status line, and nothing was changed; add --replace to replace it`);
+    const after = await (remove ? withoutStatusLine : withStatusLine)(path, before ?? '');
+    const description = remove ? 'take out the status line' : STATUS_LINE_CHANGES[owner];
+    return [{ what: 'status-line', path, description, before, after: unlessEmptied(before, after) }];
+  } catch (error) {
+    if (statusLine || !(error instanceof UsageError)) throw error;
+    return [];
+  }
+}
+
+const STATUS_LINE_CHANGES = {
+  nobody: "show tokens, cost and the five-hour window in Kimi's footer",
+  us: 'let the status line run this installation',
+  another: 'replace the status line that you have, and keep its command as a comment',
+};
 
 function hasSecondEngineSession(): boolean {
   const states = filesBelow(defaultHome(), ['sessions']).filter(

@@ -11,38 +11,62 @@ export type Estimate = (request: ModelRequest) => number | undefined;
 
 const NO_PRICE: Estimate = () => undefined;
 
-/** An estimate for each of the models. The library is slow to load, so what it says of a name is cached. */
-export async function loadEstimates(
+/** What the price list says of each name: a flat price, an estimate where it is not flat, or null. */
+export type ListPrices = Map<string, Price | Estimate | null>;
+
+interface PriceOptions {
+  prices?: Prices;
+  cache?: boolean;
+}
+
+/** The person's own price for a model, or the name to look up in the list. */
+function priceOf(model: ModelName, prices: Prices = {}): Price | string | undefined {
+  const own = (name: string | undefined): Price | string | undefined =>
+    name !== undefined && Object.hasOwn(prices, name) ? prices[name] : undefined;
+  const entry = own(model.served) ?? own(model.requested) ?? own(model.alias) ?? nameOfModel(model);
+  const price = typeof entry === 'string' ? (own(entry) ?? entry) : entry;
+  return typeof price === 'string' ? (own(listedName(price)) ?? listedName(price)) : price;
+}
+
+export const namesToLookUp = (models: readonly ModelName[], prices: Prices | undefined): string[] =>
+  [...new Set(models.map((model) => priceOf(model, prices)))].filter((name) => typeof name === 'string');
+
+/** The library is slow to load, so what it says of a name is cached. */
+export async function loadListPrices(
   models: readonly ModelName[],
-  { prices = {}, cache: useCache = true }: { prices?: Prices; cache?: boolean },
-): Promise<(model: ModelName) => Estimate> {
-  const own = new Map<string | undefined, Price | string>(Object.entries(prices));
-  const priceOf = (model: ModelName): Price | string | undefined => {
-    const entry = own.get(model.served) ?? own.get(model.requested) ?? own.get(model.alias) ?? nameOfModel(model);
-    const price = typeof entry === 'string' ? (own.get(entry) ?? entry) : entry;
-    return typeof price === 'string' ? (own.get(listedName(price)) ?? listedName(price)) : price;
-  };
+  { prices, cache: useCache = true }: PriceOptions,
+): Promise<ListPrices> {
   const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
   const cache = useCache
     ? new Cache<Price | null>('rows', ['prices', file], stampOf([file], { ours: true }))
     : undefined;
-  const listed = new Map<string | undefined, Estimate>();
-  for (const name of new Set(models.map(priceOf))) {
-    if (typeof name !== 'string') continue;
+  const listed: ListPrices = new Map();
+  for (const name of namesToLookUp(models, prices)) {
     let price: Price | Estimate | null | undefined = cache?.get(name);
     if (price === undefined) {
       price = await listPrice(name);
       if (typeof price !== 'function') cache?.set(name, price);
     }
-    if (price) listed.set(name, typeof price === 'function' ? price : atPrice(price));
+    listed.set(name, price);
   }
   cache?.save();
-  return (model) => {
-    const price = priceOf(model);
-    const estimate = typeof price === 'object' ? atPrice(price) : (listed.get(price) ?? NO_PRICE);
+  return listed;
+}
+
+export const estimatesAt =
+  (listed: ListPrices, prices: Prices | undefined) =>
+  (model: ModelName): Estimate => {
+    const own = priceOf(model, prices);
+    const price = typeof own === 'string' ? listed.get(own) : own;
+    const estimate = typeof price === 'function' ? price : price ? atPrice(price) : NO_PRICE;
     return (request) => estimate(withWholeInput(request));
   };
-}
+
+/** An estimate for each of the models. */
+export const loadEstimates = async (
+  models: readonly ModelName[],
+  options: PriceOptions,
+): Promise<(model: ModelName) => Estimate> => estimatesAt(await loadListPrices(models, options), options.prices);
 
 /** Cached tokens are part of the input. A stream that states less input than that must not get a negative cost. */
 function withWholeInput(request: ModelRequest): ModelRequest {

@@ -1,8 +1,9 @@
 // The period that is running now, beside what had been spent when a limit was hit before. The plan's own figures are
 // known only to Kimi's service, so nothing here says how much is left.
 import { sum } from '../../base/collections.js';
+import type { Resets } from './resets.js';
 import type { Moment } from './timeline.js';
-import type { Schedule } from './windows.js';
+import { scheduleFrom, WEEK_MS, WINDOW_MS, windowSchedule, type Schedule } from './windows.js';
 
 export interface CurrentPeriod {
   start: string;
@@ -31,7 +32,16 @@ const [MINUTE, HOUR] = [60_000, 3_600_000];
 const YOUNGEST_FOR_PACE = 10 * MINUTE;
 const instant = (millis: number): string => new Date(millis).toISOString();
 
-export function currentPeriod(
+/** `moments` are in the order of time. */
+export function quotaOf(period: Quota['period'], moments: readonly Moment[], resets: Resets): Quota {
+  const [reset, length] = [resets[period], period === 'week' ? WEEK_MS : WINDOW_MS];
+  const times = moments.map(({ at }) => at);
+  const schedule = reset === undefined ? windowSchedule(times, reset) : scheduleFrom(reset, length);
+  const [current, earlierHits] = [currentPeriod(moments, schedule, length), spentAtHits(moments, schedule)];
+  return { period, isGuess: reset === undefined, current, earlierHits };
+}
+
+function currentPeriod(
   moments: readonly Moment[],
   schedule: Schedule,
   length: number,
@@ -51,8 +61,7 @@ export function currentPeriod(
   };
 }
 
-/** `moments` are in the order of time. */
-export function spentAtHits(moments: readonly Moment[], schedule: Schedule): Quota['earlierHits'] {
+function spentAtHits(moments: readonly Moment[], schedule: Schedule): Quota['earlierHits'] {
   const hits = new Map<number, Quota['earlierHits'][number]>();
   for (const [index, { at, isHit }] of moments.entries()) {
     const start = isHit ? schedule(at) : undefined;

@@ -1,14 +1,13 @@
 // All requests and limit hits in the order of time, whichever session made them. A quota is the account's.
 import type { LaneSummary } from '../../session/lane-summary.js';
 import { hasUsage, requestsOf } from '../../session/request.js';
-import { isIncomplete, shortfallsOf } from '../../session/shortfalls.js';
+import { isDamaged } from '../../session/shortfalls.js';
 import type { SessionSummary } from '../../session/summary.js';
-import { noTokens, sizeOf } from '../../session/tokens.js';
+import { sizeOf } from '../../session/tokens.js';
 import { providerOf, type ModelChoice } from './model-choice.js';
 
 export interface Moment {
   at: number;
-  sessionId: string;
   provider?: string;
   tokens: number;
   /** Its tokens are not recorded, or its session is damaged. */
@@ -16,11 +15,11 @@ export interface Moment {
   isHit: boolean;
 }
 
-export function momentsOf(
+function momentsOf(
   lane: Pick<LaneSummary, 'models' | 'requests' | 'limitHits'>,
-  { id: sessionId, isDamaged }: { id: string; isDamaged: boolean },
-  chosen: readonly boolean[] = [],
-  withCopies = false,
+  hasDamage: boolean,
+  chosen: readonly boolean[],
+  withCopies: boolean,
 ): Moment[] {
   const providers = lane.models.map(providerOf);
   const moments: Moment[] = [];
@@ -32,7 +31,7 @@ export function momentsOf(
   ): void => {
     if (at === undefined || chosen[model] === false) return;
     const provider = providers[model] ?? (isHit ? providers.findLast(Boolean) : undefined);
-    moments.push({ at, sessionId, provider, tokens, isIncomplete: isDamaged || !isKnown, isHit });
+    moments.push({ at, provider, tokens, isIncomplete: hasDamage || !isKnown, isHit });
   };
   for (const request of requestsOf(lane))
     if (withCopies || !request.inherited) add(request, sizeOf(request), hasUsage(request));
@@ -47,8 +46,8 @@ export function timelineOf(
 ): Moment[] {
   return sessions
     .flatMap((session) => {
-      const owner = { id: session.id, isDamaged: isIncomplete(shortfallsOf([session], noTokens())) };
-      return session.lanes.flatMap((lane) => momentsOf(lane, owner, choice(lane), withCopies));
+      const hasDamage = isDamaged(session);
+      return session.lanes.flatMap((lane) => momentsOf(lane, hasDamage, choice(lane), withCopies));
     })
     .sort((a, b) => a.at - b.at);
 }

@@ -16,11 +16,11 @@ import { limitOf, type Limit } from './limits.js';
 import { chooseModels } from './model-choice.js';
 import { pricedRequests } from './priced.js';
 import { checkPrices, type Prices } from './prices.js';
-import { currentPeriod, spentAtHits, type Quota } from './quota.js';
+import { quotaOf, type Quota } from './quota.js';
 import { parseResets, type ResetOptions, type Resets } from './resets.js';
 import { UsageRows, type UsageRow } from './rows.js';
-import { timelineOf, type Moment } from './timeline.js';
-import { scheduleFrom, WEEK_MS, WINDOW_MS, windowSchedule, windowsOf } from './windows.js';
+import { timelineOf } from './timeline.js';
+import { scheduleFrom, WEEK_MS, windowsOf } from './windows.js';
 
 export interface UsageOptions extends SummaryOptions, ResetOptions {
   /** `day` by default. With several, there is a row for each combination. */
@@ -171,12 +171,4 @@ export function tabulate(spending: Spending, groupings: [Grouping, ...Grouping[]
     notes,
     diagnostics,
   };
-}
-
-function quotaOf(period: Quota['period'], moments: Moment[], resets: Resets): Quota {
-  const [reset, length] = [resets[period], period === 'week' ? WEEK_MS : WINDOW_MS];
-  const times = moments.map(({ at }) => at);
-  const schedule = reset === undefined ? windowSchedule(times, reset) : scheduleFrom(reset, length);
-  const [current, earlierHits] = [currentPeriod(moments, schedule, length), spentAtHits(moments, schedule)];
-  return { period, isGuess: reset === undefined, current, earlierHits };
 }

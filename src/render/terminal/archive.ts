@@ -2,7 +2,7 @@ import { sum } from '../../base/collections.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { Clock } from '../../base/time.js';
 import type { PruneReport } from '../../ops/prune/prune.js';
-import type { SetupReport } from '../../ops/setup/setup.js';
+import type { SetupOptions, SetupReport } from '../../ops/setup/setup.js';
 import type { StatusReport } from '../../ops/status/status.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 import { shortIds } from './short-forms.js';
@@ -24,27 +24,36 @@ export const setupPlanText = ({ changes }: SetupReport, { paintMessage }: Screen
   ]),
 });
 
+const START_AGAIN = '  Start Kimi again for the change to take effect.';
+
 export function setupText(
   { archive, changes, exported, diagnostics }: SetupReport,
-  isRemoval: boolean,
+  { remove: isRemoval, statusLine }: SetupOptions,
   { paintMessage }: Screen,
 ): Printout {
   if (changes.length === 0)
     return {
       messages: [
-        isRemoval ? 'There is nothing to remove.' : `All is set up already. The archive is ${oneLine(archive)}.`,
+        isRemoval
+          ? 'There is nothing to remove.'
+          : `All is set up already.${statusLine ? '' : ` The archive is ${oneLine(archive)}.`}`,
       ],
     };
   if (diagnostics.some(({ code }) => code === 'unwritable'))
     return {
       messages: [`${paintMessage('red', '✗')} Setup is not complete; mend what is named above, and run it again.`],
     };
+  if (changes.every(({ what }) => what === 'status-line'))
+    return {
+      messages: [
+        `${paintMessage('green', '✓')} The status line is ${isRemoval ? 'removed' : 'installed'}.`,
+        START_AGAIN,
+      ],
+    };
   const done = isRemoval
     ? `Removed. The archive stays in ${oneLine(archive)}.`
     : `${plural(exported?.containers ?? 0, 'session')} in ${oneLine(archive)}.`;
-  const next = changes.some(({ what }) => what === 'hooks')
-    ? ['  Start Kimi again for the change to take effect.']
-    : [];
+  const next = changes.some(({ what }) => what === 'hooks' || what === 'status-line') ? [START_AGAIN] : [];
   return {
     messages: [
       `${paintMessage('green', '✓')} ${done}`,

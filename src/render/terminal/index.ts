@@ -20,3 +20,4 @@ export { usageText } from './usage.js';
 export { validationText } from './validate.js';
 export { verifyText } from './verify.js';
 export { forgetText, savedText, tablesText } from './written.js';
+export { STATUS_PARTS } from './status-line.js';
