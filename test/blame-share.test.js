@@ -40,6 +40,10 @@ describe('the files that count', () => {
     const { commits } = command(shop, ['log', '--json', ...args], join(shop.dir, folder)).json;
     expect(commits.map(({ lines }) => lines.total)).toEqual(totals);
   });
+
+  test('are not named without --', () => {
+    expect(command(shop, ['log', 'src'])).toMatchObject({ status: 2, stderr: expect.stringContaining('after --') });
+  });
 });
 
 test.each([
@@ -98,6 +102,7 @@ describe('blame at a revision', () => {
 
   test.each([
     [['nowhere', 'cart.js'], '"nowhere" is not a commit'],
+    [['cart.js', 'HEAD'], 'the revision goes before the file'],
     [['HEAD', 'old/refund.js'], 'HEAD has no file old/refund.js'],
   ])('%j is refused with the cause', (args, message) => {
     expect(command(shop, ['blame', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });

@@ -71,6 +71,7 @@ function refusalIn(said: string, dir: string, subcommand: string | undefined): s
   if (/promisor remote|lazy fetching disabled/.test(said))
     return `${dir} is a partial clone that lacks earlier versions of its files, and this command fetches nothing; run \`git log -p\` to its end to get them`;
   const cause = /^fatal: (.*)/m.exec(said)?.[1] ?? (said.split('\n', 1)[0] || 'failed');
+  if (cause.startsWith('bad revision')) return `git ${subcommand}: ${cause}; paths go after --`;
   const remedy = /^\s*(git config .*safe\.directory .*)/m.exec(said)?.[1];
   return `git ${subcommand}: ${cause}${remedy === undefined ? '' : `; if you trust it, run: ${remedy}`}`;
 }
