@@ -2,6 +2,8 @@
 import { describe, expect, test } from 'vitest';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
+import { scratch, write } from './support/files.js';
+import { journal } from './support/journal.js';
 import { bash, edit, linesText, overwrite, read, Shop } from './support/shop.js';
 
 const promptsOf = (credits) => credits.map(({ prompt }) => prompt);
@@ -135,4 +137,32 @@ test('the start of an ID names only a commit that a branch or a tag leads to', a
   shop.sh(`git tag kept ${range}`);
   expect(await evidence()).toBe('commit-id');
   expect(await shop.prompts('cart.js', { revision: 'kept' })).toEqual(by('Add discounts', null));
+});
+
+test.each([
+  ['completed', 'commit-rewrite'],
+  ['failed', undefined],
+])("a person's amend that is recorded as %s gives the evidence %s", async (status, evidence) => {
+  const shop = new Shop({ files: { 'cart.js': text(TOTAL) } });
+  const from = shop.head;
+  shop.sh('git commit -q --amend -m Reworded');
+  const to = shop.head;
+  const vcs = { type: 'vcs', evidence: 'observed', repo: shop.dir };
+  const producer = { name: 'wren', version: '1', method: 'native' };
+  const records = [
+    {
+      type: 'session',
+      id: 'header',
+      formatVersion: '0.1',
+      agent: { name: 'org.example.wren' },
+      sessionId: 'one',
+      producer,
+      cwd: shop.dir,
+    },
+    { ...vcs, id: 'made', status: 'completed', action: 'commit', commit: from },
+    { ...vcs, id: 'amended', status, action: 'amend', actor: 'human', commit: to, rewrites: [{ from, to }] },
+  ];
+  const stream = write(scratch('wren.jsonl'), journal(records));
+  const [commit] = (await shop.log({ from: [stream] })).commits;
+  expect(commit.committedBy?.evidence).toBe(evidence);
 });

@@ -66,7 +66,10 @@ export class Repository {
   /** The same repository, as if that revision were its last commit. */
   async at(revision: string): Promise<Repository> {
     const [id] = /^-|[\0\n]/.test(revision) ? [] : await this.#commitIds([revision]);
-    if (id === undefined) throw new UsageError(`${JSON.stringify(revision)} is not a commit of this repository; the revision goes before the file`);
+    if (id === undefined)
+      throw new UsageError(
+        `${JSON.stringify(revision)} is not a commit of this repository; the revision goes before the file`,
+      );
     return new Repository(this.root, id, this.cutAt, this.signal);
   }
 
