@@ -82,6 +82,20 @@ describe.each([true, false])('with file history: %s', (fileHistory) => {
     expect((await shop.prompts('cart.js')).slice(2, 5)).toEqual([null, null, 'Add an audit']);
   });
 
+  test.each([
+    ['an edit that was thrown away', [], () => undefined],
+    ["another session's search", [bash('grep -n . cart.js')], (shop) => shop.commit()],
+  ])("lines that a commit removed are the agent's if it writes them again, after %s", async (_, looks, keep) => {
+    const shop = new Shop({ fileHistory, files: { 'cart.js': text(TOTAL, SHIPPING) } });
+    shop.turn('Add an audit', [edit('cart.js', TOTAL[1], `${TOTAL[1]}\n${LINE}`), ...looks], { session: 'two' });
+    keep(shop);
+    shop.type('cart.js', text(TOTAL));
+    shop.commit();
+    shop.turn('Bring shipping back', [bash(`cat > cart.js <<'EOF'\n${text(TOTAL, SHIPPING)}EOF`)]);
+    shop.commit();
+    expect(await shop.prompts('cart.js')).toEqual(by(null, 'Bring shipping back'));
+  });
+
   test('of two sessions that made the same edit, the later is credited and both are candidates', async () => {
     const shop = open();
     shop.turn('First try', [insert(DISCOUNT)]);

@@ -4,7 +4,7 @@ import { isBlank, uniquePairs } from './align.js';
 import type { Committed } from './committed.js';
 import { countDistinctive, isDistinctive, isRecognisable } from './distinctive.js';
 import { closest, withKnownAuthors } from './known-authors.js';
-import { textsOf, type Line, type LineInfo, type Origin } from './line.js';
+import { isAmong, textsOf, type Line, type LineInfo, type Origin } from './line.js';
 import { edited, rewritten, rewrittenLines } from './next-version.js';
 import { linesShownIn } from './recent-output.js';
 import { joined, linesOf, replaced, textWithDigest, unreplaced } from './text.js';
@@ -35,8 +35,9 @@ export class WorkingCopy {
   readonly #past: { at: number; version: Version }[] = [];
   /** Events wait for the next text of the file. */
   #pending: RepoEvent[] = [];
+  #lastCommit?: { version: Version; committed: Committed };
   readonly #commitTimes: number[] = [];
-  #outputs: string[] = [];
+  #outputs: { session: string; at: number; text: string }[] = [];
   /** The sessions that have had the whole file before them. */
   readonly #seenBy = new Set<string>();
   /** A digest has shown that the file is no longer what we think. */
@@ -100,6 +101,7 @@ export class WorkingCopy {
     this.#displaced = this.#displaced.filter((left) => committed.missingFrom(left).length > 0).map(withDoubts);
     // From here on the commits tell what became of its lines.
     this.#lastSeen = this.#lastSeen && !committed.hasAll(this.#lastSeen) ? withDoubts(this.#lastSeen) : undefined;
+    this.#lastCommit = { version, committed };
     this.#commitTimes.push(at);
     const oldest = this.#commitTimes.at(-MOST_COMMITS_WAITED) ?? -Infinity;
     this.#pending = this.#pending.filter((event) => event.at > oldest);
@@ -118,7 +120,7 @@ export class WorkingCopy {
       else if (event.kind === 'replace') this.#replace(event, () => before(event), later);
       else if (event.kind === 'append') this.#append(event);
       else if (event.kind === 'lines') this.#applyPartialRead(event);
-      else if (event.kind === 'output') this.#outputs.push(event.text);
+      else if (event.kind === 'output') this.#outputs.push(event);
       else if (event.kind === 'content') this.#checkDigest(event);
       else if (event.kind === 'delete') this.#setCurrent(NO_LINES, event.at);
       else this.#isStale = true;
@@ -170,15 +172,33 @@ export class WorkingCopy {
     const isNew = event.existed === undefined && !this.current?.length && this.isNewFile(event.text);
     const wasSeen = this.#seenBy.has(event.session) || (event.mayRepeatOnlyKnown && this.current !== undefined);
     const isKnown = !this.#isStale && (wasSeen || isNew);
-    const after = rewritten(base, event.text, isKnown ? lineInfoOf(event, 'replay') : { since: event.at });
-    this.#setCurrent(this.#withoutLinesInOutput(after, base), event.at);
+    const info = isKnown ? lineInfoOf(event, 'replay') : { since: event.at };
+    let after = rewritten(base, event.text, info);
+    if (base !== this.current) {
+      const isRemoved = this.#removedFrom(base);
+      after = after.map((line) => (isRemoved(line) ? { text: line.text, ...info } : line));
+    }
+    this.#setCurrent(this.#withoutLinesInOutput(after, base, event.session), event.at);
     [this.#pending, this.#outputs, this.#isStale] = [[], [], false];
   }
 
+  /** Tells the lines of an older version that a commit has removed since. To put those back is to write them. */
+  #removedFrom(older: Version): (line: Line) => boolean {
+    const last = this.#lastCommit;
+    if (!last) return () => false;
+    const isStillThere = isAmong(last.version.linesApartFrom([older]));
+    return isAmong(
+      older.linesApartFrom([last.version]).filter((line) => last.committed.has(line) && !isStillThere(line)),
+    );
+  }
+
   /** Lines that a command or a partial read had shown the agent were in the file before it wrote them. */
-  #withoutLinesInOutput(after: Version, base: Version): Version {
-    if (this.#outputs.length === 0) return after;
-    const shown = linesShownIn(this.#outputs.join('\n'));
+  #withoutLinesInOutput(after: Version, base: Version, writer: string): Version {
+    // What another session saw before the last commit is out of date.
+    const committedAt = this.#commitTimes.at(-1) ?? -Infinity;
+    const outputs = this.#outputs.filter(({ session, at }) => session === writer || at > committedAt);
+    if (outputs.length === 0) return after;
+    const shown = linesShownIn(outputs.map(({ text }) => text).join('\n'));
     const written = new Set(
       after.linesApartFrom([base]).filter(({ text, originals }) => !originals && shown.has(text.trim())),
     );
@@ -208,11 +228,11 @@ export class WorkingCopy {
   }
 
   /** Where a partial read differs from what we think, it is right: between the lines that both surely share. */
-  #applyPartialRead({ first, lines, total, at }: EventOf<'lines'>): void {
+  #applyPartialRead({ first, lines, total, at, session }: EventOf<'lines'>): void {
     const current = this.current ?? NO_LINES;
     const expected = current.lines(first - 1, first - 1 + lines.length);
     if (current.length === total && lines.every((line, index) => line === expected[index]?.text)) return;
-    this.#outputs.push(joined(lines));
+    this.#outputs.push({ session, at, text: joined(lines) });
     const texts = textsOf(current.lines());
     const shared = uniquePairs(texts, lines).filter(([, index]) => isDistinctive(lines[index] as string));
     const [top, bottom] = [shared[0], shared.at(-1)];
