@@ -216,6 +216,10 @@ describe('the command', () => {
     expect([PASSWORD, '\x1b'].filter((text) => stdout.includes(text))).toEqual([]);
   });
 
+  test('says why much is not explained, where the system prompt is a stand-in', () => {
+    expect(run(['explain', '--from', SAMPLE]).stdout).toMatch(/Not explained +\d[^]*whose text the records lack/);
+  });
+
   test('refuses a record that is not there', () => {
     const { status, stderr } = run(['explain', 'one#L999', '--from', homeOf(new Metered().ask().reply())]);
     expect([status, stderr]).toEqual([2, expect.stringContaining('has no record "L999"')]);

@@ -295,6 +295,10 @@ describe('setup --status-line', () => {
       expect([status, now(), stderr]).toEqual([2, THEIRS, expect.stringContaining('replace')]);
       expect(stdout + stderr).not.toContain('4711');
     }
+    expect(kimiAsr('setup --replace --yes')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('--status-line'),
+    });
     kimiAsr('setup --remove --yes');
     expect(now()).toBe(THEIRS);
     kimiAsr('setup --status-line --yes --replace');

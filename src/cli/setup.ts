@@ -26,7 +26,12 @@ export function setupCommand(program: Command): void {
       if (plan.changes.length > 0 && !options.yes && !(await isAgreed(plan, json))) return;
       using bar = new ProgressBar(true);
       // Whoever was asked has seen in the plan what is replaced.
-      const agreed = { ...options, yes: true, replace: options.replace ?? !options.yes, onProgress: bar.update };
+      const agreed = {
+        ...options,
+        yes: true,
+        replace: options.replace ?? (options.statusLine && !options.yes),
+        onProgress: bar.update,
+      };
       const report = plan.changes.length > 0 ? await setup(agreed) : plan;
       bar[Symbol.dispose]();
       // Otherwise its first run, which is the slowest, may be too slow for Kimi.

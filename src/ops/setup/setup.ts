@@ -66,6 +66,7 @@ export async function setup(options: SetupOptions = {}): Promise<SetupReport> {
   const { yes = false, remove = false, verbatim } = options;
   if (remove && verbatim)
     throw new UsageError('--remove leaves the archive as it is, so it cannot be combined with --verbatim');
+  if (options.replace && !options.statusLine) throw new UsageError('--replace is for use with --status-line');
   const { diagnostics, ...settings } = await readSettings();
   if (!remove && !existsSync(defaultHome()))
     throw new UsageError(`there is no Kimi Code home at ${defaultHome()}; start Kimi once, or set KIMI_CODE_HOME`);

@@ -47,6 +47,7 @@ export async function explainText(report: ExplainReport, screen: Screen): Promis
   const remarks = [
     findings.length === 0 && 'Nothing stands out.',
     findings.length > MOST_FINDINGS && `--json has ${plural(findings.length - MOST_FINDINGS, 'more finding')}.`,
+    parts[0]?.kind === 'unexplained' && 'Not explained are tokens whose text the records lack, as of a system prompt.',
     parts.some(({ isEstimate }) => isEstimate) &&
       '~ is an estimate: texts that arrived together are sized by their lengths.',
   ].flatMap((remark) => (remark ? wrapped(remark, columns).map((line) => paint('dim', line)) : []));

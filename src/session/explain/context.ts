@@ -72,7 +72,10 @@ export class Context {
     const own = this.#texts.findIndex((text) => text.size === undefined && isOwn(text));
     const end = own < 0 ? this.#texts.length : own;
     const carried = [...Array.from(this.#preamble.values(), ({ text }) => text), ...this.#texts.slice(0, end)];
+    const hasFallen = input < sizeOfAll(carried);
     const rest = measure(carried, input);
+    // What has shrunk to nothing would slow every later request. A prompt stays, since an undo names it.
+    if (hasFallen) this.#texts = this.#texts.filter(({ size, kind }) => size !== 0 || kind === 'prompts');
     if (rest === 0) return carried;
     // Whatever it was stays in the conversation, and is sent again.
     const unexplained: SizedText = { recordId, kind: 'unexplained', length: 0, size: rest };
@@ -108,8 +111,8 @@ function measure(carried: readonly SizedText[], input: number): number {
 
 /** The input fell with no record of why, as when old thinking is left out. The instructions give way last. */
 function shrink(carried: readonly SizedText[], input: number): void {
-  const fixed = carried.filter(({ kind, size }) => kind === 'instructions' && size !== undefined);
-  const others = carried.filter((text) => !fixed.includes(text));
+  const isFixed = ({ kind, size }: SizedText): boolean => kind === 'instructions' && size !== undefined;
+  const [fixed, others] = [carried.filter(isFixed), carried.filter((text) => !isFixed(text))];
   const weightOf = (text: SizedText): number => text.size ?? (guessSize(text) || 1);
   const hasRoom = sizeOfAll(fixed) <= input && sum(others, weightOf) > 0;
   const shrinking = hasRoom ? others : carried;
