@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { begin, call, end, journal, metadata, prompt, result, T0, tokens } from '../test/support/journal.js';
 import { kimiAsr, remove, time, WORK } from './measure.mjs';
+import { heading, medians, row } from './report.mjs';
 
 const [EDITS_IN_COMMIT, COMMITS_IN_SESSION, LINES_FOR_EDIT] = [4, 25, 10];
 const [FILE, HOUR] = ['rules.js', 3_600_000];
@@ -86,28 +87,22 @@ function timeBlame({ repo, home, edits }) {
   return run;
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-/** Gives the medians of `rounds` interleaved runs, as rows with a `ratio` to the row named in `against`, and their goals. */
-export function largeFileRows(rounds = 5) {
-  const [small, large] = [project(2_000), project(20_000)];
-  const runs = Array.from({ length: rounds }, () => [
-    time('git', ['-C', large.repo, 'blame', '--porcelain', FILE]),
-    timeBlame(small),
-    timeBlame(large),
-  ]);
-  const [git, tenth, whole] = [0, 1, 2].map((column) => ({
-    seconds: median(runs.map((run) => run[column].seconds)),
-    megabytes: column === 0 ? undefined : median(runs.map((run) => run[column].megabytes)),
-  }));
-  const [gitName, tenthName] = ['git blame, 20,000 lines', 'blame, 2,000 lines and 200 edits'];
-  const name = 'blame, 20,000 lines and 2,000 edits';
-  return [
-    { name: gitName, ...git },
-    { name, ...whole, against: gitName, ratio: whole.seconds / git.seconds, goal: 3, goalMegabytes: 300 },
-    { name: tenthName, ...tenth },
-    { name, ...whole, against: tenthName, ratio: whole.seconds / tenth.seconds, goal: 15 },
-  ];
+export function large(rounds) {
+  const [small, big] = [project(2_000), project(20_000)];
+  const { git, tenth, whole } = medians(
+    {
+      git: () => time('git', ['-C', big.repo, 'blame', '--porcelain', FILE]),
+      tenth: () => timeBlame(small),
+      whole: () => timeBlame(big),
+    },
+    rounds,
+  );
+  heading('Blame of a large file');
+  row('git blame, 20,000 lines in 500 commits', git);
+  row('blame, with 2,000 edits', whole, ' × the row above', whole.seconds / git.seconds, 3);
+  row('the same run', whole, ' MB', whole.megabytes, 300);
+  row('blame, a tenth of the lines, edits and commits', tenth);
+  row('blame, the whole', whole, ' × the row above', whole.seconds / tenth.seconds, 15);
 }
 
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.table(largeFileRows(Number(process.argv[2] ?? 5)));
+if (process.argv[1] === fileURLToPath(import.meta.url)) large(Number(process.argv[2] ?? 5));
