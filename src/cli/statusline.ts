@@ -1,4 +1,3 @@
-import { constants, getPriority, setPriority } from 'node:os';
 import { Option, type Command } from 'commander';
 import { catchUp, keepCompiled, readSettings, terminal } from '../library/for-cli.js';
 import type { FooterFlags } from './footer.js';
@@ -20,9 +19,8 @@ export function statusLineCommand(program: Command): void {
     .addOption(new Option('--claim <number>').argParser(wholeNumber(1)).hideHelp());
   withJson(command).action(async ({ catchUp: sessionId = '', claim, ...flags }: Flags) => {
     if (claim === undefined) return printFooter(flags);
-    // One thread of low priority leaves the machine to Kimi and to the next status line.
-    setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
     await keepCompiled(FOOTER_SCRIPT);
+    // One thread leaves the other cores to Kimi. At a lower priority, a build beside it would starve it.
     await catchUp(claim, sessionId, { ...(flags.config && (await readSettings())), jobs: 1 });
   });
 }
