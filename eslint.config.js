@@ -44,6 +44,12 @@ const MAY_READ_RAW_TEXT = [
   'src/query/blame/events.ts',
 ];
 
+const OF_THE_SYSTEM = {
+  selector:
+    "MemberExpression[object.name='process'][property.name='platform'], ImportSpecifier[imported.name=/^(?:rename|rm|rmdir|unlink)(?:Sync)?$/]:matches(ImportDeclaration[source.value=/^node:fs/] > *)",
+  message: 'Use base/system.ts, which has the differences between systems.',
+};
+
 const forbid = (layer, regex, message) => ({
   files: [`src/${layer}/**`],
   rules: {
@@ -73,7 +79,12 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true, allowNullish: true }],
     },
   },
-  { files: ['src/**/*.ts'], ignores: MAY_READ_RAW_TEXT, rules: { 'no-restricted-syntax': ['error', RAW_TEXT] } },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/base/system.ts'],
+    rules: { 'no-restricted-syntax': ['error', RAW_TEXT, OF_THE_SYSTEM] },
+  },
+  { files: MAY_READ_RAW_TEXT, rules: { 'no-restricted-syntax': ['error', OF_THE_SYSTEM] } },
   ORDER.slice(0, -2).map((layer, index) => {
     const banned = [...LAYERS[layer], ...ORDER.slice(index + 1)];
     return forbid(

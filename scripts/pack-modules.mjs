@@ -34,6 +34,8 @@ const inlineJson = {
 
 /** What every command needs, every reading command, and every command on a bundle. The rest is split by its users. */
 const GROUPS = [
+  // All that a hook needs before it returns.
+  { name: 'system', priority: 4, test: /dist[\\/]base[\\/](?:system|user-folder)\./ },
   // All that the thread of digests needs.
   { name: 'input-file', priority: 3, test: /dist[\\/]base[\\/]input-file\./ },
   {

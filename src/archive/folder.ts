@@ -1,11 +1,12 @@
 // The folder that a bundle lies in, which may also be a Git repository or be kept in step by a sync tool.
-import { appendFileSync, rmdirSync, rmSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { errorCode, UsageError } from '../base/diagnostics.js';
 import { Flusher } from '../base/flusher.js';
 import { readWhole } from '../base/input-file.js';
-import { entryAt, inside, isSystemFile, listDir } from '../base/paths.js';
+import { entryAt, inside, listDir } from '../base/paths.js';
+import { remove, removeEmptyFolder } from '../base/system.js';
 import { CLAIM } from './lock.js';
 import { isBundle } from './parts.js';
 import { STAGING } from './staging.js';
@@ -27,7 +28,7 @@ export function requireEmpty(root: string): void {
       `a bundle is a folder, and ${root} is named like a file; choose a folder, and --compress to save space`,
     );
   const foreign = (stats ? listDir(root) : []).find(
-    ({ name }) => !CLAIM.test(name) && name !== STAGING && !NOBODYS_DATA.test(name) && !isSystemFile(name),
+    ({ name }) => !CLAIM.test(name) && name !== STAGING && !NOBODYS_DATA.test(name),
   );
   // Another export may just have made it a bundle.
   if (foreign && !isBundle(root))
@@ -48,13 +49,13 @@ export function protectFromGit(root: string): void {
 
 /** Removes a file, and the folders above it that this leaves empty. */
 export function removeWithFolders(root: string, path: string): void {
-  rmSync(inside(root, path), { force: true });
+  remove(inside(root, path), { force: true });
   for (let folder = dirname(path); folder !== '.' && removeIfEmpty(join(root, folder));) folder = dirname(folder);
 }
 
 export function removeIfEmpty(folder: string): boolean {
   try {
-    rmdirSync(folder);
+    removeEmptyFolder(folder);
     return true;
   } catch (error) {
     if (!['ENOTEMPTY', 'EEXIST', 'ENOENT'].includes(errorCode(error) ?? '')) throw error;

@@ -1,7 +1,7 @@
 // One writer per bundle. Each contender makes a claim of its own name and then looks for others, so
 // clearing a dead one's claim can never remove a live one's, as it could with a single lock file.
 import { randomUUID } from 'node:crypto';
-import { readlinkSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,7 @@ import { isFileFault, UsageError } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { entryAt, listDir } from '../base/paths.js';
 import { isRunning } from '../base/process.js';
+import { remove } from '../base/system.js';
 
 export const CLAIM = /^\.lock-([0-9a-f]+)-(\d+)-/;
 const HEARTBEAT_MS = 5_000;
@@ -40,7 +41,7 @@ export class Lock implements Disposable {
       writeFileSync(join(root, own), '', { flag: 'wx', mode: 0o600 });
       const rival = listDir(root).filter(({ name }) => name !== own && holds(root, name, here))[0];
       if (!rival) return new Lock(join(root, own));
-      rmSync(join(root, own));
+      remove(join(root, own));
       if (Date.now() >= deadline) {
         throw new UsageError(
           `${root} is locked by another kimi-asr (process ${CLAIM.exec(rival.name)?.[2]}); try again when it is done`,
@@ -68,7 +69,7 @@ export class Lock implements Disposable {
 
   [Symbol.dispose](): void {
     clearInterval(this.#heartbeat);
-    rmSync(this.claim, { force: true });
+    remove(this.claim, { force: true });
   }
 }
 
@@ -78,6 +79,6 @@ function holds(root: string, name: string, here: string): boolean {
   const stats = where === undefined ? undefined : entryAt(join(root, name));
   if (!stats) return false;
   if (Date.now() - stats.mtimeMs < STALE_MS && (where !== here || isRunning(Number(pid)))) return true;
-  rmSync(join(root, name), { force: true });
+  remove(join(root, name), { force: true });
   return false;
 }

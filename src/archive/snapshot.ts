@@ -1,11 +1,12 @@
 // One version of a bundle, for a reader that exports may commit beside. `one-version.ts` says how.
-import { constants, copyFileSync, rmSync } from 'node:fs';
+import { constants, copyFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { stampOf } from '../base/cache.js';
 import { diagnostic, isFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../base/output-file.js';
 import { entryAt, inside } from '../base/paths.js';
+import { remove } from '../base/system.js';
 import { readManifest, type ParsedManifest } from './manifest-file.js';
 import {
   forgottenKey,
@@ -94,7 +95,7 @@ export class Snapshot implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.#copies !== undefined) rmSync(this.#copies, { recursive: true, force: true });
+    if (this.#copies !== undefined) remove(this.#copies, { recursive: true, force: true });
   }
 
   /** For a bundle of layout 1, which has nothing else to go by. */

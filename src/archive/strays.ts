@@ -1,10 +1,11 @@
 // Files in a bundle's own folders that no manifest names and no run of ours left. They may be the only copy.
-import { mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { diagnostic, plural, type Diagnostic } from '../base/diagnostics.js';
 import { makeDir } from '../base/output-file.js';
 import { entryAt, listDir, walk } from '../base/paths.js';
+import { remove, rename } from '../base/system.js';
 import { filesNamedBy, folderOf, type ContainerName, type Manifest } from './manifest.js';
 import { PART_PATH, PARTS, WHOLE_COPIES } from './parts.js';
 import { STAGING } from './staging.js';
@@ -42,7 +43,7 @@ export function setAside(root: string, strays: readonly string[]): Diagnostic {
   const aside = mkdtempSync(join(root, ASIDE));
   for (const path of strays) {
     makeDir(dirname(join(aside, path)));
-    renameSync(join(root, path), join(aside, path));
+    rename(join(root, path), join(aside, path), join(root, path));
   }
   const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together? These files are not redacted again`;
   return diagnostic('set-aside', aside, message);
@@ -58,7 +59,7 @@ export function removeFromAside(root: string, container: ContainerName): void {
   for (const aside of asideFolders(root))
     for (const top of STREAM_FOLDERS)
       for (const folder of [folderOf(container), folderOf({ id: container.id })])
-        rmSync(join(aside, top, folder), { recursive: true, force: true });
+        remove(join(aside, top, folder), { recursive: true, force: true });
 }
 
 /** Every file in a bundle's folder that is no part of the bundle, whoever put it there. */

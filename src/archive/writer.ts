@@ -5,7 +5,7 @@
 // bundle.json, and each of these steps is on the disk before the next begins. A stream that replaces another takes two
 // rounds: the manifest first names it in the staging folder, which frees its place, and then in that place. What the
 // manifest has let go of is removed in the end, and only if a run of ours noted it. Any other file is set aside.
-import { copyFileSync, linkSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, linkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { clearCaches } from '../base/cache.js';
@@ -15,7 +15,8 @@ import { Flusher } from '../base/flusher.js';
 import { sha256 } from '../base/input-file.js';
 import { makeDir, OutputFile, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt, inside, listDir } from '../base/paths.js';
-import { foldersAbove, protectFromGit, removeIfEmpty, removeWithFolders, requireEmpty } from './folder.js';
+import { remove, rename } from '../base/system.js';
+import { foldersAbove, protectFromGit, removeWithFolders, requireEmpty } from './folder.js';
 import { Lock } from './lock.js';
 import { formatContainer, formatManifest, readManifest, refusalOf, type ParsedManifest } from './manifest-file.js';
 import type { IsNeeded } from './manifest-lines.js';
@@ -233,9 +234,10 @@ export class BundleWriter implements Disposable {
     // Streams go last, since their paths tell the retry of a killed `forget` which session was meant.
     for (const path of [...removable].sort()) removeWithFolders(this.root, path);
     const waiting = listDir(join(this.root, STAGING)).map(({ name }) => `${STAGING}/${name}`);
+    const isInUse = waiting.some((path) => this.#named.has(path));
     for (const path of waiting.filter((each) => !this.#named.has(each)))
-      rmSync(join(this.root, path), { recursive: true });
-    removeIfEmpty(join(this.root, STAGING));
+      remove(join(this.root, path), { recursive: true });
+    if (!isInUse) remove(join(this.root, STAGING), { recursive: true, force: true });
   }
 
   [Symbol.dispose](): void {
@@ -267,13 +269,13 @@ export class BundleWriter implements Disposable {
   #place(from: string, to: string, mustStay: boolean): void {
     const [source, target] = [inside(this.root, from), inside(this.root, to)];
     makeDir(dirname(target));
-    renameSync(mustStay ? this.#twinOf(source) : source, target);
+    rename(mustStay ? this.#twinOf(source) : source, target);
     this.#flusher.renamed(source, target);
   }
 
   #twinOf(source: string): string {
     const twin = join(this.root, STAGING, 'twin');
-    rmSync(twin, { force: true });
+    remove(twin, { force: true });
     try {
       linkSync(source, twin);
     } catch (error) {
@@ -322,7 +324,7 @@ export class BundleWriter implements Disposable {
     this.#isHalfWay = true;
     makeDir(join(this.root, PARTS));
     for (const [path, waiting] of fresh) {
-      renameSync(waiting, join(this.root, path));
+      rename(waiting, join(this.root, path));
       this.#waitingParts.delete(path);
     }
     if (fresh.length > 0) await this.#flusher.folders([join(this.root, PARTS), this.root]);

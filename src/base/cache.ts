@@ -1,5 +1,5 @@
 // Results kept in the user's cache folder, sealed with the private key. A cache that fails costs time, nothing else.
-import { lstatSync, rmSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { upsert } from './collections.js';
 import { isFileFault, unlessFileFault } from './diagnostics.js';
@@ -7,6 +7,7 @@ import { readWhole, sha256 } from './input-file.js';
 import { clearLeftovers, makeDir, replaceFile } from './output-file.js';
 import { entryAt, listDir } from './paths.js';
 import { keyedDigest, seal, unseal } from './private-key.js';
+import { remove } from './system.js';
 import { userFolder } from './user-folder.js';
 import { BUILD } from './version.js';
 
@@ -77,7 +78,7 @@ export function writeCacheFile(path: string, pieces: Uint8Array[]): void {
 function removeFrom(dir: string, isDoomed: (name: string) => boolean): void {
   if (!entryAt(dir)?.isDirectory()) return;
   clearLeftovers(dir);
-  for (const { name } of listDir(dir)) if (isDoomed(name)) rmSync(join(dir, name), { recursive: true, force: true });
+  for (const { name } of listDir(dir)) if (isDoomed(name)) remove(join(dir, name), { recursive: true, force: true });
 }
 
 /** The caches of releases before 0.3.0 hold text from sessions in the clear. */

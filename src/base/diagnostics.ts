@@ -40,6 +40,7 @@ const SEVERITIES = {
   'not-resumable': 'warning',
   'needs-repair': 'warning',
   'not-moved': 'warning',
+  renamed: 'warning',
   shortened: 'warning',
   verbatim: 'notice',
   'spawn-call-unidentified': 'notice',

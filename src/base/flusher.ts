@@ -3,6 +3,7 @@ import { closeSync, fsync, openSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { upsert } from './collections.js';
 import { entryAt } from './paths.js';
+import { IS_WINDOWS } from './system.js';
 
 /** As many as Node has threads for such calls. */
 const AT_ONCE = 4;
@@ -51,8 +52,7 @@ export class Flusher implements Disposable {
 
 /** Nothing for what is not there, which is for its reader to report, or for a folder on Windows, which cannot flush one. */
 function openToFlush(path: string, kind: 'file' | 'folder'): number | undefined {
-  const isWindows = process.platform === 'win32';
   const stats = entryAt(path);
-  if (!(kind === 'file' ? stats?.isFile() : stats?.isDirectory() && !isWindows)) return undefined;
-  return openSync(path, isWindows ? 'r+' : 'r');
+  if (!(kind === 'file' ? stats?.isFile() : stats?.isDirectory() && !IS_WINDOWS)) return undefined;
+  return openSync(path, IS_WINDOWS ? 'r+' : 'r');
 }

@@ -1,21 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  fdatasync,
-  fsyncSync,
-  mkdirSync,
-  mkdtempSync,
-  openSync,
-  renameSync,
-  rmSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, fdatasync, fsyncSync, mkdirSync, mkdtempSync, openSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Extent } from './input-file.js';
 import { KiB, MiB } from './limits.js';
 import { entryAt, listDir } from './paths.js';
 import { isRunning } from './process.js';
+import { IS_WINDOWS, remove, rename } from './system.js';
 
 const BUFFER_BYTES = 256 * KiB;
 const FLUSH_BYTES = 16 * MiB;
@@ -32,7 +23,7 @@ export function clearLeftovers(dir: string, prefix = TEMPORARY): void {
     if (!name.startsWith(prefix)) continue;
     const pid = Number(/^(\d+)-/.exec(name.slice(prefix.length))?.[1]);
     const isOwn = entryAt(join(dir, name))?.uid === (process.getuid?.() ?? 0);
-    if (pid > 0 && isOwn && !isRunning(pid)) rmSync(join(dir, name), { recursive: true, force: true });
+    if (pid > 0 && isOwn && !isRunning(pid)) remove(join(dir, name), { recursive: true, force: true });
   }
 }
 
@@ -85,14 +76,14 @@ export class OutputFile implements Disposable {
   moveTo(target: string, { durable = false } = {}): void {
     this.#flush();
     if (durable) fsyncSync(this.#fd);
-    renameSync(this.path, target);
+    rename(this.path, target);
     this.keep();
   }
 
   [Symbol.dispose](): void {
     closeSync(this.#fd);
     spareBuffers.push(this.#buffer);
-    if (!this.#finished) rmSync(this.path, { force: true });
+    if (!this.#finished) remove(this.path, { force: true });
   }
 
   #flush(): void {
@@ -129,14 +120,14 @@ export function createFile(path: string, pieces: Iterable<string>): void {
   try {
     file.moveTo(path);
   } catch (error) {
-    rmSync(path);
+    remove(path);
     throw error;
   }
 }
 
 /** Forces a file, or a folder's entries, to the disk. Windows cannot do so for a folder. */
 export function syncToDisk(path: string, kind: 'file' | 'folder' = 'file'): void {
-  if (kind === 'folder' && process.platform === 'win32') return;
+  if (kind === 'folder' && IS_WINDOWS) return;
   const fd = openSync(path, kind === 'file' ? 'r+' : 'r');
   try {
     fsyncSync(fd);

@@ -1,8 +1,9 @@
 import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { sortedBy, sum } from './collections.js';
+import { sortedBy, sum, upsert } from './collections.js';
 import { errorCode, FileError, isFileFault, unlessFileFault } from './diagnostics.js';
 import { sha256 } from './input-file.js';
+import { IS_MAC, IS_WINDOWS, isSystemFile } from './system.js';
 
 /** The entry itself, not what it links to; nothing if it is not there. */
 export function entryAt(path: string): Stats | undefined {
@@ -14,8 +15,12 @@ export function entryAt(path: string): Stats | undefined {
   }
 }
 
+/** A system's own files are left out, so that nothing takes them for data. */
 export const listDir = (path: string): Dirent[] =>
-  sortedBy(readdirSync(path, { withFileTypes: true }), (entry) => entry.name);
+  sortedBy(
+    readdirSync(path, { withFileTypes: true }).filter((entry) => !(entry.isFile() && isSystemFile(entry.name))),
+    (entry) => entry.name,
+  );
 
 /** Everything but folders below `root`, as `/`-separated paths in a fixed order. Links are listed, not followed. */
 export function* walk(root: string, below = ''): Generator<{ path: string; entry: Dirent }> {
@@ -26,7 +31,7 @@ export function* walk(root: string, below = ''): Generator<{ path: string; entry
   }
 }
 
-const FORBIDDEN = process.platform === 'win32' ? /[\0/\\:]/ : /[\0/]/;
+const FORBIDDEN = IS_WINDOWS ? /[\0/\\:]/ : /[\0/]/;
 
 export const isPlainName = (name: string): boolean =>
   name !== '' && name !== '.' && name !== '..' && !FORBIDDEN.test(name);
@@ -70,9 +75,29 @@ export function fileNameOf(id: string, longest = 160): string {
   return name.length <= longest ? name : `${name.slice(0, longest - 40)}~${sha256(id).slice(0, 32)}`;
 }
 
-/** What macOS and Windows leave in any folder that is looked at. It is nobody's data. */
-export const isSystemFile = (name: string): boolean =>
-  /^(?:\.DS_Store|\._.*|Icon\r|desktop\.ini|Thumbs\.db)$/i.test(name);
+/**
+ * Gives each of some `/`-separated paths a spelling that this system can hold beside the others. Windows forbids some
+ * characters, and neither it nor macOS tells names apart by their case. Of two such names, the first stays as it is.
+ */
+export function spellingsHere(paths: readonly string[]): (path: string) => string {
+  const spellings = new Map<string, string>();
+  const taken = new Set<string>();
+  const spell = (path: string): string =>
+    upsert(spellings, path, () => {
+      const cut = path.lastIndexOf('/') + 1;
+      const folder = cut > 0 ? `${spell(path.slice(0, cut - 1))}/` : '';
+      const allowed = IS_WINDOWS
+        ? path.slice(cut).replace(/[<>:"|?*\\\p{Cc}]|(?<=[^.])[. ]$/gu, percentEncode)
+        : path.slice(cut);
+      const keyOf = (name: string): string => (folder + name).normalize().toLowerCase();
+      const name = taken.has(keyOf(allowed)) ? `${allowed}~${sha256(path).slice(0, 8)}` : allowed;
+      if (IS_WINDOWS || IS_MAC) taken.add(keyOf(name));
+      return folder + name;
+    });
+  // Kimi's own names are in lower case, which comes last.
+  for (const path of paths.toSorted().reverse()) spell(path);
+  return spell;
+}
 
 /** The size of all the files in a folder. What has gone meanwhile, or cannot be seen, adds nothing. */
 export const bytesBelow = (dir: string): number =>

@@ -1,28 +1,70 @@
-// Finds other programs, and asks one for its version.
-import { execFile } from 'node:child_process';
+// Finds other programs and starts them, always by a full path.
+import { spawn, type ChildProcess, type SpawnOptions } from 'node:child_process';
+import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { unlessFileFault } from './diagnostics.js';
+import { text } from 'node:stream/consumers';
+import { unlessFileFault, UsageError } from './diagnostics.js';
+import { shellLine, type Invocation } from './shell-words.js';
+import { IS_WINDOWS } from './system.js';
 
 export const isProgram = (path: string): boolean =>
   unlessFileFault(() => (accessSync(path, constants.X_OK), statSync(path).isFile())) === true;
 
 /** The full paths at which `PATH` has a program, in its order. None comes from the current folder, which may be anyone's. */
 export function findPrograms(name: string): string[] {
-  const endings = process.platform === 'win32' ? ['.exe', '.cmd', '.bat'] : [''];
-  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
+  const endings = IS_WINDOWS ? ['.exe', '.cmd', '.bat'] : [''];
+  const folders = (process.env.PATH ?? '')
+    .replaceAll('"', '')
+    .split(delimiter)
+    .filter((folder) => isAbsolute(folder));
   return folders.flatMap((folder) => endings.map((ending) => join(folder, name + ending))).filter(isProgram);
 }
 
+/** `program` is a full path, or a name on `PATH`. Throws `UsageError` if there is none of that name. */
+export function startProgram(program: string, args: readonly string[], options: SpawnOptions): ChildProcess {
+  const path = isAbsolute(program) ? program : findPrograms(program)[0];
+  if (path === undefined) throw new UsageError(`this command needs ${program}, which is not installed, or not on PATH`);
+  if (!IS_WINDOWS) return spawn(path, args, options);
+  // The program may start another, as npm's launchers start `node`, and Windows would look in the current folder first.
+  const env = { ...(options.env ?? process.env), NoDefaultCurrentDirectoryInExePath: '1' };
+  if (!/\.(?:cmd|bat)$/i.test(path)) return spawn(path, args, { ...options, env });
+  const line = shellLine({ command: [path, ...args], cwd: null }, 'cmd');
+  const cmd = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32/cmd.exe');
+  return spawn(cmd, ['/d', '/s', '/c', `"${line}"`], { ...options, env, windowsVerbatimArguments: true });
+}
+
 /** Nothing if it does not say. */
-export function askVersion(program: string, env: Record<string, string>): Promise<string | undefined> {
-  // Windows starts a batch file only through its shell.
-  const shell = /\.(?:cmd|bat)$/i.test(program);
-  return new Promise((resolve) => {
-    const options = { shell, env: { ...process.env, ...env }, timeout: 15_000, windowsHide: true };
-    const child = execFile(shell ? `"${program}"` : program, ['--version'], options, (_error, said) =>
-      resolve(/\d+\.\d+\.\d+/.exec(said)?.[0]),
-    );
-    child.stdin?.end();
-  });
+export async function askVersion(program: string, env: Record<string, string>): Promise<string | undefined> {
+  const options: SpawnOptions = {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'ignore'],
+    timeout: 15_000,
+    windowsHide: true,
+  };
+  const { stdout } = startProgram(program, ['--version'], options).on('error', () => undefined);
+  return /\d+\.\d+\.\d+/.exec(stdout ? await text(stdout) : '')?.[0];
+}
+
+/** Hands the terminal to a command, and gives its exit code. */
+export async function runInTerminal({ command, next, cwd, env }: Invocation): Promise<number> {
+  if (cwd !== null && !unlessFileFault(() => statSync(cwd).isDirectory()))
+    throw new UsageError(`${cwd} is no folder, so nothing was started`);
+  // Ctrl-C reaches both processes, and is meant for the other.
+  const ignore = (): void => undefined;
+  process.on('SIGINT', ignore);
+  try {
+    for (const [program = '', ...args] of next ? [command, next] : [command]) {
+      const child = startProgram(program, args, {
+        cwd: cwd ?? undefined,
+        env: { ...process.env, ...env },
+        stdio: 'inherit',
+      });
+      const [code] = (await once(child, 'exit')) as [number | null];
+      if (code !== 0) return code ?? 1;
+    }
+    return 0;
+  } finally {
+    process.off('SIGINT', ignore);
+  }
 }

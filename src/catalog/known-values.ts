@@ -17,10 +17,12 @@ import { joinScans, scanForValues, type Scan } from './secrets-scan.js';
 export class KnownValues {
   readonly rows: Rows;
   readonly #beforehand: Known;
+  readonly #usesCache: boolean;
   #hasWarned = false;
 
   constructor(options: RedactOptions & RunOptions & { cache?: boolean }) {
     this.#beforehand = knownBeforehand(options);
+    this.#usesCache = options.cache !== false;
     this.rows = new Rows({ ...rulesOf(options), swaps: this.#beforehand.swaps }, options);
   }
 
@@ -110,8 +112,8 @@ export class KnownValues {
         if (!isFileFault(error)) throw error;
         warn(rememberedFile(), causeOf(error), 'the secrets that this run found are not remembered');
       }
-      // These may hold a value from before it was known.
-      unlessFileFault(() => clearCaches(undefined, ['checkpoints', 'edits']));
+      // These may hold a value from before it was known. A run that uses the rows cleans those.
+      unlessFileFault(() => clearCaches(undefined, this.#usesCache ? ['checkpoints', 'edits'] : undefined));
     }
   }
 }

@@ -3,7 +3,7 @@ import { sortedBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { realPath } from '../base/paths.js';
-import { isAbsolutePath, isAtOrBelow, pathKey } from '../base/recorded-path.js';
+import { ignoresCase, isAbsolutePath, isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { Clock, parseBound } from '../base/time.js';
 import type { Description } from '../kimi/home/container.js';
 
@@ -108,7 +108,7 @@ export class Selection {
   #isInProject(cwd: string): boolean {
     const name = this.#projectName?.normalize();
     const key = pathKey(cwd);
-    const isNamed = name !== undefined && key.split('/').includes(cwd.startsWith('/') ? name : name.toLowerCase());
+    const isNamed = name !== undefined && key.split('/').includes(ignoresCase(cwd) ? name.toLowerCase() : name);
     return isNamed || this.#projects.some((project) => isAtOrBelow(cwd, project));
   }
 

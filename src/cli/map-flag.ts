@@ -1,7 +1,6 @@
 // --map, and how it adds to [map] of the settings.
-import { homedir } from 'node:os';
 import { InvalidArgumentError, type Command } from 'commander';
-import type { PathMap, Settings } from '../library/for-cli.js';
+import { withHomeFolder, type PathMap, type Settings } from '../library/for-cli.js';
 
 export interface MapFlags {
   map?: PathMap;
@@ -14,8 +13,7 @@ function addPair(value: string, earlier: PathMap = {}): PathMap {
   const at = beforePath < 0 ? value.indexOf('=') : beforePath;
   if (at < 1 || at === value.length - 1)
     throw new InvalidArgumentError('Write it as <recorded>=<here>, such as /home/old/shop=/home/me/shop.');
-  // A shell leaves `~` alone after `=`.
-  return { ...earlier, [value.slice(0, at)]: value.slice(at + 1).replace(/^~(?=$|[\\/])/, homedir) };
+  return { ...earlier, [withHomeFolder(value.slice(0, at))]: withHomeFolder(value.slice(at + 1)) };
 }
 
 export const withMap = (command: Command): Command =>

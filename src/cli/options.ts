@@ -1,6 +1,6 @@
 // The flags that several commands share.
-import { InvalidArgumentError, type Command } from 'commander';
-import type { SelectionOptions, Settings, ViewOptions } from '../library/for-cli.js';
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { SHELLS, type SelectionOptions, type Settings, type ViewOptions } from '../library/for-cli.js';
 import { viewDefaults, withSettings } from './settings.js';
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -21,11 +21,14 @@ export interface SelectionFlags extends Omit<SelectionOptions, 'sessions'> {
 
 export interface ViewFlags extends SelectionFlags, Omit<ViewOptions, 'sessions'> {}
 
+const withShell = (command: Command): Command =>
+  command.addOption(new Option('--shell <name>', 'write any command that it prints for this shell').choices(SHELLS));
+
 export const withJson = (command: Command): Command =>
-  command
-    .optionsGroup('Options:')
-    .option('--json', 'print the result as JSON')
-    .option('--no-config', 'ignore the settings in config.toml');
+  withShell(command.optionsGroup('Options:').option('--json', 'print the result as JSON')).option(
+    '--no-config',
+    'ignore the settings in config.toml',
+  );
 
 export const withJobs = (command: Command): Command =>
   command.option('-j, --jobs <count>', 'worker threads (default: one per core, up to 8)', wholeNumber(1));
@@ -60,7 +63,21 @@ export const asView = (command: Command): Command =>
   );
 
 /** These flags say how the result is printed, or have been dealt with, so the library does not take them. */
-const NOT_OPTIONS = ['json', 'config', 'quiet', 'format', 'full', 'csv', 'hook', 'queue', 'in', 'excludeSession'];
+const NOT_OPTIONS = [
+  'json',
+  'config',
+  'quiet',
+  'format',
+  'full',
+  'csv',
+  'bom',
+  'shell',
+  'run',
+  'hook',
+  'queue',
+  'in',
+  'excludeSession',
+];
 
 /** The settings and the flags as the library's options. A flag beats a setting. */
 export function optionsOf<F extends SelectionFlags>({

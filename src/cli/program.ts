@@ -8,6 +8,7 @@ import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
 import { listCommand } from './list.js';
 import { printDiagnostics, printError, screen, tell } from './output.js';
+import { expandPaths } from './path-arguments.js';
 import { pruneCommand } from './prune.js';
 import { restoreCommand } from './restore.js';
 import { resumeCommand } from './resume.js';
@@ -72,6 +73,13 @@ for (const define of [
   forgetCommand,
 ])
   define(program);
+
+program.hook('preAction', (_program, command) => {
+  expandPaths(command);
+  // Any message may hold a command, also one from a worker thread, and they all inherit this.
+  const { shell } = command.opts<{ shell?: string }>();
+  if (shell !== undefined) process.env.KIMI_ASR_SHELL = shell;
+});
 
 // Kimi shows no error of a hook, so the person hears of it here.
 program.hook('postAction', async (_program, command) => {

@@ -1,18 +1,19 @@
 import { Option, type Command } from 'commander';
-import { AGENTS, resumeSession, terminal, type Agent } from '../library/for-cli.js';
+import { AGENTS, resumeSession, runInTerminal, terminal, type Agent } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
 import { asView, optionsOf, wholeNumber, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 
-type Flags = ViewFlags & MapFlags & { in: Agent; output?: string; maxTokens?: number };
+type Flags = ViewFlags & MapFlags & { in: Agent; output?: string; maxTokens?: number; run?: boolean };
 
 export function resumeCommand(program: Command): void {
   const command = program
     .command('resume')
     .summary('go on with a session, in Kimi or another agent')
-    .description('Prepare a session for an agent, and print the command that continues it. Nothing is started.')
+    .description('Prepare a session for an agent, and print the command that continues it. ')
     .argument('[ref]', "a session's ID or a prefix of it, or `last`", 'last')
     .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))
+    .addOption(new Option('--run', 'start the agent, so that nothing has to be pasted').conflicts('json'))
     .option('-o, --output <file>', 'for another agent: write to this new file (default: where that agent looks)')
     .option(
       '--max-tokens <count>',
@@ -21,6 +22,7 @@ export function resumeCommand(program: Command): void {
     );
   asView(withMap(command)).action(async (ref: string, flags: Flags) => {
     const report = await resumeSession({ ...optionsOf(flags), ref, agent: flags.in, map: mapOf(flags) });
-    await finish(report, flags, terminal.resumeText);
+    await finish(report, flags, () => ({ ...terminal.resumeText(report), ...(flags.run && { data: [] }) }));
+    if (flags.run) process.exitCode = await runInTerminal(report);
   });
 }

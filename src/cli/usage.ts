@@ -26,6 +26,7 @@ interface Flags extends ViewFlags, ModelFlags {
   sort?: UsageOrder;
   limit?: number;
   csv?: boolean;
+  bom?: boolean;
   output?: string;
   prices?: string;
   cache: boolean;
@@ -70,6 +71,11 @@ export function usageCommand(program: Command): void {
     .option('--prices <file>', 'JSON with aliases and prices of your own')
     .addOption(new Option('--csv', 'print the rows as CSV').conflicts('json'))
     .addOption(
+      new Option('--bom', 'the same, with the mark by which Excel knows UTF-8')
+        .implies({ csv: true })
+        .conflicts(['json', 'output']),
+    )
+    .addOption(
       new Option('-o, --output <file>', 'write one offline page of charts, such as usage.html').conflicts([
         'by',
         'sort',
@@ -90,7 +96,7 @@ export function usageCommand(program: Command): void {
     }
     await finish(await usageReport(options), flags, async (report, screen) => {
       if (!flags.csv) return terminal.usageText(report, screen);
-      await printAll([usageCsv(report)]);
+      await printAll([flags.bom ? '\ufeff' : '', usageCsv(report)]);
       return { messages: report.notes };
     });
   });

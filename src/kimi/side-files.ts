@@ -1,10 +1,8 @@
 // The files of a container other than its journals and state.
 import { unlessFileFault } from '../base/diagnostics.js';
-import { isSystemFile } from '../base/paths.js';
 
 /** Kimi's logs, its note of what it has announced, and files that it is about to rename. All else is archived. */
-export const isLogOrCache = (path: string): boolean =>
-  /^(?:logs|notify)\/|\.tmp\.\d+\.[0-9a-f]+$/.test(path) || isSystemFile(path.slice(path.lastIndexOf('/') + 1));
+export const isLogOrCache = (path: string): boolean => /^(?:logs|notify)\/|\.tmp\.\d+\.[0-9a-f]+$/.test(path);
 
 /** The agent whose journal this is: the present one, Kimi's backup, or a conflict copy that a sync tool made. */
 export const agentOfJournal = (path: string): string | undefined =>

@@ -1,4 +1,6 @@
 // What the command uses: the library, and the wording and choices that are promised to no other program.
+import type { Invocation } from '../base/shell-words.js';
+
 export * from '../index.js';
 export { PROFILES } from '../asr/meta.js';
 export type { PathMap } from '../base/path-map.js';
@@ -13,3 +15,7 @@ export * as terminal from '../render/terminal/index.js';
 export { FORMATS, type Format } from '../render/transcript/index.js';
 export { isFailing, workOffQueue } from './archive-for-cli.js';
 export { catchUp, keepCompiled } from './catch-up.js';
+export { SHELLS } from '../base/shell-words.js';
+export { withHomeFolder } from '../base/system.js';
+export const runInTerminal = async (invocation: Invocation): Promise<number> =>
+  (await import('../base/programs.js')).runInTerminal(invocation);

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { diagnostic, type Diagnostic } from '../base/diagnostics.js';
-import { defaultHome } from '../kimi/home/home-files.js';
+import { defaultHomes } from '../kimi/home/home-files.js';
 import type { Settings } from '../query/settings.js';
 import type { OptionTable } from './options.js';
 
@@ -42,7 +42,7 @@ function sourcesAndArchive(sources: string[] = [], archive: string | undefined, 
   if (archive === undefined) return sources;
   // It is no fault if the archive has outlived the default home.
   if (['bundle.json', 'manifest-parts'].some((name) => existsSync(join(archive, name))))
-    return [...(sources.length > 0 ? sources : [defaultHome()].filter(existsSync)), archive];
+    return [...(sources.length > 0 ? sources : defaultHomes().filter(existsSync)), archive];
   const message =
     'is set as the archive but has no bundle.json, so no archived session is read; kimi-asr status says what to do';
   warnings.push(diagnostic('nothing-found', archive, message));

@@ -1,10 +1,11 @@
 // Moves a session, within its home, to the place that its project has now. No line of a journal is changed.
-import { readdirSync, renameSync, rmdirSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { makeDirInHome } from '../base/owner.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
+import { removeEmptyFolder, rename } from '../base/system.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
 import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
@@ -51,7 +52,7 @@ export function moveSession(home: string, folder: string, cwd: string, replacer 
   // A line that Kimi writes before this moves with its journal. A later one begins a part that readers join.
   if (to !== from) {
     makeDirInHome(dirname(to));
-    renameSync(from, to);
+    rename(from, to, from);
     removeIfEmpty(dirname(from));
   }
   rebind(to);
@@ -82,5 +83,5 @@ export function rebind(dir: string): void {
 }
 
 export function removeIfEmpty(folder: string): void {
-  if (readdirSync(folder).length === 0) rmdirSync(folder);
+  if (readdirSync(folder).length === 0) removeEmptyFolder(folder);
 }

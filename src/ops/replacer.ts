@@ -1,11 +1,12 @@
 // Puts staged files into a Kimi home. Whatever stood in their place is kept first.
-import { linkSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
+import { linkSync, mkdtempSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { FileError, isFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { makeWorkDir, OutputFile, syncToDisk } from '../base/output-file.js';
 import { copyOwnerAndMode, inheritOwner, makeDirInHome } from '../base/owner.js';
 import { entryAt, inside } from '../base/paths.js';
+import { remove, rename } from '../base/system.js';
 import { REPLACED } from '../kimi/home/home-files.js';
 import { noteSize } from '../kimi/repair/late-lines.js';
 
@@ -56,29 +57,34 @@ export class Replacer {
       }
       if (original?.isFile()) copyOwnerAndMode(original, staged);
       else inheritOwner(staged, dirname(target));
-      renameSync(staged, target);
+      rename(staged, target);
     }
     return keptIn;
   }
 
   /** Stages one file and places it. */
-  write(folder: string, path: string, content: Iterable<string | Uint8Array>, sizeRead?: number): string | null {
-    const staging = makeStaging(this.home);
-    try {
-      return this.place(folder, [{ ...stageFile(staging, path, content), sizeRead }]);
-    } finally {
-      rmSync(staging, { recursive: true, force: true });
-    }
+  write(folder: string, path: string, content: Iterable<string | Uint8Array>): string | null {
+    return this.#placeOne(folder, (staging) => stageFile(staging, path, content));
   }
 
   /** Replaces a file with what `change` makes of it, unless something writes to it meanwhile. */
   rewrite(folder: string, path: string, change: (file: InputFile) => Iterable<string | Uint8Array>): string | null {
-    using file = new InputFile(this.#at(folder, path));
-    function* checked(): Generator<string | Uint8Array> {
-      yield* change(file);
+    // Windows does not replace a file that is open, so it is closed first.
+    return this.#placeOne(folder, (staging) => {
+      using file = new InputFile(this.#at(folder, path));
+      const staged = stageFile(staging, path, change(file));
       if (file.touched) throw new FileError(file.path, CHANGED);
+      return { ...staged, sizeRead: file.size };
+    });
+  }
+
+  #placeOne(folder: string, stage: (staging: string) => StagedFile): string | null {
+    const staging = makeStaging(this.home);
+    try {
+      return this.place(folder, [stage(staging)]);
+    } finally {
+      remove(staging, { recursive: true, force: true });
     }
-    return this.write(folder, path, checked(), file.size);
   }
 
   /** Takes a file or a folder out of its place. `sizesRead` says how much of each journal in it was read, by path. */
@@ -86,7 +92,7 @@ export class Replacer {
     const target = this.#at(folder, path);
     const kept = this.#keep(target, join(this.#keptFolder(), folder, path));
     for (const [journal, size] of sizesRead) this.#noteSize(join(kept, journal), size);
-    rmSync(target, { force: true });
+    remove(target, { force: true });
   }
 
   #at(folder: string, path: string): string {
@@ -114,7 +120,7 @@ export class Replacer {
     } catch (error) {
       // A folder cannot have one, nor can a file on FAT.
       if (!isFileFault(error)) throw error;
-      renameSync(original, kept);
+      rename(original, kept, original);
     }
     syncToDisk(dirname(kept), 'folder');
     return kept;

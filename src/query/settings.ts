@@ -1,10 +1,10 @@
 // config.toml: what a person would otherwise repeat on every call.
 import { readFileSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { causeOf, diagnostic, errorCode, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { asName, isObject, type Json, type JsonObject } from '../base/json.js';
 import { isAbsolutePath } from '../base/recorded-path.js';
+import { IS_WINDOWS, withHomeFolder } from '../base/system.js';
 import { Clock, parseInstant } from '../base/time.js';
 import { parseToml, SINGLE_QUOTES } from '../base/toml.js';
 import { userFolder } from '../base/user-folder.js';
@@ -46,7 +46,7 @@ export async function readSettings(file = settingsFile()): Promise<Settings> {
     throw new UsageError(`${file}: ${causeOf(error)}`);
   }
   const settings = interpret(await parseToml(file, text), file, text);
-  if (settings.redact?.length && process.platform !== 'win32' && statSync(file).mode & 0o044) {
+  if (settings.redact?.length && !IS_WINDOWS && statSync(file).mode & 0o044) {
     const message = 'can be read by other users, and a redact rule may itself be a secret; chmod 600 ends that';
     settings.diagnostics.push(diagnostic('settings-exposed', file, message));
   }
@@ -73,8 +73,10 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     asName(value) ?? refuse(keys, 'must be text in quotes, and not empty');
   const path = (keys: string[], value: Json | undefined): string => {
     const written = name(keys, value);
+    if (/\p{Cc}/u.test(written))
+      refuse(keys, `holds a control character, as \\b or \\t gives in double quotes; ${SINGLE_QUOTES}`);
     if (/^[$%]/.test(written)) refuse(keys, 'begins with a variable, and only ~ is expanded');
-    return resolve(dirname(file), written.replace(/^~(?=$|[\\/])/, homedir));
+    return resolve(dirname(file), withHomeFolder(written));
   };
   // A time left would be counted anew on each run, so only a date and time will do. TOML has them without quotes too.
   const instant = (key: string): string => {

@@ -1,11 +1,12 @@
 // What lies beside the private key: fingerprints of the known values, and the few values that are kept, sealed.
-import { appendFileSync, rmSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { causeOf, errorCode, FileError, UsageError } from '../base/diagnostics.js';
 import { readWhole } from '../base/input-file.js';
 import { makeDir, replaceFile, syncToDisk } from '../base/output-file.js';
 import { entryAt } from '../base/paths.js';
 import { privateKey, seal, unseal } from '../base/private-key.js';
+import { remove } from '../base/system.js';
 import type { Found } from './finder.js';
 import { FINGERPRINT, markerOfFingerprint } from './fingerprint.js';
 import { knowing, rulesOf, type Known, type RedactOptions } from './known.js';
@@ -74,7 +75,7 @@ export function erase(marker: string): boolean {
   const kept = all.filter((fingerprint) => markerOfFingerprint(fingerprint) !== marker);
   const wasSealed = entryAt(sealedFile(marker)) !== undefined;
   if (kept.length < all.length) replaceFile(rememberedFile(), `${kept.join('\n')}\n`, { durable: true });
-  rmSync(sealedFile(marker), { force: true });
+  remove(sealedFile(marker), { force: true });
   return wasSealed || kept.length < all.length;
 }
 

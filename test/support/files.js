@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { cpSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { constants, gunzipSync } from 'node:zlib';
 
@@ -33,9 +33,13 @@ export function copyOf(dir, name) {
   return copy;
 }
 
+/** A path as Linux and macOS spell it. */
+export const slashed = (path) => path.replaceAll(sep, '/');
+
 export const filesIn = (dir) =>
   readdirSync(dir, { recursive: true })
     .filter((path) => lstatSync(join(dir, path)).isFile())
+    .map(slashed)
     .sort();
 
 /** `<version>/<scenario>` for each capture. */

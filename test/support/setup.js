@@ -6,9 +6,12 @@ import fc from 'fast-check';
 import { afterAll, beforeEach } from 'vitest';
 import { stateWith } from './secrets.js';
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), 'kimi-asr-test-')));
+const root = realpathSync.native(mkdtempSync(join(tmpdir(), 'kimi-asr-test-')));
 Object.assign(process.env, {
   TMPDIR: root,
+  TEMP: root,
+  TMP: root,
+  KIMI_ASR_SHELL: 'posix',
   XDG_CACHE_HOME: join(root, 'cache'),
   XDG_CONFIG_HOME: join(root, 'config'),
   XDG_STATE_HOME: stateWith(undefined, join(root, 'state')),
@@ -20,6 +23,6 @@ beforeEach(() => {
   for (const name of ['known-values', 'sealed'])
     rmSync(join(root, 'state/kimi-asr', name), { recursive: true, force: true });
 });
-afterAll(() => rmSync(root, { recursive: true, force: true }));
+afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });

@@ -1,9 +1,10 @@
 // Runs Git, which gets no shell and no network, and runs nothing that a repository names.
-import { spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { devNull } from 'node:os';
 import { buffer } from 'node:stream/consumers';
-import { causeOf, errorCode, UsageError } from '../diagnostics.js';
+import { causeOf, UsageError } from '../diagnostics.js';
+import { startProgram } from '../programs.js';
 
 /** No caller asks Git to read the work tree, which is the only thing that starts a filter. */
 const ARGUMENTS = [
@@ -24,8 +25,6 @@ const environment = (): NodeJS.ProcessEnv => ({
   // A stray file among the branches, such as desktop.ini, is passed over as `git blame` passes over it.
   GIT_REF_PARANOIA: '0',
   LC_ALL: 'C',
-  // Windows would look for the program in the repository first.
-  NoDefaultCurrentDirectoryInExePath: '1',
 });
 
 /** Git ran, and refused. */
@@ -49,7 +48,11 @@ export async function* gitOutput(
   { input, takesPatterns, signal }: GitOptions = {},
 ): AsyncGenerator<Buffer> {
   const all = ['-C', dir, ...ARGUMENTS, ...(takesPatterns ? [] : ['--literal-pathspecs']), ...args];
-  const child = spawn('git', all, { env: environment(), signal, windowsHide: true });
+  const child = startProgram('git', all, {
+    env: environment(),
+    signal,
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
   // Its exit code says why it stopped reading.
   child.stdin.on('error', () => undefined).end(input);
   const ended = Promise.all([buffer(child.stderr), once(child, 'close')]);
@@ -60,9 +63,7 @@ export async function* gitOutput(
     said = (await ended)[0].toString().trim();
   } catch (error) {
     signal?.throwIfAborted();
-    const cause =
-      errorCode(error) === 'ENOENT' ? 'is not installed, or not on PATH' : `cannot be run: ${causeOf(error)}`;
-    throw new UsageError(`this command needs git, which ${cause}`);
+    throw new UsageError(`this command needs git, which cannot be run: ${causeOf(error)}`);
   }
   if (child.exitCode !== 0) throw new GitError(refusalIn(said, dir, args[0]));
 }

@@ -1,5 +1,5 @@
 // The programs that a shell script starts, each with its folder and what decides whether it runs.
-import { asAbsolutePath, isAbsolutePath, resolveRecorded } from '../recorded-path.js';
+import { asAbsolutePath, resolveRecorded } from '../recorded-path.js';
 import { splitScript, type Command } from './split.js';
 
 export type Words = Command['words'];
@@ -75,9 +75,9 @@ const isPrefix = (word: string | undefined): boolean =>
 /** The absolute path that a word names, if it can be known. */
 export function pathFrom(dir: string | undefined, word: string | undefined): string | undefined {
   if (word === undefined || word.startsWith('-') || word.endsWith('=')) return undefined;
-  // On Windows the shell has names of its own for the drives.
-  if (word.startsWith('/') && dir?.startsWith('/') === false) return undefined;
-  const path = isAbsolutePath(word) ? word : asAbsolutePath(resolveRecorded(word, dir));
+  const path = asAbsolutePath(resolveRecorded(word, dir));
+  // On Windows, only the shell knows where its other folders are, such as `/tmp`.
+  if (path?.startsWith('/') && dir?.startsWith('/') === false) return undefined;
   return path?.replace(/(?<=[^:/\\])[/\\]$/, '');
 }
 

@@ -1,4 +1,5 @@
 // The two files of a home that say something about sessions. Its credentials and settings are never opened.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { causeOf, diagnostic, errorCode, FileError, type Diagnostic } from '../../base/diagnostics.js';
@@ -7,6 +8,7 @@ import { asName, asObject, tryParse, type JsonObject } from '../../base/json.js'
 import { objectEnd, objectStart, parseObject, trimEnd, valueOf } from '../../base/json-scan.js';
 import { entryAt, realPath } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
+import { appDataFolder } from '../../base/system.js';
 import { appendLines } from './append.js';
 
 export const INDEX_FILE = 'session_index.jsonl';
@@ -18,6 +20,16 @@ export const REPLACED = 'kimi-asr-replaced';
 const ROW_START = '{"sessionId"';
 
 export const defaultHome = (): string => asName(process.env.KIMI_CODE_HOME) ?? join(homedir(), '.kimi-code');
+
+/** The home of Kimi's desktop app. Its place is known second-hand, so nothing writes into it unless it is named. */
+export const desktopHome = (): string =>
+  join(appDataFolder(), 'kimi-desktop/daimon-share/daimon/runtime/kimi-code/home');
+
+/** The homes that are read when none is named. It is the default one alone if neither is there. */
+export function defaultHomes(): string[] {
+  const hasDesktop = asName(process.env.KIMI_CODE_HOME) === undefined && existsSync(desktopHome());
+  return hasDesktop ? [defaultHome(), desktopHome()].filter(existsSync) : [defaultHome()];
+}
 
 /** A native value from outside the journals. */
 export interface Fact {

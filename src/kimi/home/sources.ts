@@ -1,5 +1,5 @@
 // Finds containers by their structure, under whatever a person names as a source.
-import { rmSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { upsert } from '../../base/collections.js';
 import {
@@ -14,8 +14,9 @@ import {
 } from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
+import { remove } from '../../base/system.js';
 import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, type Container } from './container.js';
-import { defaultHome, INDEX_FILE, readIndex, type Fact } from './home-files.js';
+import { defaultHomes, INDEX_FILE, readIndex, type Fact } from './home-files.js';
 import { findSplits, joinInto, type Split } from './split.js';
 import { unzip } from './zip.js';
 
@@ -70,7 +71,7 @@ export class Sources implements Disposable {
   /** With no paths, the default home. */
   static async find(paths: readonly string[], formatOf: FormatOf, knownLanes?: KnownLanes): Promise<Sources> {
     const sources = new Sources(formatOf, knownLanes);
-    const named = paths.length > 0 ? paths : [defaultHome()];
+    const named = paths.length > 0 ? paths : defaultHomes();
     for (const path of named) await sources.#add(path);
     for (const split of findSplits(sources.containers)) sources.#join(split);
     if (sources.roots.length > 0) return sources;
@@ -79,7 +80,7 @@ export class Sources implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    for (const dir of this.#unpacked.splice(0)) rmSync(dir, { recursive: true, force: true });
+    for (const dir of this.#unpacked.splice(0)) remove(dir, { recursive: true, force: true });
   }
 
   indexOf(home: string): Fact[] {

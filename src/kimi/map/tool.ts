@@ -37,7 +37,7 @@ export function toolCall(native: JsonObject, slot: Slot, lane: LaneState, step?:
   const resolve = (value: unknown): string | undefined =>
     asName(value) === undefined ? undefined : resolveRecorded(value as string, lane.cwd);
   const path =
-    TAKES_PATH.has(name) && args.path !== undefined ? (asAbsolutePath(display?.path) ?? resolve(args.path)) : undefined;
+    TAKES_PATH.has(name) && args.path !== undefined ? resolve(asAbsolutePath(display?.path) ?? args.path) : undefined;
   const line = asCount(args.line_offset);
 
   const record = slot.project({

@@ -16,6 +16,7 @@ import { checkAborted } from '../../base/pool.js';
 import { findKimiInputs } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
+import { defaultHome } from '../../kimi/home/home-files.js';
 import { folderFor } from '../../kimi/home/placement.js';
 import { findSplits } from '../../kimi/home/split.js';
 import { findGrownJournals } from '../../kimi/repair/late-lines.js';
@@ -64,7 +65,7 @@ export interface DoctorReport extends Findings {
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport> {
   const selection = new Selection(options);
   const [mapper, hide] = [projectMapper(options.map), pathHider(options)];
-  using sources = await findKimiInputs(options.sources);
+  using sources = await findKimiInputs(options.fix && !options.sources?.length ? [defaultHome()] : options.sources);
   // These are problems here, and are not said twice.
   const diagnostics = sources.diagnostics.filter(({ code }) => code !== 'index-damaged' && code !== 'session-split');
   const report: DoctorReport = { ok: true, sessions: [], problems: [], fixed: [], keptIn: [], diagnostics };

@@ -6,6 +6,7 @@ import { causeOf, isFileFault, plural, type FileError } from '../../base/diagnos
 import type { PathMapper } from '../../base/path-map.js';
 import { entryAt, realPath } from '../../base/paths.js';
 import { shellWord } from '../../base/shell-words.js';
+import { IS_WINDOWS } from '../../base/system.js';
 import { backupPath, journalPath, type Container } from '../../kimi/home/container.js';
 import { asKimiSpells, folderFor } from '../../kimi/home/placement.js';
 import { statePaths } from '../../kimi/home/state-file.js';
@@ -116,7 +117,7 @@ function findStrayLines(container: Container, context: HomeContext): StrayLines[
 }
 
 /** Kimi compares the recorded folder with the real path of the current one. On Windows it keeps a link's path. */
-const isLinked = (cwd: string): boolean => process.platform !== 'win32' && realPath(cwd) !== resolve(cwd);
+const isLinked = (cwd: string): boolean => !IS_WINDOWS && realPath(cwd) !== resolve(cwd);
 
 /** Finds why Kimi cannot be started in the session's folder. */
 function findLostProject(dir: string, cwd: string, mapper: PathMapper): PlacementProblem | undefined {
@@ -130,7 +131,7 @@ function findLostProject(dir: string, cwd: string, mapper: PathMapper): Placemen
     return isFolderHere(now)
       ? { problem: found(`--map says that it is now ${now}`), project: now, fix: 'move' }
       : { problem: unfixable(found(`--map leads to ${now}, which is no folder${isGone ? ' either' : ''}`)) };
-  if (!isGone) return { problem: unfixable(found(`add --fix --map ${[cwd, realPath(cwd)].map(shellWord).join('=')}`)) };
+  if (!isGone) return { problem: unfixable(found(`add --fix --map ${shellWord(`${cwd}=${realPath(cwd)}`)}`)) };
   const advice = `if the project has moved, add --map ${shellWord(cwd)}=<its folder>`;
   return { problem: { ...unfixable(found(advice)), project: cwd } };
 }

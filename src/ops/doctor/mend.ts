@@ -1,8 +1,9 @@
 // The writing half of doctor. Each file is staged, and takes its place only if nothing has changed meanwhile.
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { FileError } from '../../base/diagnostics.js';
 import { entryAt, inside } from '../../base/paths.js';
+import { remove } from '../../base/system.js';
 import { appendLines } from '../../kimi/home/append.js';
 import { containerAt, journalPath, type Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
@@ -26,7 +27,7 @@ export class Mender implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.#staging !== undefined) rmSync(this.#staging, { recursive: true, force: true });
+    if (this.#staging !== undefined) remove(this.#staging, { recursive: true, force: true });
   }
 
   /** The folder that keeps the originals, if there are any. */

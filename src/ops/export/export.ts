@@ -49,6 +49,8 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const copies = sourcesOf(sources.containers);
   const ownHomes = [...new Set(copies.flatMap(({ dir }) => homeOf(dir) ?? []))];
   const known = await values.learn(copies, [], ownHomes, run.diagnostics);
+  // A value may be new, and the rows must lose it even if this run is cut short.
+  values.rows.save(sources.roots, copies);
   const plan = new Plan(root, options.installation, settings.verbatim, versionOf(known), options.cache !== false);
   const isAboutFew = selection.isFiltered && options.compress === undefined && options.unassigned !== 'all';
   const isNeeded = isAboutFew ? plan.isNeeded(selected, rulesInForce({ options: settings, known })) : undefined;

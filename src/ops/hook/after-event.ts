@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from '../../base/diagnostics.js';
 import { asName, asObject, tryParse } from '../../base/json.js';
-import { defaultHome } from '../../kimi/home/home-files.js';
+import { defaultHome, defaultHomes } from '../../kimi/home/home-files.js';
 import { isDelegating } from '../../kimi/home/running.js';
 import type { ExportReport } from '../export/report.js';
 import { exportAndRecord, type RecordedOptions } from '../status/recorded-export.js';
@@ -19,7 +19,10 @@ export async function exportAfterHook(event: string, options: RecordedOptions): 
 export const forHook = (options: RecordedOptions): RecordedOptions => ({
   ...options,
   // Whatever else the settings name, the session is in the home of the Kimi that runs the hook.
-  sources: [...(options.sources ?? []), ...[defaultHome()].filter(existsSync)],
+  sources: [
+    ...(options.sources ?? []),
+    ...(options.sources?.length ? [defaultHome()] : defaultHomes()).filter(existsSync),
+  ],
   recall: false,
   isUnattended: true,
 });

@@ -1,10 +1,10 @@
 // The background process of `export --hook --detach`. It works off the queue, and then it ends.
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Lock } from '../../archive/lock.js';
 import { UsageError } from '../../base/diagnostics.js';
 import { readWhole } from '../../base/input-file.js';
+import { remove } from '../../base/system.js';
 import { isInTurn, mainJournalOf } from '../../kimi/home/running.js';
 import { readExportRecord } from '../status/record.js';
 import { exportAndRecord, type RecordedOptions } from '../status/recorded-export.js';
@@ -36,7 +36,7 @@ export async function workOffQueue(queue: string, options: RecordedOptions): Pro
 const takeNotes = (queue: string): string[] =>
   notesIn(queue).map((name) => {
     const id = readWhole(join(queue, name)).toString();
-    rmSync(join(queue, name));
+    remove(join(queue, name));
     return id;
   });
 

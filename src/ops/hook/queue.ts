@@ -1,8 +1,9 @@
 // `export --hook --detach`. Kimi waits for a hook, so this only leaves a note and starts the work in the background.
 // It is loaded without the rest of the product, and must stay small.
-import { mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startInBackground } from '../../base/background.js';
+import { rename } from '../../base/system.js';
 import { userFolder } from '../../base/user-folder.js';
 
 /** A note this fresh has had a process started for it, which will see later ones too. */
@@ -27,7 +28,7 @@ export function queueExport(sessionId: string, args: readonly string[]): void {
   const now = Date.now();
   const note = `${now}-${process.pid}`;
   writeFileSync(join(queue, `${note}.new`), sessionId, { mode: 0o600 });
-  renameSync(join(queue, `${note}.new`), join(queue, note));
+  rename(join(queue, `${note}.new`), join(queue, note));
   if (!notesIn(queue).some((other) => other !== note && Math.abs(now - parseInt(other)) < FRESH_MS))
     startInBackground([...args, '--queue', queue]);
 }

@@ -1,5 +1,4 @@
 // Whether the archive, as it is on the disk, gives a session back.
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { flushBundle } from '../../archive/folder.js';
 import { pathsOf, streamsOf, type BundleOptions, type StoredContainer } from '../../archive/manifest.js';
@@ -8,6 +7,7 @@ import { sum, total } from '../../base/collections.js';
 import { causeOf, isFileFault, plural, type Diagnostic } from '../../base/diagnostics.js';
 import { InputFile } from '../../base/input-file.js';
 import { makeWorkDir } from '../../base/output-file.js';
+import { remove } from '../../base/system.js';
 import { sideFilesOf } from '../../catalog/inventory.js';
 import { containerAt, journalPath, type Container } from '../../kimi/home/container.js';
 import { planRestore } from '../restore/plan.js';
@@ -44,7 +44,7 @@ export async function proveArchived(
     if (!isFileFault(error)) throw error;
     return { reason: `the archive does not restore it: ${causeOf(error)}` };
   } finally {
-    rmSync(home, { recursive: true, force: true });
+    remove(home, { recursive: true, force: true });
   }
   return { losses: options.verbatim ? [] : lossesOf(container, stored) };
 }

@@ -3,7 +3,7 @@
 // The folder is first moved to where Kimi does not look, so that nothing more can be written to it. If it is still as it
 // was when it was proven, it is marked as done with. Its rows then leave the index, and last it is deleted. The next run
 // puts back what was only moved, and finishes what was marked.
-import { appendFileSync, closeSync, openSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, linkSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { removeIfEmpty } from '../../archive/folder.js';
 import { unlessFileFault } from '../../base/diagnostics.js';
@@ -12,8 +12,10 @@ import { asObject, asString, tryParse } from '../../base/json.js';
 import { makeDir } from '../../base/output-file.js';
 import { replaceKeepingMode } from '../../base/owner.js';
 import { entryAt, listDir, realPath, walk } from '../../base/paths.js';
+import { remove, rename } from '../../base/system.js';
 import { INDEX_FILE } from '../../kimi/home/home-files.js';
 import { markChanged } from '../../kimi/home/placement.js';
+import { makeStaging } from '../replacer.js';
 
 /** Both lie in the project's folder, which may be on another disk than the home. */
 const [MOVED, DONE_WITH] = ['.kimi-asr-prune-moved', '.kimi-asr-prune-done'];
@@ -29,7 +31,7 @@ export const stampOfFolder = (dir: string): string =>
 
 function moveTo(dir: string, target: string): string {
   makeDir(dirname(target));
-  renameSync(dir, target);
+  rename(dir, target, dir);
   return target;
 }
 
@@ -52,7 +54,7 @@ function putBack(moved: string, dir: string): void {
     const [later, earlier] = [join(dir, path), join(moved, path)];
     if (/\.(?:jsonl|log)$/.test(path) && entryAt(earlier)) {
       appendFileSync(earlier, readWhole(later));
-      rmSync(later);
+      remove(later);
     } else moveTo(later, earlier);
   }
   const removeFolders = (folder: string): void => {
@@ -60,7 +62,7 @@ function putBack(moved: string, dir: string): void {
     removeIfEmpty(folder);
   };
   if (entryAt(dir)) removeFolders(dir);
-  renameSync(moved, dir);
+  rename(moved, dir);
 }
 
 const projectsOf = (home: string): string[] =>
@@ -92,24 +94,28 @@ export function deleteTakenOut(home: string): void {
   );
   removeIndexRows(home, ids);
   for (const id of ids) markChanged(home, id);
-  for (const folder of folders) rmSync(folder, { recursive: true });
+  for (const folder of folders) remove(folder, { recursive: true });
 }
 
-/** A row that Kimi appends meanwhile goes to the old file, and is copied from there. */
+/** A row that Kimi appends meanwhile goes to the old file, which has a second name until the row is copied from there. */
 function removeIndexRows(home: string, ids: ReadonlySet<string>): void {
   const path = realPath(join(home, INDEX_FILE));
   if (ids.size === 0 || !entryAt(path)) return;
-  const fd = openSync(path, 'r');
+  const old = join(makeStaging(dirname(path)), INDEX_FILE);
   try {
-    const lines = readFileSync(fd, 'latin1').split(/(?<=\n)/);
+    // FAT has no second names.
+    unlessFileFault(() => linkSync(path, old));
+    const text = readFileSync(path, 'latin1');
     const isDoomed = (line: string): boolean =>
       ids.has(asString(asObject(tryParse(withoutBom(Buffer.from(line, 'latin1')).toString()))?.sessionId) ?? '');
-    const kept = lines.filter((line) => !isDoomed(line));
-    if (kept.length === lines.length) return;
-    replaceKeepingMode(path, Buffer.from(kept.join(''), 'latin1'));
-    const appended = readFileSync(fd);
-    if (appended.length > 0) appendFileSync(path, appended);
+    const kept = text
+      .split(/(?<=\n)/)
+      .filter((line) => !isDoomed(line))
+      .join('');
+    if (kept === text) return;
+    replaceKeepingMode(path, Buffer.from(kept, 'latin1'));
+    if ((entryAt(old)?.size ?? 0) > text.length) appendFileSync(path, readFileSync(old).subarray(text.length));
   } finally {
-    closeSync(fd);
+    remove(dirname(old), { recursive: true, force: true });
   }
 }

@@ -1,9 +1,10 @@
 // What a restore says of each session.
 import { join } from 'node:path';
+import { kimiCommand } from '../../agents/kimi.js';
 import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
 import { sum } from '../../base/collections.js';
 import { diagnostic, plural, type Diagnostic } from '../../base/diagnostics.js';
-import { shellWord } from '../../base/shell-words.js';
+import { shellLine, shellWord } from '../../base/shell-words.js';
 import type { SupersededOption } from '../../catalog/superseded.js';
 import { journalPath } from '../../kimi/home/container.js';
 import { hasWrongHomedirs, isDefaultHome, isOfFirstEngine } from '../../kimi/home/placement.js';
@@ -51,7 +52,7 @@ export function account(
     ...(tail > 0 ? [`${plural(tail, 'uncommitted byte')} at the end of a journal`] : []),
     'logs and other working files',
   ];
-  const command = `${isDefaultHome(home) ? '' : `KIMI_CODE_HOME=${shellWord(home)} `}kimi --session ${shellWord(id)}`;
+
   const shown = cwd && hide(cwd);
   const isHidden = cwd !== undefined && shown !== cwd && isFolderHere(cwd);
   return {
@@ -64,7 +65,7 @@ export function account(
     exact: verbatim && container.fingerprint !== undefined && ahead === 0 && !isStatePlaced,
     redactions: sum(writes, ({ markers }) => markers),
     leftOut: verbatim || writes.length === 0 ? [] : leftOut,
-    resume: shown === undefined ? command : `cd ${shellWord(shown)} && ${command}`,
+    resume: shellLine(kimiCommand(id, shown ?? null, isDefaultHome(home) ? undefined : home)),
     obstacles: [...obstaclesTo(home, dir, cwd).map(hide), ...(isHidden ? [`${shown} ${PARTLY_REDACTED}`] : [])],
     movedTo: movedTo === undefined ? null : hide(movedTo),
   };

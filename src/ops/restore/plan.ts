@@ -15,7 +15,7 @@ import { FileError } from '../../base/diagnostics.js';
 import { extentOf, InputFile, withoutBom } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { OutputFile } from '../../base/output-file.js';
-import { entryAt, inside } from '../../base/paths.js';
+import { entryAt, inside, spellingsHere } from '../../base/paths.js';
 import { credibleTime } from '../../base/time.js';
 import { isLater } from '../../catalog/choose-copy.js';
 import { relate, standsFor, valuesOf, type Relation } from '../../catalog/same-lines.js';
@@ -81,14 +81,19 @@ const MOST_BLANK_LINES = 2 ** 24;
 export function planRestore(task: RestoreTask): RestorePlan {
   const { container, home, folder, movedTo } = task;
   const dir = inside(home, folder);
-  const items = itemsOf(task, dir).map((item) => {
-    const target = inside(home, `${folder}/${item.path}`);
+  const all = itemsOf(task, dir);
+  const spell = spellingsHere(all.map(({ path }) => path));
+  const items = all.map((item) => {
+    const path = spell(item.path);
+    const target = inside(home, `${folder}/${path}`);
     const stats = entryAt(target);
-    return { ...item, relationToHome: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
+    return { ...item, path, relationToHome: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
   });
 
   // Kimi keeps replacing its state, plans and tasks. Those of a home that has gone on are later, and no conflict.
-  const journals = items.filter(({ path }) => container.streams.some(({ agentId }) => journalPath(agentId) === path));
+  const journals = items.filter(({ path }) =>
+    container.streams.some(({ agentId }) => spell(journalPath(agentId)) === path),
+  );
   const state = readState(dir).value;
   const hasAll = journals.every(({ relationToHome }) => relationToHome !== 'shorter' && relationToHome !== 'diverged');
   const isNotBehind = !isLater(container.updatedAt, stateUpdatedAt(state));
@@ -148,9 +153,7 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
   for (const { stream, path } of lanes) items.set(path, journalItem(task, stream, path, join(dir, path)));
   for (const file of container.files) {
     const { blob } = file;
-    const found = realPathOf(file.path, () => filesOnDisk(dir).startingWith(''));
-    // Windows allows no colon in a name, and a marker has one.
-    const path = process.platform === 'win32' ? found.replaceAll(':', '-') : found;
+    const path = realPathOf(file.path, () => filesOnDisk(dir).startingWith(''));
     store.requireIntact(blobPath(blob), hexOf(blob));
     const byLines = items.get(path)?.relation;
     items.set(path, {

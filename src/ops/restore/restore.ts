@@ -1,5 +1,4 @@
 // Rebuilds containers under a Kimi home: all are staged from one version of the bundle, and then put in place.
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
 import { readOneVersion } from '../../archive/one-version.js';
@@ -18,9 +17,10 @@ import {
 } from '../../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../../base/output-file.js';
 import type { PathMap, PathMapper } from '../../base/path-map.js';
-import { contains, entryAt, inside, isPlainName, listDir, realPath } from '../../base/paths.js';
+import { contains, entryAt, inside, isPlainName, listDir, realPath, spellingsHere } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
+import { remove } from '../../base/system.js';
 import { qualifiedId, selectStored } from '../../catalog/bundle/stored-copy.js';
 import { refuseOtherAsr } from '../../catalog/inputs.js';
 import { Selection, type SelectionOptions } from '../../catalog/selection.js';
@@ -75,11 +75,11 @@ export async function restoreBundle(options: RestoreOptions): Promise<RestoreRep
   try {
     const staged = await readOneVersion(
       (attempt) => stageAll(new Snapshot(root, attempt), home, options, mapper, () => (staging ??= openStaging(home))),
-      ({ diagnostics }) => diagnostics.length === 0,
+      ({ diagnostics }) => countSeverity(diagnostics, 'error') === 0,
     );
     return placeAll(staged, home, options);
   } finally {
-    if (staging !== undefined) rmSync(staging, { recursive: true, force: true });
+    if (staging !== undefined) remove(staging, { recursive: true, force: true });
   }
 }
 
@@ -111,6 +111,7 @@ async function stageAll(
   const staged: Staged = { options: manifest.options, plans: [], diagnostics: bundle.checkComplete() };
   const staging = stagingDir();
   const present = sessionsIn(home);
+  const spell = spellingsHere(Array.from(manifest.containers.values(), ({ id }) => id));
   for (const [container, ...others] of groupBy(containers, ({ id }) => id).values()) {
     await checkAborted(options.signal);
     if (!container) continue;
@@ -121,14 +122,23 @@ async function stageAll(
     }
     try {
       const store = new Store(bundle.rootOf(container));
-      const place = placeOf(container, present.get(container.id), mapper, root);
+      const here = { ...container, id: spell(container.id) };
+      const place = placeOf(here, present.get(here.id), mapper, root);
+      if (here.id !== container.id)
+        staged.diagnostics.push(
+          diagnostic(
+            'renamed',
+            join(home, place.folder),
+            `is session ${container.id}, whose name this system cannot hold`,
+          ),
+        );
       staged.plans.push(
         planRestore({
           ...manifest.options,
           redact: options.redact,
           notSecret: options.notSecret,
           store,
-          container,
+          container: here,
           home,
           ...place,
           staging,

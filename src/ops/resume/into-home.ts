@@ -1,5 +1,4 @@
 // Puts a session into a Kimi home, wherever it was found.
-import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { kimiCommand } from '../../agents/kimi.js';
 import { MAIN } from '../../asr/reference.js';
@@ -7,12 +6,14 @@ import { sum } from '../../base/collections.js';
 import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { makeWorkDir } from '../../base/output-file.js';
+import { realPath } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
 import { shellWord, type Invocation } from '../../base/shell-words.js';
+import { remove } from '../../base/system.js';
 import type { StoredCopy } from '../../catalog/bundle/stored-copy.js';
 import type { SessionSource } from '../../catalog/reader.js';
 import { homeOf, journalPath, type Container } from '../../kimi/home/container.js';
-import { defaultHome, readIndex } from '../../kimi/home/home-files.js';
+import { defaultHome, desktopHome, readIndex } from '../../kimi/home/home-files.js';
 import { isDefaultHome } from '../../kimi/home/placement.js';
 import { readState } from '../../kimi/home/state-file.js';
 import { stateCwd } from '../../kimi/state.js';
@@ -49,7 +50,16 @@ export class OtherVersionError extends UsageError {
   }
 }
 
-type Options = Pick<RestoreOptions, 'redact' | 'notSecret' | 'signal' | 'superseded'>;
+type Options = Pick<RestoreOptions, 'redact' | 'notSecret' | 'signal' | 'superseded'> & {
+  from?: readonly string[];
+  /** These two are set where `from` has only been filled in from the settings. */
+  ownHomes?: readonly string[];
+  sources?: readonly string[];
+};
+
+/** The desktop app's home may be written only by whoever names it. */
+const mayWriteTo = (home: string, { from = [], ownHomes, sources = [] }: Options): boolean =>
+  home !== realPath(desktopHome()) || isDefaultHome(home) || (ownHomes ? sources : from).length > 0;
 
 /** A session of a home stays there. Any other goes into the home that Kimi uses. */
 export async function placeInHome(source: SessionSource, options: Options): Promise<SessionInHome> {
@@ -61,7 +71,7 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
   }
   const { dir, zip } = (source.place as Container).parts?.[0] ?? (source.place as Container);
   const home = zip === undefined ? homeOf(dir) : undefined;
-  if (home !== undefined) return { home, dir, secrets: 0, diagnostics: [] };
+  if (home !== undefined && mayWriteTo(home, options)) return { home, dir, secrets: 0, diagnostics: [] };
 
   // A zip or a loose folder goes by way of a bundle, so that one piece of code writes sessions into a home.
   const work = makeWorkDir('kimi-asr-resume-');
@@ -71,7 +81,7 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
     const placed = await restore(bundle, source.nativeId, options, { isTemporary: true });
     return { ...placed, restoredFrom: placed.restoredFrom && (zip ?? dir) };
   } finally {
-    rmSync(work, { recursive: true, force: true });
+    remove(work, { recursive: true, force: true });
   }
 }
 

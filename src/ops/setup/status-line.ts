@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { commandFile } from '../../base/background.js';
 import { UsageError } from '../../base/diagnostics.js';
 import { asName, asObject, type JsonObject } from '../../base/json.js';
+import { IS_WINDOWS } from '../../base/system.js';
 import { parseToml, tomlString } from '../../base/toml.js';
 import { defaultHome } from '../../kimi/home/home-files.js';
 import { ownCommand, quoted, unquoted, WORD } from './own-command.js';
@@ -21,7 +22,7 @@ function flagsOfOurs(command: string): string | undefined {
 
 function wantedCommand(): string {
   const words = ownCommand();
-  if (process.platform !== 'win32') return `${words.map(quoted).join(' ')} statusline`;
+  if (!IS_WINDOWS) return `${words.map(quoted).join(' ')} statusline`;
   // Kimi lets Node escape this command's quotes, in a way that `cmd.exe` does not understand.
   return `${words.some((word) => /[\s&^()%]/.test(word)) ? 'kimi-asr' : words.join(' ')} statusline`;
 }

@@ -1,11 +1,12 @@
 // Sees to it that one process at most catches up for the status line, however many Kimis are open.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessFileFault } from '../../base/diagnostics.js';
 import { makeDir } from '../../base/output-file.js';
 import { entryAt } from '../../base/paths.js';
 import { privateKey } from '../../base/private-key.js';
 import { isRunning } from '../../base/process.js';
+import { remove } from '../../base/system.js';
 import { userFolder } from '../../base/user-folder.js';
 
 // Claims are files with rising numbers, and only the last one counts. Of two processes that find it spent, only one
@@ -35,7 +36,7 @@ export function claimCatchUp(): number | undefined {
     const last = Math.max(0, ...numbers);
     if (last > 0 && !isSpent(join(folder, String(last)))) return undefined;
     writeFileSync(join(folder, String(last + 1)), '', { flag: 'wx', mode: 0o600 });
-    for (const number of numbers) if (number < last) rmSync(join(folder, String(number)), { force: true });
+    for (const number of numbers) if (number < last) remove(join(folder, String(number)), { force: true });
     return last + 1;
   });
 }

@@ -26,7 +26,7 @@ import { findKimiInputs } from '../../catalog/inputs.js';
 import { textHider } from '../../catalog/safe-messages.js';
 import { Selection } from '../../catalog/selection.js';
 import { journalPath, lastWritten, type Container } from '../../kimi/home/container.js';
-import { defaultHome } from '../../kimi/home/home-files.js';
+import { defaultHomes } from '../../kimi/home/home-files.js';
 import type { RedactOptions } from '../../redact/known.js';
 import { knownBeforehand } from '../../redact/remembered.js';
 import { exportHooksIn, kimiConfigFile, missingPartOf, type Hook } from '../setup/hooks.js';
@@ -168,7 +168,7 @@ async function compareHomes(
   manifest: Manifest | undefined,
   problems: Problems,
 ): Promise<[HomeStatus, Diagnostic[]]> {
-  const named = options.sources?.length ? options.sources : [defaultHome()];
+  const named = options.sources?.length ? options.sources : defaultHomes();
   const home: HomeStatus = {
     paths: [...named],
     sessions: 0,

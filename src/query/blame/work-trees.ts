@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { upsert } from '../../base/collections.js';
 import { pathMapper, type PathMap, type PathMapper } from '../../base/path-map.js';
 import { contains, realPath } from '../../base/paths.js';
+import { ignoresCase } from '../../base/recorded-path.js';
 
 export interface Place {
   /** The root of the work tree. */
@@ -63,7 +64,7 @@ export class WorkTrees {
   }
 }
 
-/** Finds which of the repository's paths a session meant. Windows ignores case, and macOS how accents are encoded. */
+/** Finds which of the repository's paths a session meant. Windows and macOS ignore case, and macOS how accents are encoded. */
 export function nameMatcher(paths: Iterable<string>): (path: string, recorded: string) => string | undefined {
   const names = [...paths];
   const exact = new Map([
@@ -74,7 +75,7 @@ export function nameMatcher(paths: Iterable<string>): (path: string, recorded: s
   return (path, recorded) =>
     exact.get(path) ??
     exact.get(path.normalize()) ??
-    (recorded.startsWith('/') ? undefined : folded.get(path.normalize().toLowerCase()));
+    (recorded.startsWith('/') && !ignoresCase(recorded) ? undefined : folded.get(path.normalize().toLowerCase()));
 }
 
 /** The last name of a path of any system, for a quick first comparison. */

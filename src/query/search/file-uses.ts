@@ -1,7 +1,7 @@
 // What a lane did with one file.
 import type { AsrRecord, FileChange, Outcome, ToolCall } from '../../asr/model.js';
 import { stringsIn } from '../../base/json.js';
-import { isAbsolutePath, pathKey } from '../../base/recorded-path.js';
+import { ignoresCase, isAbsolutePath, pathKey, resolveWithHome } from '../../base/recorded-path.js';
 import type { CommandChange } from '../../session/edits/activity.js';
 import { effectsOfCommand } from '../../session/edits/command-effects.js';
 import { callOutcome } from '../../session/status.js';
@@ -107,9 +107,10 @@ export class FileUses {
 
   /** A relative path matches the end of a recorded one, at a separator. */
   #isFile(path: string): boolean {
-    const recorded = pathKey(path);
+    const resolved = resolveWithHome(path, this.#cwd);
+    const recorded = pathKey(resolved);
     if (isAbsolutePath(this.file)) return recorded === this.#wanted;
-    return `/${recorded}`.endsWith(`/${/^[a-z]:/.test(recorded) ? this.#wanted.toLowerCase() : this.#wanted}`);
+    return `/${recorded}`.endsWith(`/${ignoresCase(resolved) ? this.#wanted.toLowerCase() : this.#wanted}`);
   }
 }
 

@@ -13,7 +13,7 @@ import {
 } from '../../asr/model.js';
 import { upsert } from '../../base/collections.js';
 import { asObject, asString } from '../../base/json.js';
-import { pathKey, resolveRecorded } from '../../base/recorded-path.js';
+import { pathKey, resolveWithHome } from '../../base/recorded-path.js';
 import { toMillis } from '../../base/time.js';
 import { afterMove, type ProjectFolders } from '../project-move.js';
 import type { RecordSink } from '../sink.js';
@@ -139,7 +139,7 @@ export class Collector implements RecordSink {
   }
 
   #pathOf(recorded: string): string {
-    return afterMove(resolveRecorded(recorded, this.#cwd), this.folders);
+    return afterMove(resolveWithHome(recorded, this.#cwd), this.folders);
   }
 
   #input(message: Message): void {
