@@ -88,7 +88,8 @@ const removeUnsealed = (): void =>
 /** Leaves nothing of a session in the cache folder, or with no ID, nothing of any. */
 export function clearCaches(sessionId?: string, names: readonly CacheName[] = CACHES): void {
   const start = sessionId === undefined ? '' : shardOf(sessionId);
-  for (const name of names) removeFrom(join(userFolder('cache'), name), (file) => file.startsWith(start));
+  // A file that is still being written has a dot before its name, and may be of any session.
+for (const name of names) removeFrom(join(userFolder('cache'), name), (file) => file.startsWith(start) || file.startsWith('.'));
   removeUnsealed();
 }
 

@@ -17,12 +17,14 @@ import { joinScans, scanForValues, type Scan } from './secrets-scan.js';
 export class KnownValues {
   readonly rows: Rows;
   readonly #beforehand: Known;
-  readonly #usesCache: boolean;
+  readonly #remembered: Set<string>;
+readonly #usesCache: boolean;
   #hasWarned = false;
 
   constructor(options: RedactOptions & RunOptions & { cache?: boolean }) {
     this.#beforehand = knownBeforehand(options);
-    this.#usesCache = options.cache !== false;
+    this.#remembered = new Set(this.#beforehand.fingerprints);
+this.#usesCache = options.cache !== false;
     this.rows = new Rows({ ...rulesOf(options), swaps: this.#beforehand.swaps }, options);
   }
 
@@ -69,8 +71,9 @@ export class KnownValues {
       markersIn: Object.fromEntries(markersIn),
     };
 
-    const [old, kept] = [new Set(before.fingerprints), new Set(known.fingerprints)];
-    const fresh = (joinScans(own).found ?? []).filter((each) => kept.has(each) && !old.has(each));
+    const kept = new Set(known.fingerprints);
+    const fresh = (joinScans(own).found ?? []).filter((each) => kept.has(each) && !this.#remembered.has(each));
+for (const each of fresh) this.#remembered.add(each);
     this.#remember(fresh, diagnostics);
     this.rows.clean(known);
     hideInMessages(known);

@@ -1,4 +1,5 @@
 // Whether Kimi can get from a project to its session: by the folder's name, and by the index.
+import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { MAIN } from '../../asr/reference.js';
 import { upsert } from '../../base/collections.js';
@@ -87,7 +88,8 @@ export function strayFiles(home: string): Problem[] {
   return listDir(sessions)
     .filter((project) => project.isDirectory() && !project.name.startsWith('.'))
     .flatMap(({ name }) =>
-      listDir(join(sessions, name)).flatMap((entry) =>
+      // A system's own files count here, and are the usual cause.
+readdirSync(join(sessions, name), { withFileTypes: true }).flatMap((entry) =>
         entry.isFile() ? problem('stray-file', join(sessions, name, entry.name), message) : [],
       ),
     );
