@@ -41,7 +41,7 @@ const MAY_READ_RAW_TEXT = [
   'src/catalog/follow/live-session.ts',
   'src/catalog/{rows/row-job,rows/summary-text,home/lanes,edits/read-activity}.ts',
   'src/ops/export/convert.ts',
-  'src/query/blame/events.ts',
+  'src/query/blame/{events,renames}.ts',
 ];
 
 const OF_THE_SYSTEM = {
