@@ -1,4 +1,4 @@
-// Speed and memory, as ratios within one run. Usage: run.mjs [speed] [blame] [growth] [many] [scale] [page] [redaction] [--rounds <n>]
+// Speed and memory, as ratios within one run. Usage: run.mjs [part…] [--rounds <n>]
 import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, readdirSync, statSync, truncateSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
@@ -7,9 +7,11 @@ import { parseArgs } from 'node:util';
 import { repositoryFor } from './blame.mjs';
 import { homeWithOutput, HOSTILE, ordinaryText, textOf } from './hostile.mjs';
 import { here, home, installCcusage, kimiAsr, kimiAsrWith, remove, time, WORK } from './measure.mjs';
+import { large } from './large-file.mjs';
 import { many } from './many.mjs';
 import { page } from './page.mjs';
 import { BUNDLE, CACHE, freshExport, heading, medians, row } from './report.mjs';
+import { statusLine } from './status-line.mjs';
 import { growingSession } from './turn.mjs';
 
 const { values, positionals } = parseArgs({
@@ -205,6 +207,6 @@ function redaction() {
 
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, blame, growth, many, scale, page, redaction])
+for (const part of [speed, blame, large, growth, many, statusLine, scale, page, redaction])
   if (positionals.length === 0 || positionals.includes(part.name)) await part(Number(values.rounds));
 [BUNDLE, CACHE].forEach(remove);
