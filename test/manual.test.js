@@ -6,6 +6,7 @@ import { ROOT, SAMPLE } from './support/files.js';
 
 const PAGES = [
   'README.md',
+  'README.zh-CN.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
@@ -39,4 +40,13 @@ test.each(PAGES)('every link in %s leads to a page and a heading', (page) => {
     return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor));
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the two READMEs give the same commands, and the same output', () => {
+  const commandsIn = (page) =>
+    [...textOf(page).matchAll(/^```\w+\n([^]*?)^```|`((?:kimi-asr|npm) [^`]+)`/gm)].map(
+      ([, block, inline]) => inline ?? block.replace(/ +# .*/g, ''),
+    );
+  expect(commandsIn('README.md').length).toBeGreaterThan(10);
+  expect(commandsIn('README.zh-CN.md')).toEqual(commandsIn('README.md'));
 });
