@@ -1,5 +1,5 @@
 // A value that any session gave away is in no output, and no output lets its reader test a guess at one.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readLane } from '../dist/index.js';
@@ -149,4 +149,50 @@ test('readLane hands over its diagnostics', async () => {
   }))
     said.push(type);
   expect(said).toEqual(expect.arrayContaining(['gap', 1]));
+});
+
+describe('a known value is hidden', () => {
+  const exportedText = (kimiAsr, archive) => (kimiAsr('export'), allText(archive).replaceAll('\0', ''));
+
+  test.each([
+    ['Zq8vLm3X$p9Rt2Wk7Hn4B', String.raw`echo "connect Zq8vLm3X\$p9Rt2Wk7Hn4B"`],
+    ['Zq8vLm3X$p9Rt2Wk7Hn4B', 'connect Zq8vLm3X$$p9Rt2Wk7Hn4B'],
+    ['Zq8vLm3X!p9#Rt2Wk7Hn4B', String.raw`connect Zq8vLm3X\!p9\#Rt2Wk7Hn4B`],
+    [String.raw`"Zq8vLm3X\$p9Rt2Wk7Hn4B"`, 'connect Zq8vLm3X$p9Rt2Wk7Hn4B'],
+  ])('where a shell escapes it: %s in %s', (value, text) => {
+    const { archive, kimiAsr } = userWith({ one: [prompt(`DB_PASSWORD=${value}`)], two: [prompt(text)] });
+    expect(exportedText(kimiAsr, archive)).not.toContain('Rt2Wk7Hn4B');
+  });
+
+  test.each([PASSWORD, 'API_TOKEN=Xk29dLq8Zp3Vt6NsQw'])('in a journal that was saved as UTF-16: %s', (text) => {
+    const { home, archive, kimiAsr } = userWith({
+      one: [prompt(`DB_PASSWORD=${PASSWORD}`)],
+      two: [prompt(`马上 ${text} 吧`), prompt('Next')],
+    });
+    write(wireOf(home, 'two'), Buffer.from(`\ufeff${readFileSync(wireOf(home, 'two'), 'utf8')}`, 'utf16le'));
+    expect(exportedText(kimiAsr, archive)).not.toContain(text.slice(-12));
+    expect(kimiAsr('verify --json').json.summary.differs).toBe(0);
+    expect(kimiAsr('secrets --json').json.findings.flatMap(({ inClear }) => inClear)).toContain(wireOf(home, 'two'));
+  });
+
+  test.each(['user-history/a.jsonl', 'kimi-asr-replaced/1/sessions/wd_a/old/agents/main/wire.jsonl'])(
+    'if only %s gives it away',
+    (path) => {
+      const { home, archive, kimiAsr } = userWith({ one: [prompt(`Try ${PASSWORD} now`)] });
+      write(join(home, path), `{"content":"DB_PASSWORD=${PASSWORD}"}\n`);
+      expect(kimiAsr('list --json').stdout + exportedText(kimiAsr, archive)).not.toContain(PASSWORD);
+      expect(kimiAsr('secrets --json').json.findings[0].inClear).toContain(wireOf(home));
+    },
+  );
+});
+
+test('not_secret says so if no copy of the text is left', () => {
+  const { home, settingsFile, kimiAsr } = userWith({ one: [prompt(`DB_PASSWORD=${PASSWORD}`)], two: [prompt('Hi')] });
+  const [{ marker }] = kimiAsr('secrets --json').json.findings;
+  kimiAsr('export');
+  rmSync(dirOf(home), { recursive: true });
+  appendFileSync(settingsFile, `not_secret = ["${marker}"]\n`);
+  expect(kimiAsr('export --json').json.diagnostics).toMatchObject([
+    { code: 'not-put-back', message: expect.stringContaining(marker) },
+  ]);
 });

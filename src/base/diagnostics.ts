@@ -34,6 +34,7 @@ const SEVERITIES = {
   'settings-exposed': 'warning',
   'state-unwritable': 'warning',
   'not-hidden': 'warning',
+  'not-put-back': 'warning',
   damage: 'warning',
   repository: 'warning',
   patch: 'warning',

@@ -12,19 +12,19 @@ import { keepSealed, knownBeforehand, remember, rememberedFile } from '../redact
 import { needsScan, type SessionSource } from './reader.js';
 import { Rows } from './rows/rows.js';
 import { hideInMessages } from './safe-messages.js';
-import { joinScans, scanForValues, type Scan } from './secrets-scan.js';
+import { joinScans, scanForValues, scanLooseFiles, type Scan } from './secrets-scan.js';
 
 export class KnownValues {
   readonly rows: Rows;
   readonly #beforehand: Known;
   readonly #remembered: Set<string>;
-readonly #usesCache: boolean;
+  readonly #usesCache: boolean;
   #hasWarned = false;
 
   constructor(options: RedactOptions & RunOptions & { cache?: boolean }) {
     this.#beforehand = knownBeforehand(options);
     this.#remembered = new Set(this.#beforehand.fingerprints);
-this.#usesCache = options.cache !== false;
+    this.#usesCache = options.cache !== false;
     this.rows = new Rows({ ...rulesOf(options), swaps: this.#beforehand.swaps }, options);
   }
 
@@ -60,6 +60,10 @@ this.#usesCache = options.cache !== false;
       if (markers && !source.redacted) upsert(markersIn, source.nativeId, () => []).push(...markers);
       else if (markers && !source.redacted?.markers) listed.push(...markers);
     }
+    const origins = new Set(copies.map(({ format, zip, origin }) => (format === 'home' && !zip ? origin : undefined)));
+    for (const home of new Set([...homes, ...origins]))
+      if (home !== undefined)
+        (homes.some((each) => contains(each, home)) ? own : others).push(scanLooseFiles(home, before, this.#usesCache));
     const { found = [], passing = [] } = joinScans([...own, ...others]);
     for (const fingerprint of [...before.fingerprints, ...found]) guessable.delete(markerOfFingerprint(fingerprint));
     const swaps = {
@@ -73,7 +77,7 @@ this.#usesCache = options.cache !== false;
 
     const kept = new Set(known.fingerprints);
     const fresh = (joinScans(own).found ?? []).filter((each) => kept.has(each) && !this.#remembered.has(each));
-for (const each of fresh) this.#remembered.add(each);
+    for (const each of fresh) this.#remembered.add(each);
     this.#remember(fresh, diagnostics);
     this.rows.clean(known);
     hideInMessages(known);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { openLines } from '../base/gzip.js';
 import { withoutBom } from '../base/input-file.js';
 import { entryAt, walk } from '../base/paths.js';
+import { PROMPT_HISTORY, REPLACED } from '../kimi/home/home-files.js';
 import type { Redactor } from '../redact/redactor.js';
 import { inFile, inJournal, inJournalLine, type MarkedText } from './marked-text.js';
 
@@ -11,6 +12,9 @@ export const filesBelow = (root: string, folders: readonly string[]): string[] =
   folders
     .filter((folder) => entryAt(join(root, folder))?.isDirectory())
     .flatMap((folder) => [...walk(root, folder)].flatMap(({ path, entry }) => (entry.isFile() ? path : [])));
+
+export const looseFilesOfHome = (home: string): string[] =>
+  filesBelow(home, [PROMPT_HISTORY, REPLACED]).map((path) => join(home, path));
 
 export function* inLooseFile(path: string, redactor: Redactor): Generator<MarkedText> {
   using file = openLines(path);

@@ -1,15 +1,19 @@
 // Finds the values that a session gives away.
-import { fromError, type Diagnostic } from '../base/diagnostics.js';
+import { FileFacts } from '../base/cache.js';
+import { fromError, unlessFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { extentOf, InputFile } from '../base/input-file.js';
+import { keyedDigest } from '../base/private-key.js';
 import { relabel } from '../kimi/home/container.js';
+import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import type { Found } from '../redact/finder.js';
 import { fingerprintsOf } from '../redact/fingerprint.js';
-import { NOTHING_KNOWN, type Known } from '../redact/known.js';
+import { NOTHING_KNOWN, ruleIdsOf, type Known } from '../redact/known.js';
 import { HIDDEN_DIGEST } from '../redact/marker.js';
 import type { Redactor } from '../redact/redactor.js';
 import { CUSTOM_KIND } from '../redact/text.js';
 import { isDistinctive } from '../redact/words.js';
 import { CheckpointFile } from './checkpoint.js';
+import { inLooseFile, looseFilesOfHome } from './loose-files.js';
 import type { MarkedText } from './marked-text.js';
 import { isRandomKind, kindsIn } from './marker-kinds.js';
 import { isFaultOfLane } from './raw.js';
@@ -53,6 +57,19 @@ export function scanFile(source: SessionSource, file: SessionFile, rules: Known,
   const scan = joinScans([earlier, scanOf(file.markedFrom(redactor, journal, offset), redactor)]);
   checkpoint.save(journal.committedSize(), [journal.committedSize(), scan]);
   return scan;
+}
+
+/** What the files of a home give away that belong to no session. One that cannot be read is named by `secrets`. */
+export function scanLooseFiles(home: string, { patterns }: Known, usesCache: boolean): Scan {
+  const facts = new FileFacts(['loose', home], usesCache);
+  const scans = (unlessFileFault(() => looseFilesOfHome(home)) ?? []).map((path) =>
+    facts.answer(`/${keyedDigest('path', path).slice(0, 16)}`, path, ruleIdsOf(patterns).join(), () => {
+      const redactor = kimiRedactor({ ...NOTHING_KNOWN, patterns });
+      return unlessFileFault(() => scanOf(inLooseFile(path, redactor), redactor));
+    }),
+  );
+  facts.save();
+  return joinScans(scans);
 }
 
 function scanOf(texts: Iterable<MarkedText>, { found }: Redactor): Scan {

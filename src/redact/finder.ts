@@ -10,7 +10,7 @@ import { builtInHits, CUSTOM_KIND, customHits, settle, type Tally } from './text
 
 const MOST_REMEMBERED = 10_000;
 /** Text that was UTF-16 and has been read as bytes, in which a NUL follows each ASCII character. */
-const WIDE_TEXT = /\0(?:[^\0]\0){3}/;
+export const WIDE_TEXT = /\0(?:[^\0]\0){3}/;
 
 /** A secret that has been replaced. */
 export interface Found {

@@ -70,7 +70,15 @@ function spellingsOf(value: string): string[] {
   // A file that is not all UTF-8 is read as Latin-1, and UTF-16 without its NULs.
   const asBytes = [Buffer.from(value), Buffer.from(value, 'utf16le'), Buffer.from(value, 'utf16le').swap16()];
   const decoded = value.replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
-  return [value, decoded, ...encoded, ...asBytes.map((bytes) => narrowed(bytes.toString('latin1')))];
+  // A shell needs a backslash before some signs, more of them outside quotes, and Make and Compose double a dollar.
+  const escaped = [/[$`"\\]/g, /[$`"\\!]/g, /[ !"#$&'()*;<>?[\\\]^`{|}]/g].map((sign) => value.replace(sign, '\\$&'));
+  const inShell = [
+    ...escaped,
+    value.replaceAll("'", `'\\''`),
+    value.replaceAll('$', '$$$$'),
+    value.replace(/\\(\W)/g, '$1'),
+  ];
+  return [value, decoded, ...encoded, ...inShell, ...asBytes.map((bytes) => narrowed(bytes.toString('latin1')))];
 }
 
 /** JSON in a string in JSON, and so on. */

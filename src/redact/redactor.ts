@@ -3,9 +3,9 @@ import type { Redaction } from '../asr/model.js';
 import { total } from '../base/collections.js';
 import { unlessEmpty } from '../base/json.js';
 import { KiB, MiB } from '../base/limits.js';
-import type { Cleaner } from './cleaner.js';
+import { mergeRedactions, type Cleaner } from './cleaner.js';
 import { ClueSearch, cluesOf } from './clues.js';
-import { Finder, type Found } from './finder.js';
+import { Finder, WIDE_TEXT, type Found } from './finder.js';
 import { fingerprintsOf } from './fingerprint.js';
 import type { Grammar } from './grammar.js';
 import { redactJson } from './json.js';
@@ -90,11 +90,21 @@ export class Redactor {
 
   /** No for bytes in which `clean` would neither find a secret nor meet a marker. */
   mayFindIn(bytes: Buffer): boolean {
-    return this.#finder.isPersonal || mayHoldClue(bytes);
+    return this.#finder.isPersonal || mayHoldClue(bytes) || bytes.includes(0);
   }
 
   /** For a journal line or a small JSON file. */
   readonly clean: Cleaner = (bytes, decoded) => {
+    if (decoded !== undefined || !bytes.includes(0)) return this.#cleanJson(bytes, decoded);
+    // No JSON has a NUL, but a line that was saved as UTF-16 has many, and must keep its width.
+    const tally = newTally();
+    const asText = WIDE_TEXT.test(bytes.toString('latin1')) ? Buffer.concat([...this.stream([bytes], tally)]) : bytes;
+    const asJson = this.#cleanJson(asText);
+    if (asText.equals(bytes)) return asJson;
+    return { bytes: asJson?.bytes ?? asText, redaction: mergeRedactions(redactionOf(tally), asJson?.redaction) };
+  };
+
+  #cleanJson(bytes: Buffer, decoded?: string): ReturnType<Cleaner> {
     const hasClue = mayHoldClue(bytes);
     // Without a clue only a signature is left to find, and for that the quickest decoding will do.
     if (!hasClue && !this.#finder.isPersonal && !this.grammar.mayHoldSignature(decoded ?? bytes.toString('latin1')))
@@ -107,7 +117,7 @@ export class Redactor {
     const tally = newTally();
     const text = redactJson(json, this.grammar, this.#finder, tally);
     return text === json ? undefined : { bytes: Buffer.from(text), redaction: redactionOf(tally) };
-  };
+  }
 
   /** Whether raw bytes hold a known value, or a marker that is to go. It may say yes in vain, but never no. */
   mayChange(chunks: Iterable<Buffer>): boolean {

@@ -205,7 +205,9 @@ export class World {
     const report = await killed(killAt ?? Infinity, () => orRefused(call()));
     expect(lacking(before, wordsIn(allText(output))), 'lost from the home').toEqual([]);
     if (report?.diagnostics && !this.#rolledBack)
-      expect(report.diagnostics.filter(({ code }) => /damaged|unwritable/.test(code))).toEqual([]);
+      expect(
+        report.diagnostics.filter(({ code, file }) => /damaged|unwritable/.test(code) && !this.#isCutShort(file)),
+      ).toEqual([]);
     // A line that had its real text has it still, or is gone from `sessions` altogether.
     const after = allText(join(output, 'sessions'));
     for (const [, word] of live.matchAll(/(w-s\d+-\d+-) use ghp_/g))
@@ -213,6 +215,11 @@ export class World {
     // This process lives on, so the next restore would take a killed one's folder for a running one's.
     for (const name of readdirSync(output))
       if (name.startsWith('.kimi-asr-restore-')) rmSync(join(output, name), { recursive: true });
+  }
+
+  /** A power cut can take the note of a commit that was under way, and readers then say that the manifest is behind. */
+  #isCutShort(file) {
+    return this.#hasHadPowerCut && !this.#settled && file === join(this.bundle, 'bundle.json');
   }
 
   async prune({ home: pick, killAt, writeAt }) {

@@ -2,12 +2,11 @@
 import { join } from 'node:path';
 import { InputFile } from '../../base/input-file.js';
 import { journalPath, type Container } from '../../kimi/home/container.js';
-import { PROMPT_HISTORY, REPLACED } from '../../kimi/home/home-files.js';
 import { findState, STATE_FILE } from '../../kimi/home/state-file.js';
 import { KIMI_GRAMMAR } from '../../kimi/redaction/redactor.js';
 import { agentOfJournal } from '../../kimi/side-files.js';
 import { inputsOf } from '../inventory.js';
-import { filesBelow } from '../loose-files.js';
+import { looseFilesOfHome } from '../loose-files.js';
 import { inFile, inJournal } from '../marked-text.js';
 import type { Reader, SessionFile } from '../reader.js';
 import { openJournals } from './lanes.js';
@@ -18,8 +17,7 @@ export const homeReader: Reader<Container> = {
   list({ sessions, copies, looseFiles }, { sources, options, diagnostics }) {
     const all = sourcesOf(sources.containers);
     for (const source of all) copies.push(source);
-    for (const home of sources.homes)
-      looseFiles.push(() => filesBelow(home, [PROMPT_HISTORY, REPLACED]).map((path) => join(home, path)));
+    for (const home of sources.homes) looseFiles.push(() => looseFilesOfHome(home));
     if (options.superseded !== undefined) return;
     for (const [id, listing] of listContainers(all, diagnostics)) sessions.set(id, listing);
   },

@@ -7,7 +7,7 @@ import { requireEmpty } from '../../archive/folder.js';
 import type { BundleOptions } from '../../archive/manifest.js';
 import { isBundle } from '../../archive/parts.js';
 import { BundleWriter } from '../../archive/writer.js';
-import { UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { diagnostic, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { contains, realPath } from '../../base/paths.js';
 import { checkRunOptions } from '../../base/pool.js';
 import { storedSource } from '../../catalog/bundle/stored-copy.js';
@@ -112,5 +112,15 @@ async function withBundleValues(
   await loadReaders(['bundle']);
   const stored = Array.from(containers.values(), (container) => storedSource(root, { options, container }));
   const known = await values.learn([...copies, ...stored], [], [], diagnostics);
-  return values.withFalseHits(known, copies);
+  const withText = values.withFalseHits(known, copies);
+  const listed = new Set(stored.flatMap(({ redacted }) => redacted?.markers ?? []));
+  for (const marker of known.exempt.filter((each) => listed.has(each) && !Object.hasOwn(withText.swaps, each)))
+    diagnostics.push(
+      diagnostic(
+        'not-put-back',
+        root,
+        `keeps ${marker}, although not_secret lists it: no session that was read has its text any more`,
+      ),
+    );
+  return withText;
 }
