@@ -58,6 +58,41 @@ test.each([
   expect(await writersAfter(before, after)).toEqual([null]);
 });
 
+const MEANINGS = [
+  ['const net = total - fee - tax;', 'const net = total - (fee - tax);'],
+  ['const name = await getUser().name;', 'const name = (await getUser()).name;'],
+  ['allowed = not (is_admin and is_owner)', 'allowed = not is_admin and is_owner'],
+  ['cursor.execute(sql, (user_id))', 'cursor.execute(sql, (user_id,))'],
+  ['parcels.append((weight, volume))', 'parcels.append(weight, volume)'],
+  ['weights = [(weigh(each) for each in parcels)]', 'weights = [weigh(each) for each in parcels]'],
+  ['middle = (lowest + highest) // 2', 'middle = lowest + highest // 2'],
+  ['const price = (isMember ? reduced : full) + 1;', 'const price = isMember ? reduced : full + 1;'],
+  ['const kind = typeof (amount + 1);', 'const kind = typeof amount + 1;'],
+  ['const isSet = (flags & URGENT) === 0;', 'const isSet = flags & URGENT === 0;'],
+  ['const pattern = /foo,bar;baz/;', 'const pattern = /foo bar baz/;'],
+  ['const pattern = /(parcel), letter/;', 'const pattern = /parcel,letter/;'],
+  ['const [first, , second] = parcels;', 'const [first, second] = parcels;'],
+  ['carriers = ["post" "courier"]', 'carriers = ["post", "courier"]'],
+  ['let weights = [initial; 3];', 'let weights = [initial, 3];'],
+];
+
+test.each(MEANINGS)('`%s` and `%s` differ in more than layout', async (one, other) => {
+  expect(await writersAfter([one], [other])).toEqual([null]);
+  const shop = new Shop({ files: { 'stock.js': linesText(other) } });
+  shop.turn('Fix it', [edit('stock.js', other, one)]);
+  expect(await shop.prompts('stock.js')).toEqual(['Fix it']);
+});
+
+test.each([
+  [['const share = price * amount / total'], ['const share = (price * amount) / total;']],
+  [['type Parcel = {weight: number, label: string}'], ['type Parcel = { weight: number; label: string };']],
+  [['const weigh = (parcel: Parcel): Grams => 1'], ['const weigh = (', '  parcel: Parcel,', '): Grams => 1;']],
+  [['return isPacked && isPaid // so far'], ['return (', '  isPacked &&', '  isPaid', '); // so far']],
+  [['from stock import reserve, dispatch'], ['from stock import (', '    reserve,', '    dispatch,', ')']],
+])('%j and %j differ only in layout', async (before, after) => {
+  expect(await writersAfter(before, after)).toEqual(after.map(() => 'Write it'));
+});
+
 test("a line that joins the agent's words with the person's is not the agent's", async () => {
   expect(
     await writersAfter(['reserve(', '  parcel,', '  amount,', ');'], ['reserve(parcel, amount, urgent);']),

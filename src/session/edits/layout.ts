@@ -59,7 +59,11 @@ export function filledFrom(pairing: Pairing, other: Pairing): Pairing {
 export function withMovedLines(pairing: Pairing, before: readonly string[], after: readonly string[]): Pairing {
   const taken = new Set(pairing.flat());
   if (taken.size === before.length || !pairing.some((lines) => lines.length === 0)) return pairing;
-  const keyOf = (text: string): string => (isDistinctive(text) ? tokensOf([text]).tokens.join(' ') : '');
+  const keyOf = (text: string): string => {
+    if (!isDistinctive(text)) return '';
+    const { tokens, separators } = tokensOf([text]);
+    return tokens.map((token, at) => (separators[at] ?? '') + token).join(' ');
+  };
   const olds = before.map((text, from) => (taken.has(from) ? '' : keyOf(text)));
   const news = after.map((text, to) => (pairing[to]?.length ? '' : keyOf(text)));
   const result = [...pairing];
@@ -83,9 +87,13 @@ function pairByTokens(before: readonly string[], after: readonly string[]): Pair
     // The diff knows no lines, so each run of its tokens is taken as far as it goes both ways.
     const shift = from - to;
     const isSame = (at: number): boolean => at in now.tokens && now.tokens[at] === old.tokens[at + shift];
-    let [start, end] = [to, to];
-    while (start + shift > oldUsed && isSame(start - 1)) start--;
-    while (isSame(end)) end++;
+    const followsAlike = (at: number): boolean => {
+      const [was, is] = [old.separators[at + shift], now.separators[at]];
+      return was === undefined || is === undefined || was === is;
+    };
+    let [start, end] = [to, to + 1];
+    while (start + shift > oldUsed && isSame(start - 1) && followsAlike(start)) start--;
+    while (isSame(end) && followsAlike(end)) end++;
     [runEnd, runShift] = [end, shift];
 
     const free = Math.max(start + shift, oldUsed);

@@ -2,6 +2,8 @@
 
 export interface Tokens {
   tokens: string[];
+  /** The commas and semicolons before each token. There is no entry where a formatter may add or drop one. */
+  separators: (string | undefined)[];
   /** The index of each line's first token, and at the end the number of all tokens. */
   starts: number[];
 }
@@ -18,29 +20,40 @@ export const wordsOf = (text: string): string => wordsIn(text).join('');
 /** A quote after a word is an apostrophe, unless the word is a prefix as in `f'…'`. After `&` or `<` it is a lifetime. */
 const STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*)*"|(?:(?<![\p{L}\p{N}&<\\])|(?<=\b(?:[bfru]{1,2}|case|from|import|in|return)))'[^'\\]*(?:\\.[^'\\]*)*'`;
 const NUMBER = String.raw`(?<![\w.)\]])\.\d\w*|\d\w*(?:\.\d\w*)?`;
+/** A slash that follows no value begins a regular expression, in which every character counts. */
+const PATTERN = String.raw`/(?<=(?:^|[=(,:[!&|?]|=>|return)\s*/)(?![/*>\s])(?:[^/\\]|\\.)+/`;
 const TOKEN = new RegExp(
-  String.raw`"""|'''|\{(?:" "|' ')\}|(${STRING})|(${NUMBER})|[\p{L}\p{N}_$]+|&&|\|\||\?\?|[-=]>|/[/*]|-{3,}|\\$|\S`,
+  String.raw`"""|'''|\{(?:" "|' ')\}|(${STRING})|(${NUMBER})|${PATTERN}|[\p{L}\p{N}_$]+|&&|\|\||\?\?|\*\*|[=!]==?|[<>]=|[-=]>|/[/*]|-{3,}|\\$|\S`,
   'gu',
 );
 
-/** `{" "}` is how a formatter keeps a space at the end of a line of JSX. */
-const LAYOUT = new Set([',', ';', '"', "'", '"""', "'''", '{" "}', "{' '}"]);
+const setOf = (text: string): Set<string> => new Set(text.split(/\s+/));
 
-/** After these, a bracket groups and does not call. */
-const KEYWORDS = new Set(
-  `and as assert async await case default del delete elif else except extends for from if import in is match new not of
-  or raise range return switch throw typeof void while with yield`.split(/\s+/),
+/** `{" "}` is how a formatter keeps a space at the end of a line of JSX. */
+const LAYOUT = new Set(['"', "'", '"""', "'''", '{" "}', "{' '}"]);
+
+/** A whole expression follows each of these. */
+const OPENERS = setOf('( [ { , ; : ? = => assert case elif else if import raise return switch throw while with');
+
+/** A whole expression precedes each of these. */
+const CLOSERS = setOf(') ] } { , ; : # /*');
+
+/** A separator before one of these may be a trailing one. */
+const ENDS_LIST = setOf(') ] } > // /* #');
+
+/** These words are operators, and no names. */
+const WORD_OPERATORS = setOf(
+  'and as async await delete else for if in instanceof is lambda new not or satisfies typeof void yield',
 );
 
-/** How tightly an operator binds, as far as common languages agree. */
+/** How tightly an operator binds, as far as common languages agree. Nothing is assumed of any other. */
 const STRENGTHS = new Map(
-  ['|| ?? or', '&& and', '+ -', '* / %', '! .'].flatMap((operators, strength) =>
-    operators.split(' ').map((operator) => [operator, strength] as const),
+  ['|| or', '&& and', '== != === !== < > <= >=', '+ -', '* / %'].flatMap((operators, index) =>
+    operators.split(' ').map((operator) => [operator, index + 1] as const),
   ),
 );
-const strengthOf = (token: string | undefined): number => STRENGTHS.get(token ?? '') ?? -1;
 
-const endsValue = (token = ''): boolean => /[\p{L}\p{N}_$)\]"']$/u.test(token) && !KEYWORDS.has(token);
+const isValue = (token: string): boolean => /^[\p{L}\p{N}_$"]/u.test(token) && !WORD_OPERATORS.has(token);
 
 export function tokensOf(lines: readonly string[]): Tokens {
   const all: string[] = [];
@@ -56,15 +69,26 @@ export function tokensOf(lines: readonly string[]): Tokens {
     }
     return first;
   });
-  const optional = optionalTokens(all, new Set(firsts));
+  const { optional, inBraces } = readBrackets(all, new Set(firsts));
   const tokens: string[] = [];
+  const separators: Tokens['separators'] = [];
+  let pending = '';
   const starts = firsts.map((first, line) => {
     const start = tokens.length;
-    for (let at = first; at < (firsts[line + 1] ?? all.length); at++)
-      if (!optional.has(at) && !LAYOUT.has(all[at] as string)) tokens.push(all[at] as string);
+    for (let at = first; at < (firsts[line + 1] ?? all.length); at++) {
+      const token = all[at] as string;
+      // Either one parts the members of a type.
+      if (token === ',' || token === ';') pending += inBraces.has(at) ? ',' : token;
+      else if (!optional.has(at) && !LAYOUT.has(token)) {
+        const isFree = ENDS_LIST.has(token) || (pending === '' && tokens.length === start);
+        separators.push(isFree ? undefined : pending);
+        tokens.push(token);
+        pending = '';
+      }
+    }
     return start;
   });
-  return { tokens, starts: [...starts, tokens.length] };
+  return { tokens, separators, starts: [...starts, tokens.length] };
 }
 
 /** The space within a string is part of its value. The quotes around an object's key are not. */
@@ -73,24 +97,59 @@ function plainString(string: string, isKey: boolean): string {
   return isKey && /^[\w$]+$/.test(value) ? value : `"${value}"`;
 }
 
-/** Finds the round brackets that neither call nor change the order of operators, and the bar that opens a union type. */
-function optionalTokens(tokens: readonly string[], startsLine: ReadonlySet<number>): Set<number> {
-  const optional = new Set<number>();
-  const open: { at: number; isCall: boolean; weakest: number }[] = [];
+interface Bracket {
+  at: number;
+  /** The strength of the weakest operator directly within it. One that is not known has zero. */
+  weakest: number;
+  /** It holds a tuple, a generator or parameters, so it does more than group. */
+  isList: boolean;
+  hasCondition: boolean;
+}
+
+/**
+ * Finds the round brackets that are known to change nothing, the bar that opens a union type, and the semicolons within
+ * braces. The text may be a part of a file, so a bracket whose partner is missing is judged by its own side.
+ */
+function readBrackets(
+  tokens: readonly string[],
+  startsLine: ReadonlySet<number>,
+): { optional: Set<number>; inBraces: Set<number> } {
+  const [optional, inBraces] = [new Set<number>(), new Set<number>()];
+  // An unknown neighbour gets NaN, which fails every comparison. An angle bracket may be a type's, or half of a shift.
+  const strengthOf = (token: string): number => (/^[<>]$/.test(token) ? undefined : STRENGTHS.get(token)) ?? NaN;
+  const pullBefore = (at: number): number => {
+    const token = tokens[at - 1] ?? ';';
+    return OPENERS.has(token) && tokens[at - 2] !== '.' ? -1 : strengthOf(token);
+  };
+  const pullAfter = (at: number): number => {
+    const token = tokens[at + 1] ?? ';';
+    // Within a line, `//` is a division in Python.
+    const startsAnew = startsLine.has(at + 1) && /^(?:\/\/|@|if|for|async|await)$/.test(token);
+    return CLOSERS.has(token) || isValue(token) || startsAnew ? -1 : strengthOf(token);
+  };
+  const isOptional = ({ at, weakest, isList }: Bracket, end: number): boolean => {
+    if (tokens[end + 1] === '=>') return end === at + 2 || (end === at + 3 && tokens[end - 1] === ',');
+    if (isList) return tokens[at - 1] === 'import';
+    return end > at + 1 && pullBefore(at) < weakest && pullAfter(end) <= weakest;
+  };
+
+  const open: Bracket[] = [];
   for (const [at, token] of tokens.entries()) {
-    const [previous, inner] = [tokens[at - 1], open.at(-1)];
-    if (token === '(' || token === '[' || token === '{') {
-      const isCall = token !== '(' || (!startsLine.has(at) && endsValue(previous));
-      open.push({ at, isCall, weakest: Infinity });
-      if (!isCall) optional.add(at);
-    } else if (token === ')' || token === ']' || token === '}') {
+    const [previous = '', inner] = [tokens[at - 1], open.at(-1)];
+    if (token === '(' || token === '[' || token === '{')
+      open.push({ at, weakest: Infinity, isList: false, hasCondition: false });
+    else if (token === ')' || token === ']' || token === '}') {
       open.pop();
-      const neighbour = inner && Math.max(strengthOf(tokens[inner.at - 1]), strengthOf(tokens[at + 1]));
-      if (inner && (inner.isCall || inner.weakest < (neighbour ?? -1))) optional.delete(inner.at);
-      else if (token === ')') optional.add(at);
-    } else if (token === '|' && /^[=:(<[]?$/.test(previous ?? '')) optional.add(at);
-    else if (inner && STRENGTHS.has(token) && endsValue(previous))
-      inner.weakest = Math.min(inner.weakest, strengthOf(token));
+      if (token === ')' && (inner ? isOptional(inner, at) : pullAfter(at) < 0)) optional.add(inner?.at ?? at).add(at);
+    } else if (token === '|' && /^[=:(<[]?$/.test(previous)) optional.add(at);
+    else if (inner && !isValue(token) && token !== '.' && token !== '!') {
+      const isAnnotation = token === ':' && (previous === '?' || !inner.hasCondition);
+      inner.isList ||= isAnnotation || token === ',' || token === ';' || token === 'for';
+      inner.hasCondition ||= token === '?';
+      inner.weakest = Math.min(inner.weakest, STRENGTHS.get(token) ?? 0);
+      if (token === ';' && tokens[inner.at] === '{') inBraces.add(at);
+    }
   }
-  return optional;
+  for (const { at } of open) if (tokens[at] === '(' && pullBefore(at) < 0) optional.add(at);
+  return { optional, inBraces };
 }
