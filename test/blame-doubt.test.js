@@ -13,7 +13,19 @@ describe.each([true, false])('with file history: %s', (fileHistory) => {
   const LINE = '  auditTrail.record(items);';
   const withLine = (before) => before.replace(TOTAL[2], `${LINE}\n${TOTAL[2]}`);
 
+  const DIFF = `--- a/cart.js\n+++ b/cart.js\n@@ -2,2 +2,3 @@\n ${TOTAL[1]}\n+${LINE}\n ${TOTAL[2]}\n`;
+
   test.each([
+    ...[
+      `git apply -R <<'EOF'\n${DIFF}EOF`,
+      `patch -Rp1 <<'EOF'\n${DIFF}EOF`,
+      'git diff | git apply --reverse',
+      'git checkout -f',
+      'git switch --discard-changes main',
+      'git stash && git stash drop',
+      'git show HEAD:cart.js > cart.js',
+      'false || git restore cart.js',
+    ].map((command) => [`the agent ran ${command.split('\n')[0]}`, (shop) => shop.turn('Undo', [bash(command)])]),
     ['the agent restored the file', (shop) => shop.turn('Take it back', [bash('git checkout -- cart.js')])],
     ['the agent reset the tree', (shop) => shop.turn('Take it back', [bash('git reset --hard')])],
     [
@@ -43,6 +55,29 @@ describe.each([true, false])('with file history: %s', (fileHistory) => {
     shop.wait();
     revert(shop);
     expect(shop.text('cart.js')).not.toContain(LINE);
+    shop.wait();
+    shop.type('cart.js', withLine);
+    shop.commit();
+    expect((await shop.blame('cart.js')).lines[2]).toMatchObject({ text: LINE, editedBy: null });
+  });
+
+  test.each([
+    'git stash && git stash pop',
+    'git stash && git stash apply && git stash drop',
+    'git show HEAD:cart.js > old.js',
+    'git diff | git apply -R --check',
+    `echo one > other.txt; git apply -R <<'EOF'\n--- a/other.txt\n+++ b/other.txt\n@@ -1 +1 @@\n-two\n+one\nEOF`,
+  ])('a line keeps its credit after a command that leaves it in place (%#)', async (command) => {
+    const shop = open();
+    shop.turn('Add an audit', [edit('cart.js', TOTAL[2], `${LINE}\n${TOTAL[2]}`)]);
+    shop.turn('Look', [bash(command)]);
+    shop.commit();
+    expect((await shop.prompts('cart.js'))[2]).toBe('Add an audit');
+  });
+
+  test("a line is not the agent's if one command applied it and took it back", async () => {
+    const shop = open();
+    shop.turn('Try an audit', [bash(`git apply <<'EOF'\n${DIFF}EOF\ngit apply -R <<'EOF'\n${DIFF}EOF`)]);
     shop.wait();
     shop.type('cart.js', withLine);
     shop.commit();

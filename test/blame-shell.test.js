@@ -79,6 +79,43 @@ describe('blame', () => {
     expect(await shop.prompts('new.js')).toEqual(by(null));
   });
 
+  const misfit = (start, rest = '') => `${start} ${document(DIFF.replace('\n }\n', '\n nope\n'), `'EOF'${rest}`)}`;
+  const astray = (start, rest = '') => `${start} ${document(text(DISCOUNT), `'EOF'${rest}`)}`;
+  test.each([
+    misfit('git apply', ' 2>&1 | tail -1'),
+    misfit('git apply', ' 2>&1 | wc -l'),
+    misfit('git apply', ' 2>/dev/null || true'),
+    misfit('git apply', ' &>/dev/null || true'),
+    misfit('git apply', ' >/dev/null 2>&1 || true'),
+    misfit('git apply -q', ' || true'),
+    misfit('patch -p1 --fuzz=0', ' | wc -l'),
+    misfit('patch -s -p1 --fuzz=0', ' || true'),
+    misfit('(git apply', '; true)'),
+    misfit('{ git apply', '; } 2>/dev/null; true'),
+    misfit('exec 2>/dev/null; git apply', '; true'),
+    astray('cat', ' | tee absent/cart.js | wc -l'),
+    astray('cat', ' | tee absent/cart.js 2>/dev/null | wc -l'),
+    astray('cat 2>/dev/null > absent/cart.js', '; echo ok'),
+    astray('cd absent 2>/dev/null; cat > new.js', '; echo ok'),
+  ])('takes no edit from a step whose failure the exit code hides (%#)', async (command) => {
+    const shop = open();
+    shop.turn('Add discounts', [read('cart.js'), bash(command)]);
+    expect((await readPatch({ from: [shop.home], ref: 'one' })).files).toEqual([]);
+    expect(run(['search', '--file', 'cart.js', '--json', '--from', shop.home]).stdout).not.toContain('applied-edit');
+    shop.type('cart.js', text(TOTAL, DISCOUNT));
+    expect(await shop.prompts('cart.js')).toEqual(by(null, null));
+  });
+
+  test.each([
+    `git apply ${document(DIFF, "'EOF' 2>/dev/null && echo applied")}`,
+    `git apply ${document(DIFF, "'EOF' 2>&1")}\ngit status --short 2>/dev/null`,
+    astray('cat', ' | tee -a cart.js | wc -l'),
+  ])('credits a step whose failure would have shown (%#)', async (command) => {
+    const shop = open();
+    shop.turn('Add discounts', [bash(command)]);
+    expect(await shop.prompts('cart.js')).toEqual(by(null, 'Add discounts'));
+  });
+
   test('credits only what the later text of the file agrees with', async () => {
     const shop = open();
     shop.turn('Add discounts', [bash(writing())]);

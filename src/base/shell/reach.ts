@@ -38,10 +38,31 @@ export interface Discarded {
   removes?: boolean;
 }
 
-/** The files whose uncommitted changes it throws away. */
-export function discardsBy(step: Step): Discarded[] {
-  const { name, args, dir } = step;
+const REVERSE = /^(?:--reverse$|-[a-zA-Z]*R)/;
+
+/** If the step takes a diff back, this gives the step that would apply that diff. */
+export function forwardFormOf(step: Step): Step | undefined {
+  const has = (option: RegExp): boolean => step.args.some((word) => option.test(word ?? ''));
+  if (step.name !== 'git apply' && step.name !== 'patch') return undefined;
+  if (!has(REVERSE) || has(/^--(?:cached|check|dry-run|stat)$/)) return undefined;
+  const args = step.args.filter((word) => word !== '-R' && word !== '--reverse');
+  return { ...step, args: args.map((word) => word?.replace(/^(-[a-zA-Z]*)R/, '$1')) };
+}
+
+/** The files whose uncommitted changes it throws away. `script` has all the steps of its command. */
+export function discardsBy(step: Step, script: readonly Step[]): Discarded[] {
+  const { name, args, dir, output } = step;
   const has = (...options: string[]): boolean => options.some((option) => args.includes(option));
+  if (name === 'git stash') {
+    const restores = (other: Step): boolean => other.name === name && other.args[0] === 'apply';
+    return /^(?:clear|drop)$/.test(args[0] ?? '') && !script.some(restores) ? [{}] : [];
+  }
+  if (name === 'git show' || name === 'git cat-file') {
+    const path = output?.appends ? undefined : pathFrom(dir, output?.path);
+    return path === undefined ? [] : [{ path }];
+  }
+  const isForced = args.some((word) => /^(?:-q?fq?|--force|--discard-changes)$/.test(word ?? ''));
+  if ((name === 'git checkout' || name === 'git switch') && isForced && !has('--')) return [{}];
   if (name === 'git reset') return has('--hard') ? [{}] : [];
   const removes = name === 'rm' || name === 'git rm';
   const keepsFiles = has('--cached', '-p', '--patch', '-b', '-B', '-n', '--dry-run', '-i', '--ours', '--theirs');

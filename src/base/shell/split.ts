@@ -13,6 +13,8 @@ export interface Command {
   input?: { text?: string; path?: string };
   /** The file that its output goes to. It has no path if only the shell knows. */
   output?: { path?: string; appends: boolean };
+  /** Its error messages are sent along with its output, or somewhere else. */
+  errors?: 'with-output' | 'elsewhere';
 }
 
 /** `(` and `)` enclose what runs in a subshell. */
@@ -29,7 +31,7 @@ interface Frame {
   /** The operator that the next word is the target of. */
   redirection?: { operator: string; descriptor?: string };
   /** What is known so far of the command that is being read. */
-  facts: Pick<Command, 'expands' | 'input' | 'output'>;
+  facts: Pick<Command, 'expands' | 'input' | 'output' | 'errors'>;
 }
 
 const newFrame = (closer?: Frame['closer'], substituted = false): Frame => ({
@@ -132,6 +134,7 @@ class Splitter {
     const redirection = this.#take(REDIRECTION);
     if (redirection !== undefined) return this.#redirect(redirection);
     const operator = this.#take(OPERATOR);
+    if (operator === '|&') this.#frame.facts.errors = 'with-output';
     if (operator !== undefined) return this.#endCommand(operator === '|&' ? '|' : operator);
 
     this.#at++;
@@ -175,6 +178,8 @@ class Splitter {
       this.#documents.push({ end: word.text, indented: operator === '<<-', isLiteral: word.quoted, input });
     else if (operator === '<<<') input.text = value === undefined ? undefined : `${value}\n`;
     else if (operator === '<') input.path = value;
+    if (descriptor === '2') facts.errors = operator === '>&' && value === '1' ? 'with-output' : 'elsewhere';
+    else if (operator.startsWith('&') || (operator === '>&' && !/^\d$/.test(word.text))) facts.errors = 'elsewhere';
     if (descriptor === '0') facts.input = input;
     // Kimi merges the two outputs, so `>&2` hides nothing.
     else if (descriptor === '1' && operator !== '>&') facts.output = { path: value, appends: operator.endsWith('>>') };

@@ -207,15 +207,19 @@ export class Collector implements RecordSink {
   #command(call: Call, result: ToolResult): boolean {
     const { changes, reach, discards } = effectsOfCommand(call, result, this.#cwd);
     const began = toMillis(call.ts);
-    const note = (effect: CommandsAt['effect'], { dir, path }: { dir?: string; path?: string }): void => {
+    const note = (effect: CommandsAt['effect'], { dir, path }: { dir?: string; path?: string }, at = began): void => {
       const place = path ?? dir;
-      if (place === undefined || began === undefined || isCopy(result)) return;
+      if (place === undefined || at === undefined || isCopy(result)) return;
       const own = { effect, path: this.#pathOf(place), isWholeTree: path === undefined };
       const { times } = upsert(this.commands, JSON.stringify(own), () => ({ ...own, times: [] }));
-      if (times.at(-1) !== began) times.push(began);
+      if (times.at(-1) !== at) times.push(at);
     };
     for (const place of reach) note('writes', place);
-    for (const place of discards) note(place.removes ? 'removes' : 'restores', place);
+    for (const place of discards) {
+      // The changes have the time of the result, and what follows them all must be replayed after them.
+      const isLast = changes.length > 0 && place.changesBefore === changes.length;
+      note(place.removes ? 'removes' : 'restores', place, isLast ? this.#now + 1 : began);
+    }
     const attribution = { record: refOf(result), cause: call };
     for (const change of changes) this.#changeByCommand(change, result, attribution);
     return reach.length > 0 || changes.some((change) => 'from' in change);

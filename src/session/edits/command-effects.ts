@@ -3,7 +3,7 @@ import { textOf, type ToolCall, type ToolResult } from '../../asr/model.js';
 import { asObject, asString } from '../../base/json.js';
 import { movesBy } from '../../base/shell/moves.js';
 import { printedBy } from '../../base/shell/printed-text.js';
-import { discardsBy, reachOf, type Discarded } from '../../base/shell/reach.js';
+import { discardsBy, forwardFormOf, reachOf, type Discarded } from '../../base/shell/reach.js';
 import { operandsOf, pathFrom, stepsOf, type Step } from '../../base/shell/steps.js';
 import { exitCodeOf } from '../status.js';
 import type { CommandChange } from './activity.js';
@@ -14,7 +14,8 @@ export interface CommandEffects {
   changes: CommandChange[];
   /** Where else it may have written lines: in a file or folder, or with no path anywhere in the work tree of `dir`. */
   reach: { dir?: string; path?: string }[];
-  discards: (Discarded & { dir?: string })[];
+  /** `changesBefore` is the number of the changes that precede it. */
+  discards: (Discarded & { dir?: string; changesBefore: number })[];
 }
 
 /** `cwd` is the session's folder. */
@@ -30,14 +31,16 @@ export function effectsOfCommand(
   if (call?.kind !== 'execute' || typeof command !== 'string' || !result || wasRefused) return effects;
   const exitCode = exitCodeOf({ result });
   const steps = stepsOf(command, result.exec?.cwd ?? pathFrom(cwd, asString(input?.cwd) ?? '.'));
-  const hasRun = stepsThatRan(steps, exitCode, COMPLAINT.test(textOf(result.content)));
+  const succeeded = stepsThatSucceeded(steps, exitCode, COMPLAINT.test(textOf(result.content)));
   const script = new Script();
   for (const step of steps) {
     const dir = step.dir ?? cwd;
-    const { changes, unknown } = script.run(step, exitCode === 0 && hasRun.has(step));
+    // A step that only may have run is reason enough to doubt the lines that it would throw away.
+    for (const each of [...script.reversedBy(step), ...discardsBy(step, steps)])
+      effects.discards.push({ ...each, dir: step.dir, changesBefore: effects.changes.length });
+    const { changes, unknown } = script.run(step, exitCode === 0 && succeeded.has(step));
     for (const change of changes) effects.changes.push(change);
     for (const path of unknown) effects.reach.push({ dir, path });
-    for (const each of hasRun.has(step) ? discardsBy(step) : []) effects.discards.push({ ...each, dir: step.dir });
   }
   return effects;
 }
@@ -47,23 +50,43 @@ const PREPARES = /^(?::|cat|cd|chmod|echo|export|mkdir|printf|set|tee|touch)$/;
 
 /** The shell could not open a file or a folder, or one of the programs whose changes we follow has failed. */
 const COMPLAINT =
-  /^(?:\S{0,40}sh: .{0,400}: (?:No such file|No space|Not a dir|Is a dir|Permission denied|Read-only|cannot overwrite)|(?:cat|mv|patch|rm|tee): |error: .{0,400}(?:patch|pathspec|already exists)|Hunk #\d+ FAILED)/m;
+  /^(?:\S{0,40}sh: .{0,400}: (?:No such file|No space|Not a dir|Is a dir|Permission denied|Read-only|cannot overwrite|command not found)|(?:cat|fatal|mv|patch|rm|tee): |error: .{0,400}(?:patch|pathspec|already exists|No such file|index)|Hunk #\d+ FAILED|\d+ out of \d+ hunks? |No file to patch)/m;
 
-/** A script's exit code is that of its last list of commands, and says nothing of the conditions or failures in earlier ones. */
-function stepsThatRan(steps: readonly Step[], exitCode: number | undefined, hasComplaint: boolean): Set<Step> {
-  const ran = new Set<Step>();
-  if (exitCode === undefined) return ran;
+/** Whether it could fail with no message in the command's output. `patch` prints its failures as ordinary output. */
+function hidesFailure({ name, args, errors, captured, then }: Step): boolean {
+  if (errors === 'elsewhere' || (name === 'git apply' && args.some((word) => /^(?:-\w*q|--quiet)/.test(word ?? ''))))
+    return true;
+  return (errors === 'with-output' || name === 'patch') && (captured || then === '|');
+}
+
+/** What these hide concerns other steps: they end a group, or stand for `exec` or another shell. */
+const AFFECTS_OTHERS = /^(?:|:|\})$/;
+
+/**
+ * A script's exit code speaks only for its last list of commands, and there only for the end of each pipeline. Any other
+ * step has succeeded if it was sure to be reached, its failure would have shown, and the output has no complaint.
+ */
+function stepsThatSucceeded(steps: readonly Step[], exitCode: number | undefined, hasComplaint: boolean): Set<Step> {
+  const succeeded = new Set<Step>();
+  if (exitCode === undefined) return succeeded;
   const lastList = steps.findLastIndex(({ before, isNested }) => !isNested && before !== '&&' && before !== '|');
+  const isInLastList = (index: number): boolean => exitCode === 0 && index >= lastList;
+  const isProven = ({ isNested, then }: Step, index: number): boolean =>
+    isInLastList(index) && !isNested && then !== '|';
+  const hidesAll = steps.some((step) => AFFECTS_OTHERS.test(step.name) && hidesFailure(step));
   let isConditional = false;
   for (const [index, step] of steps.entries()) {
-    const { name, args, before, then, isOptional } = step;
-    if (before === '&&') isConditional ||= !PREPARES.test(steps[index - 1]?.name ?? '');
+    const [{ name, args, before, then, isOptional }, previous] = [step, steps[index - 1]];
+    if (before === '&&') isConditional ||= !previous || !PREPARES.test(previous.name) || hidesFailure(previous);
     else if (before !== '|') isConditional = false;
-    const isProven = exitCode === 0 && index >= lastList;
-    if (!isOptional && then !== '&' && (isProven || !(isConditional || hasComplaint))) ran.add(step);
+    const isReached = isInLastList(index) || !isConditional;
+    const isUnopposed = isReached && !hasComplaint && !hidesAll && !hidesFailure(step);
+    if (!isOptional && then !== '&' && (isProven(step, index) || isUnopposed)) succeeded.add(step);
     if (name === 'exit' && (exitCode !== 0 || !/^[1-9]/.test(args[0] ?? ''))) break;
+    // The steps after it may have run in either folder.
+    if (name === 'cd' && hidesFailure(step) && !isProven(step, index)) break;
   }
-  return ran;
+  return succeeded;
 }
 
 /** Follows text through pipes, and through the files that the script itself writes. */
@@ -97,6 +120,14 @@ class Script {
       if (path === undefined) this.#files.clear();
       else this.#files.delete(path);
     return { changes, unknown };
+  }
+
+  /** The files of a diff that the step takes back. A diff whose text is unknown may name any file. */
+  reversedBy(step: Step): Discarded[] {
+    const forward = forwardFormOf(step);
+    if (!forward) return [];
+    const changes = this.#ownChanges(forward, this.#inputOf(step));
+    return changes.length === 0 ? [{}] : changes.map(({ kind, path }) => ({ path, removes: kind === 'write' }));
   }
 
   #inputOf({ input, dir, before }: Step): string | undefined {
