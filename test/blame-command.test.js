@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { shellWord } from '../dist/base/shell-words.js';
 import { readTranscript, toAgentTrace } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
@@ -123,7 +124,7 @@ describe('where the project is', () => {
     const shop = worked({ recorded });
     const lost = blame(shop, ['cart.js', '--json']);
     expect(promptsOf(lost.json)).toEqual(by(null, null, null));
-    expect(lost.stderr).toContain(`add --map ${recorded}=${shop.dir}`);
+    expect(lost.stderr).toContain(`add --map ${shellWord(`${recorded}=${shop.dir}`)}`);
     const { json } = blame(shop, ['cart.js', '--json', '--map', `${recorded}=.`]);
     expect([promptsOf(json), json.lines[0].committedBy.prompt]).toEqual([WORKED, 'Add discounts']);
 
@@ -429,4 +430,11 @@ describe("another agent's stream", () => {
       expect([promptsOf({ lines }), lines[0].committedBy?.evidence]).toEqual([by('Add discounts'), expected]);
     }
   });
+});
+
+test('the map that a warning suggests is one word for the shell', () => {
+  const shop = new Shop({ recorded: '/home/old/my shop', files: { 'cart.js': text(TOTAL) } });
+  shop.turn('Add discounts', [insert(DISCOUNT)]);
+  const { stderr } = run(['log', '--from', shop.home], { cwd: shop.dir, env: { KIMI_ASR_SHELL: 'posix' } });
+  expect(stderr).toContain(`add --map '/home/old/my shop=${shop.dir}'`);
 });

@@ -4,6 +4,7 @@ import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { Repository } from '../../base/git/repository.js';
 import type { PathMap } from '../../base/path-map.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
+import { shellWord } from '../../base/shell-words.js';
 import type { Catalog, SummaryOptions } from '../../catalog/catalog.js';
 import { touchedFilesIn, type KnownSession } from '../../catalog/edits/touched-files.js';
 import type { Known } from '../../redact/known.js';
@@ -137,7 +138,7 @@ export class BlameContext {
     if (here.length === 0) return [diagnostic('repository', root, this.#noSessionHint())];
     const hints = Array.from(this.#unmappedFolders, (folder) => {
       const why = `a session made one of these commits in ${folder}, which is no work tree of this repository now`;
-      return diagnostic('repository', root, `${why}; to credit its edits, add --map ${folder}=${root}`);
+      return diagnostic('repository', root, `${why}; to credit its edits, add --map ${shellWord(`${folder}=${root}`)}`);
     });
     if (!here.some(({ isSelected }) => isSelected))
       hints.push(diagnostic('repository', root, 'no selected session ran in this repository'));
@@ -153,8 +154,8 @@ export class BlameContext {
     const nameOf = (path: string): string | undefined => path.split(/[\\/]/).findLast(Boolean)?.toLowerCase();
     const [unmapped] = this.#unmappedFolders;
     const named = folders.length === 1 ? folders[0] : folders.find((folder) => nameOf(folder) === nameOf(root));
-    const likely = named ?? unmapped;
-    return `no session ran in this repository; if it was elsewhere then, add --map ${likely ?? '<recorded folder>'}=${root}`;
+    const pair = shellWord(`${named ?? unmapped ?? '<recorded folder>'}=${root}`);
+    return `no session ran in this repository; if it was elsewhere then, add --map ${pair}`;
   }
 }
 
