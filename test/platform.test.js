@@ -216,6 +216,14 @@ describe("the desktop app's home", () => {
     expect(kimiAsr('status --json').json.home.paths).toEqual([home, desktop]);
   });
 
+  test('is named by prune, which leaves it alone', () => {
+    const { desktop, kimiAsr } = withDesktop();
+    kimiAsr('export');
+    expect(kimiAsr('prune --older-than 1d --json').json.diagnostics).toMatchObject([
+      { code: 'left-alone', file: desktop },
+    ]);
+  });
+
   test('is never written to, unless it is named', () => {
     const { home, desktop, kimiAsr } = withDesktop();
     write(join(desktop, 'session_index.jsonl'), '');

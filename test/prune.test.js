@@ -1,11 +1,11 @@
 // `prune` deletes only what the archive is proven to give back.
-import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { listSessions, pruneSessions, restoreBundle } from '../dist/index.js';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { doctor, listSessions, pruneSessions, restoreBundle, verifyBundle } from '../dist/index.js';
 import { during, killed } from './model/interference.js';
-import { allText, copyOf, digests, edit, filesIn, write } from './support/files.js';
-import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
+import { allText, copyOf, digests, edit, filesIn, scratch, write } from './support/files.js';
+import { append, codesOf, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { journal, native, prompt, toolStep, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
 import { userWith } from './support/user.js';
@@ -115,4 +115,83 @@ test('it can be killed at any point, and the next run finishes', async () => {
     expect(digests(join(home, 'sessions'))).toEqual(digests(join(original, 'sessions')));
   }
   expect(at).toBeGreaterThan(10);
+});
+
+describe('after a run that was killed with a session moved aside', () => {
+  const MORE = turn(1, 'More', 'B');
+  async function moved(first) {
+    const world = await exported(makeHome({ one: { lanes: { main: first }, files: { 'notes.jsonl': '{"a":1}\n' } } }));
+    const aside = join(dirname(dirOf(world.home)), '.kimi-asr-prune-moved/one');
+    mkdirSync(dirname(aside));
+    renameSync(dirOf(world.home), aside);
+    return { ...world, aside, restore: () => restoreBundle({ bundle: world.bundle, output: world.home }) };
+  }
+  const putBack = (world) => prune(world, { olderThan: '2001-01-01' });
+
+  test.each([
+    ['plain', OLD, []],
+    ['continued', OLD, MORE],
+    ['redacted', [...OLD, prompt(`DB_PASSWORD=${PASSWORD}`)], []],
+  ])('a restored one that is %s is not doubled', async (_, first, more) => {
+    const world = await moved(first);
+    await world.restore();
+    if (more.length > 0) append(world.home, more);
+    await putBack(world);
+    expect(readFileSync(wireOf(world.home), 'utf8')).toBe(journal([...first, ...more]).toString());
+    expect(readFileSync(join(dirOf(world.home), 'notes.jsonl'), 'utf8')).toBe('{"a":1}\n');
+  });
+
+  test('a line that only the moved one has is kept beside the restored one', async () => {
+    const world = await moved(OLD);
+    appendFileSync(join(world.aside, 'agents/main/wire.jsonl'), journal([prompt('Just then')]));
+    await world.restore();
+    append(world.home, MORE);
+    expect(codesOf(await putBack(world))).toEqual(['replaced']);
+    expect(readFileSync(wireOf(world.home))).toEqual(journal([OLD, MORE]));
+    expect(allText(join(world.home, 'kimi-asr-replaced'))).toContain('Just then');
+  });
+
+  test('lines that were joined just before the kill are not joined again', async () => {
+    const world = await moved(OLD);
+    appendFileSync(join(world.aside, 'agents/main/wire.jsonl'), journal(MORE));
+    write(wireOf(world.home), journal(MORE));
+    await putBack(world);
+    expect(readFileSync(wireOf(world.home))).toEqual(journal([OLD, MORE]));
+  });
+});
+
+test.each([
+  ["the project's folder", (home) => dirname(dirOf(home))],
+  ['sessions', (home) => join(home, 'sessions')],
+])('what it deletes behind a link in the place of %s is restored there', async (_, folderOf) => {
+  const [home, elsewhere] = [makeHome({ one: OLD }), scratch('elsewhere')];
+  renameSync(folderOf(home), elsewhere);
+  symlinkSync(elsewhere, folderOf(home), 'junction');
+  const [before, { bundle }] = [digests(elsewhere), await exported(home, { verbatim: true })];
+  expect(idsOf((await prune({ home, bundle })).sessions)).toEqual(['one']);
+  expect((await restoreBundle({ bundle, output: home })).diagnostics).toEqual([]);
+  expect(digests(elsewhere)).toEqual(before);
+  expect(JSON.stringify(await doctor({ sources: [home] }))).not.toContain('index-stale');
+});
+
+test('a file that has gone back to an earlier version is not taken for archived', async () => {
+  const home = makeHome({ one: { lanes: { main: OLD }, files: { 'notes.md': 'First' } } });
+  const { bundle } = await exported(home);
+  write(join(dirOf(home), 'notes.md'), 'Second');
+  await exported(home, { output: bundle });
+  write(join(dirOf(home), 'notes.md'), 'First');
+  const isProven = async () => (await verifyBundle({ bundle, sources: [home], strict: true })).ok;
+  expect([await isProven(), reasonsOf(await prune({ home, bundle })).one]).toEqual([
+    false,
+    expect.stringContaining('notes.md'),
+  ]);
+  await exported(home, { output: bundle });
+  expect([await isProven(), idsOf((await prune({ home, bundle })).sessions)]).toEqual([true, ['one']]);
+});
+
+test('it shows its cut-off, and refuses an age in minutes', () => {
+  const { kimiAsr } = userWith({ one: OLD });
+  kimiAsr('export');
+  expect(kimiAsr('prune --older-than 2001-02-03').stderr).toContain('before 2001-02-03 00:00');
+  expect(kimiAsr('prune --older-than 3m --yes')).toMatchObject({ status: 2, stderr: expect.stringContaining('90d') });
 });

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { validatePaths } from '../dist/index.js';
-import { edit, linesOf, write } from './support/files.js';
+import { edit, linesOf, readJsonl, write } from './support/files.js';
 import {
   blobOf,
   codesOf,
@@ -179,11 +179,12 @@ describe('Identity', () => {
   });
 
   test('the nested encoding is used only with an installation scope', async () => {
-    const { stream } = await exported(makeHome({ one: { lanes: { main: [metadata()], 'agent-0': [metadata()] } } }), {
+    const { bundle } = await exported(makeHome({ one: { lanes: { main: [metadata()], 'agent-0': [metadata()] } } }), {
       installation: 'a:b',
     });
-    expect(stream('one@a%3Ab')[0].namespace).toBe('["a:b","one"]');
-    expect(stream('one@a%3Ab', 'agent-0')[0].parent.session).toBe(`${KIMI}:["a%3Ab","one"]:main`);
+    const [child, main] = manifestOf(bundle).sessions.map(({ path }) => readJsonl(join(bundle, path))[0]);
+    expect(main.namespace).toBe('["a:b","one"]');
+    expect(child.parent.session).toBe(`${KIMI}:["a%3Ab","one"]:main`);
   });
 
   test('main is its own stream, and agent contexts are not concatenated', async () => {

@@ -6,6 +6,7 @@ import { run } from './support/command.js';
 import { allText, scratch, write } from './support/files.js';
 import { makeHome, manifestOf, streamPath } from './support/home.js';
 import { tokens, turn } from './support/journal.js';
+import { stateWith } from './support/secrets.js';
 
 /** A user with these settings, whose default home holds `one` and `two`. */
 function userWith(toml) {
@@ -16,7 +17,7 @@ function userWith(toml) {
   });
   const file = write(join(HOME, 'config/kimi-asr/config.toml'), toml);
   chmodSync(file, 0o600);
-  const env = { HOME, XDG_CONFIG_HOME: join(HOME, 'config'), KIMI_CODE_HOME: home };
+  const env = { HOME, XDG_CONFIG_HOME: join(HOME, 'config'), XDG_STATE_HOME: stateWith(), KIMI_CODE_HOME: home };
   return { file, home, archive: join(HOME, 'archive'), kimiAsr: (args, more) => run(args, { env, ...more }) };
 }
 

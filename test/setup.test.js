@@ -120,6 +120,10 @@ describe('setup', () => {
     ]);
   });
 
+  test('takes --shell', () => {
+    expect(newUser().kimiAsr('setup --yes --shell powershell').status).toBe(0);
+  });
+
   test('works before Kimi has any session', () => {
     const { home, kimiAsr } = newUser();
     for (const name of ['sessions', 'session_index.jsonl']) rmSync(join(home, name), { recursive: true });
@@ -212,6 +216,13 @@ describe('status', () => {
     });
     utimesSync(wireOf(home), 0, Date.now() / 1000 - 25 * 3600);
     expect(codesOf(kimiAsr('status --json'))).toEqual([1, 'behind']);
+  });
+
+  test('names a stream that has another size than the manifest says', () => {
+    const { archive, kimiAsr } = newUser();
+    kimiAsr('setup --yes');
+    write(join(archive, 'sessions/one/main.jsonl'), '');
+    expect(codesOf(kimiAsr('status --json'))).toEqual([1, 'bundle-damaged']);
   });
 
   test('names a hook that cannot run, which setup mends', () => {

@@ -8,6 +8,7 @@ import { run } from './support/command.js';
 import { allText, copyOf, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
 import { append, codesOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { turn } from './support/journal.js';
+import { PASSWORD } from './support/secrets.js';
 
 const idsIn = async (bundle) => (await listSessions({ from: [bundle] })).sessions.map(({ id }) => id).sort();
 const sessionOf = (id) => ({
@@ -56,6 +57,71 @@ describe('after a merge by Git', () => {
     expect((await restoreBundle({ bundle: desk, output })).diagnostics).toEqual([]);
     for (const text of ['Plan of laptop', 'Plan of desk', 'Gone on']) expect(allText(output)).toContain(text);
     expect(filesIn(desk).filter((path) => !path.startsWith('.git') && /private|unlisted/.test(path))).toEqual([]);
+  });
+});
+
+describe("when one machine rewrites a stream while the stream's own machine adds a turn", () => {
+  const WITH_SECRET = { lanes: { main: turn(0, `DB_PASSWORD=${PASSWORD}`, 'A') } };
+  async function merged(how, into) {
+    const [home, two] = [makeHome({ one: turn(0, `Use ${PASSWORD} there`, 'A') }), scratch()];
+    const { bundle: one } = await exported(home, { installation: 'one' });
+    git(one, 'init', '-q');
+    commitAll(one);
+    git(one, 'clone', '-q', '.', two);
+    append(home, turn(1, 'A later turn', 'B'));
+    await exported(home, { installation: 'one', output: one });
+    const sources = [makeHome({ other: how === 'a secret' ? WITH_SECRET : sessionOf('other') })];
+    const exportOfTwo = (output) => exportBundle({ sources, output, installation: 'two', compress: how === 'gzip' });
+    await exportOfTwo(two);
+    for (const each of [one, two]) commitAll(each);
+    const [bundle, from] = into === 'one' ? [one, two] : [two, one];
+    spawnSync('git', [...AS_DEV, 'pull', '--no-rebase', '--no-edit', from, 'HEAD'], { cwd: bundle });
+    const ofOne = (folder) =>
+      join(
+        folder,
+        filesIn(join(one, folder)).find((name) => name.startsWith('one')),
+      );
+    return { home, bundle, one, ofOne, exportOfTwo, show: () => run(['show', 'one', '--from', bundle]) };
+  }
+
+  test.each([
+    ['a secret', 'one'],
+    ['a secret', 'two'],
+    ['gzip', 'one'],
+    ['gzip', 'two'],
+  ])('for %s, a merge on machine %s keeps the turn', async (how, into) => {
+    const { bundle, exportOfTwo, show } = await merged(how, into);
+    expect(show().stdout).toContain('A later turn');
+    expect((await exportOfTwo(bundle)).errors).toBe(0);
+    expect(show()).toMatchObject({ status: 0, stdout: expect.stringContaining('A later turn') });
+    rmSync(join(bundle, '.git'), { recursive: true });
+    if (how === 'a secret') expect(allText(bundle)).not.toContain(PASSWORD);
+  });
+
+  test("a merge that gives one part the other's bytes is reported until that part is back", async () => {
+    const { bundle, one, ofOne, exportOfTwo, show } = await merged('a secret', 'two');
+    const part = join(bundle, ofOne('manifest-parts'));
+    const parts = filesIn(bundle).filter((path) => /^manifest-parts.one/.test(path));
+    cpSync(
+      parts.map((path) => join(bundle, path)).find((path) => path !== part),
+      part,
+    );
+    expect(codesOf(await exportOfTwo(bundle))).toContain('bundle-damaged');
+    expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('overwritten') });
+    for (const path of [ofOne('manifest-parts'), ofOne('sessions')]) cpSync(join(one, path), join(bundle, path));
+    await exportOfTwo(bundle);
+    expect(show()).toMatchObject({ status: 0, stdout: expect.stringContaining('A later turn') });
+  });
+
+  test('a merge that drops the longer stream is reported until its lines are back', async () => {
+    const { home, bundle, ofOne, exportOfTwo, show } = await merged('a secret', 'two');
+    rmSync(join(bundle, ofOne('sessions')));
+    expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('lost') });
+    expect(codesOf(await exportOfTwo(bundle))).toContain('bundle-damaged');
+    await exportOfTwo(bundle);
+    expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('lost') });
+    await exported(home, { installation: 'one', output: bundle });
+    expect(show()).toMatchObject({ status: 0, stdout: expect.stringContaining('A later turn') });
   });
 });
 

@@ -101,6 +101,13 @@ test('restored files are dated by the last activity', async () => {
   expect(filesIn(dirOf(output)).map((path) => statSync(join(dirOf(output), path)).mtimeMs)).toEqual([T0, T0]);
 });
 
+test.each(['wire (conflicted copy).jsonl', 'wire.jsonl.bak'])('a session with only %s is named', async (name) => {
+  const { home, bundle } = await exported(makeHome({ one: FIRST }));
+  write(join(dirOf(home, 'two'), 'agents/main', name), readFileSync(wireOf(home)));
+  expect((await verifyBundle({ bundle, sources: [home], strict: true })).ok).toBe(false);
+  expect((await exported(home, { output: bundle })).report.diagnostics[0].message).toContain(name);
+});
+
 describe('the archive of the settings', () => {
   test('remembers --verbatim and its profile, but drops no --redact in silence', () => {
     const { home, archive, kimiAsr } = userWith({ one: FIRST }, "redact = ['Second']");
@@ -122,6 +129,23 @@ describe('the archive of the settings', () => {
     expect(kimiAsr('export')).toMatchObject({ status: 2, stderr: expect.stringContaining('is not there') });
     expect(digests(archive)).toEqual({});
     expect(kimiAsr(['export', '-o', archive]).status).toBe(0);
+  });
+
+  test('is not begun anew at a place that it has moved to', () => {
+    const { archive, settingsFile, kimiAsr } = userWith({ one: FIRST });
+    kimiAsr('export');
+    rmSync(archive, { recursive: true });
+    write(settingsFile, `archive = '${archive}-moved'`);
+    for (const line of ['export', 'setup --yes'])
+      expect(kimiAsr(line)).toMatchObject({ status: 2, stderr: expect.stringContaining('is not there') });
+    expect(kimiAsr(['export', '-o', `${archive}-moved`]).status).toBe(0);
+  });
+
+  test('has nothing of a session whose project is unknown, and may be an excluded one', () => {
+    const { home, archive, kimiAsr } = userWith({ one: FIRST }, "exclude = ['/mnt/other/shop']");
+    write(wireOf(home, 'unknown'), readFileSync(wireOf(home)));
+    expect(kimiAsr('export --json').json).toMatchObject({ containers: 1, excluded: 1 });
+    expect(filesIn(join(archive, 'sessions'))).toHaveLength(1);
   });
 
   test('has nothing of an excluded project, which the other commands count apart', () => {

@@ -137,6 +137,12 @@ const files = list((value, at) => {
   fileFields(value, at);
   blobRef(value, at);
 });
+const versions = list(
+  all(
+    { ...laneFields, path: string, sha256, recordCount: count },
+    { basis: string, compressed: boolean, backup: boolean },
+  ),
+);
 const facts = list(
   object({ source: string, record: object({}) }, required('source'), (fact, at) => {
     if (fact.record === undefined) blobRef(fact, at);
@@ -183,12 +189,7 @@ const OURS = all({
         files,
         supersededFiles: files,
         lanes: list(all(laneFields, { basis: string, compressed: boolean })),
-        superseded: list(
-          all(
-            { ...laneFields, path: string, sha256, recordCount: count },
-            { basis: string, compressed: boolean, backup: boolean },
-          ),
-        ),
+        superseded: versions,
       },
       {
         installation: string,
@@ -203,6 +204,7 @@ const OURS = all({
         build: string,
         markers: list(string),
         recalled: boolean,
+        lost: versions,
         state: all({ path: string, size: count, sha256: sourceDigest, sound: boolean }),
       },
     ),

@@ -81,6 +81,8 @@ export interface StoredContainer extends ContainerName {
   /** Other versions of its lanes, oldest first: from before Kimi rewrote or cut them, or from a copy that diverged. */
   superseded: StoredStream[];
   supersededFiles: StoredFile[];
+  /** Streams that a merge dropped, and that were longer than any which is left of their lane. They have no file. */
+  lost?: StoredStream[];
 }
 
 export type StoredFact = { source: string } & ({ record: JsonObject } | BlobRef);
@@ -133,15 +135,22 @@ const extensionOf = ({ compressed }: StoredStream): string => (compressed ? 'jso
 /** It is also the namespace of the container's streams. */
 export const keyOf = ({ id, installation }: ContainerName): string => namespaceOf(id, installation);
 
-/** Containers of two installations never share a path, so two machines never write the same file. */
+/** Containers of two installations never share a path. */
 export const folderOf = ({ id, installation }: ContainerName): string =>
   fileNameOf(id) + (installation === undefined ? '' : `@${fileNameOf(installation, 64)}`);
 
-export const supersededPlace = (container: ContainerName, stream: StoredStream): string =>
-  `superseded/${folderOf(container)}/${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.${extensionOf(stream)}`;
+const nameWithDigest = (stream: StoredStream): string =>
+  `${fileNameOf(stream.agentId)}.${stream.sha256.slice(0, 16)}.${extensionOf(stream)}`;
 
+export const supersededPlace = (container: ContainerName, stream: StoredStream): string =>
+  `superseded/${folderOf(container)}/${nameWithDigest(stream)}`;
+
+/**
+ * Any machine of a shared archive may rewrite a stream, so there each version has a name of its own, and a merge keeps
+ * both. That goes for the stream's own machine too, or Git would follow the other's renaming and merge the two.
+ */
 export const currentPlace = (container: ContainerName, stream: StoredStream): string =>
-  `sessions/${folderOf(container)}/${fileNameOf(stream.agentId)}.${extensionOf(stream)}`;
+  `sessions/${folderOf(container)}/${container.installation === undefined ? `${fileNameOf(stream.agentId)}.${extensionOf(stream)}` : nameWithDigest(stream)}`;
 
 /** A container's streams, each with the path where it belongs. */
 export const placesOf = (container: StoredContainer): { stream: StoredStream; place: string }[] => [

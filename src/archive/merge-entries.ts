@@ -1,11 +1,12 @@
 // Joins two entries that speak of the same container, as after two machines have each changed it.
-import { dirname, posix } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { sortedBy, uniqueBy } from '../base/collections.js';
-import { unlessFileFault } from '../base/diagnostics.js';
+import { groupBy, sortedBy, sum, uniqueBy } from '../base/collections.js';
+import { diagnostic, plural, unlessFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { entryAt, listDir } from '../base/paths.js';
 import {
   blobPath,
+  originalOf,
   streamsOf,
   supersededPlace,
   type StoredContainer,
@@ -25,11 +26,38 @@ export function lacksSomeOf(entry: StoredContainer | undefined, whole: StoredCon
   return contentsOf(whole).some((digest) => !held.has(digest));
 }
 
-/** Which is the later one is unknown, so the disk decides: what only one of them names stays if it is there. */
+/** An error for each stream of a container that a merge has lost. */
+export const lossesIn = (root: string, { id, lost = [] }: StoredContainer): Diagnostic[] =>
+  lost.map(({ path, recordCount }) =>
+    diagnostic(
+      'bundle-damaged',
+      join(root, path),
+      `was lost in a merge with its ${plural(recordCount, 'record')}, and what is left of session ${id} is shorter; export from a home that has the session, or bring back this file and its part of the manifest`,
+    ),
+  );
+
+/** Whether one entry is further on than another. A bundle only grows, and cleaning or packing a stream adds nothing. */
+function isFurther(one: StoredContainer, other: StoredContainer): boolean {
+  // A restored journal has fewer bytes for the same lines, and another build may make other records of them.
+  const lengthOf = (stream: StoredStream): number =>
+    one.build === other.build ? stream.recordCount : stream.journal.size;
+  const measures: ((entry: StoredContainer) => number)[] = [
+    (entry) =>
+      sum(groupBy(streamsOf(entry), ({ agentId }) => agentId).values(), (all) => Math.max(...all.map(lengthOf))),
+    ({ updatedAt = 0 }) => updatedAt,
+    (entry) => sum(streamsOf(entry), lengthOf),
+    ({ files, supersededFiles }) => sum([...files, ...supersededFiles], (file) => 1 + originalOf(file).size),
+  ];
+  return (measures.map((measure) => measure(one) - measure(other)).find(Boolean) ?? 0) > 0;
+}
+
+/** The disk decides: what only one of them names stays if it is there. If both are whole, the one that is further on leads. */
 export function mergeEntries(first: StoredContainer, second: StoredContainer, store: Store): StoredContainer {
   if (isDeepStrictEqual(first, second)) return first;
   const inPlace = ({ streams }: StoredContainer): number => streams.filter((stream) => store.hasStream(stream)).length;
-  const [lead, other] = inPlace(second) > inPlace(first) ? [second, first] : [first, second];
+  const [ofFirst, ofSecond] = [inPlace(first), inPlace(second)];
+  const areWhole = ofFirst === first.streams.length && ofSecond === second.streams.length;
+  const [lead, other] = (areWhole ? isFurther(second, first) : ofSecond > ofFirst) ? [second, first] : [first, second];
   const inOther = new Set(contentsOf(other));
 
   // A sync tool gives another name to the one of two files that it does not keep.
@@ -46,18 +74,50 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
     current.filter((stream) => store.hasStream(stream)),
     ({ agentId }) => agentId,
   );
-  const superseded = uniqueBy(
-    [...lead.superseded, ...other.superseded, ...other.streams, ...lead.streams]
-      .filter(({ sha256 }) => !intact.some((stream) => stream.sha256 === sha256))
-      .flatMap((stream) => found(stream) ?? (isKeptDamaged(stream, lead, other, store) ? stream : [])),
-    ({ sha256 }) => sha256,
+  const hasFile = ({ path }: StoredStream): boolean => entryAt(store.locate(path)) !== undefined;
+  const wasLost = [...(lead.lost ?? []), ...(other.lost ?? [])];
+  const named = [...lead.superseded, ...other.superseded, ...other.streams, ...lead.streams];
+  const versions = [...named, ...wasLost].filter(({ sha256 }) => !intact.some((stream) => stream.sha256 === sha256));
+  const sound = versions.flatMap((stream) => found(stream) ?? []);
+  // A file that fails its digest is still the only copy of what is left of it, unless it is another of the streams.
+  const damaged = named.filter(
+    (stream) =>
+      hasFile(stream) &&
+      ![...intact, ...sound].some(
+        (each) => each.sha256 === stream.sha256 || store.hasStream({ ...each, path: stream.path }),
+      ),
   );
   // A lane that only one of them has as current, and whose place is empty, was superseded as a whole in between.
-  const hasMoved = ({ agentId, path }: StoredStream): boolean =>
-    current.filter((stream) => stream.agentId === agentId).length === 1 &&
-    superseded.some((stream) => stream.agentId === agentId) &&
-    entryAt(store.locate(path)) === undefined;
-  const streams = uniqueBy([...intact, ...current.filter((stream) => !hasMoved(stream))], ({ agentId }) => agentId);
+  const hasMoved = (stream: StoredStream): boolean =>
+    current.filter(({ agentId }) => agentId === stream.agentId).length === 1 &&
+    [...sound, ...damaged].some(({ agentId }) => agentId === stream.agentId) &&
+    !hasFile(stream);
+  const streams = uniqueBy(
+    [...intact, ...current.filter(hasFile), ...current.filter((stream) => !hasMoved(stream))],
+    ({ agentId }) => agentId,
+  );
+  const isKeptDamaged = (stream: StoredStream): boolean =>
+    damaged.includes(stream) && streams.every(({ path }) => path !== stream.path);
+  const superseded = uniqueBy(
+    versions.flatMap(
+      (stream) => sound.find(({ sha256 }) => sha256 === stream.sha256) ?? (isKeptDamaged(stream) ? stream : []),
+    ),
+    ({ sha256 }) => sha256,
+  );
+  // A stream that has no file was replaced by a later one, unless all that are left are shorter.
+  const isLost = ({ agentId, journal, recordCount }: StoredStream): boolean =>
+    [...streams, ...superseded].every(
+      (left) => left.agentId !== agentId || (left.journal.size < journal.size && left.recordCount < recordCount),
+    );
+  // What a session had before it was forgotten has gone on purpose.
+  const sinceForgetting = [lead, other].filter(({ recalled }) => recalled === (lead.recalled ?? other.recalled));
+  const lost = uniqueBy(
+    [
+      ...wasLost.filter((stream) => [...streams, ...superseded].every(({ sha256 }) => sha256 !== stream.sha256)),
+      ...sinceForgetting.flatMap(streamsOf).filter(isLost),
+    ],
+    ({ sha256 }) => sha256,
+  );
 
   const isThere = ({ blob }: StoredFile): boolean => entryAt(store.locate(blobPath(blob))) !== undefined;
   const stays = (file: StoredFile): boolean => inOther.has(file.blob) || isThere(file);
@@ -85,14 +145,10 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
     superseded,
     files: sortedBy(files, ({ path }) => path),
     supersededFiles,
+    lost: lost.length > 0 ? lost : undefined,
   };
   // A mixture is no picture of one source, and is not known to have passed every rule.
-  return lacksSomeOf(lead, merged) || lead.files.some(isRetired)
+  return lacksSomeOf(lead, merged) || lost.length > 0 || lead.files.some(isRetired)
     ? { ...merged, fingerprint: undefined, rules: [] }
     : merged;
 }
-
-/** A superseded stream that fails its digest is still the only copy of what is left of it. */
-const isKeptDamaged = (stream: StoredStream, lead: StoredContainer, other: StoredContainer, store: Store): boolean =>
-  (lead.superseded.includes(stream) || other.superseded.includes(stream)) &&
-  entryAt(store.locate(stream.path)) !== undefined;

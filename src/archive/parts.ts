@@ -4,7 +4,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
-import { unlessFileFault, UsageError } from '../base/diagnostics.js';
+import { groupBy } from '../base/collections.js';
+import { diagnostic, unlessFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { entryAt, fileNameOf } from '../base/paths.js';
 import { formatManifest, parseManifest, readManifest, readManifestBytes } from './manifest-file.js';
@@ -72,6 +73,22 @@ export function readPartBytes(root: string, path: string): Buffer | undefined {
   const bytes = unlessFileFault(() => readManifestBytes(root, path));
   return bytes && sha256(bytes).startsWith(/[0-9a-f]+(?=\.json$)/.exec(path)?.[0] ?? '-') ? bytes : undefined;
 }
+
+/**
+ * The parts that fail their digest beside another of their container. `git merge -X ours` gives both the same bytes, and
+ * the name is then the only trace of the other version.
+ */
+export const overwrittenParts = (root: string): string[] =>
+  [...groupBy(listParts(root), subjectOfPart)]
+    .flatMap(([subject, paths]) => (paths.length > 1 && !subject.startsWith('+') ? paths : []))
+    .filter((path) => path.startsWith(PARTS) && !readPartBytes(root, path) && entryAt(join(root, path)));
+
+export const overwrittenError = (root: string, path: string): Diagnostic =>
+  diagnostic(
+    'bundle-damaged',
+    join(root, path),
+    "was overwritten, as by a merge with -X ours or -X theirs, so turns of its session may be lost; bring back this file and the session's streams from the other side of the merge, or delete it to give them up",
+  );
 
 export function readPart(root: string, path: string): Manifest | undefined {
   const bytes = readPartBytes(root, path);

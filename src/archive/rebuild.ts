@@ -60,7 +60,9 @@ export function readContents(root: string, file: ParsedManifest, { checksParts =
   if (note.base === digest && agreesWithout(note.added)) return contents;
   const now = contents.manifest.containers;
   const missed = new Set([
-    ...[...now].flatMap(([key, container]) => (lacksSomeOf(manifest.containers.get(key), container) ? key : [])),
+    ...[...now].flatMap(([key, container]) =>
+      lacksSomeOf(manifest.containers.get(key), container) || container.lost ? key : [],
+    ),
     ...[...manifest.containers.keys()].filter((key) => !now.has(key)),
   ]);
   if (missed.size === 0) return contents;

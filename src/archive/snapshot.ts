@@ -18,6 +18,7 @@ import {
   type StoredContainer,
 } from './manifest.js';
 import type { Attempt } from './one-version.js';
+import { overwrittenError, overwrittenParts } from './parts.js';
 import { readContents, type Contents } from './rebuild.js';
 import { STAGING } from './staging.js';
 import { Store } from './store.js';
@@ -70,9 +71,13 @@ export class Snapshot implements Disposable {
     const isUnlisted = this.manifest.layout === 1 && this.#hasUnlistedSession();
     const problem =
       this.#contents?.problem ?? (isUnlisted ? 'does not list all the sessions of the bundle' : undefined);
-    if (problem === undefined) return [];
+    const overwritten = overwrittenParts(this.root).map((path) => overwrittenError(this.root, path));
+    if (problem === undefined) return overwritten;
     this.doubt();
-    return [diagnostic('bundle-damaged', join(this.root, BUNDLE_MANIFEST), `${problem}; the next export mends it`)];
+    return [
+      diagnostic('bundle-damaged', join(this.root, BUNDLE_MANIFEST), `${problem}; the next export mends it`),
+      ...overwritten,
+    ];
   }
 
   /** For a finding about the whole bundle, which any commit may have caused. */

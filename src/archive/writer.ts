@@ -43,6 +43,8 @@ import {
   isBundle,
   listParts,
   otherParts,
+  overwrittenError,
+  overwrittenParts,
   PARTS,
   subjectOfPart,
   type Part,
@@ -87,6 +89,8 @@ export class BundleWriter implements Disposable {
   readonly #written = new WeakMap<StoredContainer, FormattedContainer>();
   /** The subjects of the parts that this run has parsed, if it has not parsed all. */
   readonly #parsedSubjects: Set<string>;
+  /** They stay where they are, so that every run reports them. */
+  readonly #overwritten: string[];
   #hasBegun = false;
   /** Parts have been written that bundle.json does not agree with yet. */
   #isHalfWay = false;
@@ -104,6 +108,8 @@ export class BundleWriter implements Disposable {
     this.#named = new Set(manifest === file.manifest ? listed : [...listed, ...filesNamedBy(manifest)]);
     this.#flushed = new Set(file.manifest?.layout === LAYOUT ? listed : []);
     this.#parsedSubjects = new Set(Array.from(manifest.containers.values(), folderOf));
+    this.#overwritten = overwrittenParts(root);
+    this.diagnostics.push(...this.#overwritten.map((path) => overwrittenError(root, path)));
   }
 
   static async open(
@@ -157,7 +163,7 @@ export class BundleWriter implements Disposable {
       return container !== undefined && forgettingOf(forgotten, container).length > 0;
     };
     noteRemovable(this.root, unlisted.filter(isForgotten));
-    const strays = unlisted.filter((path) => !isForgotten(path));
+    const strays = unlisted.filter((path) => !isForgotten(path) && !this.#overwritten.includes(path));
     if (strays.length > 0) this.diagnostics.push(setAside(this.root, strays));
     this.#hasBegun = true;
   }
@@ -177,6 +183,10 @@ export class BundleWriter implements Disposable {
   /** Takes a container out of the manifest, and out of the places that no manifest knows of. */
   forget(container: ContainerName): void {
     this.manifest.containers.delete(keyOf(container));
+    noteRemovable(
+      this.root,
+      this.#overwritten.filter((path) => subjectOfPart(path) === folderOf(container)),
+    );
     removeFromAside(this.root, container);
     clearCaches(container.id);
   }

@@ -3,7 +3,7 @@ import { chmodSync, lchownSync, statSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { unlessFileFault } from './diagnostics.js';
 import { makeDir, OutputFile } from './output-file.js';
-import { entryAt } from './paths.js';
+import { entryAt, leadsToFolder } from './paths.js';
 
 /** Others than root may give a file only to a group of their own, and some file systems have no owners. */
 const giveTo = (path: string, { uid, gid }: Stats): void => unlessFileFault(() => lchownSync(path, uid, gid));
@@ -19,7 +19,7 @@ export function copyOwnerAndMode(original: Stats, path: string): void {
 }
 
 export function makeDirInHome(path: string): void {
-  if (entryAt(path)?.isDirectory()) return;
+  if (leadsToFolder(path)) return;
   if (!entryAt(dirname(path))) makeDirInHome(dirname(path));
   makeDir(path);
   inheritOwner(path);

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, realpathSync, type Dirent, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, realpathSync, statSync, type Dirent, type Stats } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { sortedBy, sum, upsert } from './collections.js';
 import { errorCode, FileError, isFileFault, unlessFileFault } from './diagnostics.js';
@@ -31,19 +31,27 @@ export function* walk(root: string, below = ''): Generator<{ path: string; entry
   }
 }
 
+/** Whether it is a folder, or a link to one. */
+export const leadsToFolder = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) === true;
+
 const FORBIDDEN = IS_WINDOWS ? /[\0/\\:]/ : /[\0/]/;
 
 export const isPlainName = (name: string): boolean =>
   name !== '' && name !== '.' && name !== '..' && !FORBIDDEN.test(name);
 
-/** Joins an untrusted `/`-separated path to `root`, refusing one that leaves it by name or through a link. */
-export function inside(root: string, path: string): string {
+/**
+ * Joins an untrusted `/`-separated path to `root`, refusing one that leaves it by name or through a link. `mayBeLink`
+ * matches the paths at which a link to a folder is followed.
+ */
+export function inside(root: string, path: string, mayBeLink?: RegExp): string {
   const names = path.split('/');
   if (!names.every(isPlainName))
     throw new FileError(root, `the path ${JSON.stringify(path)} leads outside this folder`);
   let at = root;
-  for (const name of names) {
-    if (at !== root && entryAt(at)?.isSymbolicLink())
+  const isFollowed = (depth: number): boolean =>
+    mayBeLink?.test(names.slice(0, depth).join('/')) === true && leadsToFolder(at);
+  for (const [depth, name] of names.entries()) {
+    if (at !== root && entryAt(at)?.isSymbolicLink() && !isFollowed(depth))
       throw new FileError(at, 'is a symbolic link, which is not followed');
     at = join(at, name);
   }

@@ -21,12 +21,18 @@ export class Exclusion {
     return folder !== undefined && this.#folders.some((excluded) => isAtOrBelow(folder, excluded));
   }
 
-  /** A session that has lost its state is known by its index row, or by the name that Kimi made of its folder. */
+  /**
+   * A session that has lost its state is known by its index row, or by the key that Kimi made of its folder. If nothing
+   * says where it ran, the folder's name in that key is enough, since an export cannot be taken back.
+   */
   covers(container: Container): boolean {
     if (this.#folders.length === 0) return false;
+    const { cwd } = describe(container);
+    const known = (key: string | undefined): string | undefined =>
+      cwd === undefined ? key?.replace(/_[0-9a-f]{12}$/, '') : key;
     return (
-      this.coversFolder(describe(container).cwd) ||
-      this.#folders.some((folder) => workDirKeyOf(folder) === container.workDirKey)
+      this.coversFolder(cwd) ||
+      this.#folders.some((folder) => known(workDirKeyOf(folder)) === known(container.workDirKey))
     );
   }
 }

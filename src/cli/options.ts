@@ -21,7 +21,7 @@ export interface SelectionFlags extends Omit<SelectionOptions, 'sessions'> {
 
 export interface ViewFlags extends SelectionFlags, Omit<ViewOptions, 'sessions'> {}
 
-const withShell = (command: Command): Command =>
+export const withShell = (command: Command): Command =>
   command.addOption(new Option('--shell <name>', 'write any command that it prints for this shell').choices(SHELLS));
 
 export const withJson = (command: Command): Command =>

@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { keepCompiled, setup, terminal, UsageError, type SetupOptions, type SetupReport } from '../library/for-cli.js';
+import { withShell } from './options.js';
 import { finish, print, printJson, screen, tell } from './output.js';
 import { FOOTER_SCRIPT } from './packed-footer.js';
 import { ProgressBar } from './progress.js';
 
 export function setupCommand(program: Command): void {
-  program
+  const command = program
     .command('setup')
     .summary('start an archive that Kimi keeps current after every turn')
     .description(
@@ -19,8 +20,9 @@ export function setupCommand(program: Command): void {
     .option('--replace', "with --yes, let it replace someone else's status line")
     .option('-y, --yes', 'do not ask')
     .option('--remove', 'undo the changes, and leave the archive')
-    .option('--json', 'print the result as JSON')
-    .action(async ({ json, ...options }: SetupOptions & { json?: boolean }) => {
+    .option('--json', 'print the result as JSON');
+  withShell(command).action(
+    async ({ json, shell: _shell, ...options }: SetupOptions & { json?: boolean; shell?: string }) => {
       const plan = await setup({ ...options, yes: false });
       if (!json) await print(terminal.setupPlanText(plan, screen));
       if (plan.changes.length > 0 && !options.yes && !(await isAgreed(plan, json))) return;
@@ -37,7 +39,8 @@ export function setupCommand(program: Command): void {
       // Otherwise its first run, which is the slowest, may be too slow for Kimi.
       if (options.statusLine && !options.remove) await keepCompiled(FOOTER_SCRIPT);
       await finish(report, { json }, () => terminal.setupText(report, options, screen));
-    });
+    },
+  );
 }
 
 async function isAgreed(plan: SetupReport, json: boolean | undefined): Promise<boolean> {

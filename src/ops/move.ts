@@ -8,7 +8,7 @@ import { entryAt, inside, realPath } from '../base/paths.js';
 import { removeEmptyFolder, rename } from '../base/system.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
-import { asKimiSpells, folderFor, markChanged, placedState, stateText } from '../kimi/home/placement.js';
+import { asKimiSpells, folderFor, inHome, markChanged, placedState, stateText } from '../kimi/home/placement.js';
 import { readState } from '../kimi/home/state-file.js';
 import { kimiRedactor } from '../kimi/redaction/redactor.js';
 import { bindJournal, staleBinding, type StaleBinding } from '../kimi/repair/binding.js';
@@ -47,7 +47,7 @@ export interface Moved {
 export function moveSession(home: string, folder: string, cwd: string, replacer = new Replacer(home)): Moved {
   const id = basename(folder);
   const moved: Moved = { folder: folderFor(cwd, id), keptIn: null };
-  const [from, to] = [inside(home, folder), inside(home, moved.folder)];
+  const [from, to] = [inHome(home, folder), inHome(home, moved.folder)];
   if (to !== from && entryAt(to)) throw new FileError(to, 'already exists, so the session was not moved there');
   // A line that Kimi writes before this moves with its journal. A later one begins a part that readers join.
   if (to !== from) {
@@ -83,5 +83,5 @@ export function rebind(dir: string): void {
 }
 
 export function removeIfEmpty(folder: string): void {
-  if (readdirSync(folder).length === 0) removeEmptyFolder(folder);
+  if (entryAt(folder)?.isDirectory() && readdirSync(folder).length === 0) removeEmptyFolder(folder);
 }

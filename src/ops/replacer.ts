@@ -1,13 +1,14 @@
 // Puts staged files into a Kimi home. Whatever stood in their place is kept first.
-import { linkSync, mkdtempSync } from 'node:fs';
+import { linkSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import { FileError, isFileFault } from '../base/diagnostics.js';
+import { errorCode, FileError, isFileFault } from '../base/diagnostics.js';
 import { InputFile } from '../base/input-file.js';
 import { makeWorkDir, OutputFile, syncToDisk } from '../base/output-file.js';
 import { copyOwnerAndMode, inheritOwner, makeDirInHome } from '../base/owner.js';
-import { entryAt, inside } from '../base/paths.js';
+import { entryAt } from '../base/paths.js';
 import { remove, rename } from '../base/system.js';
 import { REPLACED } from '../kimi/home/home-files.js';
+import { inHome } from '../kimi/home/placement.js';
 import { noteSize } from '../kimi/repair/late-lines.js';
 
 export const CHANGED = 'changed meanwhile, so it was left alone; close the session in Kimi, and try again';
@@ -30,6 +31,26 @@ export function stageFile(staging: string, path: string, content: Iterable<Uint8
   file.end();
   file.keep();
   return { path, staged: file.path };
+}
+
+/** A linked project's folder may be on another disk than the home, which no rename reaches. */
+function moveFile(from: string, to: string): void {
+  try {
+    rename(from, to);
+  } catch (error) {
+    if (errorCode(error) !== 'EXDEV') throw error;
+    copyAcross(from, to);
+  }
+}
+
+function copyAcross(from: string, to: string): void {
+  const stats = statSync(from);
+  using source = new InputFile(from);
+  using copy = new OutputFile(dirname(to));
+  for (const chunk of source.chunks()) copy.write(chunk);
+  copyOwnerAndMode(stats, copy.path);
+  copy.moveTo(to, { durable: true });
+  utimesSync(to, stats.atime, stats.mtime);
 }
 
 export class Replacer {
@@ -57,7 +78,7 @@ export class Replacer {
       }
       if (original?.isFile()) copyOwnerAndMode(original, staged);
       else inheritOwner(staged, dirname(target));
-      rename(staged, target);
+      moveFile(staged, target);
     }
     return keptIn;
   }
@@ -95,13 +116,18 @@ export class Replacer {
     remove(target, { force: true });
   }
 
+  /** Keeps a file that lies elsewhere as the one of that path. The caller then replaces it. */
+  keepAs(original: string, folder: string, path: string): void {
+    this.#keep(original, join(this.#keptFolder(), folder, path));
+  }
+
   #at(folder: string, path: string): string {
-    return inside(this.home, folder === '' ? path : `${folder}/${path}`);
+    return inHome(this.home, folder === '' ? path : `${folder}/${path}`);
   }
 
   #keptFolder(): string {
     if (this.#kept !== undefined) return this.#kept;
-    const parent = dirname(inside(this.home, `${REPLACED}/-`));
+    const parent = dirname(inHome(this.home, `${REPLACED}/-`));
     makeDirInHome(parent);
     const now = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
     this.#kept = mkdtempSync(join(parent, `${now}-`));
@@ -120,7 +146,8 @@ export class Replacer {
     } catch (error) {
       // A folder cannot have one, nor can a file on FAT.
       if (!isFileFault(error)) throw error;
-      rename(original, kept, original);
+      if (errorCode(error) === 'EXDEV' && entryAt(original)?.isFile()) copyAcross(original, kept);
+      else rename(original, kept, original);
     }
     syncToDisk(dirname(kept), 'folder');
     return kept;

@@ -1,5 +1,7 @@
 // The sessions of our bundles, each joined with its copies in other bundles and in the homes.
 import { join } from 'node:path';
+import { folderOf } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
 import { unlistedFiles } from '../../archive/strays.js';
@@ -92,7 +94,10 @@ function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics:
     check() {
       const source = storedSource(bundle.root, copy, bundle.rootOf(container));
       // A session that was copied aside was checked on the way.
-      const damage = source.dir === bundle.root ? damageTo(copy, factsOf(copy)) : [];
+      const damage = [
+        ...(source.dir === bundle.root ? damageTo(copy, factsOf(copy)) : []),
+        ...lossesIn(bundle.root, container),
+      ];
       diagnostics.push(...damage);
       return { ...source, id, condition: { ...source.condition, damagedStreams: damage.length } };
     },
@@ -101,9 +106,9 @@ function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics:
 
 /** The errors for a copy's streams that fail their digest. */
 const damageTo = ({ bundle: { root }, container }: BundleCopy, facts: FileFacts): Diagnostic[] =>
-  container.streams.flatMap(({ path, sha256 }) => {
+  container.streams.flatMap(({ agentId, path, sha256 }) => {
     let damage: Error | undefined;
-    facts.answer(`${container.id}/${path}`, join(root, path), sha256, () => {
+    facts.answer(`${container.id}/${agentId}/${folderOf(container)}`, join(root, path), sha256, () => {
       damage = new Store(root).damageTo(path, sha256);
       return damage ? undefined : true;
     });

@@ -51,7 +51,8 @@ export function containerAt(
   placed = homeOf(dir) !== undefined,
 ): Container | undefined {
   const { lanes, backups, conflictCopies } = findLanes(dir, diagnostics);
-  if (lanes.length === 0 && !(placed && findState(dir) && !isPythonSession(dir))) return undefined;
+  const hasJournal = lanes.length + backups.length + conflictCopies.length > 0;
+  if (!hasJournal && !(placed && findState(dir) && !isPythonSession(dir))) return undefined;
   const key = basename(dirname(dir));
   const container: Container = { id: basename(dir), dir, lanes, backups, conflictCopies, indexRows: [] };
   if (placed || /^wd_.*_[0-9a-f]{12}$/.test(key)) return { ...container, workDirKey: key };

@@ -122,7 +122,7 @@ export const lastRows = (home: string): Map<string | undefined, JsonObject | und
 /** Whether a row of the index leads to this folder, which is a real path. */
 export function leadsTo(row: JsonObject | undefined, dir: string): boolean {
   const stated = asAbsolutePath(row?.sessionDir);
-  return stated !== undefined && realPath(stated) === dir;
+  return stated !== undefined && realPath(stated) === realPath(dir);
 }
 
 export function addIndexRow(home: string, sessionId: string, sessionDir: string, workDir: string | undefined): void {

@@ -10,6 +10,9 @@ import { defaultHome } from './home-files.js';
 /** Where Kimi looks for a project's session, relative to the home. */
 export const folderFor = (cwd: string, id: string): string => `sessions/${workDirKeyOf(cwd)}/${id}`;
 
+/** A path in a home. Like Kimi and our readers, it follows a link in the place of `sessions` or of a project's folder. */
+export const inHome = (home: string, path: string): string => inside(home, path, /^sessions(?:\/wd_[^/]*)?$/);
+
 export const isDefaultHome = (home: string): boolean => home === realPath(defaultHome());
 
 /** A session's folder as Kimi spells it, which compares such paths as text and so does not see through a link. */
@@ -51,10 +54,10 @@ export const stateText = (state: JsonObject): string => JSON.stringify(state, nu
 
 /** Kimi 2.1 lists sessions from a cache, and reads a known one again only if it finds such a mark. */
 export function markChanged(home: string, id: string): void {
-  const marks = inside(home, 'sessions/.index-dirty');
+  const marks = inHome(home, 'sessions/.index-dirty');
   if (!entryAt(marks) && !entryAt(join(home, 'sessions/.index-cache'))) return;
   makeDirInHome(marks);
-  const mark = inside(home, `sessions/.index-dirty/${id}.${Date.now()}`);
+  const mark = inHome(home, `sessions/.index-dirty/${id}.${Date.now()}`);
   closeSync(openSync(mark, 'a', 0o600));
   inheritOwner(mark);
 }

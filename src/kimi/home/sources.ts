@@ -8,12 +8,11 @@ import {
   errorCode,
   fromError,
   isFileFault,
-  unlessFileFault,
   UsageError,
   type Diagnostic,
 } from '../../base/diagnostics.js';
 import { makeWorkDir } from '../../base/output-file.js';
-import { contains, entryAt, listDir, realPath, walk } from '../../base/paths.js';
+import { contains, entryAt, leadsToFolder, listDir, realPath, walk } from '../../base/paths.js';
 import { remove } from '../../base/system.js';
 import { containerAt, homeOf, isPythonSession, JOURNAL, notFollowed, relabel, type Container } from './container.js';
 import { defaultHomes, INDEX_FILE, readIndex, type Fact } from './home-files.js';
@@ -21,8 +20,6 @@ import { findSplits, joinInto, type Split } from './split.js';
 import { unzip } from './zip.js';
 
 const NOT_SEARCHED = /^(?:\.git|node_modules|\.index-.*|\.kimi-asr-.*|__MACOSX)$/;
-
-const isLinkToFolder = (path: string): boolean => unlessFileFault(() => statSync(path).isDirectory()) === true;
 
 const PYTHON_CLI =
   'belongs to the Python kimi-cli, whose wire.jsonl is a different format; `kimi migrate` imports such sessions into Kimi Code';
@@ -169,7 +166,7 @@ export class Sources implements Disposable {
             level === 0 &&
             entry.name.startsWith('wd_') &&
             entry.isSymbolicLink() &&
-            isLinkToFolder(path);
+            leadsToFolder(path);
           if ((entry.isDirectory() || isLinkedProject) && !NOT_SEARCHED.test(entry.name))
             this.#visit(path, home, level + 1);
           else if (entry.isSymbolicLink() && (home !== undefined || /\.jsonl(?:\.gz)?$/.test(entry.name)))

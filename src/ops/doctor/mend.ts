@@ -7,7 +7,7 @@ import { remove } from '../../base/system.js';
 import { appendLines } from '../../kimi/home/append.js';
 import { containerAt, journalPath, type Container } from '../../kimi/home/container.js';
 import { addIndexRow, INDEX_FILE } from '../../kimi/home/home-files.js';
-import { asKimiSpells, markChanged } from '../../kimi/home/placement.js';
+import { asKimiSpells, inHome, markChanged } from '../../kimi/home/placement.js';
 import { joinedFiles, type NewFile } from '../../kimi/home/split.js';
 import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { withUndosShifted } from '../../kimi/repair/backup.js';
@@ -87,7 +87,7 @@ export class Mender implements Disposable {
   }
 
   #fixPlacement(folder: string, one: PlacementProblem): void {
-    if (one.fix === 'binding') rebind(inside(this.home, folder));
+    if (one.fix === 'binding') rebind(inHome(this.home, folder));
     else if (one.fix === 'index-row')
       addIndexRow(this.home, basename(folder), asKimiSpells(this.home, folder), one.project);
     else if (one.fix === 'agent-folder')

@@ -9,6 +9,7 @@ import {
   type Manifest,
   type StoredStream,
 } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { Store } from '../../archive/store.js';
 import { asideFolders } from '../../archive/strays.js';
 import { BundleWriter } from '../../archive/writer.js';
@@ -86,6 +87,7 @@ export class BundleUpdate {
     }
     options.signal?.throwIfAborted();
     run.diagnostics.push(...writer.diagnostics, ...(settings.verbatim ? [] : secretsSetAside(writer.root, this.known)));
+    for (const container of this.#held.values()) run.diagnostics.push(...lossesIn(writer.root, container));
     return reportOn(
       wanted.flatMap(({ id }) => this.#held.get(keyOf({ id, installation: options.installation })) ?? []),
       { ...run, containersInBundle: this.#held.size + (writer.manifest.others?.size ?? 0) },

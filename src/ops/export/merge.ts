@@ -108,6 +108,7 @@ class Merger {
     if (isCurrent && fresh.state?.sound && !this.conversion.hasHeldState && !this.#isNew(fresh.state.path))
       this.#files.delete(fresh.state.path);
 
+    const lost = held.lost?.filter((stream) => !this.#bringsBack(stream));
     const entry = isCurrent ? fresh : held;
     const stored: StoredContainer = {
       ...entry,
@@ -120,8 +121,18 @@ class Merger {
       streams: sortedBy(this.#streams.values(), ({ agentId }) => agentId),
       superseded: uniqueBy(this.#superseded, ({ sha256 }) => sha256),
       supersededFiles: uniqueBy(this.#supersededFiles, ({ path, blob }) => path + blob),
+      lost: lost?.length ? lost : undefined,
     };
     return { stored, diagnostics: this.#diagnostics };
+  }
+
+  /** Whether the copy has the lines of a stream that a merge lost. */
+  #bringsBack(lost: StoredStream): boolean {
+    const { store, profile } = this.target;
+    return (
+      this.#fresh.streams.some(({ agentId }) => agentId === lost.agentId) &&
+      journalExtends(join(this.container.dir, journalPath(lost.agentId)), store, lost, profile)
+    );
   }
 
   #isNew(path: string): boolean {

@@ -9,7 +9,7 @@ import { InputFile } from '../../base/input-file.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { remove } from '../../base/system.js';
 import { sideFilesOf } from '../../catalog/inventory.js';
-import { containerAt, journalPath, type Container } from '../../kimi/home/container.js';
+import { backupPath, containerAt, journalPath, type Container } from '../../kimi/home/container.js';
 import { planRestore } from '../restore/plan.js';
 import compareContainer from '../verify/compare.js';
 
@@ -30,8 +30,11 @@ export async function proveArchived(
     };
   const behind = results.find(({ status }) => status === 'behind');
   if (behind) return { reason: `the archive lacks the latest of ${behind.path}; run kimi-asr export` };
-  if (results.some(({ superseded, agentId }) => superseded && agentId !== null))
-    return { reason: 'the archive has it only as a superseded version, and would restore another' };
+  // Kimi's backup of a journal is never anything but a superseded version.
+  const backups = container.backups.map(backupPath);
+  const earlier = results.find(({ superseded, path }) => superseded && !backups.includes(path));
+  if (earlier)
+    return { reason: `the archive has ${earlier.path} only as a superseded version, and would restore another` };
   const unfollowed: Diagnostic[] = [];
   sideFilesOf(container, options.verbatim, unfollowed);
   containerAt(container.dir, unfollowed);

@@ -2,18 +2,27 @@ import { Lock } from '../../archive/lock.js';
 import { keyOf, type Manifest } from '../../archive/manifest.js';
 import { isBundle } from '../../archive/parts.js';
 import { Snapshot } from '../../archive/snapshot.js';
-import { sortedBy } from '../../base/collections.js';
-import { causeOf, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
+import { sortedBy, upsert } from '../../base/collections.js';
+import {
+  causeOf,
+  diagnostic,
+  fromError,
+  isFileFault,
+  plural,
+  UsageError,
+  type Diagnostic,
+} from '../../base/diagnostics.js';
 import { bytesBelow, realPath } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
-import { Clock, parseBound, toTimestamp } from '../../base/time.js';
+import { Clock, parseBound, toMillis, toTimestamp } from '../../base/time.js';
 import { Exclusion, type ExcludeOption } from '../../catalog/exclusion.js';
 import { findKimiInputs } from '../../catalog/inputs.js';
 import { textHider } from '../../catalog/safe-messages.js';
 import { containerAt, describe, homeOf, lastWritten, type Container } from '../../kimi/home/container.js';
-import { defaultHome } from '../../kimi/home/home-files.js';
+import { defaultHome, defaultHomes, desktopHome } from '../../kimi/home/home-files.js';
 import type { RedactOptions } from '../../redact/known.js';
 import { knownBeforehand } from '../../redact/remembered.js';
+import { Replacer } from '../replacer.js';
 import { awayMessage } from '../status/record.js';
 import { Forks } from './forks.js';
 import { proveArchived } from './proof.js';
@@ -40,6 +49,8 @@ export interface PruneOptions extends ExcludeOption, RedactOptions {
 export interface PruneReport {
   /** Whether the sessions have been deleted, and not only listed. */
   deleted: boolean;
+  /** The cut-off: a session is old if its last activity is before this. Null if that is no date since 1970. */
+  before: string | null;
   /** `losses` is what a redacted archive cannot give back, in words. */
   sessions: { id: string; bytes: number; lastActivity: string | null; losses: string[] }[];
   /** Sessions that are old enough, and stay. */
@@ -51,14 +62,26 @@ const LOCK_WAIT_SECONDS = 120;
 
 export async function pruneSessions(options: PruneOptions): Promise<PruneReport> {
   const { yes = false, signal } = options;
+  if (/^\d+m$/.test(options.olderThan))
+    throw new UsageError(
+      `--older-than ${options.olderThan} could mean minutes or months; give days or weeks, as in 90d or 12w, or a date`,
+    );
   const limit = parseBound('older-than', options.olderThan, new Clock());
   const root = realPath(options.bundle);
   if (!isBundle(root)) throw new UsageError(awayMessage(options.bundle));
   const named = options.sources?.length ? options.sources : [defaultHome()];
-  for (const path of yes ? named : []) putBackMoved(realPath(path));
+  const replacers = new Map<string, Replacer>();
+  const replacerOf = (home: string): Replacer => upsert(replacers, home, () => new Replacer(home));
+  for (const home of yes ? named.map(realPath) : []) putBackMoved(home, replacerOf(home));
   using sources = await findKimiInputs(named);
   sources.refuseOutput(root);
-  const report: PruneReport = { deleted: yes, sessions: [], kept: [], diagnostics: [...sources.diagnostics] };
+  const report: PruneReport = {
+    deleted: yes,
+    before: toTimestamp(toMillis(limit)) ?? null,
+    sessions: [],
+    kept: [],
+    diagnostics: [...sources.diagnostics, ...(options.sources?.length ? [] : await desktopLeftAlone())],
+  };
   const inHomes = sources.containers.filter(
     ({ dir, zip, lanes }) => lanes.length > 0 && sources.homes.includes(homeOf(zip ?? dir) ?? ''),
   );
@@ -69,11 +92,13 @@ export async function pruneSessions(options: PruneOptions): Promise<PruneReport>
       await checkAborted(signal);
       // Nothing may change or forget the archive's copy between the proof and the deletion.
       using _lock = yes ? await Lock.take(root, LOCK_WAIT_SECONDS) : undefined;
-      const reason = await pruneOne(container, { options, limit, archive, forks, report }).catch((error: unknown) => {
-        if (!isFileFault(error)) throw error;
-        report.diagnostics.push(fromError('unwritable', container.dir, error));
-        return causeOf(error);
-      });
+      const reason = await pruneOne(container, { options, limit, archive, forks, report, replacerOf }).catch(
+        (error: unknown) => {
+          if (!isFileFault(error)) throw error;
+          report.diagnostics.push(fromError('unwritable', container.dir, error));
+          return causeOf(error);
+        },
+      );
       if (reason === undefined) forks.remove(container);
       else report.kept.push({ id: container.id, reason });
     }
@@ -86,9 +111,26 @@ export async function pruneSessions(options: PruneOptions): Promise<PruneReport>
       }
     }
   }
+  for (const { keptIn } of replacers.values())
+    if (keptIn !== undefined)
+      report.diagnostics.push(
+        diagnostic(
+          'replaced',
+          keptIn,
+          'keeps the earlier files of a session that changed while prune had moved it aside',
+        ),
+      );
   const hide = textHider(knownBeforehand(options));
   const kept = sortedBy(report.kept, ({ id }) => id).map(({ id, reason }) => ({ id, reason: hide(reason) }));
   return { ...report, sessions: sortedBy(report.sessions, ({ id }) => id), kept };
+}
+
+async function desktopLeftAlone(): Promise<Diagnostic[]> {
+  if (!defaultHomes().includes(desktopHome())) return [];
+  using sources = await findKimiInputs([desktopHome()]);
+  const { length } = sources.containers;
+  const message = `is the desktop app's home, and prune leaves its ${plural(length, 'session')} alone`;
+  return length > 0 ? [diagnostic('left-alone', desktopHome(), message)] : [];
 }
 
 /** Kimi writes the state whenever it opens a session, and a long turn goes on after that. */
@@ -124,6 +166,7 @@ interface Pruning {
   archive: Archive;
   forks: Forks;
   report: PruneReport;
+  replacerOf: (home: string) => Replacer;
 }
 
 const CHANGED_MEANWHILE = 'it changed meanwhile';
@@ -131,7 +174,7 @@ const CHANGED_MEANWHILE = 'it changed meanwhile';
 /** Returns why the session stays, if it does. */
 async function pruneOne(
   listed: Container,
-  { options, limit, archive, forks, report }: Pruning,
+  { options, limit, archive, forks, report, replacerOf }: Pruning,
 ): Promise<string | undefined> {
   if (new Exclusion(options).covers(listed)) return 'exclude keeps its project out of the archive';
   if (listed.parts) return 'it is split over two folders; run kimi-asr doctor --fix first';
@@ -152,7 +195,7 @@ async function pruneOne(
   if (losses.length > 0 && !options.acceptRedacted)
     return `the redacted archive cannot give back ${losses.join(' and ')}; --accept-redacted deletes it all the same`;
   const bytes = bytesBelow(dir);
-  if (options.yes && !takeOut(dir, stamp)) return CHANGED_MEANWHILE;
+  if (options.yes && !takeOut(dir, stamp, replacerOf(homeOf(dir) ?? dir))) return CHANGED_MEANWHILE;
   report.sessions.push({ id, bytes, lastActivity: toTimestamp(lastActivity) ?? null, losses });
   return undefined;
 }

@@ -7,15 +7,16 @@ import { appendFileSync, linkSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { removeIfEmpty } from '../../archive/folder.js';
 import { unlessFileFault } from '../../base/diagnostics.js';
-import { readWhole, sha256, withoutBom } from '../../base/input-file.js';
+import { extentOf, fileStartsWith, InputFile, readWhole, sha256, withoutBom } from '../../base/input-file.js';
 import { asObject, asString, tryParse } from '../../base/json.js';
 import { makeDir } from '../../base/output-file.js';
 import { replaceKeepingMode } from '../../base/owner.js';
 import { entryAt, listDir, realPath, walk } from '../../base/paths.js';
 import { remove, rename } from '../../base/system.js';
+import { beginsWith, standsFor, valuesAt } from '../../catalog/same-lines.js';
 import { INDEX_FILE } from '../../kimi/home/home-files.js';
 import { markChanged } from '../../kimi/home/placement.js';
-import { makeStaging } from '../replacer.js';
+import { makeStaging, type Replacer } from '../replacer.js';
 
 /** Both lie in the project's folder, which may be on another disk than the home. */
 const [MOVED, DONE_WITH] = ['.kimi-asr-prune-moved', '.kimi-asr-prune-done'];
@@ -36,26 +37,33 @@ function moveTo(dir: string, target: string): string {
 }
 
 /** Returns false, and leaves the session in its place, if it no longer has that stamp. */
-export function takeOut(dir: string, stamp: string): boolean {
+export function takeOut(dir: string, stamp: string, replacer: Replacer): boolean {
   const [project, id] = [dirname(dir), basename(dir)];
   if (stampOfFolder(dir) !== stamp) return false;
   const moved = moveTo(dir, join(project, MOVED, id));
   // Kimi makes the folder anew for its next line.
   const isUnchanged = stampOfFolder(moved) === stamp && !entryAt(dir);
   if (isUnchanged) moveTo(moved, join(project, DONE_WITH, id));
-  else putBack(moved, dir);
+  else putBack(moved, dir, replacer);
   removeIfEmpty(join(project, MOVED));
   return isUnchanged;
 }
 
-/** What Kimi has written in its place meanwhile goes on from where the moved files end. */
-function putBack(moved: string, dir: string): void {
-  for (const { path } of entryAt(dir) ? [...walk(dir)] : []) {
+/**
+ * Meanwhile Kimi may have gone on in the session's place, or the session may have been restored there. Of two files that
+ * cannot be joined, the later one stays, and `replacer` keeps the other.
+ */
+function putBack(moved: string, dir: string, replacer: Replacer): void {
+  for (const { path, entry } of entryAt(dir) ? [...walk(dir)] : []) {
     const [later, earlier] = [join(dir, path), join(moved, path)];
-    if (/\.(?:jsonl|log)$/.test(path) && entryAt(earlier)) {
-      appendFileSync(earlier, readWhole(later));
-      remove(later);
-    } else moveTo(later, earlier);
+    const stats = entryAt(earlier);
+    if (stats?.isFile() && entry.isFile() && takeIn(earlier, later)) remove(later);
+    else {
+      const isWithinLater = stats?.isFile() && entry.isFile() && fileStartsWith(later, extentOf(earlier));
+      if (stats && !isWithinLater)
+        replacer.keepAs(earlier, `sessions/${basename(dirname(dir))}/${basename(dir)}`, path);
+      moveTo(later, earlier);
+    }
   }
   const removeFolders = (folder: string): void => {
     for (const { name } of listDir(folder)) removeFolders(join(folder, name));
@@ -65,15 +73,39 @@ function putBack(moved: string, dir: string): void {
   rename(moved, dir);
 }
 
+/** Returns whether `earlier` now has all that `later` has. Only lines that go on from its end are added to it. */
+function takeIn(earlier: string, later: string): boolean {
+  if (fileStartsWith(earlier, extentOf(later))) return true;
+  if (!/\.(?:jsonl|log)$/.test(later)) return false;
+  const [[first], [next]] = [valuesAt(earlier), valuesAt(later)];
+  const hasHeader = next && asObject(tryParse(next.bytes.toString()))?.type === 'metadata';
+  using file = new InputFile(later);
+  // A restored file begins anew, and has markers where the moved one has the real text.
+  if (hasHeader || (first && next && standsFor(next, first)))
+    return (
+      file.committedSize() === file.size &&
+      beginsWith(valuesAt(earlier), valuesAt(later), (own, restored) => standsFor(restored, own))
+    );
+  const added = readWhole(later);
+  // A run that was cut short may have added them already.
+  if (!endsWith(earlier, added)) appendFileSync(earlier, added);
+  return true;
+}
+
+function endsWith(path: string, bytes: Buffer): boolean {
+  using file = new InputFile(path);
+  return file.size >= bytes.length && file.read(file.size - bytes.length, file.size).equals(bytes);
+}
+
 const projectsOf = (home: string): string[] =>
   (unlessFileFault(() => listDir(join(home, 'sessions'))) ?? []).map(({ name }) => join(home, 'sessions', name));
 const foldersIn = (dir: string): string[] =>
   entryAt(dir)?.isDirectory() ? listDir(dir).map(({ name }) => join(dir, name)) : [];
 
 /** Puts back each session that a run which was cut short had only moved. */
-export function putBackMoved(home: string): void {
+export function putBackMoved(home: string, replacer: Replacer): void {
   for (const project of projectsOf(home)) {
-    for (const moved of foldersIn(join(project, MOVED))) putBack(moved, join(project, basename(moved)));
+    for (const moved of foldersIn(join(project, MOVED))) putBack(moved, join(project, basename(moved)), replacer);
     if (entryAt(join(project, MOVED))) removeIfEmpty(join(project, MOVED));
   }
 }

@@ -15,14 +15,14 @@ import { FileError } from '../../base/diagnostics.js';
 import { extentOf, InputFile, withoutBom } from '../../base/input-file.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { OutputFile } from '../../base/output-file.js';
-import { entryAt, inside, spellingsHere } from '../../base/paths.js';
+import { entryAt, spellingsHere } from '../../base/paths.js';
 import { credibleTime } from '../../base/time.js';
 import { isLater } from '../../catalog/choose-copy.js';
 import { relate, standsFor, valuesOf, type Relation } from '../../catalog/same-lines.js';
 import { fileExtends, nativeLines, storedState } from '../../catalog/stored-lane.js';
 import { backupPath, journalPath } from '../../kimi/home/container.js';
 import { filesOnDisk } from '../../kimi/home/file-listing.js';
-import { asKimiSpells, hasWrongHomedirs, placedState, stateText } from '../../kimi/home/placement.js';
+import { asKimiSpells, hasWrongHomedirs, inHome, placedState, stateText } from '../../kimi/home/placement.js';
 import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { realPathOf } from '../../kimi/redaction/files.js';
@@ -80,12 +80,12 @@ const MOST_BLANK_LINES = 2 ** 24;
 
 export function planRestore(task: RestoreTask): RestorePlan {
   const { container, home, folder, movedTo } = task;
-  const dir = inside(home, folder);
+  const dir = inHome(home, folder);
   const all = itemsOf(task, dir);
   const spell = spellingsHere(all.map(({ path }) => path));
   const items = all.map((item) => {
     const path = spell(item.path);
-    const target = inside(home, `${folder}/${path}`);
+    const target = inHome(home, `${folder}/${path}`);
     const stats = entryAt(target);
     return { ...item, path, relationToHome: stats && (stats.isFile() ? item.relation(target) : 'diverged') };
   });

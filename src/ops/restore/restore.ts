@@ -1,6 +1,7 @@
 // Rebuilds containers under a Kimi home: all are staged from one version of the bundle, and then put in place.
 import { join } from 'node:path';
 import type { BundleOptions, StoredContainer } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { readOneVersion } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
@@ -17,7 +18,7 @@ import {
 } from '../../base/diagnostics.js';
 import { makeDir, makeWorkDir } from '../../base/output-file.js';
 import type { PathMap, PathMapper } from '../../base/path-map.js';
-import { contains, entryAt, inside, isPlainName, listDir, realPath, spellingsHere } from '../../base/paths.js';
+import { contains, isPlainName, leadsToFolder, listDir, realPath, spellingsHere } from '../../base/paths.js';
 import { checkAborted } from '../../base/pool.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
 import { remove } from '../../base/system.js';
@@ -27,7 +28,7 @@ import { Selection, type SelectionOptions } from '../../catalog/selection.js';
 import { earlierVersions, type SupersededOption } from '../../catalog/superseded.js';
 import { workDirKeyOf } from '../../kimi/home/container.js';
 import { addIndexRow, lastRows, leadsTo } from '../../kimi/home/home-files.js';
-import { asKimiSpells, folderFor, markChanged } from '../../kimi/home/placement.js';
+import { asKimiSpells, folderFor, inHome, markChanged } from '../../kimi/home/placement.js';
 import { readState } from '../../kimi/home/state-file.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import { stateCwd } from '../../kimi/state.js';
@@ -121,6 +122,7 @@ async function stageAll(
       continue;
     }
     try {
+      staged.diagnostics.push(...lossesIn(root, container));
       const store = new Store(bundle.rootOf(container));
       const here = { ...container, id: spell(container.id) };
       const place = placeOf(here, present.get(here.id), mapper, root);
@@ -162,7 +164,13 @@ interface Present {
 
 function sessionsIn(home: string): Map<string, Present> {
   const foldersIn = (dir: string): string[] =>
-    entryAt(dir)?.isDirectory() ? listDir(dir).flatMap((entry) => (entry.isDirectory() ? entry.name : [])) : [];
+    leadsToFolder(dir)
+      ? listDir(dir).flatMap((entry) =>
+          entry.isDirectory() || (entry.name.startsWith('wd_') && leadsToFolder(join(dir, entry.name)))
+            ? entry.name
+            : [],
+        )
+      : [];
   const rows = lastRows(home);
   const sessions = new Map<string, Present>();
   for (const key of foldersIn(join(home, 'sessions')).filter((name) => !name.startsWith('.')))
@@ -196,7 +204,7 @@ function placeOf(
 
 /** Whether the session is still where its project was, or its state or a journal still names that place. */
 function isYetToMove({ container, folder }: RestorePlan, movedTo: string, home: string): boolean {
-  const dir = inside(home, folder);
+  const dir = inHome(home, folder);
   const stated = stateCwd(readState(dir).value) ?? movedTo;
   return folder !== folderFor(movedTo, container.id) || stated !== movedTo || staleBindings(dir).length > 0;
 }
@@ -221,7 +229,7 @@ function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: 
         movedTo !== undefined && isYetToMove(plan, movedTo, home)
           ? moveSession(home, folder, movedTo, replacer)
           : undefined;
-      const dir = inside(home, moved?.folder ?? folder);
+      const dir = inHome(home, moved?.folder ?? folder);
       const replacedIn = replaced ?? moved?.keptIn ?? null;
       sessions.push(account(plan, options, { home, dir, replacedIn }, hide));
       if (replacedIn !== null)

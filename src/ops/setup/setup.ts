@@ -81,7 +81,7 @@ export async function setup(options: SetupOptions = {}): Promise<SetupReport> {
       ].filter(isChanged)
     : [];
   const files = [...ofArchive, ...(await statusLineChanges(options)).filter(isChanged)];
-  const first = isOfArchive && !remove ? archiveChange(archive, options, ofArchive.length > 0) : undefined;
+  const first = isOfArchive && !remove ? await archiveChange(archive, options, ofArchive.length > 0) : undefined;
   const changes = [
     ...(first ? [first] : []),
     ...files.map(({ what, path, description }) => ({ what, path, description })),
@@ -101,12 +101,12 @@ export async function setup(options: SetupOptions = {}): Promise<SetupReport> {
   return report;
 }
 
-function archiveChange(
+async function archiveChange(
   archive: string,
   { verbatim, archive: named }: SetupOptions,
   isAnythingNew: boolean,
-): SetupChange | undefined {
-  if (named === undefined && isAway(archive)) throw new UsageError(awayMessage(archive));
+): Promise<SetupChange | undefined> {
+  if (named === undefined && (await isAway(archive))) throw new UsageError(awayMessage(archive));
   const has = isBundle(archive) ? readBundleOptions(archive) : undefined;
   if (!has) requireEmpty(realPath(archive));
   if (has && verbatim && !has.verbatim)

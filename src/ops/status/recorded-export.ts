@@ -42,7 +42,7 @@ export async function exportAndRecord(options: RecordedOptions): Promise<ExportR
     code,
     message: textHider(knownBeforehand(options))(message),
   });
-  if (isDefaultOutput && (isAway(recorded) || (isUnattended && !existsSync(dirname(resolve(output)))))) {
+  if (isDefaultOutput && ((await isAway(recorded)) || (isUnattended && !existsSync(dirname(resolve(output)))))) {
     record({ failure: failure('archive-away', awayMessage(recorded)) });
     throw new UsageError(awayMessage(recorded));
   }

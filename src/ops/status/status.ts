@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  blobPath,
+  factBlobsOf,
   filesNamedBy,
   forgettingOf,
   keyOf,
@@ -9,6 +11,7 @@ import {
   type Manifest,
   type StoredContainer,
 } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { readOneVersion } from '../../archive/one-version.js';
 import { isBundle } from '../../archive/parts.js';
 import { Snapshot } from '../../archive/snapshot.js';
@@ -120,15 +123,25 @@ function describeArchive(path: string, manifest: Manifest | undefined, problems:
       code: 'export-failed',
       message: `the last export failed: ${failure.message}. Once that is mended, run kimi-asr export`,
     });
-  const files = new Set(manifest && filesNamedBy(manifest));
-  const sizes = [...files].map((file) => unlessFileFault(() => entryAt(join(path, file))?.size));
-  const missing = sizes.filter((size) => size === undefined).length;
+  const containers = [...(manifest?.containers.values() ?? [])];
+  const listed = new Map([
+    ...containers.flatMap(streamsOf).map(({ path: file, size }) => [file, size] as const),
+    ...[
+      ...containers.flatMap((each) => [...each.files, ...each.supersededFiles]),
+      ...(manifest ? factBlobsOf(manifest) : []),
+    ].map(({ blob, size }) => [blobPath(blob), size] as const),
+  ]);
+  const files = [...new Set(manifest && filesNamedBy(manifest))];
+  const sizes = files.map((file) => unlessFileFault(() => entryAt(join(path, file))?.size));
+  const wrong = files.filter((file, at) => sizes[at] === undefined || sizes[at] !== (listed.get(file) ?? sizes[at]));
   // An export that is under way moves files.
-  if (missing > 0 && !entryAt(join(path, STAGING)))
+  if (wrong.length > 0 && !entryAt(join(path, STAGING)))
     problems.push({
       code: 'bundle-damaged',
-      message: `the archive lacks ${plural(missing, 'file')} that it lists; kimi-asr validate ${shellWord(path)} names them, and kimi-asr export writes again what Kimi still has`,
+      message: `the archive lists ${plural(wrong.length, 'file')} that it lacks, or has with another size; kimi-asr validate ${shellWord(path)} names them, and kimi-asr export writes again what Kimi still has`,
     });
+  for (const { code, file, message } of containers.flatMap((container) => lossesIn(path, container)))
+    problems.push({ code, message: `${file} ${message}` });
   return {
     path,
     verbatim: manifest?.options.verbatim ?? null,

@@ -158,9 +158,12 @@ class Comparer {
     const status = blob
       ? this.#compareBlob(this.#sourceOf(path), blob, true)
       : compareFile(this.#sourceOf(path), exported.size, begins, true);
-    const isOlder =
-      status === 'behind' && container && isLater(stored.updatedAt, describe(container).updatedAt ?? stored.updatedAt);
-    return isOlder ? 'gone' : status;
+    return status === 'behind' && this.#isOlderCopy() ? 'gone' : status;
+  }
+
+  #isOlderCopy(): boolean {
+    const { container, stored } = this.task;
+    return container !== undefined && isLater(stored.updatedAt, describe(container).updatedAt ?? stored.updatedAt);
   }
 
   #compareBlob(source: string | undefined, stored: StoredFile, overwritten: boolean): Status {
@@ -237,7 +240,8 @@ class Comparer {
     if (!this.task.stored.supersededFiles.some(isSource))
       return this.#compareBlob(source, file, isOverwritten(file.path));
     result.superseded = true;
-    return 'same';
+    // Unless the copy is an older one, the file has gone back to that version, and a restore would give another.
+    return this.#isOlderCopy() ? 'same' : 'behind';
   }
 
   /** Finds where a stream that fails its digest was changed: in a native line, or in what was made of one. */

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { flushBundle } from '../../archive/folder.js';
 import { blobPath, factBlobsOf, forgettingOf, hexOf, pathsOf, type StoredContainer } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { readOneVersion } from '../../archive/one-version.js';
 import { Snapshot } from '../../archive/snapshot.js';
 import { Store } from '../../archive/store.js';
@@ -78,7 +79,7 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
   const leftOut = (selection.isFiltered ? [] : sources.containers).flatMap((each) =>
     each.lanes.length > 0 || exclusion.covers(each) ? [] : leftOutOf(each),
   );
-  diagnostics.push(...leftOut);
+  diagnostics.push(...leftOut, ...selected.flatMap((stored) => lossesIn(root, stored)));
 
   const results: Comparison[] = [];
   const tasks = selected.map((stored) => ({

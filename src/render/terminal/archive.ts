@@ -107,7 +107,7 @@ export function statusText(
 export const failingLine = ({ paintMessage }: Screen): string =>
   `${paintMessage('yellow', 'warning:')} the last export to the archive failed; kimi-asr status says why`;
 
-export function pruneText({ deleted, sessions, kept }: PruneReport, { paint, timezone }: Screen): Printout {
+export function pruneText({ deleted, before, sessions, kept }: PruneReport, { paint, timezone }: Screen): Printout {
   const short = shortIds([...sessions, ...kept].map(({ id }) => id));
   const clock = new Clock(timezone);
   const data = [
@@ -123,6 +123,9 @@ export function pruneText({ deleted, sessions, kept }: PruneReport, { paint, tim
     : `${amount} can be deleted; --yes does it.`;
   return {
     data,
-    messages: [sessions.length > 0 ? verdict : kept.length > 0 ? 'Nothing can be deleted.' : 'No session is that old.'],
+    messages: [
+      ...(before === null ? [] : [`Old means last active before ${clock.reading(Date.parse(before))}.`]),
+      sessions.length > 0 ? verdict : kept.length > 0 ? 'Nothing can be deleted.' : 'No session is that old.',
+    ],
   };
 }
