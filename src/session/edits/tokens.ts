@@ -20,8 +20,8 @@ export const wordsOf = (text: string): string => wordsIn(text).join('');
 /** A quote after a word is an apostrophe, unless the word is a prefix as in `f'…'`. After `&` or `<` it is a lifetime. */
 const STRING = String.raw`(?<!\\)"[^"\\]*(?:\\.[^"\\]*)*"|(?:(?<![\p{L}\p{N}&<\\])|(?<=\b(?:[bfru]{1,2}|case|from|import|in|return)))'[^'\\]*(?:\\.[^'\\]*)*'`;
 const NUMBER = String.raw`(?<![\w.)\]])\.\d\w*|\d\w*(?:\.\d\w*)?`;
-/** A slash that follows no value begins a regular expression, in which every character counts. */
-const PATTERN = String.raw`/(?<=(?:^|[=(,:[!&|?]|=>|return)\s*/)(?![/*>\s])(?:[^/\\]|\\.)+/`;
+/** A slash that follows no value begins a regular expression, in which every character counts. The bound spares the stack. */
+const PATTERN = String.raw`/(?<=(?:^|[=(,:[!&|?]|=>|return)\s*/)(?![/*>\s])(?:[^/\\]|\\.){1,1000}/`;
 const TOKEN = new RegExp(
   String.raw`"""|'''|\{(?:" "|' ')\}|(${STRING})|(${NUMBER})|${PATTERN}|[\p{L}\p{N}_$]+|&&|\|\||\?\?|\*\*|[=!]==?|[<>]=|[-=]>|/[/*]|-{3,}|\\$|\S`,
   'gu',
