@@ -189,10 +189,13 @@ export class World {
     if (ids.length === 0) return;
     const id = ids[session % ids.length];
     this.#exported = new Set([...this.#exported].filter((word) => sessionOf(word) !== id));
-    const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, [id]));
+    // A session of another machine may have been restored here, and exported under this one's name too.
+const owners = this.#entries.filter((entry) => entry.id === id).map(({ installation }) => installation);
+const names = owners.map((owner) => (owners.length > 1 ? `${id}@${owner}` : id));
+const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, names));
     if (!report) return;
-    expect(report.forgotten).toEqual([id]);
-    this.#forgotten.add(id);
+    expect(report.forgotten).toEqual(owners.map(() => id));
+if (owners.includes(this.options.installation)) this.#forgotten.add(id);
     await this.#finished();
     expect(cacheText(this.cache)).not.toContain(`w-${id}-`);
   }
