@@ -32,8 +32,11 @@ export function stampOf(paths: Iterable<string>, { ours = false, context = '' } 
       return undefined;
     }
     if (stats && !ours && now - stats.ctimeMs < (stats.ctimeMs % 1000 === 0 ? 2000 : 20)) return undefined;
-    FIGURES.set(stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs] : [-1, -1, -1, -1]);
-    WORDS.forEach(mix);
+    FIGURES[0] = stats?.ino ?? -1;
+    FIGURES[1] = stats?.size ?? -1;
+    FIGURES[2] = stats?.mtimeMs ?? -1;
+    FIGURES[3] = stats?.ctimeMs ?? -1;
+    for (let at = 0; at < WORDS.length; at++) mix(WORDS[at] as number);
   }
   for (let at = 0; at < context.length; at++) mix(context.charCodeAt(at));
   return `${low} ${high}`;
@@ -89,7 +92,8 @@ const removeUnsealed = (): void =>
 export function clearCaches(sessionId?: string, names: readonly CacheName[] = CACHES): void {
   const start = sessionId === undefined ? '' : shardOf(sessionId);
   // A file that is still being written has a dot before its name, and may be of any session.
-for (const name of names) removeFrom(join(userFolder('cache'), name), (file) => file.startsWith(start) || file.startsWith('.'));
+  for (const name of names)
+    removeFrom(join(userFolder('cache'), name), (file) => file.startsWith(start) || file.startsWith('.'));
   removeUnsealed();
 }
 

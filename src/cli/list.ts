@@ -11,6 +11,8 @@ export function listCommand(program: Command): void {
     .option('--all', "also the Kimi Work app's own jobs")
     .option('--no-cache', 'neither read nor write the summary cache');
   asView(withJobs(command)).action(async (flags: ViewFlags & { cache: boolean; limit?: number; all?: boolean }) => {
+    // Nearly all that a long list allocates stays, so more room for short-lived objects would only take memory.
+    process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=1');
     const { moreIds, ...shown } = await listSessions(optionsOf(flags));
     await finish(shown, flags, (_, screen) => terminal.listText({ ...shown, moreIds }, screen));
   });

@@ -18,7 +18,7 @@ type ActivityOptions = Omit<CollectorOptions, 'readCopy' | 'redact'>;
 export interface ActivityRead extends Activity {
   /** Every path that it changed or saw. */
   paths: string[];
-  changed: [path: string, at: number][];
+  changed: [path: string, at: number, isWritten: boolean][];
   moves: [from: string, to: string][];
   /** It is a fork, or a copied folder, so that some of its events may be another session's. */
   mayHoldCopies: boolean;
@@ -53,7 +53,9 @@ function collectors(
 const activityIn = ({ sinks, summary, diagnostics }: SessionRead<Collector>): ActivityRead => ({
   ...activityOf(summary, sinks),
   paths: [...new Set([...sinks.values()].flatMap(({ paths }) => [...paths]))],
-  changed: [...sinks.values()].flatMap(({ changed }) => [...changed]),
+  changed: [...sinks.values()].flatMap(({ changed, written }) =>
+    Array.from(changed, ([path, at]): ActivityRead['changed'][number] => [path, at, written.has(path)]),
+  ),
   moves: [...sinks.values()].flatMap(({ moves }) => moves),
   mayHoldCopies: summary.lanes.some(({ forkOf, unmarkedCopies }) => forkOf !== undefined || unmarkedCopies),
   diagnostics,

@@ -70,9 +70,9 @@ const LONGEST_WAIT = 7 * 86_400_000;
 export async function findUnrecordedRenames(files: readonly NewFile[], context: BlameContext): Promise<Rename[]> {
   const { sessions, workTrees, repository } = context;
   const changes = (files.length === 0 ? [] : sessions).flatMap(({ source, changed }) =>
-    changed.flatMap(([recorded, at]) => {
+    changed.flatMap(([recorded, at, isWritten]) => {
       const place = workTrees.ofFile(recorded);
-      return place ? { ...place, source, recorded, at } : [];
+      return place ? { ...place, source, recorded, at, isWritten } : [];
     }),
   );
   const writes = new Map<(typeof changes)[number], string[]>();
@@ -87,8 +87,11 @@ export async function findUnrecordedRenames(files: readonly NewFile[], context: 
     const earlier = changes.filter(({ at }) => at <= file.at + WITHIN_SECOND);
     if (earlier.some(({ path }) => path === file.path)) continue;
     const gone = earlier.filter(
-      ({ tree, path, at }) =>
-        at > file.at - LONGEST_WAIT && posix.extname(path) === posix.extname(file.path) && isGone(tree, path),
+      ({ tree, path, at, isWritten }) =>
+        isWritten &&
+        at > file.at - LONGEST_WAIT &&
+        posix.extname(path) === posix.extname(file.path) &&
+        isGone(tree, path),
     );
     const isHeld = holdsMostOf((gone.length > 0 && plainTextOf(await file.read())) || '');
     const [from, ...others] = new Set(gone.filter((change) => writesOf(change).some(isHeld)).map(({ path }) => path));

@@ -68,6 +68,8 @@ export class Collector implements RecordSink {
   readonly paths = new Set<string>();
   /** The paths that it changed, or may have, each with the time when it first did. */
   readonly changed = new Map<string, number>();
+  /** Those of them whose whole text it recorded with a change. */
+  readonly written = new Set<string>();
   /** What it renamed or copied, or may have. */
   readonly moves: [from: string, to: string][] = [];
   /** Lists, in file order, the records by which turns are told apart. */
@@ -232,6 +234,7 @@ export class Collector implements RecordSink {
       this.paths.add(change.from);
     } else if (change.kind === 'write') this.#known.add(pathKey(path));
     this.edits.push({ path, attribution });
+    if (change.kind === 'write') this.written.add(path);
     if (!this.#changes(path, this.#now)) return;
     if ('text' in change) change.text = this.options.redact(change.text);
     else if (change.kind === 'replace')
@@ -265,7 +268,10 @@ export class Collector implements RecordSink {
     if (call) this.#open.delete(call);
     if (change.status !== 'applied' && change.status !== 'unknown') return;
     const hadSeenFile = this.#known.has(pathKey(path));
-    if (change.after?.text !== undefined) this.#known.add(pathKey(path));
+    if (change.after?.text !== undefined) {
+      this.#known.add(pathKey(path));
+      this.written.add(path);
+    }
     if (from !== undefined) this.moves.push([from, path]);
     // An actor is named only where no call of the agent's made the change (ASR-028).
     const attribution = change.actor === undefined ? this.#attributionOf(record, call) : undefined;
