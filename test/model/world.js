@@ -190,12 +190,14 @@ export class World {
     const id = ids[session % ids.length];
     this.#exported = new Set([...this.#exported].filter((word) => sessionOf(word) !== id));
     // A session of another machine may have been restored here, and exported under this one's name too.
-const owners = this.#entries.filter((entry) => entry.id === id).map(({ installation }) => installation);
-const names = owners.map((owner) => (owners.length > 1 ? `${id}@${owner}` : id));
-const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, names));
-    if (!report) return;
+    const owners = this.#entries.filter((entry) => entry.id === id).map(({ installation }) => installation);
+    const names = owners.map((owner) => (owners.length > 1 ? `${id}@${owner}` : id));
+    const wasSettled = this.#settled;
+    const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, names));
+    // A manifest that is out of date may lack one of the owners.
+    if (!report || (!wasSettled && report.refused?.includes('is ambiguous'))) return;
     expect(report.forgotten).toEqual(owners.map(() => id));
-if (owners.includes(this.options.installation)) this.#forgotten.add(id);
+    if (owners.includes(this.options.installation)) this.#forgotten.add(id);
     await this.#finished();
     expect(cacheText(this.cache)).not.toContain(`w-${id}-`);
   }
