@@ -1,5 +1,5 @@
 // How Linux, macOS and Windows differ. The linter keeps every other file from asking which of them this is.
-import { renameSync, rmdirSync, rmSync, type RmOptions } from 'node:fs';
+import { cpSync, renameSync, rmdirSync, rmSync, type RmOptions } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
@@ -46,3 +46,7 @@ export function rename(from: string, to: string, known = to): void {
 export const remove = (path: string, options?: RmOptions): void => patiently(() => rmSync(path, options));
 
 export const removeEmptyFolder = (path: string): void => patiently(() => rmdirSync(path));
+
+/** Without a filter, Node 22 for Windows crashes on a path that is not ASCII. */
+export const copyFolder = (from: string, to: string): void =>
+  cpSync(from, to, { recursive: true, verbatimSymlinks: true, filter: () => true });

@@ -1,6 +1,5 @@
 // Kimi makes a session's folder anew for each write. So a session that is moved while it is open goes on in its old
 // place, in journals that have no header. Those are its later part.
-import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MAIN } from '../../asr/reference.js';
 import { groupBy } from '../../base/collections.js';
@@ -9,6 +8,7 @@ import { extentOf, InputFile, sha256, withoutBom, type RawLine } from '../../bas
 import { asObject, tryParse } from '../../base/json.js';
 import { makeDir, replaceFile } from '../../base/output-file.js';
 import { entryAt, walk } from '../../base/paths.js';
+import { copyFolder } from '../../base/system.js';
 import { stateCwd, stateUpdatedAt } from '../state.js';
 import { describe, homeOf, journalPath, type Container } from './container.js';
 import { journalHolds } from './copies.js';
@@ -131,7 +131,7 @@ export function joinedFiles(first: string, later: string, spelled: string, adjus
 
 /** Makes the whole session in an empty folder, for a command that only reads the home. */
 export function joinInto(dir: string, { first, later }: Split): void {
-  cpSync(first.dir, dir, { recursive: true, verbatimSymlinks: true });
+  copyFolder(first.dir, dir);
   for (const part of later)
     for (const { path, content } of joinedFiles(dir, part.dir, first.dir)) {
       makeDir(dirname(join(dir, path)));
