@@ -78,6 +78,11 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
     if (/^[$%]/.test(written)) refuse(keys, 'begins with a variable, and only ~ is expanded');
     return resolve(dirname(file), withHomeFolder(written));
   };
+  // A project may lie on another system, whose absolute paths this one would resolve to others.
+  const project = (keys: string[], value: Json | undefined): string => {
+    const [written, resolved] = [name(keys, value), path(keys, value)];
+    return isAbsolutePath(written) ? written : resolved;
+  };
   // A time left would be counted anew on each run, so only a date and time will do. TOML has them without quotes too.
   const instant = (key: string): string => {
     const value: unknown = toml[key];
@@ -113,7 +118,8 @@ function interpret(toml: JsonObject, file: string, text: string): Settings {
 
   const settings: Settings = { file, diagnostics: [] };
   for (const key of Object.keys(toml)) {
-    if (key === 'sources' || key === 'exclude') settings[key] = list(key).map((value) => path([key], value));
+    if (key === 'sources') settings.sources = list(key).map((value) => path([key], value));
+    else if (key === 'exclude') settings.exclude = list(key).map((value) => project([key], value));
     else if (key === 'archive') settings.archive = path([key], toml[key]);
     else if (key === 'installation') settings.installation = name([key], toml[key]);
     else if (key === 'reset_at') settings.resetAt = instant(key);
