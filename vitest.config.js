@@ -5,7 +5,8 @@ const project = (name, files = `${name}/**/*.test.js`) => ({
     name,
     include: [files],
     setupFiles: ['test/support/setup.js'],
-    testTimeout: 120_000,
+    // Windows is slow to start a process and to touch a file.
+    testTimeout: process.platform === 'win32' ? 600_000 : 120_000,
     hookTimeout: 300_000,
     // The build is tested as Node loads it, worker threads included.
     server: { deps: { external: [/\/dist\//] } },

@@ -18,6 +18,7 @@ import {
   wireOf,
 } from './support/home.js';
 import { journal, prompt, tokens, turn } from './support/journal.js';
+import { IS_WINDOWS } from './support/systems.js';
 
 const NOTE = 'agents/main/plans/plan.md';
 const sessions = () => ({
@@ -297,7 +298,8 @@ describe.each([undefined, 'desk, "1"'])(
         lanes: { main: turn(0, 'About plums', 'A'), 'agent-0': [prompt('Task')] },
         files: { [LOG]: 'Shared' },
       };
-      const { home, bundle } = await exported(makeHome({ a: session, b: session, 'c",\n': session }), { installation });
+      const odd = IS_WINDOWS ? 'c,' : 'c",\n';
+      const { home, bundle } = await exported(makeHome({ a: session, b: session, [odd]: session }), { installation });
       return {
         home,
         bundle,

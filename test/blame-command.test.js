@@ -3,7 +3,7 @@ import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { shellWord } from '../dist/base/shell-words.js';
 import { readTranscript, toAgentTrace } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
@@ -14,6 +14,7 @@ import { journal } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { bash, edit, linesText, overwrite, read, Shop } from './support/shop.js';
 import { asked, header, inference, toolCall, toolResult } from './support/streams.js';
+import { describe, test } from './support/with-git.js';
 
 const open = (options) => new Shop({ files: { 'cart.js': text(TOTAL) }, ...options });
 const blame = (shop, args, options) => run(['blame', '--from', shop.home, ...args], { cwd: shop.dir, ...options });

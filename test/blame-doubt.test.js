@@ -1,10 +1,11 @@
 // A wrong credit is worse than none. Where the evidence fits several writers, a line has candidates.
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
 import { scratch, write } from './support/files.js';
 import { journal } from './support/journal.js';
 import { bash, edit, linesText, overwrite, read, Shop } from './support/shop.js';
+import { describe, test } from './support/with-git.js';
 
 const promptsOf = (credits) => credits.map(({ prompt }) => prompt);
 

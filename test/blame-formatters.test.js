@@ -1,9 +1,10 @@
 // A line keeps its writer when only its layout changes. checks/formatters.test.js has Ruff and gofmt.
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { ROOT } from './support/files.js';
 import { checkFormatter } from './support/formatters.js';
 import { edit, linesText, overwrite, read, Shop } from './support/shop.js';
+import { describe, test } from './support/with-git.js';
 
 describe('Prettier', () => {
   checkFormatter({

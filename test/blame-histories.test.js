@@ -1,8 +1,9 @@
 // Long seeded histories, played by the stand-in for Kimi. checks/histories.test.js has those of real Kimi.
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { scratch } from './support/files.js';
 import { score, shortfalls, simulated } from './support/history.js';
+import { test } from './support/with-git.js';
 
 const SEED = Number(process.env.SEED ?? 1);
 

@@ -1,6 +1,7 @@
 // The replay holds a long file in blocks. An edit's credit must not depend on where their borders fall.
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { edit, linesText, Shop } from './support/shop.js';
+import { test } from './support/with-git.js';
 
 test.each([true, false])('edits all over a long file keep their lines (file history: %s)', async (fileHistory) => {
   const lines = Array.from({ length: 600 }, (_, n) => ({ text: `registerRule(${n}, defaults);`, writer: null }));

@@ -1,9 +1,10 @@
 // Who is credited with a commit, and with the lines that it adds.
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { logMarkdown, readTranscript } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
 import { answered, bash, delegate, edit, overwrite, Shop } from './support/shop.js';
+import { describe, test } from './support/with-git.js';
 
 const open = () => new Shop({ files: { 'cart.js': text(TOTAL) } });
 const committers = async (shop, options) =>

@@ -1,12 +1,13 @@
 // What makes the share of a commit fit to be posted, and a file as an earlier commit had it.
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { logMarkdown } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
 import { write } from './support/files.js';
 import { exported } from './support/home.js';
 import { bash, edit, linesText, overwrite, read, Shop } from './support/shop.js';
+import { describe, test } from './support/with-git.js';
 
 const open = (files) => new Shop({ files: { 'cart.js': text(TOTAL), ...files } });
 const command = (shop, [name, ...args], cwd = shop.dir) => run([name, '--from', shop.home, ...args], { cwd });

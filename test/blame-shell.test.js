@@ -1,13 +1,14 @@
 // What shell commands spell out. Bash really runs each command, so the files show what it did.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { readPatch, renderPatch } from '../dist/index.js';
 import { by, DISCOUNT, REFUND, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
 import { write } from './support/files.js';
 import { exported } from './support/home.js';
 import { answered, bash, overwrite, read, Shop } from './support/shop.js';
+import { describe, test } from './support/with-git.js';
 
 const open = () => new Shop({ files: { 'cart.js': text(TOTAL) } });
 const document = (body, end = "'EOF'") => `<<${end}\n${body}EOF`;

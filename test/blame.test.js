@@ -1,11 +1,13 @@
 // Who is credited with a line. Each repository is real, and each expected writer follows from what the test did.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { readTranscript } from '../dist/index.js';
 import { by, DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { exported } from './support/home.js';
 import { answered, append, bash, delegate, edit, linesText, overwrite, read, Shop, tool } from './support/shop.js';
+import { testOnLinux } from './support/systems.js';
+import { describe, test } from './support/with-git.js';
 
 describe.each([
   ['with file history', true],
@@ -223,7 +225,8 @@ describe.each([
     expect(await shop.prompts('cart.js')).toEqual(by('Add discounts', null, null));
   });
 
-  test('what a shell command changed is credited only if it spells the line out', async () => {
+  // Only GNU's sed takes `-i` without a suffix.
+  testOnLinux('what a shell command changed is credited only if it spells the line out', async () => {
     const shop = open();
     shop.turn('Add discounts', [
       insert(DISCOUNT),

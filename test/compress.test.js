@@ -8,12 +8,13 @@ import { run } from './support/command.js';
 import { digests, filesIn, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, manifestOf, streamPath, wireOf } from './support/home.js';
 import { journal, prompt, turn } from './support/journal.js';
+import { testOnPosix } from './support/systems.js';
 
 /** Long enough for several gzip members. */
 const long = (from) =>
   Array.from({ length: 40 }, (_, index) => turn(from + index, `Question ${index}`, '答'.repeat(5000)));
 
-test('gzip itself unpacks a compressed stream to the plain one, also after it has grown', async () => {
+testOnPosix('gzip itself unpacks a compressed stream to the plain one, also after it has grown', async () => {
   const { home, bundle } = await exported(makeHome({ one: long(0) }), { compress: true });
   for (const from of [100, 200]) {
     append(home, long(from));
@@ -54,7 +55,7 @@ test('every command gives the same answer from a compressed bundle', async () =>
   expect(await verifyBundle({ bundle: packed, sources: [SAMPLE] })).toMatchObject({ ok: true, summary: { same: 5 } });
 });
 
-test('a secret that a later turn gives away is found inside compressed history', async () => {
+testOnPosix('a secret that a later turn gives away is found inside compressed history', async () => {
   const { home, bundle } = await exported(makeHome({ one: [prompt('Try plum7-Harbour-41')] }), { compress: true });
   write(wireOf(home), journal([prompt('DB_PASSWORD=plum7-Harbour-41')]));
   await exported(home, { output: bundle });

@@ -13,10 +13,11 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { doctor, restoreBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { copyOf, digests, edit, linesOf, readJson, readJsonl, ROOT, write } from './support/files.js';
+import { copyOf, digests, edit, linesOf, readJson, readJsonl, ROOT, slashed, write } from './support/files.js';
 import { codesOf, exported } from './support/home.js';
 import { begin, journal, metadata, native, part, prompt, T0, turn } from './support/journal.js';
 import { binding, keyOf, newFolder, placedHome, TURNS } from './support/placed-home.js';
+import { asTyped, testOnPosix } from './support/systems.js';
 
 const found = (report, list = 'problems') => [...new Set([report, ...report.sessions].flatMap((one) => one[list]))];
 const codes = (report, list) => found(report, list).map(({ code }) => code);
@@ -42,7 +43,7 @@ async function mend(home, options) {
     originals.filter((original) => !isKept(original)),
     'an original is lost',
   ).toEqual([]);
-  for (const kept of mended.keptIn) expect(relative(home, kept)).toMatch(/^kimi-asr-replaced\//);
+  for (const kept of mended.keptIn) expect(slashed(relative(home, kept))).toMatch(/^kimi-asr-replaced\//);
 
   expect(await doctor({ sources: [home], fix: true, ...options })).toMatchObject({ ok: true, keptIn: [] });
   expect(digests(home), 'a second run wrote something').toEqual(after);
@@ -277,7 +278,7 @@ describe('the index', () => {
     const { home, index, wire } = placedHome({ engine: 1 });
     const [rows, text] = [readJsonl(index), readFileSync(wire(), 'utf8')];
     rmSync(index);
-    write(wire(), text.replace('/shop', '/other'));
+    write(wire(), text.replace('shop`', 'other`'));
     expect(found(await doctor({ sources: [home] }))).toMatchObject([{ code: 'index-stale', fixable: false }]);
     write(wire(), text);
     await mend(home);
@@ -298,7 +299,7 @@ describe("a session's place", () => {
     const now = join(dirname(project), 'store');
     renameSync(project, now);
     const refused = run(['doctor', home, '--fix']);
-    expect([refused.status, refused.stdout]).toEqual([1, expect.stringContaining(`--map ${project}=`)]);
+    expect([refused.status, refused.stdout]).toEqual([1, expect.stringContaining(`--map ${asTyped(project)}=`)]);
 
     expect(await mend(home, { map: { [project]: now } })).toMatchObject([{ code: 'project-missing' }]);
     const dir = join(home, 'sessions', keyOf(now), 'one');
@@ -372,7 +373,7 @@ describe('the command', () => {
     appendFileSync(wire(), `${TORN}\n`);
     const looked = run(['doctor', home]);
     expect(looked.status).toBe(1);
-    expect(looked.stdout).toContain(`agents/main/wire.jsonl:${records.length + 1} is torn`);
+    expect(slashed(looked.stdout)).toContain(`agents/main/wire.jsonl:${records.length + 1} is torn`);
     const mended = run(['doctor', home, '--fix']);
     expect([mended.status, mended.stdout]).toEqual([0, expect.stringContaining(join(home, 'kimi-asr-replaced'))]);
   });
@@ -381,7 +382,7 @@ describe('the command', () => {
     const { home, wire, records } = placedHome({ project: '/old/shop' });
     appendFileSync(wire(), `${TORN}\n`);
     const { stdout } = run(['doctor', home, '--fix', '--map', `/old/shop=${newFolder('store')}`]);
-    expect(stdout).toContain(`mended: agents/main/wire.jsonl:${records.length + 1} is torn`);
+    expect(slashed(stdout)).toContain(`mended: agents/main/wire.jsonl:${records.length + 1} is torn`);
     expect(stdout).toContain('mended: the session ran in /old/shop');
   });
 
@@ -395,7 +396,7 @@ describe('the command', () => {
     expect(digests(one.dir)).toEqual(before);
   });
 
-  test('does not write through a link', async () => {
+  testOnPosix('does not write through a link', async () => {
     const { home, state } = placedHome();
     const outside = write(join(newFolder('outside'), 'state.json'), '{');
     rmSync(state);
@@ -404,7 +405,7 @@ describe('the command', () => {
     expect(readFileSync(outside, 'utf8')).toBe('{');
   });
 
-  test('loses no line that Kimi adds meanwhile', () => {
+  testOnPosix('loses no line that Kimi adds meanwhile', () => {
     const late = line(prompt('Late'));
     let leftAlone = 0;
     for (let at = 1; ; at++) {
@@ -422,7 +423,7 @@ describe('the command', () => {
     expect(leftAlone).toBeGreaterThan(0);
   });
 
-  test('loses no line that Kimi adds during a move, and reports only what is left to do', async () => {
+  testOnPosix('loses no line that Kimi adds during a move, and reports only what is left to do', async () => {
     const late = line(prompt('Late'));
     for (let at = 1; ; at++) {
       const [{ home, wire, state }, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
@@ -446,7 +447,7 @@ describe('the command', () => {
     expect(codesOf(report)).toContain('unwritable');
   });
 
-  test('loses no line that Kimi adds while the folder of a subagent is mended', () => {
+  testOnPosix('loses no line that Kimi adds while the folder of a subagent is mended', () => {
     const late = line(prompt('Late'));
     for (let at = 1; ; at++) {
       const { home, wire } = placedHome({ engine: 1 });

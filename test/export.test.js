@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { BIN, run } from './support/command.js';
 import { copyOf, digests, fixture, linesOf, SAMPLE, scratch, sha256 } from './support/files.js';
 import { exported, KIMI, manifestOf } from './support/home.js';
+import { IS_WINDOWS, testOnLinux, testOnPosix } from './support/systems.js';
 
 const CAPTURES = fixture('captures/2.1.0');
 
@@ -35,6 +36,8 @@ test('the manifest has the digest and count of each stream, and all is private',
     expect(entry).toMatchObject({ agent: KIMI, path, digest, recordCount: linesOf(join(bundle, path)).length });
   }
   expect(report.records).toBe(sessions.reduce((total, { recordCount }) => total + recordCount, 0));
+  // Windows has no modes.
+  if (IS_WINDOWS) return;
   for (const path of ['', ...readdirSync(bundle, { recursive: true })]) {
     const stats = statSync(join(bundle, path));
     expect(stats.mode & 0o777, path).toBe(stats.isDirectory() ? 0o700 : 0o600);
@@ -73,14 +76,14 @@ test('the summary goes to stderr, and --quiet prints only problems', () => {
 });
 
 // `script` lends the command a terminal; its flags are those of util-linux.
-test.runIf(process.platform === 'linux')('a terminal gets a progress bar', () => {
+testOnLinux('a terminal gets a progress bar', () => {
   const command = [process.execPath, BIN, 'export', SAMPLE, '-o', scratch()].map((word) => `'${word}'`).join(' ');
   expect(execFileSync('script', ['-qec', command, '/dev/null'], { encoding: 'utf8' })).toMatch(
     /░+ \d+%.* MB[^]*3 sessions/,
   );
 });
 
-test('a closed pipe ends quietly', () => {
+testOnPosix('a closed pipe ends quietly', () => {
   const script = '{ "$@"; echo "exit $?" >&2; } | true';
   expect(run(['search', 'e', '--from', SAMPLE, '--json'], { via: ['sh', '-c', script, 'sh'] }).stderr).toBe('exit 0\n');
 });

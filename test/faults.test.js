@@ -11,6 +11,7 @@ import { BIN, run, start } from './support/command.js';
 import { allText, copyOf, digests, filesIn, ROOT, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, expectValid, exported, makeHome, manifestOf, wireOf } from './support/home.js';
 import { journal, prompt, turn } from './support/journal.js';
+import { testOnPosix } from './support/systems.js';
 
 const withFault = (FAULT, at, env) => ({
   node: ['-r', join(ROOT, 'test/support/fault.cjs')],
@@ -52,7 +53,7 @@ async function changedSinceExport() {
   return { home, bundle, expectRecovery };
 }
 
-test('SIGKILL before any one change to the disk loses nothing, and the next run completes', async () => {
+testOnPosix('SIGKILL before any one change to the disk loses nothing, and the next run completes', async () => {
   const { home, bundle, expectRecovery } = await changedSinceExport();
   let at = 1;
   for (; ; at++) {
@@ -63,7 +64,7 @@ test('SIGKILL before any one change to the disk loses nothing, and the next run 
   expect(at).toBeGreaterThan(20);
 });
 
-test('a first export that is killed at any point can be run again', async () => {
+testOnPosix('a first export that is killed at any point can be run again', async () => {
   const { home, bundle } = await exported(makeHome({ one: [prompt('Hi')] }));
   let at = 1;
   for (let output; run(['export', home, '-o', (output = scratch())], withFault('kill', at)).status === 'SIGKILL'; at++)
@@ -96,7 +97,7 @@ test('a disk that fills at any write loses nothing', async () => {
   expect(at).toBeGreaterThan(5);
 });
 
-test('a write that the kernel refuses leaves that session as it was, and the others go on', async () => {
+testOnPosix('a write that the kernel refuses leaves that session as it was, and the others go on', async () => {
   const { home, bundle, expectRecovery } = await changedSinceExport();
   const { status, stderr } = run(['export', home, '-o', bundle], {
     via: ['sh', '-c', 'ulimit -f 64; exec "$@"', 'sh'],
@@ -126,7 +127,7 @@ test('an export that cannot have its turn says so, and changes nothing', async (
   expect(digests(bundle)).toEqual(before);
 });
 
-test.each([
+testOnPosix.each([
   ['grows', 'cat "$NEXT" >> "$JOURNAL"'],
   ['is replaced by a rename', 'mv "$NEXT" "$JOURNAL"'],
   ['is rewritten in place', 'cat "$NEXT" > "$JOURNAL"'],
@@ -151,7 +152,7 @@ test.each([
   expect(at).toBeGreaterThan(4);
 });
 
-test('a restore onto a full disk names the target', async () => {
+testOnPosix('a restore onto a full disk names the target', async () => {
   const { bundle } = await exported(makeHome({ one: [prompt('x'.repeat(100_000))] }));
   const output = scratch();
   const { json } = run(['restore', bundle, '-o', output, '--json'], {
@@ -160,7 +161,7 @@ test('a restore onto a full disk names the target', async () => {
   expect(json.diagnostics).toMatchObject([{ code: 'unwritable', file: output }]);
 });
 
-test('a forget that is killed at any point is completed by a retry, and by an export', async () => {
+testOnPosix('a forget that is killed at any point is completed by a retry, and by an export', async () => {
   const files = { 'agents/main/plans/a.md': 'Plan for plums' };
   const { home, bundle } = await exported(
     makeHome({ session_ab: { lanes: { main: [prompt('plums')] }, files }, two: [] }),
@@ -179,7 +180,7 @@ test('a forget that is killed at any point is completed by a retry, and by an ex
   expect(at).toBeGreaterThan(8);
 });
 
-test.each([
+testOnPosix.each([
   ['restore', (bundle) => ['restore', bundle]],
   ['tables', (bundle) => ['tables', '--from', bundle]],
 ])('the next run clears what a killed %s left', async (_, command) => {
@@ -192,7 +193,7 @@ test.each([
   expect([leftovers > 0, filesIn(output)]).toEqual([true, filesIn(whole)]);
 });
 
-test('a page that cannot be written whole leaves the earlier one, and nothing else', () => {
+testOnPosix('a page that cannot be written whole leaves the earlier one, and nothing else', () => {
   const page = write(scratch('page.html'), 'Earlier');
   const { status } = run(['show', 'last', '--from', SAMPLE, '-o', page], {
     via: ['sh', '-c', 'ulimit -f 8; exec "$@"', 'sh'],
@@ -200,7 +201,7 @@ test('a page that cannot be written whole leaves the earlier one, and nothing el
   expect([status, allText(dirname(page))]).toEqual([2, 'Earlier']);
 });
 
-test('with 64 open files, every command runs', () => {
+testOnPosix('with 64 open files, every command runs', () => {
   const agents = Object.fromEntries(Array.from({ length: 80 }, (_, index) => [`agent-${index}`, [prompt('Task')]]));
   const home = makeHome({
     ...Object.fromEntries([...'abcdefgh'].map((id) => [id, long('Q', 20)])),

@@ -5,11 +5,12 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { cacheText, watchingCache } from './support/caches.js';
 import { run } from './support/command.js';
-import { allText, filesIn, scratch, write } from './support/files.js';
+import { allText, filesIn, scratch, slashed, write } from './support/files.js';
 import { append, dirOf } from './support/home.js';
 import { prompt, toolStep, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
 import { caughtUp } from './support/status-line.js';
+import { HAS_GIT, testWithGit } from './support/systems.js';
 import { userWith } from './support/user.js';
 
 /** The calls of each command. `OUT` is a new path. Those that answer nothing about a session's lines are `silent`. */
@@ -48,9 +49,11 @@ function world() {
   write(join(project, 'cart.js'), code);
   const git = (...args) =>
     execFileSync('git', ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com', ...args], { cwd: project });
-  git('init', '-q');
-  git('add', '.');
-  git('commit', '-qm', 'Add the login');
+  if (HAS_GIT) {
+    git('init', '-q');
+    git('add', '.');
+    git('commit', '-qm', 'Add the login');
+  }
   const main = [
     ...turn(0, `Log in with ${PASSWORD}`, 'only-in-one'),
     '{"torn\n',
@@ -67,7 +70,7 @@ function world() {
       three: [prompt('To forget')],
     },
     '',
-    { PATH: join(execFileSync('git', ['--exec-path'], { encoding: 'utf8' }).trim()) },
+    { PATH: HAS_GIT ? join(execFileSync('git', ['--exec-path'], { encoding: 'utf8' }).trim()) : '' },
   );
   const watching = watchingCache(user.env.XDG_CACHE_HOME);
   user.kimiAsr('export', watching);
@@ -77,7 +80,8 @@ function world() {
 }
 
 describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
-  test.each(calls.silent ?? calls)('%s', async (call) => {
+  const testOfCall = ['blame', 'log'].includes(name) ? testWithGit : test;
+  testOfCall.each(calls.silent ?? calls)('%s', async (call) => {
     const { home, archive, env, project, kimiAsr, watching } = world();
     const out = join(scratch(), 'out');
     mkdirSync(dirname(out));
@@ -87,7 +91,10 @@ describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
       .map((word) => word.replace('OUT', out).replace('ARCHIVE', archive));
     const input = JSON.stringify({ sessionId: 'one', cwd: `/srv/${PASSWORD}`, gitBranch: `fix/${PASSWORD}` });
     // The status line's background process writes to the cache too.
-    const spying = name === 'statusline' && { input, env: { ...watching.env, NODE_OPTIONS: watching.node.join(' ') } };
+    const spying = name === 'statusline' && {
+      input,
+      env: { ...watching.env, NODE_OPTIONS: slashed(watching.node.join(' ')) },
+    };
     const { status, stdout, stderr } = kimiAsr([name, ...args], { ...watching, cwd: project, ...spying });
     await caughtUp(env);
     // That process notes its keys as it exits.

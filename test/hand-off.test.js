@@ -14,12 +14,14 @@ import {
   readJsonl,
   SAMPLE,
   scratch,
+  slashed,
   write,
 } from './support/files.js';
 import { codesOf, exported, makeHome } from './support/home.js';
 import { begin, call, end, message, native, part, prompt, result, step } from './support/journal.js';
 import { text, think, toolStep, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
+import { IS_WINDOWS, testOnPosix } from './support/systems.js';
 
 const AGENTS = ['claude-code', 'codex', 'opencode'];
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYAAAAAYAAjCB0C8AAAAASUVORK5CYII=';
@@ -211,7 +213,7 @@ describe('a history that is too long', () => {
 describe.each(AGENTS)('for %s', (agent) => {
   const resume = (from, args = [], env = {}) => {
     const HOME = scratch('me');
-    const clean = { HOME, CLAUDE_CONFIG_DIR: '', CODEX_HOME: '', XDG_DATA_HOME: '', ...env };
+    const clean = { HOME, USERPROFILE: HOME, CLAUDE_CONFIG_DIR: '', CODEX_HOME: '', XDG_DATA_HOME: '', ...env };
     return { HOME, answer: run(['resume', '--in', agent, '--from', from, ...args], { env: clean }) };
   };
   const small = () => makeHome({ one: turn(0, 'Hello?', 'Hello.') });
@@ -226,13 +228,13 @@ describe.each(AGENTS)('for %s', (agent) => {
       opencode: /^\/\.local\/share\/opencode\/imports\/ses_\w{26}\.json$/,
     };
     expect(answer.json).toMatchObject({ agent, cwd: '/home/dev/shop', left: {}, command: expect.any(Array) });
-    expect(answer.json.file.slice(HOME.length)).toMatch(place[agent]);
-    expect(statSync(answer.json.file).mode & 0o777).toBe(0o600);
+    expect(slashed(answer.json.file.slice(HOME.length))).toMatch(place[agent]);
+    if (!IS_WINDOWS) expect(statSync(answer.json.file).mode & 0o777).toBe(0o600);
     expect(readdirSync(dirname(answer.json.file))).toHaveLength(1);
     expect(digests(home)).toEqual(before);
   });
 
-  test('nothing is overwritten, through a link either, or written into the source', () => {
+  testOnPosix('nothing is overwritten, through a link either, or written into the source', () => {
     const [home, taken, link] = [small(), write(scratch('a.jsonl'), 'mine'), scratch('link.jsonl')];
     symlinkSync(`${link}.target`, link);
     for (const output of [taken, link, join(home, 'a.jsonl')])

@@ -20,7 +20,7 @@ test('a value is taken out of a session that only the archive has, and kept seal
   makeHome({ two: NAMED }, home);
   kimiAsr('export --session two');
   expect(allText(archive) + allText(env.XDG_STATE_HOME)).not.toContain(PASSWORD);
-  expect(filesIn(env.XDG_STATE_HOME)).toContain(join('kimi-asr/sealed', digitsOf(MARKER)));
+  expect(filesIn(env.XDG_STATE_HOME)).toContain(`kimi-asr/sealed/${digitsOf(MARKER)}`);
 });
 
 test("a bundle that is read teaches nothing for later, since it may be someone else's", async () => {

@@ -37,6 +37,7 @@ import {
   turn,
   usageRecord,
 } from './support/journal.js';
+import { testOnPosix } from './support/systems.js';
 
 const published = (session, options) => mapped(session, { profile: '0.1', ...options });
 const only = async (type, session) => (await published(session)).all(type);
@@ -285,7 +286,7 @@ describe('media', () => {
     );
   });
 
-  test('no path outside the container is followed', async () => {
+  testOnPosix('no path outside the container is followed', async () => {
     const home = makeHome({
       one: ['blobref:image/png;../../../../../../outside', 'blobref:image/png;link'].map(image),
     });

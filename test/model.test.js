@@ -1,9 +1,9 @@
 // The three guarantees, under any mixture of what Kimi does and what the user does. RUNS and SEED make it longer.
 import fc from 'fast-check';
-import { test } from 'vitest';
 import { PROFILES } from '../dist/asr/meta.js';
 import { TEXTS } from './model/kimi.js';
 import { World } from './model/world.js';
+import { testOnPosix } from './support/systems.js';
 
 const pick = fc.nat(5);
 const sometimes = (arbitrary, oneIn) =>
@@ -70,7 +70,8 @@ const bundleOptions = fc.record({
   installation: sometimes(fc.constant('desk'), 4),
 });
 
-test(
+// Its kills need signals, and its power cuts need folders that can be flushed.
+testOnPosix(
   'nothing is lost, no damage is hidden, nothing leaks, and each finished export validates',
   { timeout: 0 },
   async () => {

@@ -1,7 +1,7 @@
 // A session that was moved with its project: the edits from before the move still name the old folder.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { blameFile, readPatch } from '../dist/index.js';
 import { by, DISCOUNT, insert, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
@@ -9,6 +9,7 @@ import { edit, scratch } from './support/files.js';
 import { exported } from './support/home.js';
 import { journal, native } from './support/journal.js';
 import { overwrite, Shop } from './support/shop.js';
+import { test } from './support/with-git.js';
 
 function moved(placeOf = () => scratch('store')) {
   const shop = new Shop({ files: { 'cart.js': text(TOTAL) } });

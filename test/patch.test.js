@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { readPatch, renderPatch } from '../dist/index.js';
 import { DISCOUNT, insert, REFUND, SHIPPING, text, TOTAL } from './support/cart.js';
 import { run } from './support/command.js';
@@ -13,6 +13,7 @@ import { journal } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { answered, append, bash, delegate, edit, linesText, overwrite, read, Shop, tool } from './support/shop.js';
 import { header, toolCall, toolResult } from './support/streams.js';
+import { describe, test } from './support/with-git.js';
 
 const filesAt = (dir) =>
   Object.fromEntries(

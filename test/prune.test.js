@@ -8,6 +8,7 @@ import { allText, copyOf, digests, edit, filesIn, scratch, write } from './suppo
 import { append, codesOf, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { journal, native, prompt, toolStep, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
+import { testWithJunctions } from './support/systems.js';
 import { userWith } from './support/user.js';
 
 const OLD = turn(0, 'Long ago', 'A');
@@ -160,7 +161,7 @@ describe('after a run that was killed with a session moved aside', () => {
   });
 });
 
-test.each([
+testWithJunctions.each([
   ["the project's folder", (home) => dirname(dirOf(home))],
   ['sessions', (home) => join(home, 'sessions')],
 ])('what it deletes behind a link in the place of %s is restored there', async (_, folderOf) => {

@@ -24,7 +24,7 @@ describe.each([
       await sleep(30);
       expect(run([...command, '--from', bundle])).toMatchObject({
         status: 1,
-        stderr: expect.stringMatching(/one\/main\.jsonl: does not match its SHA-256 digest/),
+        stderr: expect.stringMatching(/one[/\\]main\.jsonl: does not match its SHA-256 digest/),
       });
       expect((await library.usageReport({ from: [bundle] })).totals.incomplete).toBe(true);
       expect((await library.listSessions({ from: [bundle] })).sessions).toMatchObject([

@@ -23,6 +23,7 @@ import { digests, edit, readJson, readJsonl, ROOT, write } from './support/files
 import { codesOf, exported } from './support/home.js';
 import { journal, metadata, native, T0, turn } from './support/journal.js';
 import { binding, keyOf, newFolder, placedHome, TURNS } from './support/placed-home.js';
+import { testOnPosix } from './support/systems.js';
 
 const found = (report, list = 'problems') => [...new Set([report, ...report.sessions].flatMap((one) => one[list]))];
 const codes = (report, list) => found(report, list).map(({ code }) => code);
@@ -98,7 +99,7 @@ test('totals that lost a request stay incomplete after the repair, in the home a
 describe('a session that was moved while Kimi had it open', () => {
   const [LATER, CHILD] = [turn(3, 'Q3', 'A3'), [metadata(), ...turn(0, 'Second task', 'Report')]];
   async function split(later = LATER) {
-    const [made, now] = [placedHome({ project: '/old/shop' }), newFolder('store')];
+    const [made, now] = [placedHome({ home: newFolder('张伟'), project: '/old/shop' }), newFolder('store')];
     const { home, dir: old, wire, state } = made;
     const stated = readJson(state);
     write(join(old, 'agents/main/plans/a.md'), 'First plan');
@@ -169,7 +170,8 @@ describe('a session that was moved while Kimi had it open', () => {
   });
 });
 
-test('lines from a writer that had the journal open during a repair are found, and come back once', async () => {
+// Windows does not let a journal be replaced while a writer has it open.
+testOnPosix('lines from a writer that had the journal open during a repair are found, and come back once', async () => {
   const { home, wire, records } = placedHome();
   const [fd, later] = [openSync(wire(), 'a'), turn(3, 'Q3', 'A3')];
   writeSync(fd, `${TORN}\n`);
@@ -199,7 +201,7 @@ test("a repair of Kimi's cut is finished by the next, wherever it is killed", ()
   });
 });
 
-test.skipIf(process.platform === 'win32')('a mended file keeps its mode', async () => {
+testOnPosix('a mended file keeps its mode', async () => {
   const { home, wire } = placedHome();
   appendFileSync(wire(), `${TORN}\n`);
   chmodSync(wire(), 0o640);
@@ -218,20 +220,17 @@ test.runIf(process.getuid?.() === 0)("all that root writes into a person's home 
   expect(paths().filter((path) => statSync(path).uid !== 1000)).toEqual([]);
 });
 
-test.skipIf(process.platform === 'win32')(
-  'a project that is now a link is named, with the map that mends it',
-  async () => {
-    const { home, project } = placedHome();
-    const now = join(dirname(project), 'store');
-    renameSync(project, now);
-    symlinkSync(now, project);
-    const message = expect.stringContaining(`--map ${project}=${now}`);
-    expect(found(await fix(home))).toMatchObject([{ code: 'project-linked', message }]);
-    expect(codes(await fix(home, { map: { [project]: now } }))).toEqual([]);
-    const main = join(home, 'sessions', keyOf(now), 'one/agents/main/wire.jsonl');
-    expect(readJsonl(main).at(-1).workspaceId).toBe(binding(now).workspaceId);
-  },
-);
+testOnPosix('a project that is now a link is named, with the map that mends it', async () => {
+  const { home, project } = placedHome();
+  const now = join(dirname(project), 'store');
+  renameSync(project, now);
+  symlinkSync(now, project);
+  const message = expect.stringContaining(`--map ${project}=${now}`);
+  expect(found(await fix(home))).toMatchObject([{ code: 'project-linked', message }]);
+  expect(codes(await fix(home, { map: { [project]: now } }))).toEqual([]);
+  const main = join(home, 'sessions', keyOf(now), 'one/agents/main/wire.jsonl');
+  expect(readJsonl(main).at(-1).workspaceId).toBe(binding(now).workspaceId);
+});
 
 describe('turns that the provider refused', () => {
   const refused = (statusCode, message) =>

@@ -7,6 +7,7 @@ import { digests, linesOf, readJson, readJsonl } from './support/files.js';
 import { exported } from './support/home.js';
 import { journal, turn } from './support/journal.js';
 import { keyOf, newFolder, placedHome } from './support/placed-home.js';
+import { asTyped } from './support/systems.js';
 
 const MAIN = 'agents/main/wire.jsonl';
 const placeIn = (home, project) => join(home, 'sessions', keyOf(project), 'one');
@@ -21,7 +22,7 @@ test.each([
   const [{ bundle }, output, now] = [await exported(home, { verbatim }), newFolder('other'), newFolder('store')];
   const restore = () => run(['restore', bundle, '-o', output, '--map', `${project}=${now}`, '--json']).json.sessions;
   const dir = placeIn(output, now);
-  const resume = `cd ${now} && KIMI_CODE_HOME=${output} kimi --session one`;
+  const resume = `cd ${asTyped(now)} && KIMI_CODE_HOME=${asTyped(output)} kimi --session one`;
   expect(restore()).toMatchObject([{ dir, movedTo: now, resume, obstacles: [], exact: false, replacedIn: null }]);
 
   expect(readJsonl(join(output, 'session_index.jsonl'))).toEqual([{ sessionId: 'one', sessionDir: dir, workDir: now }]);
@@ -58,7 +59,7 @@ test('a journal that a moved session has lost comes back for its new project, wi
   await doctor({ sources: [home], fix: true, map: { '/old/shop': now } });
   rmSync(join(placeIn(home, now), MAIN));
   const { sessions } = await restoreBundle({ bundle, output: home });
-  expect(sessions).toMatchObject([{ resume: expect.stringContaining(`cd ${now} `), obstacles: [] }]);
+  expect(sessions).toMatchObject([{ resume: expect.stringContaining(`cd ${asTyped(now)} `), obstacles: [] }]);
   expect(readJsonl(join(placeIn(home, now), MAIN)).at(-1).workspaceId).toBe(keyOf(now));
 });
 

@@ -6,9 +6,10 @@ import { PROFILES } from '../dist/asr/meta.js';
 import { restoreBundle } from '../dist/index.js';
 import { damagedJournal } from './support/arbitrary.js';
 import { run } from './support/command.js';
-import { digests, edit, filesIn, linesOf, readJson, readJsonl, scratch, write } from './support/files.js';
+import { digests, edit, filesIn, linesOf, readJson, readJsonl, scratch, slashed, write } from './support/files.js';
 import { append, dirOf, exported, KEY, makeHome, streamPath, wireOf } from './support/home.js';
 import { journal, part, prompt, think, turn } from './support/journal.js';
+import { asTyped, testOnPosix } from './support/systems.js';
 
 const make = (options, state) =>
   exported(makeHome({ one: { lanes: { main: turn(0, 'Q', 'A') }, state, files: { 'logs/kimi-code.log': 'Log' } } }), {
@@ -60,7 +61,7 @@ test('it adds the index line once, and prints a command that is safe to paste', 
   write(join(output, 'session_index.jsonl'), '{"sessionId":"other"}');
   run(['restore', bundle, '-o', output]);
   expect(run(['restore', bundle, '-o', output]).stdout).toContain(
-    `cd '/home/dev/it'\\''s $(here)' && KIMI_CODE_HOME=${output} kimi --session one\n`,
+    `cd '/home/dev/it'\\''s $(here)' && KIMI_CODE_HOME=${asTyped(output)} kimi --session one\n`,
   );
   expect(readJsonl(join(output, 'session_index.jsonl'))).toEqual([
     { sessionId: 'other' },
@@ -97,7 +98,7 @@ test.each([
   expect([readdirSync(dirname(output)), filesIn(output), existsSync('/escape')]).toEqual([['home'], [], false]);
 });
 
-test('a link in the target is not written through', async () => {
+testOnPosix('a link in the target is not written through', async () => {
   const [{ bundle }, output, outside] = [await make(), scratch('home'), dirname(scratch())];
   mkdirSync(dirname(dirOf(output)), { recursive: true });
   symlinkSync(outside, dirOf(output));
@@ -162,7 +163,7 @@ describe.each([{ verbatim: true }, { verbatim: false }])('over the home that it 
     expect(run(['restore', bundle, '-o', home]).status).toBe(1);
     const { status, stdout } = run(['restore', bundle, '-o', home, '--force']);
     const kept = /the earlier files are in (.*)/.exec(stdout)[1];
-    expect([status, relative(home, kept)]).toEqual([0, expect.stringMatching(/^kimi-asr-replaced\//)]);
+    expect([status, slashed(relative(home, kept))]).toEqual([0, expect.stringMatching(/^kimi-asr-replaced\//)]);
     expect(readFileSync(join(kept, 'agents/main/wire.jsonl'))).toEqual(diverged);
     expect(digests(dirOf(home))).toEqual(original);
     expect(run(['list', '--from', home, '--json'])).toMatchObject({ status: 0, json: { diagnostics: [] } });

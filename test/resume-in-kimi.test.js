@@ -13,15 +13,16 @@ import { spawnSync } from 'node:child_process';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run } from './support/command.js';
-import { allText, digests, readJson, readJsonl, scratch, sha256, write } from './support/files.js';
+import { allText, digests, readJson, readJsonl, scratch, sha256, slashed, write } from './support/files.js';
 import { codesOf, exported } from './support/home.js';
 import { journal, part, step, T0, think, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
+import { asTyped, IS_WINDOWS, testOnPosix } from './support/systems.js';
 
 const made = (path) => (mkdirSync(path, { recursive: true }), path);
 /** Kimi's rule, for a folder with a plain name. */
 const placeIn = (home, cwd) =>
-  join(home, 'sessions', `wd_${basename(cwd).toLowerCase()}_${sha256(cwd).slice(0, 12)}`, 'one');
+  join(home, 'sessions', `wd_${basename(cwd).toLowerCase()}_${sha256(slashed(cwd)).slice(0, 12)}`, 'one');
 const wireIn = (home, cwd) => join(placeIn(home, cwd), 'agents/main/wire.jsonl');
 
 /** A sound home with one session, which ran in `cwd`. */
@@ -51,7 +52,11 @@ describe('a session of a home', () => {
     const shop = made(scratch('shop'));
     const home = homeFor(shop);
     const before = digests(home);
-    expect(resume(home)).toMatchObject({ status: 0, stdout: `cd ${shop} && kimi --session one\n`, stderr: '' });
+    expect(resume(home)).toMatchObject({
+      status: 0,
+      stdout: `cd ${asTyped(shop)} && kimi --session one\n`,
+      stderr: '',
+    });
     const command = ['kimi', '--session', 'one'];
     const file = wireIn(home, shop);
     expect(report(home)).toEqual({ agent: 'kimi', id: 'one', command, cwd: shop, file, left: {}, diagnostics: [] });
@@ -64,7 +69,7 @@ describe('a session of a home', () => {
     expect(existsSync(mine)).toBe(false);
   });
 
-  test('a shell takes the command as it is meant', () => {
+  testOnPosix('a shell takes the command as it is meant', () => {
     const cwd = made(join(scratch(), "it's $(false) `x` 店\n;"));
     const { stdout } = resume(homeFor(cwd));
     const shell = spawnSync('sh', ['-c', `kimi() { printf '%s|' "$PWD" "$@"; }; ${stdout}`], { encoding: 'utf8' });
@@ -102,7 +107,7 @@ describe('a session that Kimi no longer has', () => {
   test("is restored from the settings' archive, once", async () => {
     const { bundle, home: lost } = await exported(homeFor(shop, lines), { verbatim: true });
     const [home, config] = [scratch('home'), scratch('config')];
-    write(join(config, 'kimi-asr/config.toml'), `archive = "${bundle}"\n`);
+    write(join(config, 'kimi-asr/config.toml'), `archive = '${bundle}'\n`);
     const again = () => run(['resume', '--json'], { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } }).json;
     expect(again()).toMatchObject({ restoredFrom: bundle, cwd: shop, file: wireIn(home, shop), left: {} });
     expect(readFileSync(wireIn(home, shop))).toEqual(readFileSync(wireIn(lost, shop)));
@@ -134,7 +139,7 @@ describe('a session that Kimi no longer has', () => {
     const before = digests(home);
     const { status, stderr } = resume(home, '--from', bundle);
     expect([status, digests(home)]).toEqual([2, before]);
-    expect(stderr).toContain(`kimi-asr resume one --from ${home}`);
+    expect(stderr).toContain(`kimi-asr resume one --from ${asTyped(home)}`);
     expect(stderr).toContain('kimi-asr restore --force');
   });
 
@@ -161,7 +166,7 @@ describe('a session that both the home and the archive have', () => {
 
   async function archived(lines) {
     const [home, config] = [homeFor(shop, lines), scratch('config')];
-    write(join(config, 'kimi-asr/config.toml'), `archive = "${(await exported(home)).bundle}"\n`);
+    write(join(config, 'kimi-asr/config.toml'), `archive = '${(await exported(home)).bundle}'\n`);
     return { home, call: (...args) => run(args, { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } }) };
   }
 
@@ -181,9 +186,9 @@ describe('a session that both the home and the archive have', () => {
     cpSync(wireIn(homeFor(shop, first), shop), wireIn(home, shop));
     const before = digests(home);
     const { status, stdout, stderr } = call('resume');
-    expect([status, stdout, digests(home)]).toEqual([0, `cd ${shop} && kimi --session one\n`, before]);
+    expect([status, stdout, digests(home)]).toEqual([0, `cd ${asTyped(shop)} && kimi --session one\n`, before]);
     const [cure] = stderr.match(/(?<=kimi-asr )restore --force .*/);
-    expect(call(...cure.split(' ')).status).toBe(0);
+    expect(call(...(IS_WINDOWS ? cure.replaceAll("'", '') : cure).split(' ')).status).toBe(0);
     expect(readFileSync(wireIn(home, shop), 'utf8')).toContain('B?');
   });
 });
@@ -208,7 +213,7 @@ describe('--map', () => {
   test('that is mistyped moves nothing, so that the corrected call works', () => {
     const [home, shop] = [homeFor('/old/shop'), made(scratch('shop'))];
     const before = digests(home);
-    expect(resume(home, ...maps(['/old/shop', '/no/such'])).stderr).toContain('/no/such, which is no folder');
+    expect(slashed(resume(home, ...maps(['/old/shop', '/no/such'])).stderr)).toContain('/no/such, which is no folder');
     expect(digests(home)).toEqual(before);
     expect(resume(home, ...maps(['/old/shop', shop])).stderr).toContain('kimi-asr-replaced');
     expectAt(home, shop);
@@ -218,13 +223,13 @@ describe('--map', () => {
     const [home, shop] = [homeFor('/old/shop'), made(scratch('store'))];
     const history = readFileSync(wireIn(home, '/old/shop'), 'utf8');
     const { stdout, stderr } = resume(home, ...maps(['/old/shop', shop]));
-    expect(stdout).toBe(`cd ${shop} && kimi --session one\n`);
+    expect(stdout).toBe(`cd ${asTyped(shop)} && kimi --session one\n`);
     expect(stderr).toContain(`Moved the session from /old/shop to ${shop}.`);
     expectAt(home, shop);
     expect(readFileSync(wireIn(home, shop), 'utf8').slice(0, history.length)).toBe(history);
   });
 
-  test('gives Kimi the real path of a link', () => {
+  testOnPosix('gives Kimi the real path of a link', () => {
     const [home, shop, link] = [homeFor('/old/shop'), made(scratch('shop')), scratch('link')];
     symlinkSync(shop, link);
     expect(report(home, ...maps(['/old/shop', link])).cwd).toBe(shop);
@@ -259,7 +264,7 @@ describe('--map', () => {
     resume(home, ...maps(['/old/shop', first]));
     renameSync(first, second);
     expect(report(home, ...maps(['/old/shop', first])).diagnostics).toContainEqual(
-      expect.objectContaining({ code: 'not-resumable', message: expect.stringContaining(`--map ${first}=`) }),
+      expect.objectContaining({ code: 'not-resumable', message: expect.stringContaining(`--map ${asTyped(first)}=`) }),
     );
     expect(report(home, ...maps(['/old/shop', first], [first, second])).cwd).toBe(second);
     expectAt(home, second);
@@ -270,7 +275,7 @@ describe('--map', () => {
     const home = homeFor(shop);
     const answer = report(home, ...maps([shop, '/no/such']));
     expect([answer.cwd, codesOf(answer)]).toEqual([shop, ['not-moved']]);
-    expect(answer.diagnostics[0].message).toContain('/no/such');
+    expect(slashed(answer.diagnostics[0].message)).toContain('/no/such');
     expectAt(home, shop);
   });
 

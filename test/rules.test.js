@@ -4,7 +4,18 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { listSessions, readTranscript, searchSessions, usageReport, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { allText, capturesIn, filesIn, fixture, linesOf, readJsonl, SAMPLE, scratch, write } from './support/files.js';
+import {
+  allText,
+  capturesIn,
+  filesIn,
+  fixture,
+  linesOf,
+  readJsonl,
+  SAMPLE,
+  scratch,
+  slashed,
+  write,
+} from './support/files.js';
 import { expectValid, exported, makeHome, mapped } from './support/home.js';
 import { journal, message, native, prompt, step, part, toolStep, turn } from './support/journal.js';
 import { markerOf, redactorWith } from './support/secrets.js';
@@ -167,7 +178,9 @@ test("a rule that covers the project's name keeps it out of messages and the cac
       const { stdout, stderr } = run([...command, ...flags, '--redact', 'sho[p]'], { env });
       expect(stdout + stderr, command.join(' ')).not.toContain('shop');
       if (command[0] === 'list')
-        expect(stdout + stderr).toContain(`wd_${markerOf('shop')}_e828acfc792e/one/agents/main/wire.jsonl`);
+        expect(slashed(flags.length > 0 ? JSON.parse(stdout).diagnostics[0].file : stderr)).toContain(
+          `wd_${markerOf('shop')}_e828acfc792e/one/agents/main/wire.jsonl`,
+        );
     }
   expect(allText(env.XDG_CACHE_HOME) + allText(bundle)).not.toContain('shop');
 });

@@ -7,6 +7,7 @@ import { allText, scratch, write } from './support/files.js';
 import { makeHome, manifestOf, streamPath } from './support/home.js';
 import { tokens, turn } from './support/journal.js';
 import { stateWith } from './support/secrets.js';
+import { testOnPosix } from './support/systems.js';
 
 /** A user with these settings, whose default home holds `one` and `two`. */
 function userWith(toml) {
@@ -17,7 +18,13 @@ function userWith(toml) {
   });
   const file = write(join(HOME, 'config/kimi-asr/config.toml'), toml);
   chmodSync(file, 0o600);
-  const env = { HOME, XDG_CONFIG_HOME: join(HOME, 'config'), XDG_STATE_HOME: stateWith(), KIMI_CODE_HOME: home };
+  const env = {
+    HOME,
+    USERPROFILE: HOME,
+    XDG_CONFIG_HOME: join(HOME, 'config'),
+    XDG_STATE_HOME: stateWith(),
+    KIMI_CODE_HOME: home,
+  };
   return { file, home, archive: join(HOME, 'archive'), kimiAsr: (args, more) => run(args, { env, ...more }) };
 }
 
@@ -94,7 +101,7 @@ test.each([
   expect(stderr).not.toContain('hunter2');
 });
 
-test('rules in a file that others can read draw a warning', () => {
+testOnPosix('rules in a file that others can read draw a warning', () => {
   const { file, kimiAsr } = userWith('redact = ["hunter2"]\n');
   expect(kimiAsr(['list']).stderr).toBe('');
   chmodSync(file, 0o644);

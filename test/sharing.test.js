@@ -9,6 +9,7 @@ import { allText, copyOf, digests, edit, filesIn, fixture, scratch, write } from
 import { append, codesOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
+import { testWithGit } from './support/systems.js';
 
 const idsIn = async (bundle) => (await listSessions({ from: [bundle] })).sessions.map(({ id }) => id).sort();
 const sessionOf = (id) => ({
@@ -38,7 +39,7 @@ describe('after a merge by Git', () => {
     return { desk, deskHome };
   }
 
-  test.each([
+  testWithGit.each([
     ['ours', (desk) => git(desk, 'checkout', '--ours', 'bundle.json')],
     ['theirs', (desk) => git(desk, 'checkout', '--theirs', 'bundle.json')],
     [
@@ -84,7 +85,7 @@ describe("when one machine rewrites a stream while the stream's own machine adds
     return { home, bundle, one, ofOne, exportOfTwo, show: () => run(['show', 'one', '--from', bundle]) };
   }
 
-  test.each([
+  testWithGit.each([
     ['a secret', 'one'],
     ['a secret', 'two'],
     ['gzip', 'one'],

@@ -19,6 +19,7 @@ import { run } from './support/command.js';
 import { allText, copyOf, digests, edit, filesIn, scratch, write } from './support/files.js';
 import { append, codesOf, dirOf, exported, makeHome, manifestOf, wireOf } from './support/home.js';
 import { at, journal, metadata, prompt, T0 } from './support/journal.js';
+import { IS_WINDOWS, testOnLinux, testOnPosix } from './support/systems.js';
 import { makeZip } from './support/zip.js';
 
 const twoSessions = () => makeHome({ one: [prompt('First')], two: [prompt('Second')] });
@@ -39,14 +40,19 @@ describe('source forms', () => {
     ['a folder inside a container', (home) => dirname(wireOf(home)), ['one']],
     ['a journal', wireOf, ['one']],
     ['a container that was copied out and renamed', (home) => copyOf(dirOf(home), 'backup'), ['one']],
-    ['a link to a home', (home) => (symlinkSync(home, `${home}-link`), `${home}-link`), ['one', 'two']],
+    ...(IS_WINDOWS
+      ? []
+      : [['a link to a home', (home) => (symlinkSync(home, `${home}-link`), `${home}-link`), ['one', 'two']]]),
   ])('%s', async (_, source, ids) => {
     expect(idsIn((await exported(source(twoSessions()))).bundle)).toEqual(ids);
   });
 
   test('the default is $KIMI_CODE_HOME, else ~/.kimi-code', () => {
     const home = makeHome({ one: [prompt('Hi')] }, scratch('.kimi-code'));
-    for (const env of [{ KIMI_CODE_HOME: home }, { KIMI_CODE_HOME: '', HOME: dirname(home) }])
+    for (const env of [
+      { KIMI_CODE_HOME: home },
+      { KIMI_CODE_HOME: '', HOME: dirname(home), USERPROFILE: dirname(home) },
+    ])
       expect(run(['list', '--json'], { env }).json.sessions).toMatchObject([{ id: 'one' }]);
   });
 
@@ -176,10 +182,15 @@ describe('when something is wrong', () => {
       'a broken state.json',
       (home) => edit(join(dirOf(home), 'state.json'), (all) => all.slice(0, 20)),
       1,
-      /one\/state\.json: is not valid JSON/,
+      /one[/\\]state\.json: is not valid JSON/,
     ],
-    ['an empty state.json', (home) => write(join(dirOf(home), 'state.json'), ''), 1, /one\/state\.json: is empty/],
-    ['no state.json', (home) => rmSync(join(dirOf(home), 'state.json')), 0, /warning: .*one\/state\.json: is missing/],
+    ['an empty state.json', (home) => write(join(dirOf(home), 'state.json'), ''), 1, /one[/\\]state\.json: is empty/],
+    [
+      'no state.json',
+      (home) => rmSync(join(dirOf(home), 'state.json')),
+      0,
+      /warning: .*one[/\\]state\.json: is missing/,
+    ],
     [
       'a damaged index',
       (home) => edit(join(home, 'session_index.jsonl'), (all) => `${all}{"sessi\n`),
@@ -204,7 +215,8 @@ describe('when something is wrong', () => {
     expect(run(['list', '--from', home, '--json']).json.sessions).toHaveLength(2);
   });
 
-  test.each([
+  // Root needs Linux's setpriv for it.
+  (process.getuid?.() === 0 ? testOnLinux : testOnPosix).each([
     ['journal', wireOf],
     ['folder', dirOf],
   ])('an unreadable %s is named, with exit 1', (_, pathIn) => {
@@ -227,7 +239,7 @@ describe('when something is wrong', () => {
 });
 
 describe('nothing is read or written elsewhere', () => {
-  test('a FIFO or a link in place of a file is reported, and does not hang the run', () => {
+  testOnPosix('a FIFO or a link in place of a file is reported, and does not hang the run', () => {
     const home = makeHome({ one: [], two: [], three: [], four: [prompt('Hi')] });
     const outside = write(scratch(), journal([prompt('private')]));
     for (const path of [wireOf(home), join(dirOf(home, 'three'), 'state.json'), join(home, 'session_index.jsonl')]) {
@@ -322,10 +334,10 @@ describe('nothing is read or written elsewhere', () => {
   test('output inside the source, or into a folder that is not a bundle, is refused', async () => {
     const home = twoSessions();
     const before = digests(home);
-    symlinkSync(home, `${home}-link`);
+    if (!IS_WINDOWS) symlinkSync(home, `${home}-link`);
     for (const [source, output] of [
       [home, join(home, 'out')],
-      [home, `${home}-link/out`],
+      ...(IS_WINDOWS ? [] : [[home, `${home}-link/out`]]),
       [dirOf(home), join(home, 'out')],
     ])
       await expect(exportBundle({ sources: [source], output })).rejects.toThrow('is inside the source');
@@ -336,7 +348,7 @@ describe('nothing is read or written elsewhere', () => {
     expect([digests(home), filesIn(occupied)]).toEqual([before, ['notes.txt']]);
   });
 
-  test('a link in a bundle is not written through', async () => {
+  testOnPosix('a link in a bundle is not written through', async () => {
     const { home, bundle } = await exported(twoSessions());
     const outside = scratch();
     cpSync(join(bundle, 'sessions/one'), outside, { recursive: true });

@@ -13,6 +13,7 @@ import { append, codesOf, expectValid, exported, KIMI, makeHome, streamPath } fr
 import { at, journal, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { AGENT, asked, folderOf, header, inference, info, ref, said, toolCall, toolResult } from './support/streams.js';
+import { testOnPosix } from './support/systems.js';
 
 const WIDE = { env: { COLUMNS: '200' } };
 const { listSessions, searchSessions, usageReport } = library;
@@ -458,7 +459,7 @@ describe('no stream of a folder is passed over in silence', () => {
     expect(await idsIn(dir)).toEqual(['a']);
   });
 
-  test('behind a symbolic link', async () => {
+  testOnPosix('behind a symbolic link', async () => {
     const dir = folderOf({ a: stream('a') });
     symlinkSync(join(folderOf({ b: stream('b') }), 'b.jsonl'), join(dir, 'b.jsonl'));
     expect(codesOf(await listSessions({ from: [dir] }))).toEqual(['not-followed']);

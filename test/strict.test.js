@@ -8,12 +8,14 @@ import { run } from './support/command.js';
 import { allText, digests, filesIn, SAMPLE, scratch, write } from './support/files.js';
 import { append, codesOf, dirOf, exported, makeHome, wireOf } from './support/home.js';
 import { journal, prompt, T0, turn } from './support/journal.js';
+import { testOnPosix, testWithJunctions } from './support/systems.js';
 import { userWith } from './support/user.js';
 
 const FIRST = turn(0, 'First', 'A');
 const passes = async (bundle, home) => (await verifyBundle({ bundle, sources: [home], strict: true })).ok;
 
-test('a power cut just after an export loses nothing', async () => {
+// Windows cannot flush a folder.
+testOnPosix('a power cut just after an export loses nothing', async () => {
   const bundle = scratch('bundle');
   mkdirSync(bundle);
   const cut = new PowerCut(bundle);
@@ -42,7 +44,7 @@ test("every file of a session is archived, but for Kimi's logs and caches", asyn
   await restoreBundle({ bundle, output });
   expect([await passes(bundle, home), filesIn(dirOf(output))]).toEqual([
     true,
-    [...kept, 'agents/main/wire.jsonl', 'state.json'].map((path) => join(path)).sort(),
+    [...kept, 'agents/main/wire.jsonl', 'state.json'].sort(),
   ]);
 });
 
@@ -88,7 +90,7 @@ test('a journal that doctor has mended holds nothing up', async () => {
   ]).toEqual([true, true]);
 });
 
-test("a project's folder that is a link is read", async () => {
+testWithJunctions("a project's folder that is a link is read", async () => {
   const [home, elsewhere] = [makeHome({ one: FIRST }), scratch()];
   renameSync(dirname(dirOf(home)), elsewhere);
   symlinkSync(elsewhere, dirname(dirOf(home)), 'junction');
@@ -146,6 +148,11 @@ describe('the archive of the settings', () => {
     write(wireOf(home, 'unknown'), readFileSync(wireOf(home)));
     expect(kimiAsr('export --json').json).toMatchObject({ containers: 1, excluded: 1 });
     expect(filesIn(join(archive, 'sessions'))).toHaveLength(1);
+  });
+
+  test.each(['/home/dev/clients', 'C:\\clients'])('has nothing of a project in %s, on any system', (folder) => {
+    const client = { lanes: { main: [prompt('A contract')] }, state: { cwd: `${folder}/acme` } };
+    expect(userWith({ one: FIRST, client }, `exclude = ['${folder}']`).kimiAsr('export --json').json.excluded).toBe(1);
   });
 
   test('has nothing of an excluded project, which the other commands count apart', () => {

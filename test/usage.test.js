@@ -154,7 +154,7 @@ describe('doubt shows in every view', () => {
     await expectInAll(home, { incomplete: true });
     expect(run(['list', '--from', home])).toMatchObject({
       stdout: expect.stringMatching(/110\+\s+1 missing lane/),
-      stderr: expect.stringContaining(`${agent}/wire.jsonl: is missing`),
+      stderr: expect.stringContaining(`${join(agent, 'wire.jsonl')}: is missing`),
     });
   });
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { forgetSessions, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { edit, filesIn, sha256, write } from './support/files.js';
+import { edit, filesIn, sha256, slashed, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { prompt, turn } from './support/journal.js';
 
@@ -42,7 +42,7 @@ test('the first difference in each lane is named, with exit 1', async () => {
   write(wireOf(home, 'one', 'a'), '');
   const { status, stdout } = run(['verify', bundle, home]);
   expect(status).toBe(1);
-  expect(stdout).toMatch(
+  expect(slashed(stdout)).toMatch(
     /agents\/a\/wire\.jsonl:1: the bundle has this line[^]*agents\/main\/wire\.jsonl:5: this line differs/,
   );
 });

@@ -3,6 +3,7 @@
 const { execSync } = require('node:child_process');
 const fs = require('node:fs');
 const { syncBuiltinESMExports } = require('node:module');
+const { getSystemErrorMap } = require('node:util');
 
 const { FAULT, FAULT_AT } = process.env;
 let calls = 0;
@@ -16,9 +17,10 @@ if (FAULT === 'kill') {
   for (const name of ['mkdirSync', 'writeSync', 'appendFileSync', 'renameSync', 'linkSync', 'rmSync', 'rmdirSync'])
     before(name, () => ++calls === Number(FAULT_AT) && process.kill(process.pid, 'SIGKILL'));
 } else if (FAULT === 'full') {
+  const [errno] = [...getSystemErrorMap()].find(([, [code]]) => code === 'ENOSPC');
   before('writeSync', (fd) => {
     if (fd > 2 && ++calls >= Number(FAULT_AT))
-      throw Object.assign(new Error(), { code: 'ENOSPC', errno: -28, syscall: 'write' });
+      throw Object.assign(new Error(), { code: 'ENOSPC', errno, syscall: 'write' });
   });
 } else {
   const journal = fs.statSync(process.env.JOURNAL).ino;

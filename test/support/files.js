@@ -29,7 +29,8 @@ export function edit(path, change) {
 
 export function copyOf(dir, name) {
   const copy = scratch(name);
-  cpSync(dir, copy, { recursive: true });
+  // Without a filter, Node 22 for Windows crashes on a path that is not ASCII.
+  cpSync(dir, copy, { recursive: true, filter: () => true });
   return copy;
 }
 

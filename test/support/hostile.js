@@ -1,9 +1,13 @@
 // A session whose every text tries to drive a terminal or a browser.
 import { message, native, part, prompt, step, think, toolStep } from './journal.js';
+import { IS_WINDOWS } from './systems.js';
 
 export const HOSTILE =
   'pwned \x1b]0;title\x07\x1b[2J\x9b31m\r\u202e </script></pre></title>"><script>alert(1)</script><img src=x onerror=alert(1)> ' +
   '[link](javascript:alert(1)) ![image](https://example.invalid/a.png)\n```\n<iframe src="https://example.invalid">';
+
+/** It is a folder's name, and Windows allows few of these characters in one. */
+const AGENT = IS_WINDOWS ? "' onerror=alert(1) &lt;\u202e" : '"><img src=x onerror=alert(1)>\x1b[2J';
 
 const image = (url) => ({ type: 'image_url', imageUrl: { url } });
 
@@ -32,6 +36,6 @@ export const hostileSession = {
       native('turn.ended', { reason: HOSTILE, error: { message: HOSTILE } }),
       native(HOSTILE),
     ],
-    '"><img src=x onerror=alert(1)>\x1b[2J': [prompt(HOSTILE)],
+    [AGENT]: [prompt(HOSTILE)],
   },
 };

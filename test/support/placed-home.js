@@ -1,11 +1,11 @@
 // Homes that Kimi could open as they are: the project is a real folder, and every path leads where it should.
 import { mkdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { scratch, sha256, write } from './files.js';
+import { scratch, sha256, slashed, write } from './files.js';
 import { journal, metadata, native, T0, turn } from './journal.js';
 
 /** Kimi's name for a project's folder in `sessions`. */
-export const keyOf = (project) => `wd_${basename(project)}_${sha256(project).slice(0, 12)}`;
+export const keyOf = (project) => `wd_${basename(project)}_${sha256(slashed(project)).slice(0, 12)}`;
 
 export function newFolder(name) {
   const path = scratch(name);

@@ -15,6 +15,7 @@ Object.assign(process.env, {
   XDG_CACHE_HOME: join(root, 'cache'),
   XDG_CONFIG_HOME: join(root, 'config'),
   XDG_STATE_HOME: stateWith(undefined, join(root, 'state')),
+  APPDATA: join(root, 'app-data'),
   KIMI_CODE_HOME: join(root, 'no-home'),
   TZ: 'UTC',
 });
