@@ -25,8 +25,8 @@ const home = makeHome({
 });
 
 test.each([
-  [['plum', '--session', 'one'], 'reply thinking tool-input tool-output'],
-  [['plum', '--session', 'one', '-i'], 'prompt reply thinking tool-input tool-output'],
+  [['plum', '--session', 'one'], 'prompt reply thinking tool-input tool-output'],
+  [['PLUM', '--session', 'one', '-i'], 'prompt reply thinking tool-input tool-output'],
   [['plum', '--in', 'thinking', '--in', 'injected'], 'injected thinking'],
   [['plum', '--in', 'tool', '--file', 'plum.js'], 'tool-input tool-output'],
   [['Plum', '--file', '/home/dev/shop/src/plum.js'], 'prompt'],

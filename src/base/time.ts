@@ -82,13 +82,21 @@ export class Clock {
 }
 
 const UNITS: Record<string, number> = { m: 60_000, h: DAY / 24, d: DAY, w: 7 * DAY };
-const DAYS_AGO: Record<string, number | undefined> = { today: 0, yesterday: 1 };
+const WEEKDAYS = ['sunday', 'monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday'];
+
+const todayBy = (clock: Clock): string => clock.reading(Date.now()).slice(0, 10);
+
+/** A weekday is the latest day of that name, which may be today. */
+function daysAgo(word: string, clock: Clock): number | undefined {
+  if (word === 'today' || word === 'yesterday') return Number(word === 'yesterday');
+  return WEEKDAYS.includes(word) ? (new Date(todayBy(clock)).getUTCDay() + 7 - WEEKDAYS.indexOf(word)) % 7 : undefined;
+}
 
 /** A day or a month, from its first reading to the next one's. */
 function periodOf(text: string, clock: Clock): { start: number; next: number } | undefined {
-  const ago = Object.hasOwn(DAYS_AGO, text) ? DAYS_AGO[text] : undefined;
+  const ago = daysAgo(text.toLowerCase(), clock);
   const isMonth = /^\d{4}-\d\d$/.test(text);
-  const date = ago !== undefined ? clock.reading(Date.now()).slice(0, 10) : isMonth ? `${text}-01` : text;
+  const date = ago !== undefined ? todayBy(clock) : isMonth ? `${text}-01` : text;
   if (!isDate(date)) return undefined;
   const start = Date.parse(date) - (ago ?? 0) * DAY;
   return { start, next: isMonth ? new Date(start).setUTCMonth(new Date(start).getUTCMonth() + 1) : start + DAY };
@@ -105,10 +113,10 @@ export function parseBound(bound: 'since' | 'until' | 'older-than', text: string
   const period = periodOf(text, clock);
   if (period) return bound === 'until' ? clock.instant(period.next) - 1 : clock.instant(period.start);
 
-  const instant = parseInstant(text, clock);
+  const instant = parseInstant(/^\d\d?:\d\d$/.test(text) ? `${todayBy(clock)}T${text.padStart(5, '0')}` : text, clock);
   if (instant !== undefined) return instant;
   throw new UsageError(
-    `--${bound} ${JSON.stringify(text)} is not a time; use today, yesterday, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m, 5h, 7d or 2w`,
+    `--${bound} ${JSON.stringify(text)} is not a time; use today, yesterday, monday, 13:00, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m, 5h, 7d or 2w`,
   );
 }
 

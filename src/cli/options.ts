@@ -43,7 +43,7 @@ export const withSelection = (command: Command): Command =>
     .option('--project <dir>', 'only sessions that ran in or below this folder, given by path or by name')
     .option(
       '--since <time>',
-      'from this time on: today, yesterday, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m or 7d',
+      'from this time on: today, yesterday, monday, 13:00, 2026-03, 2026-03-31, 2026-03-31T14:00, or an age such as 30m or 7d',
     )
     .option('--until <time>', 'up to this time; a day or month is included whole')
     .option('--timezone <zone>', "for dates, such as UTC or Asia/Shanghai (default: the system's)");

@@ -52,11 +52,12 @@ export async function listSessions(options: ListOptions = {}): Promise<SessionLi
   });
 }
 
-/** The session that an ID or unique prefix means. `last` is the top row of `list`. */
+/** The session that an ID or unique prefix means. `last` is the top row of `list` that has a turn. */
 export async function findSession(catalog: Catalog, wanted: string, options: SummaryOptions): Promise<SessionSource> {
   if (wanted !== 'last' || catalog.ids.includes(wanted)) return catalog.get(wanted);
   const known = catalog.diagnostics.length;
-  const [top] = shownOf(await catalog.listings(), options);
+  const rows = shownOf(await catalog.listings(), options);
+  const top = rows.find(({ listed }) => fullListing(listed).status !== null) ?? rows[0];
   // What is wrong with the other sessions is no part of the answer, unless it may hide a later one.
   const met = catalog.diagnostics.splice(known);
   if (!top) throw new UsageError('no session matches the selection', met);

@@ -19,7 +19,7 @@ import type { TurnSummary } from '../session/turns.js';
 import { findSession } from './list.js';
 
 export interface TranscriptOptions extends ViewOptions {
-  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the top row of `list`. */
+  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the latest session that has a turn. */
   ref: string;
   /** Include reminders, skill texts and the system prompt. */
   injected?: boolean;

@@ -9,7 +9,7 @@ import { splitRef } from '../../query/transcript.js';
 import type { Left } from '../../session/left.js';
 
 export interface ResumeOptions extends ViewOptions {
-  /** A session's ID or a unique prefix of it. `last` stands for the top row of `list`. */
+  /** A session's ID or a unique prefix of it. `last` stands for the latest session that has a turn. */
   ref: string;
   /** The default is `kimi`. */
   agent?: Agent;

@@ -3,7 +3,7 @@ import { ByteSearch } from '../../base/byte-search.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import { MARKER_START, markersIn } from '../../redact/marker.js';
-import type { Term } from './pattern.js';
+import { unicodeFormsOf, type Term } from './pattern.js';
 
 const MOST_NEEDLE = 64;
 const OVERLAP = 8 * MOST_NEEDLE;
@@ -39,7 +39,7 @@ export function byteFilter(terms: readonly Term[]): (path: string) => Set<Term> 
 
 /** Nothing if bytes cannot rule the term out. */
 function termTest({ text, regex, ignoreCase, readings }: Term): ChunkTest | undefined {
-  const literals = new Set([text, ...readings.map(({ secret }) => secret)]);
+  const literals = new Set([...unicodeFormsOf(text), ...readings.map(({ secret }) => secret)]);
   const tests = [...literals].map((literal) => literalTest(literal, ignoreCase));
   if (regex || !tests.every((test) => test !== undefined)) return undefined;
   // A bundle has the marker in the secret's place, and so has a home that was restored from one.

@@ -4,9 +4,9 @@ import { HIT_KINDS, type HitKind } from '../choices.js';
 import { looksLikeSecret, secretReadings, type Reading } from './secret-readings.js';
 
 export interface QueryOptions {
-  /** Literal unless `regex`. It may be left out with `file`, or where `kinds` has only `error` or `undelivered`. */
+  /** Literal unless `regex`, and in any case if it has no capital. It may be left out with `file`, or where `kinds` has only `error` or `undelivered`. */
   text?: string;
-  /** Further texts, all of which must be in one turn. Of several texts, one without capitals matches in any case. */
+  /** Further texts, all of which must be in one turn.  */
   words?: readonly string[];
   regex?: boolean;
   ignoreCase?: boolean;
@@ -47,7 +47,7 @@ export function queryOf(options: QueryOptions): Query {
   const terms = texts.map((each): Term => ({
     text: each,
     regex,
-    ignoreCase: ignoreCase || (texts.length > 1 && each === each.toLowerCase()),
+    ignoreCase: ignoreCase || each === each.toLowerCase(),
     readings: regex ? [] : secretReadings(each),
   }));
   if (terms.length === 0 && kinds.every((kind) => kind === 'error' || kind === 'undelivered')) terms.push(ANY_TEXT);
@@ -58,9 +58,13 @@ export function queryOf(options: QueryOptions): Query {
 
 export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
+/** An accent may be part of its letter or follow it, as in macOS's file names. */
+export const unicodeFormsOf = (text: string): Set<string> =>
+  new Set([text, text.normalize('NFC'), text.normalize('NFD')]);
+
 export function patternOf({ text, regex, ignoreCase, readings }: Term): RegExp {
   const unicode = regex && /\\[pPu]\{/.test(text);
-  const literals = [text, ...readings.map((reading) => reading.text)];
+  const literals = [...unicodeFormsOf(text), ...readings.map((reading) => reading.text)];
   try {
     return new RegExp(
       regex ? text : literals.map(escapeRegExp).join('|'),
