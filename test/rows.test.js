@@ -1,4 +1,5 @@
 // A session's cached row stands for its files only while they are as they were.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
@@ -7,9 +8,10 @@ import readRow from '../dist/catalog/rows/row-job.js';
 import { exportBundle, listSessions, usageReport } from '../dist/index.js';
 import { containerAt } from '../dist/kimi/home/container.js';
 import { NOTHING_KNOWN } from '../dist/redact/known.js';
-import { capturesIn, fixture, scratch, write } from './support/files.js';
+import { capturesIn, copyOf, filesIn, fixture, scratch, write } from './support/files.js';
 import { dirOf, makeHome, wireOf } from './support/home.js';
 import { journal, turn } from './support/journal.js';
+import { PASSWORD } from './support/secrets.js';
 
 /** A file that was written a moment ago gets no row. */
 const settle = () => sleep(30);
@@ -48,4 +50,27 @@ test('a row is not kept if a subagent came between the search for sessions and t
   write(wireOf(home, 'one', 'agent-0'), journal(turn(0, 'Q', 'A')));
   await settle();
   expect(readRow(task).stamp).toBeUndefined();
+});
+
+test('a cache that has lost any one of its files gives the same answers', async () => {
+  const home = makeHome({
+    one: turn(0, `Use ${PASSWORD}`, 'A'),
+    two: { lanes: { main: turn(0, 'Q', 'A') }, state: '{' },
+  });
+  const [from, cache] = [[home], scratch('cache')];
+  const answers = async (options) => [
+    await listSessions({ from, ...options }),
+    await usageReport({ from, by: 'turn', ...options }),
+  ];
+  vi.stubEnv('XDG_CACHE_HOME', cache);
+  await settle();
+  await answers();
+  makeHome({ three: turn(0, `DB_PASSWORD=${PASSWORD}`, 'A') }, home);
+  const expected = await answers({ cache: false });
+  expect(filesIn(cache).length).toBeGreaterThan(3);
+  for (const path of filesIn(cache)) {
+    vi.stubEnv('XDG_CACHE_HOME', copyOf(cache));
+    rmSync(join(process.env.XDG_CACHE_HOME, path));
+    expect(await answers()).toEqual(expected);
+  }
 });

@@ -129,6 +129,7 @@ export class Catalog implements Disposable {
    */
   async summaries(showsText: true | ((sessions: SessionSummary[]) => boolean)): Promise<SessionSummary[]> {
     const sources = this.select();
+    this.values.rows.lacksDetails(sources);
     if (showsText !== true) {
       await this.values.summariseOnly(sources);
       const diagnostics: Diagnostic[] = [];
@@ -146,10 +147,14 @@ export class Catalog implements Disposable {
   async listings(): Promise<{ id: string; listed: BriefListing }[]> {
     const sources = this.select();
     await this.known(sources);
-    return sources.flatMap((source) => {
+    const finished = (source: SessionSource): BriefListing | undefined => {
       const { listed } = this.values.rows.of(source).row ?? {};
-      const isFinished = listed && isPlain(source) && this.selection.covers(listed.lastActivity);
-      if (isFinished) return { id: source.id, listed };
+      return listed && isPlain(source) && this.selection.covers(listed.lastActivity) ? listed : undefined;
+    };
+    if (this.values.rows.lacksDetails(sources.filter((source) => !finished(source)))) await this.known(sources);
+    return sources.flatMap((source) => {
+      const listed = finished(source);
+      if (listed) return { id: source.id, listed };
       const summary = this.#summaryOf(source, this.diagnostics);
       return summary ? { id: source.id, listed: briefListing(summary) } : [];
     });

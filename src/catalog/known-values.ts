@@ -79,7 +79,10 @@ export class KnownValues {
     const fresh = (joinScans(own).found ?? []).filter((each) => kept.has(each) && !this.#remembered.has(each));
     for (const each of fresh) this.#remembered.add(each);
     this.#remember(fresh, diagnostics);
-    this.rows.clean(known);
+    if (this.rows.clean(known)) {
+      await this.rows.update([], toSummarise);
+      this.rows.clean(known);
+    }
     hideInMessages(known);
     return known;
   }

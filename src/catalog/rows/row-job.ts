@@ -19,6 +19,8 @@ export interface Details {
   /** By the file's path below the session's `dir`. */
   scans: Record<string, { stamp?: string; scan: Scan }>;
   lanes: { stamp?: string; size: number; summary: LaneSummary }[];
+  /** The stamp of the row that was made of these summaries. */
+  of?: string;
 }
 
 export interface RowTask {

@@ -93,9 +93,18 @@ export class Rows {
     });
   }
 
-  /** Takes the known values out of the text of each row that has been looked at, or only of those just made. */
-  clean(known: Known, { onlyNew = false } = {}): void {
+  /** Call it before `lanesOf`. Returns whether some of the sessions need an `update` first. */
+  lacksDetails(sources: readonly SessionSource[]): boolean {
+    return sources.filter((source) => this.#unlistIfAlone(this.#entryOf(source))).length > 0;
+  }
+
+  /**
+   * Takes the known values out of the text of each row that has been looked at, or only of those just made.
+   * Returns whether some row has lost its listing instead.
+   */
+  clean(known: Known, { onlyNew = false } = {}): boolean {
     const version = versionOf(known);
+    let hasUnlisted = false;
 
     for (const { entries } of this.#origins.values())
       for (const entry of entries.values()) {
@@ -107,12 +116,14 @@ export class Rows {
         const names = source.format === 'home' ? row.watched.map((path) => path.replaceAll(sep, '/')) : [];
         if (names.some((path) => redactedPath(path, redactor) !== path)) entry.hasHiddenName = true;
         if (!redactor.knowsValues) continue;
+        if (this.#unlistIfAlone(entry)) hasUnlisted = true;
         const { lanes } = this.#detailsOf(entry);
         const texts = lanes.map(({ summary }) => Buffer.from(JSON.stringify({ ...summary, requests: undefined })));
         if (!redactor.mayChange(texts)) continue;
         for (const lane of lanes) lane.summary = redactSummary(lane.summary, redactor);
         if (row.listed !== undefined) this.#list(entry);
       }
+    return hasUnlisted;
   }
 
   /** The row and the messages of a session that `update` was given. */
@@ -181,6 +192,15 @@ export class Rows {
     const { summary, damage } = assess(entry.source, this.lanesOf(entry.source));
     const isSound = damage.length === 0 && !entry.unread?.length && isPlain(entry.source);
     if (entry.row) entry.row.listed = isSound ? briefListing(summary) : null;
+    this.#detailsOf(entry).of = entry.row?.stamp;
+  }
+
+  /** A row and its details lie in two files, and either can be lost. The next `update` then summarises the session again. */
+  #unlistIfAlone(entry: Entry): boolean {
+    const { row } = entry;
+    if (row?.listed === undefined || this.#detailsOf(entry).of === row.stamp) return false;
+    row.listed = undefined;
+    return true;
   }
 }
 
