@@ -4,7 +4,6 @@ import {
   chmodSync,
   chownSync,
   closeSync,
-  cpSync,
   existsSync,
   openSync,
   readdirSync,
@@ -17,6 +16,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { copyFolder } from '../dist/base/system.js';
 import { doctor, listSessions, restoreBundle, usageReport } from '../dist/index.js';
 import { run } from './support/command.js';
 import { digests, edit, readJson, readJsonl, ROOT, write } from './support/files.js';
@@ -165,7 +165,7 @@ describe('a session that was moved while Kimi had it open', () => {
   test('is not made of two copies that both have a header', async () => {
     const { home, old, dir } = await split();
     rmSync(old, { recursive: true });
-    cpSync(dir, old, { recursive: true });
+    copyFolder(dir, old);
     expect(codes(await fix(home))).toEqual(['session-twice', 'session-twice']);
   });
 });

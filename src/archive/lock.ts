@@ -1,7 +1,7 @@
 // One writer per bundle. Each contender makes a claim of its own name and then looks for others, so
 // clearing a dead one's claim can never remove a live one's, as it could with a single lock file.
 import { randomUUID } from 'node:crypto';
-import { readlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,7 +9,7 @@ import { isFileFault, UsageError } from '../base/diagnostics.js';
 import { sha256 } from '../base/input-file.js';
 import { entryAt, listDir } from '../base/paths.js';
 import { isRunning } from '../base/process.js';
-import { remove } from '../base/system.js';
+import { processNamespace, remove } from '../base/system.js';
 
 export const CLAIM = /^\.lock-([0-9a-f]+)-(\d+)-/;
 const HEARTBEAT_MS = 5_000;
@@ -18,8 +18,7 @@ const STALE_MS = 120_000;
 
 /** Names the space in which process IDs mean something. */
 function machine(): string {
-  const namespace = entryAt('/proc/self/ns/pid') ? readlinkSync('/proc/self/ns/pid') : '';
-  return sha256(hostname() + namespace).slice(0, 12);
+  return sha256(hostname() + processNamespace()).slice(0, 12);
 }
 
 export class Lock implements Disposable {

@@ -1,5 +1,5 @@
 // How Linux, macOS and Windows differ. The linter keeps every other file from asking which of them this is.
-import { cpSync, renameSync, rmdirSync, rmSync, type RmOptions } from 'node:fs';
+import { cpSync, lstatSync, readlinkSync, renameSync, rmdirSync, rmSync, type RmOptions } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 
@@ -18,6 +18,12 @@ export const appDataFolder = (): string =>
 /** What macOS and Windows leave in any folder that is looked at. It is nobody's data. */
 export const isSystemFile = (name: string): boolean =>
   /^(?:\.DS_Store|\._.*|Icon\r|desktop\.ini|Thumbs\.db)$/i.test(name);
+
+const PID_NAMESPACE = '/proc/self/ns/pid';
+
+/** Linux's containers have process IDs of their own. On Windows that path would be one of the current drive. */
+export const processNamespace = (): string =>
+  !IS_WINDOWS && lstatSync(PID_NAMESPACE, { throwIfNoEntry: false }) ? readlinkSync(PID_NAMESPACE) : '';
 
 const PATIENCE_MS = 5000;
 
