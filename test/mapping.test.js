@@ -406,7 +406,9 @@ describe('readLane', () => {
 
   test('takes the agent from the path of a journal', async () => {
     const home = makeHome({ one: { lanes: { main: [], a: [] } } });
-    expect((await readLane(wireOf(home, 'one', 'a')).next()).value).toMatchObject({ type: 'session', sessionId: 'a' });
+    const lane = readLane(wireOf(home, 'one', 'a'));
+    expect((await lane.next()).value).toMatchObject({ type: 'session', sessionId: 'a' });
+    await lane.return();
     await expect(readLane(scratch()).next()).rejects.toThrow('nothing to read');
   });
 });

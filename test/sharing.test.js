@@ -99,7 +99,7 @@ describe("when one machine rewrites a stream while the stream's own machine adds
     if (how === 'a secret') expect(allText(bundle)).not.toContain(PASSWORD);
   });
 
-  test("a merge that gives one part the other's bytes is reported until that part is back", async () => {
+  testWithGit("a merge that gives one part the other's bytes is reported until that part is back", async () => {
     const { bundle, one, ofOne, exportOfTwo, show } = await merged('a secret', 'two');
     const part = join(bundle, ofOne('manifest-parts'));
     const parts = filesIn(bundle).filter((path) => /^manifest-parts.one/.test(path));
@@ -114,7 +114,7 @@ describe("when one machine rewrites a stream while the stream's own machine adds
     expect(show()).toMatchObject({ status: 0, stdout: expect.stringContaining('A later turn') });
   });
 
-  test('a merge that drops the longer stream is reported until its lines are back', async () => {
+  testWithGit('a merge that drops the longer stream is reported until its lines are back', async () => {
     const { home, bundle, ofOne, exportOfTwo, show } = await merged('a secret', 'two');
     rmSync(join(bundle, ofOne('sessions')));
     expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('lost') });

@@ -8,6 +8,7 @@ import { fixture, readJson, SAMPLE, scratch, write } from './support/files.js';
 import { exported, makeHome, wireOf } from './support/home.js';
 import { HOSTILE, hostileSession } from './support/hostile.js';
 import { begin, call, native, part, prompt, step, tokens, toolStep, turn } from './support/journal.js';
+import { IS_WINDOWS } from './support/systems.js';
 
 const { fix, fork, changelog } = readJson(join(SAMPLE, 'truth.json')).sessions;
 const show = (from, ...args) => run(['show', ...args, '--from', from]).stdout;
@@ -78,7 +79,8 @@ test('-o does not write into a home or bundle that is read', async () => {
 test('-o writes a private file, in the format of its extension', () => {
   const path = scratch('session.html');
   expect(show(SAMPLE, 'last', '-o', path)).toBe('');
-  expect([readFileSync(path, 'utf8').slice(0, 15), statSync(path).mode & 0o777]).toEqual(['<!doctype html>', 0o600]);
+  expect(readFileSync(path, 'utf8').slice(0, 15)).toBe('<!doctype html>');
+  if (!IS_WINDOWS) expect(statSync(path).mode & 0o777).toBe(0o600);
 });
 
 test('injected reminders are folded away unless asked for', () => {
