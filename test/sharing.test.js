@@ -1,15 +1,16 @@
 // A bundle in Git or under a sync tool, and one that several machines share.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, listSessions, restoreBundle, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { allText, copyOf, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
 import { append, codesOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
-import { turn } from './support/journal.js';
+import { journal, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
 import { testWithGit } from './support/systems.js';
+import { userWith } from './support/user.js';
 
 const idsIn = async (bundle) => (await listSessions({ from: [bundle] })).sessions.map(({ id }) => id).sort();
 const sessionOf = (id) => ({
@@ -207,4 +208,19 @@ test("a folder with only Git's or a sync tool's own files is empty, and its attr
     status: 2,
     stderr: expect.stringContaining('--compress'),
   });
+});
+
+test('a merge does not bring back the raw copy of a journal that has since grown', () => {
+  const { home, archive, kimiAsr } = userWith({ one: turn(0, 'First', 'A') });
+  const rest = journal(turn(1, 'Second', 'B'));
+  appendFileSync(wireOf(home), rest.slice(0, 9));
+  kimiAsr('export --verbatim');
+  const earlier = copyOf(archive);
+  appendFileSync(wireOf(home), rest.slice(9));
+  kimiAsr('export');
+  for (const name of ['bundle.json', 'manifest-parts', 'blobs'])
+    cpSync(join(earlier, name), join(archive, name), { recursive: true });
+  const restored = scratch('home');
+  kimiAsr(['restore', '-o', restored]);
+  expect(readFileSync(wireOf(restored), 'utf8')).toBe(readFileSync(wireOf(home), 'utf8'));
 });

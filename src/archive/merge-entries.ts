@@ -121,7 +121,13 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
 
   const isThere = ({ blob }: StoredFile): boolean => entryAt(store.locate(blobPath(blob))) !== undefined;
   const stays = (file: StoredFile): boolean => inOther.has(file.blob) || isThere(file);
-  // A file that one of them has superseded with no successor, as a raw journal can be, is not made current again.
+  // A journal that travels as a file would be restored in place of its lane's stream, so it counts only beside its own.
+  const isBesideItsStream = (entry: StoredContainer, { path }: StoredFile): boolean => {
+    const isOfFile = ({ agentId }: StoredStream): boolean => path === `agents/${agentId}/wire.jsonl`;
+    const [own, merged] = [entry.streams.find(isOfFile), streams.find(isOfFile)];
+    return isDeepStrictEqual([own?.journal, own?.uncommittedBytes], [merged?.journal, merged?.uncommittedBytes]);
+  };
+  // A file that one of them has superseded with no successor is not made current again.
   const isRetired = ({ path, blob }: StoredFile): boolean =>
     [lead, other].some(
       (entry) =>
@@ -129,11 +135,18 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
         entry.supersededFiles.some((file) => file.path === path && file.blob === blob),
     );
   const files = uniqueBy(
-    [...lead.files.filter(stays), ...other.files.filter(isThere)].filter((file) => !isRetired(file)),
+    [
+      ...lead.files.filter((file) => stays(file) && isBesideItsStream(lead, file)),
+      ...other.files.filter((file) => isThere(file) && isBesideItsStream(other, file)),
+    ].filter((file) => !isRetired(file)),
     ({ path }) => path,
   );
   const supersededFiles = uniqueBy(
-    [...files, ...lead.supersededFiles.filter(stays), ...[...other.supersededFiles, ...other.files].filter(isThere)],
+    [
+      ...files,
+      ...lead.supersededFiles.filter(stays),
+      ...[...other.supersededFiles, ...other.files, ...lead.files].filter(isThere),
+    ],
     ({ path, blob }) => path + blob,
   ).slice(files.length);
 

@@ -302,7 +302,8 @@ export class World {
   }
 
   putBackManifest({ version }) {
-    if (this.#manifests.length === 0) return;
+    // An old manifest takes a replaced stream that a power cut has brought back for a damaged one of its own.
+    if (this.#manifests.length === 0 || (this.#hasHadPowerCut && !this.#settled)) return;
     write(join(this.bundle, 'bundle.json'), this.#manifests[version % this.#manifests.length]);
     [this.#settled, this.#rolledBack] = [false, true];
   }
