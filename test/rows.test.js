@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { homeSource } from '../dist/catalog/home/list.js';
+import { sideFilesOf } from '../dist/catalog/inventory.js';
 import readRow from '../dist/catalog/rows/row-job.js';
 import { exportBundle, listSessions, usageReport } from '../dist/index.js';
 import { containerAt } from '../dist/kimi/home/container.js';
@@ -73,4 +74,11 @@ test('a cache that has lost any one of its files gives the same answers', async 
     rmSync(join(process.env.XDG_CACHE_HOME, path));
     expect(await answers()).toEqual(expected);
   }
+});
+
+test('a journal that came after the search for sessions is no side file of a verbatim export', () => {
+  const home = makeHome({ one: turn(0, 'Q', 'A') });
+  const container = containerAt(dirOf(home, 'one'), []);
+  write(wireOf(home, 'one', 'agent-0'), journal(turn(0, 'Q', 'A')));
+  expect(sideFilesOf(container, true, [])).toEqual(['state.json']);
 });

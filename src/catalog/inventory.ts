@@ -6,7 +6,7 @@ import { extentOf, sha256, type Extent } from '../base/input-file.js';
 import { divergedCopies, repairedLanes } from '../kimi/home/backup.js';
 import { backupPath, EXPORT_MANIFEST, journalPath, type Container } from '../kimi/home/container.js';
 import { isArchivedFile, sideFilesIn } from '../kimi/home/file-listing.js';
-import { isLogOrCache } from '../kimi/side-files.js';
+import { agentOfJournal, isLogOrCache } from '../kimi/side-files.js';
 
 /** The files that travel as blobs, and the state. A verbatim bundle takes logs, backups and conflict copies too. */
 export function sideFilesOf(
@@ -15,9 +15,10 @@ export function sideFilesOf(
   diagnostics: Diagnostic[],
   folders?: string[],
 ): string[] {
-  const journals = new Set(container.lanes.map(({ agentId }) => journalPath(agentId)));
+  // A journal that began after the lanes were listed is no side file either, and the next export takes it as a lane.
+  const isJournal = (path: string): boolean => path === journalPath(agentOfJournal(path) ?? '');
   const wanted = (path: string): boolean =>
-    (verbatim ? !journals.has(path) : isArchivedFile(path)) && !(path === EXPORT_MANIFEST && container.exportManifest);
+    (verbatim ? !isJournal(path) : isArchivedFile(path)) && !(path === EXPORT_MANIFEST && container.exportManifest);
   const isWorthALook = (folder: string): boolean => {
     const isIt = verbatim || !isLogOrCache(`${folder}/`);
     if (isIt) folders?.push(join(container.dir, folder));

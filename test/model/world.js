@@ -194,8 +194,8 @@ export class World {
     const names = owners.map((owner) => (owners.length > 1 ? `${id}@${owner}` : id));
     const wasSettled = this.#settled;
     const report = await this.#run({ killAt }, () => library.forgetSessions(this.bundle, names));
-    // A manifest that is out of date may lack one of the owners.
-    if (!report || (!wasSettled && report.refused?.includes('is ambiguous'))) return;
+    // A manifest that is out of date may lack one of the owners, or list what has been forgotten.
+    if (!report || (!wasSettled && /is ambiguous|holds no session/.test(report.refused))) return;
     expect(report.forgotten).toEqual(owners.map(() => id));
     if (owners.includes(this.options.installation)) this.#forgotten.add(id);
     await this.#finished();
