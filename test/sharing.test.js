@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, listSessions, restoreBundle, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { allText, copyOf, digests, edit, filesIn, fixture, scratch, write } from './support/files.js';
-import { append, codesOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
+import { allText, copyOf, digests, edit, filesIn, fixture, scratch, sha256, write } from './support/files.js';
+import { append, codesOf, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
 import { journal, turn } from './support/journal.js';
 import { PASSWORD } from './support/secrets.js';
 import { testWithGit } from './support/systems.js';
@@ -223,4 +223,15 @@ test('a merge does not bring back the raw copy of a journal that has since grown
   const restored = scratch('home');
   kimiAsr(['restore', '-o', restored]);
   expect(readFileSync(wireOf(restored), 'utf8')).toBe(readFileSync(wireOf(home), 'utf8'));
+});
+
+test('an empty file that a power cut left in the staging folder does not take the place of a stream', () => {
+  const { home, archive, kimiAsr } = userWith({ one: turn(0, 'First', 'A'), two: turn(0, 'Q', 'A') });
+  kimiAsr('export');
+  const stream = readFileSync(join(archive, 'sessions/one/main.jsonl'));
+  write(join(archive, '.staging', `${sha256(stream)}.tmp`), '');
+  rmSync(join(archive, 'bundle.json'));
+  rmSync(dirOf(home), { recursive: true });
+  kimiAsr('export');
+  expect(readFileSync(join(archive, 'sessions/one/main.jsonl'))).toEqual(stream);
 });

@@ -1,7 +1,6 @@
 // Whether bundle.json still says what its parts say, and the manifest that they give where it does not.
 import { uniqueBy } from '../base/collections.js';
 import { plural } from '../base/diagnostics.js';
-import { entryAt } from '../base/paths.js';
 import { refusalOf, type ParsedManifest } from './manifest-file.js';
 import {
   folderOf,
@@ -107,7 +106,8 @@ function rebuild(root: string, file: ParsedManifest, paths: readonly string[], n
 function withWaitingStreams(part: Manifest, store: Store): Manifest {
   for (const { streams } of part.containers.values())
     for (const stream of streams)
-      if (entryAt(store.locate(stagedPath(stream.sha256)))) stream.path = stagedPath(stream.sha256);
+      // A power cut can leave an empty file of that name.
+      if (store.hasStream({ ...stream, path: stagedPath(stream.sha256) })) stream.path = stagedPath(stream.sha256);
   return part;
 }
 

@@ -3,6 +3,7 @@ import { isFileFault } from '../base/diagnostics.js';
 import { gzipMember, MEMBER_BYTES } from '../base/gzip.js';
 import { InputFile, type Extent } from '../base/input-file.js';
 import type { OutputFile } from '../base/output-file.js';
+import { entryAt } from '../base/paths.js';
 import type { StoredStream } from './manifest.js';
 import { stagedPath } from './staging.js';
 import type { Store } from './store.js';
@@ -70,7 +71,9 @@ export class StreamFile implements Disposable {
   finish(): StagedStream {
     if (this.#used > 0) this.#endMember();
     const { size, sha256 } = this.#file.end();
-    this.#file.moveTo(this.store.locate(stagedPath(sha256)));
+    const target = this.store.locate(stagedPath(sha256));
+    // The manifest of a commit that was cut short may name the file that this one replaces.
+    this.#file.moveTo(target, { durable: entryAt(target) !== undefined });
     return { path: stagedPath(sha256), sha256, size, compressed: this.#member && true };
   }
 
