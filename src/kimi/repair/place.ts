@@ -89,7 +89,7 @@ export function strayFiles(home: string): Problem[] {
     .filter((project) => project.isDirectory() && !project.name.startsWith('.'))
     .flatMap(({ name }) =>
       // A system's own files count here, and are the usual cause.
-readdirSync(join(sessions, name), { withFileTypes: true }).flatMap((entry) =>
+      readdirSync(join(sessions, name), { withFileTypes: true }).flatMap((entry) =>
         entry.isFile() ? problem('stray-file', join(sessions, name, entry.name), message) : [],
       ),
     );

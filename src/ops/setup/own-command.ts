@@ -8,7 +8,8 @@ import { IS_WINDOWS } from '../../base/system.js';
 /** The pattern of one word of such a command. */
 export const WORD = String.raw`"[^"]*"|(?:'[^']*'|\\'|[^\s'"])+`;
 
-export const quoted = (path: string): string => (IS_WINDOWS ? `"${path}"` : shellLine({ command: [path], cwd: null }, 'posix'));
+export const quoted = (path: string): string =>
+  IS_WINDOWS ? `"${path}"` : shellLine({ command: [path], cwd: null }, 'posix');
 export const unquoted = (word: string): string => word.replace(/"([^"]*)"|'([^']*)'|\\(')/g, '$1$2$3');
 
 /** The full paths of Node and of our script, which work whatever `PATH` Kimi has. */
