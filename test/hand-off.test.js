@@ -1,6 +1,6 @@
 // `resume --in`. That the real agents take these files is shown by `npm run test:hand-off`.
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { resumeSession, UsageError } from '../dist/index.js';
 import { run } from './support/command.js';
@@ -18,13 +18,14 @@ import {
   write,
 } from './support/files.js';
 import { codesOf, exported, makeHome } from './support/home.js';
+import { GIF, ANIMATED_GIF, JPEG, png, WEBPS } from './support/images.js';
 import { begin, call, end, message, native, part, prompt, result, step } from './support/journal.js';
 import { text, think, toolStep, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { IS_WINDOWS, testOnPosix } from './support/systems.js';
 
 const AGENTS = ['claude-code', 'codex', 'opencode'];
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYAAAAAYAAjCB0C8AAAAASUVORK5CYII=';
+const PIXEL = png(1, 1).toString('base64');
 const image = (url = `data:image/png;base64,${PIXEL}`) => ({ type: 'image_url', imageUrl: { url } });
 
 const handOff = (from, options) =>
@@ -142,6 +143,125 @@ describe('the live context', () => {
     const { lines } = await carried([prompt('Go.'), toolStep('a', 'Read', { path: 'a' }, '1\ta', { note })]);
     expect(lines.at(-1)).toMatch(/1\ta\|.*only a part/);
   });
+});
+
+describe('prompts that had no room at a compaction', () => {
+  // Kimi keeps 2,000 tokens of the oldest and 18,000 of the newest. A token is four ASCII characters or one other,
+  // and each message that stays whole costs one more. `npm run test:hand-off` holds this to Kimi itself.
+  const digits = Array.from({ length: 30_000 }, (_, n) => `${n},`).join('');
+  const cut = (all, oldest) => compaction({ ...wrapped, keptUserMessageCount: all, keptHeadUserMessageCount: oldest });
+  const wrapped = { contextSummary: 'Compacted.' };
+  const promptsOf = async (session) =>
+    (await carried(session)).lines.slice(0, -1).map((line) => line.slice(6).replace(/\[A part of[^\]]*\]/g, '…'));
+
+  test('one long paste keeps its start and its end', async () => {
+    const session = [prompt(digits), cut(2, 1)];
+    expect(await promptsOf(session)).toEqual([`${digits.slice(0, 8000)}|…|${digits.slice(-72_000)}`]);
+    expect((await carried(session)).left).toEqual({ cutPrompts: 1 });
+  });
+
+  test('the prompts at both edges are cut, and those between them are gone', async () => {
+    const chinese = Array.from({ length: 30_000 }, (_, n) => String.fromCodePoint(0x20000 + n));
+    const prompts = ['1234', digits, 'Gone.', chinese.join(''), '12345678'].map((words) => prompt(words));
+    expect(await promptsOf([...prompts, cut(4, 2)])).toEqual([
+      '1234',
+      `${digits.slice(0, 1998 * 4)}|…`,
+      `…|${chinese.slice(-17_997).join('')}`,
+      '12345678',
+    ]);
+  });
+
+  test('a second compaction cuts what the first left', async () => {
+    const next = 'x'.repeat(3996);
+    expect(await promptsOf([prompt(digits), cut(2, 1), prompt(next), cut(3, 1)])).toEqual([
+      `${digits.slice(0, 8000)}|…|${digits.slice(-68_000)}`,
+      next,
+    ]);
+  });
+
+  test('a release that kept no oldest prompts kept the start of the one at the edge', async () => {
+    expect(await promptsOf([prompt(digits), prompt('1234'), cut(2)])).toEqual([`${digits.slice(0, 79_992)}|…`, '1234']);
+  });
+
+  test.each([false, true])('an archive (verbatim: %s) loses no word at the end', async (verbatim) => {
+    const home = makeHome({ one: [prompt(`DB_PASSWORD=${PASSWORD} ${digits} The end.`), cut(2, 1)] });
+    const [kept] = await promptsOf((await exported(home, { verbatim })).bundle);
+    expect(kept).toMatch(/^DB_PASSWORD=\[REDACTED[^…]{7900,8100}…[^…]{71900,72100} The end\.$/);
+  });
+});
+
+describe('images', () => {
+  /** The positions of those that are in the file for that agent. */
+  async function travelling(images, agent = 'claude-code') {
+    const encoded = images.map((bytes) => bytes.toString('base64'));
+    const steps = encoded.map((data, n) => toolStep(`t${n}`, 'Shot', {}, [image(`data:image/png;base64,${data}`)]));
+    const { file, left } = await handOff(makeHome({ one: [prompt('See.'), ...steps] }), { agent, maxTokens: 1e7 });
+    const written = readFileSync(file, 'utf8');
+    const kept = encoded.flatMap((data, n) => (written.includes(`${data}"`) ? n : []));
+    expect(left.media ?? 0).toBe(images.length - kept.length);
+    return { kept, written };
+  }
+  const range = (from, to) => Array.from({ length: to - from }, (_, n) => from + n);
+
+  test('get the type that their bytes show', async () => {
+    const { written } = await travelling([png(2, 2), JPEG, GIF, ...WEBPS]);
+    expect(written.match(/(?<="media_type":"image\/)\w+/g)).toEqual(['png', 'jpeg', 'gif', 'webp', 'webp', 'webp']);
+  });
+
+  test('stay behind if they are cut short, damaged or no images', async () => {
+    const cutShort = [png(9, 9), JPEG, GIF, ...WEBPS].flatMap((bytes) => [
+      bytes.subarray(0, 24),
+      bytes.subarray(0, -9),
+    ]);
+    const flipped = png(9, 9).fill(0xff, 44, 45);
+    expect((await travelling([...cutShort, flipped, Buffer.from('<html>Not found</html>')])).kept).toEqual([]);
+  });
+
+  test.each([
+    ['claude-code', [0, 3, 4]],
+    ['codex', [0, 1, 2, 5]],
+    ['opencode', [0]],
+  ])('are held, one by one, to what the API of %s takes', async (agent, expected) => {
+    const images = [png(8000, 1), png(8001, 1), png(1, 8001), png(6000, 6000), ANIMATED_GIF, png(2000, 2000, 'stored')];
+    expect((await travelling(images, agent)).kept).toEqual(expected);
+  });
+
+  test.each([
+    ['claude-code', 100],
+    ['codex', 500],
+  ])('leave oldest first, where %s takes only %d', async (agent, most) => {
+    const images = range(1, most + 4).map((width) => png(width, 1));
+    expect((await travelling(images, agent)).kept).toEqual(range(3, most + 3));
+  });
+
+  test('of over 2,000 pixels are not among more than 20 for Anthropic', async () => {
+    const small = range(1, 25).map((width) => png(width, 1));
+    expect((await travelling([...small, png(2001, 1)])).kept).toEqual(range(5, 25));
+    expect((await travelling(small.with(1, png(2001, 1)))).kept).toEqual([0, ...range(2, 24)]);
+  });
+
+  test.each([
+    ['claude-code', 32e6],
+    ['codex', 50e6],
+  ])('leave oldest first, until a request of %s has room', async (agent, most) => {
+    const { kept } = await travelling(
+      range(0, 12).map((n) => png(1870 + n, 1870, 'stored')),
+      agent,
+    );
+    expect(kept).toEqual(range(12 - kept.length, 12));
+    // Each is about 4.7 MB in base64.
+    expect(kept.length * 4.7e6).toBeLessThan(most);
+    expect(kept.length * 4.7e6).toBeGreaterThan(most - 9e6);
+  });
+});
+
+test('a very long path gets the folder that Claude Code 2.1.358 gave it', async () => {
+  const cwd = `/home/dev/${'deep-folder-name/'.repeat(13)}shop`;
+  const home = makeHome({ one: { lanes: { main: turn(0, 'A?', 'A.') }, state: { cwd } } });
+  const { file } = run(['resume', '--in', 'claude-code', '--from', home, '--json'], {
+    env: { CLAUDE_CONFIG_DIR: scratch() },
+  }).json;
+  expect(basename(dirname(file))).toBe(`${cwd.replaceAll('/', '-').slice(0, 200)}-jdvee7`);
 });
 
 describe('calls', () => {

@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { toTimestamp } from '../base/time.js';
 import type { Part } from '../session/dialogue.js';
+import { ANTHROPIC } from './image-limits.js';
 import { agentFolder, textIn, type TimedMessage, type Writer } from './writer.js';
 
 const blockOf = (part: Part): object =>
@@ -32,15 +33,21 @@ function messagesOf({ role, parts, calls }: TimedMessage): { role: string; conte
   return results.length > 0 ? [reply, { role: 'user', content: results }] : [reply];
 }
 
+const LONGEST_NAME = 200;
+
+/** Claude Code lists a project's sessions from this folder. It ends a name that it has to cut with a hash of the path. */
+function projectFolder(cwd: string): string {
+  const name = cwd.replace(/[^a-zA-Z0-9]/g, '-');
+  if (name.length <= LONGEST_NAME) return name;
+  const hash = cwd.split('').reduce((sum, unit) => (Math.imul(sum, 31) + unit.charCodeAt(0)) | 0, 0);
+  return `${name.slice(0, LONGEST_NAME)}-${Math.abs(hash).toString(36)}`;
+}
+
 export const writer: Writer = {
+  images: ANTHROPIC,
   ending: '.jsonl',
   placeOf: ({ cwd, uuid }) =>
-    join(
-      agentFolder('CLAUDE_CONFIG_DIR', '.claude'),
-      'projects',
-      cwd.replace(/[^a-zA-Z0-9]/g, '-').slice(0, 200),
-      `${uuid}.jsonl`,
-    ),
+    join(agentFolder('CLAUDE_CONFIG_DIR', '.claude'), 'projects', projectFolder(cwd), `${uuid}.jsonl`),
   *write({ uuid: sessionId, title, cwd, dialogue }) {
     let parentUuid: string | null = null;
     for (const source of dialogue) {

@@ -4,6 +4,7 @@ import { contains } from '../base/paths.js';
 import { toTimestamp } from '../base/time.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import type { Part } from '../session/dialogue.js';
+import { OPENAI } from './image-limits.js';
 import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
 
 const sessionsFolder = (): string => join(agentFolder('CODEX_HOME', '.codex'), 'sessions');
@@ -38,6 +39,7 @@ function* linesOf({ role, parts, calls, kind }: TimedMessage): Generator<[type: 
 }
 
 export const writer: Writer = {
+  images: OPENAI,
   placeOf,
   *write({ uuid: id, cwd, now, dialogue }) {
     const timestamp = toTimestamp(now);

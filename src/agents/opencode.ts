@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { VERSION } from '../base/version.js';
 import { textPart, type Part } from '../session/dialogue.js';
+import { ANY_PROVIDER } from './image-limits.js';
 import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
 
 /** opencode demands one. Its screen then goes on with the person's own, while `opencode run` needs `--model`. */
@@ -31,6 +32,7 @@ function toolPart(
 }
 
 export const writer: Writer = {
+  images: ANY_PROVIDER,
   placeOf: (handOff) =>
     join(agentFolder('XDG_DATA_HOME', '.local/share'), 'opencode', 'imports', `${idOf('ses', handOff, 0)}.json`),
   *write(handOff) {

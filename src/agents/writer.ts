@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { asName } from '../base/json.js';
 import type { Call, Part, DialogueMessage } from '../session/dialogue.js';
+import type { ImageLimit } from '../session/fit-images.js';
 
 export interface TimedMessage extends DialogueMessage {
   /** Each message has a later time than the one before it. */
@@ -21,6 +22,7 @@ export interface HandOff {
 }
 
 export interface Writer {
+  images: ImageLimit;
   /** The ending without which the agent does not take the file. */
   ending?: string;
   /** Where the file goes unless the person names a place. */

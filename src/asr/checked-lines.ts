@@ -105,6 +105,7 @@ const NOTES = object({
     keptInputs: count,
     keptOldest: count,
     keptBefore: list(string),
+    keptPieces: list(object({ id: string, from: count, to: count }, required('id', 'from'))),
   }),
   reminderLength: count,
   undelivered: object({ line: count, text: string }, required('line', 'text')),

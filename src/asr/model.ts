@@ -98,6 +98,8 @@ export interface Compaction {
   keptOldest?: number;
   /** The IDs of the earlier records that stay in the model's context, before the summary. */
   keptBefore?: string[];
+  /** Of some of those, only these stretches of the text stay, by the weights of `base/text-weight.ts`. Without `to`, to its end. */
+  keptPieces?: { id: string; from: number; to?: number }[];
   /** The ID of the earlier record from which on everything stays in the model's context, after the summary. */
   keptFrom?: string;
 }

@@ -1,14 +1,16 @@
 // The live context in the plain form that every model's API takes: who said what, and each call with its result.
 import { textOf, type ContentPart, type Message, type ToolCall, type ToolResult } from '../asr/model.js';
+import { inspectImage, type ImageFacts } from '../base/image.js';
 import { asObject, type JsonObject } from '../base/json.js';
-import { MiB } from '../base/limits.js';
 import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { countLeft, type Left } from './left.js';
-import { isInjected, isSummary } from './messages.js';
+import { liveEntries, type ContextEntry } from './live-context.js';
+import { isSummary } from './messages.js';
 import { opensTurn } from './turns.js';
 
-export type Part = { type: 'text'; text: string } | { type: 'image'; mimeType: string; data: string };
+export type Image = ImageFacts & { type: 'image'; data: string };
+export type Part = { type: 'text'; text: string } | Image;
 
 export interface Call {
   name: string;
@@ -129,9 +131,12 @@ function outputOf(result: ToolResult, left: Left): Part[] {
   return parts.length > 0 ? parts : [textPart('[No output]')];
 }
 
-/** What both Anthropic's and OpenAI's APIs take. */
-const IMAGE_TYPE = /^image\/(?:png|jpeg|gif|webp)$/;
-const LONGEST_IMAGE = 5 * MiB;
+/** An API refuses an image that is cut short or not of its stated type, and base64 that is not in its plain form. */
+function imageOf(data = ''): Image | undefined {
+  const bytes = Buffer.from(data, 'base64');
+  const facts = inspectImage(bytes);
+  return facts && { type: 'image', ...facts, data: bytes.toString('base64') };
+}
 
 /** Not every agent has a place for an image in a reply or an error. */
 function partsOf(content: readonly ContentPart[], left: Left, takesImages = true): Part[] {
@@ -142,65 +147,12 @@ function partsOf(content: readonly ContentPart[], left: Left, takesImages = true
       countLeft(left, 'thinking');
       return [];
     }
-    if (
-      takesImages &&
-      part.type === 'image' &&
-      IMAGE_TYPE.test(part.mimeType) &&
-      part.data &&
-      part.data.length <= LONGEST_IMAGE
-    )
-      return [{ type: 'image', mimeType: part.mimeType, data: part.data }];
+    const image = takesImages && part.type === 'image' && imageOf(part.data);
+    if (image) return [image];
     const embedded = part.type === 'resource' ? (part.resource as { text?: string }).text : undefined;
     if (embedded?.trim()) return [textPart(embedded)];
     countLeft(left, 'media');
     const what = part.type === 'image' ? 'An image' : part.type === 'audio' ? 'A sound' : 'An attachment';
     return [textPart(`[${what} was here, and could not be carried over.]`)];
   });
-}
-
-export type ContextEntry = MessageEntry | ToolEntry;
-
-/** The entries must have been read with their injected messages. */
-function liveEntries(entries: readonly Entry[], left: Left): ContextEntry[] {
-  let context: ContextEntry[] = [];
-  const replace = (kept: ContextEntry[], kind: 'compacted' | 'cleared'): void => {
-    const stays = new Set(kept);
-    for (const entry of context) if (!stays.has(entry)) countLeft(left, whyLeft(entry) ?? kind);
-    context = kept;
-  };
-  for (const entry of entries) {
-    if (entry.kind === 'note') {
-      if (entry.records[0].local?.event?.kind === 'context-cleared') replace([], 'cleared');
-      else if (entry.records[0].type === 'gap') countLeft(left, 'damagedLines');
-    } else if (entry.kind === 'tool') context.push(entry);
-    else if (entry.message.origin === 'instructions' || entry.message.role === 'system') countLeft(left, 'reminders');
-    else if (isCompaction(entry)) replace(afterCompaction(context, entry), 'compacted');
-    else context.push(entry);
-  }
-  return context.filter((entry) => {
-    const why = whyLeft(entry);
-    if (why) countLeft(left, why);
-    return !why;
-  });
-}
-
-function whyLeft(entry: ContextEntry): keyof Left | undefined {
-  if (entry.kind === 'message' && isInjected(entry.message) && !entry.message.local?.isContent) return 'reminders';
-  if (entry.undone) return 'undone';
-  return entry.kind === 'message' && entry.message.status === 'error' ? 'failedAttempts' : undefined;
-}
-
-const isCompaction = ({ message, undone }: MessageEntry): boolean =>
-  isSummary(message) && !undone && !message.local?.replacesNothing;
-
-/** A summary replaces all that it does not say it kept. */
-function afterCompaction(context: readonly ContextEntry[], summary: MessageEntry): ContextEntry[] {
-  const { keptBefore, keptFrom } = summary.message.local?.compaction ?? {};
-  const before = new Set(keptBefore);
-  const from = context.findIndex(({ records }) => records[0].id === keptFrom);
-  return [
-    ...context.filter(({ records }) => before.has(records[0].id)),
-    summary,
-    ...(from < 0 ? [] : context.slice(from)),
-  ];
 }

@@ -3,6 +3,7 @@ import { sum } from '../base/collections.js';
 import { plural } from '../base/diagnostics.js';
 import type { Json, JsonObject } from '../base/json.js';
 import { textPart, type Part, type DialogueMessage } from './dialogue.js';
+import { NO_ROOM } from './fit-images.js';
 import { countLeft, type Left } from './left.js';
 
 /** This is on the safe side for code and English, and about right for Chinese. */
@@ -81,7 +82,7 @@ function capped(
   const part = (whole: Part): Part => {
     if (whole.type === 'text') return textPart(text(whole.text));
     if (!keepsImages) countLeft(left, 'media');
-    return keepsImages ? whole : textPart('[An image was here, for which there was no room.]');
+    return keepsImages ? whole : NO_ROOM;
   };
   const input = (whole: JsonObject): JsonObject =>
     JSON.parse(

@@ -12,13 +12,15 @@ export interface Left {
   undone?: number;
   /** Messages and calls that a summary replaced. */
   compacted?: number;
+  /** Prompts of which a compaction kept only a part. */
+  cutPrompts?: number;
   /** Messages and calls from before the context was cleared. */
   cleared?: number;
   /** Replies that broke off in an error. */
   failedAttempts?: number;
   /** The subagents whose own conversations stay behind. */
   subagents?: number;
-  /** Sound, video, and images that are missing, too large or of a type that a model does not take. */
+  /** Sound, video, and images that are missing, broken, or more than a model's API takes. */
   media?: number;
   /** Distinct values, which stand as markers. */
   secrets?: number;

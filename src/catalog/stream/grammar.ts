@@ -10,7 +10,7 @@ const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 /** The objects within a record whose keys are the format's, or those of our own notes. */
 const STRUCTURES = words(`agent producer parent copiedFrom subagent model usage cost exec error locations repos edits
   before after settings resource local event taskExit answers endings compaction undelivered kimi lane state agents
-  change printed moves files unnamedCommits runs`);
+  change printed moves files unnamedCommits runs keptPieces`);
 
 /** IDs, times, enums and encoded bytes. */
 const FIXED = words(`type id ts turnId inferenceId formatVersion sessionId namespace startedAt endedAt updatedAt name

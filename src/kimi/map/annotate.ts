@@ -12,6 +12,7 @@ import {
 } from '../../asr/model.js';
 import { MAIN } from '../../asr/reference.js';
 import { asObject } from '../../base/json.js';
+import { keptInputs, sizeOfInput, type InputSize } from './kept-inputs.js';
 
 /** An input, or a step with its results, that Kimi's model would see in its next request. */
 export interface ContextItem {
@@ -21,8 +22,10 @@ export interface ContextItem {
   messages: number;
   /** The calls with this request and turn belong to it. */
   reply?: string;
-  /** A compaction keeps what the person typed or asked for with a slash, and an undo leaves reminders. */
-  kind?: 'input' | 'reminder';
+  /** It is set for what the person typed or asked for with a slash, which a compaction keeps. */
+  size?: InputSize;
+  /** An undo leaves reminders. */
+  isReminder?: boolean;
 }
 
 /** Takes each record of a lane in order. `context` begins empty, and is all that is remembered between records. */
@@ -67,11 +70,8 @@ function annotateMessage(message: Message, context: ContextItem[]): void {
     // A summary that no compaction of this lane made is a copy, and what precedes it was copied with it.
     if (origin === 'compaction' || source === IMPORTED_SUMMARY) notesOf(message).replacesNothing = true;
     const isInput = role === 'user' && (source === undefined || (origin === 'command' && author === 'harness'));
-    context.push({
-      id,
-      messages: 1,
-      kind: isInput ? 'input' : source?.startsWith('injection') ? 'reminder' : undefined,
-    });
+    if (isInput) context.push({ id, messages: 1, size: sizeOfInput(message.content) });
+    else context.push({ id, messages: 1, isReminder: source?.startsWith('injection') });
   }
 }
 
@@ -83,14 +83,13 @@ function addCall(call: ToolCall, context: ContextItem[]): void {
 
 function undo(from: string | undefined, context: ContextItem[]): void {
   const start = from === undefined ? -1 : context.findLastIndex(({ id }) => id === from);
-  for (const item of start < 0 ? [] : context.splice(start)) if (item.kind === 'reminder') context.push(item);
+  for (const item of start < 0 ? [] : context.splice(start)) if (item.isReminder) context.push(item);
 }
 
 /** From 0.21 on, Kimi keeps some inputs before the summary. Earlier, it kept all but the first messages after it. */
 function compact(id: string, compaction: Compaction, context: ContextItem[]): void {
-  const { keptInputs, keptOldest = 0 } = compaction;
   const before = context.splice(0);
-  if (keptInputs === undefined) {
+  if (compaction.keptInputs === undefined) {
     let toReplace = compaction.messages ?? Infinity;
     context.push({ id, messages: 1 });
     for (const item of before) {
@@ -99,10 +98,14 @@ function compact(id: string, compaction: Compaction, context: ContextItem[]): vo
     }
     compaction.keptFrom = context.slice(1).find((item) => item.id !== undefined)?.id;
   } else {
-    const inputs = before.filter(({ kind }) => kind === 'input');
-    const kept = inputs.filter((_, index) => index < keptOldest || index >= inputs.length - (keptInputs - keptOldest));
+    const inputs = before.filter((item): item is ContextItem & { id: string; size: InputSize } => !!item.size);
+    const kept = keptInputs(inputs, compaction);
     for (const item of [...kept, { id, messages: 1 }]) context.push(item);
-    compaction.keptBefore = kept.flatMap((item) => item.id ?? []);
+    compaction.keptBefore = [...new Set(kept.map((item) => item.id))];
+    const pieces = kept.flatMap(({ id, size: { weight, from, to, isCut } }) =>
+      isCut ? { id, from, ...(to < weight && { to }) } : [],
+    );
+    if (pieces.length > 0) compaction.keptPieces = pieces;
   }
 }
 

@@ -17,6 +17,7 @@ import { readTranscript, type Transcript } from '../../query/transcript.js';
 import { MARKER } from '../../redact/marker.js';
 import { dialogueOf, textPart, type DialogueMessage } from '../../session/dialogue.js';
 import { BYTES_PER_TOKEN, latestOf, tokensOf } from '../../session/fit.js';
+import { withinImageLimit, type ImageLimit } from '../../session/fit-images.js';
 import { countLeft, type Left } from '../../session/left.js';
 import type { ListedSession } from '../../session/listing.js';
 import { excerpt } from '../../session/messages.js';
@@ -47,7 +48,7 @@ export async function handOver(
   );
   const clock = new Clock(options.timezone);
   const brief = (length: number): string => renderBrief(transcript, clock, length);
-  const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, brief });
+  const { dialogue, left } = historyOf(transcript, { cwd, maxTokens, images: WRITERS[agent].images, brief });
 
   const [writer, uuid, now] = [WRITERS[agent], randomUUID(), Date.now()];
   const title = `${excerpt(session.title ?? session.id, 100)} (from ${sourceName(session)})`;
@@ -121,6 +122,7 @@ interface HistoryOptions {
   /** The folder in which the work goes on. */
   cwd: string;
   maxTokens: number;
+  images: ImageLimit;
   /** Gives a brief of the session in at most this many characters. */
   brief: (length: number) => string;
 }
@@ -128,11 +130,12 @@ interface HistoryOptions {
 /** `transcript` must have its injected messages. */
 function historyOf(
   transcript: Transcript,
-  { cwd, maxTokens, brief }: HistoryOptions,
+  { cwd, maxTokens, images, brief }: HistoryOptions,
 ): { dialogue: DialogueMessage[]; left: Left } {
   const { session, entries, agents, diagnostics } = transcript;
   const left: Left = {};
-  const whole = dialogueOf(entries, left);
+  const live = dialogueOf(entries, left);
+  const whole = withinImageLimit(live, images, Math.min(tokensOf(live), maxTokens) * BYTES_PER_TOKEN, left);
   if (whole.length === 0) throw new UsageError(`session ${session.id} has no conversation to carry over`, diagnostics);
   countLeft(left, 'subagents', agents.length - 1);
   countLeft(left, 'secrets', new Set(whole.flatMap((message) => JSON.stringify(message).match(MARKER) ?? [])).size);

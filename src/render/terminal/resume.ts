@@ -14,6 +14,7 @@ const LEFT: Record<keyof Left, [one: string, several?: string]> = {
   missingResults: ['result that was never recorded', 'results that were never recorded'],
   strayResults: ['result without a call', 'results without a call'],
   compacted: ['message that a summary replaced', 'messages that a summary replaced'],
+  cutPrompts: ['part of a long prompt that a summary replaced', 'parts of long prompts that a summary replaced'],
   cleared: ['cleared message'],
   undone: ['undone message'],
   failedAttempts: ['failed attempt'],
