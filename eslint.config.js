@@ -64,7 +64,7 @@ export default defineConfig(
   { ignores: ['dist', '.cache', 'demo-bundle'] },
   js.configs.recommended,
   { files: ['**/*.{js,mjs,cjs}'], languageOptions: { globals: globals.node } },
-  { files: ['checks/page.test.js'], languageOptions: { globals: globals.browser } },
+  { files: ['checks/page*.js'], languageOptions: { globals: globals.browser } },
   {
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],

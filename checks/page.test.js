@@ -1,57 +1,15 @@
-import { pathToFileURL } from 'node:url';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { run } from '../test/support/command.js';
-import { fixture, readJson, SAMPLE, scratch } from '../test/support/files.js';
+import { describe, expect, test } from 'vitest';
+import { fixture, readJson, SAMPLE } from '../test/support/files.js';
 import { makeHome } from '../test/support/home.js';
 import { hostileSession } from '../test/support/hostile.js';
 import { part, prompt, step, toolStep } from '../test/support/journal.js';
 import { largeSession } from '../test/support/large.js';
 import { monthOfWork } from '../test/support/month.js';
-import { launch } from './browser.js';
+import { expectFound, expectInView, open, openPage, PHONE } from './pages.js';
 import { CAPTURES } from './shared.js';
 
 const truth = readJson(`${SAMPLE}/truth.json`);
-const PHONE = { viewport: { width: 375, height: 700 }, isMobile: true, hasTouch: true };
-let browser, context, trouble;
-
-beforeAll(async () => {
-  browser = await launch();
-});
-afterAll(() => browser?.close());
-
-// No page of any test may ask for anything, open a dialog, throw, or run into its own content policy.
-afterEach(async () => {
-  await context.close();
-  expect(trouble).toEqual([]);
-});
-
-const open = (home, ref, options, hash) => openPage(['show', ref, '--from', home], options, hash);
-
-async function openPage(args, options, hash = '') {
-  const file = scratch('page.html');
-  expect(run([...args, '-o', file]).status).toBe(0);
-  const url = pathToFileURL(file).href;
-  context = await browser.newContext({ offline: true, viewport: { width: 1280, height: 800 }, ...options });
-  const page = await context.newPage();
-  trouble = [];
-  page.on('request', (request) => request.url().startsWith(url) || trouble.push(`request for ${request.url()}`));
-  page.on('dialog', (dialog) => (trouble.push(`dialog: ${dialog.message()}`), dialog.dismiss()));
-  page.on('pageerror', (error) => trouble.push(error.message));
-  page.on('console', (entry) => entry.type() === 'error' && trouble.push(entry.text()));
-  await page.goto(url + hash);
-  return page;
-}
-
 const sample = (options, hash) => open(SAMPLE, truth.sessions.fix, options, hash);
-
-/** Whether it is on screen and not behind the toolbar. */
-const inView = (locator) =>
-  locator.evaluate((element) => {
-    const { top, bottom } = element.getBoundingClientRect();
-    return element.checkVisibility() && bottom > 52 && top < innerHeight;
-  });
-const expectInView = (locator) => expect.poll(() => inView(locator), { timeout: 20_000 }).toBe(true);
-const expectFound = (page, text) => expect.poll(() => page.textContent('#found'), { timeout: 20_000 }).toBe(text);
 
 describe('content', () => {
   test('the outline has the prompts, the tree the agents, and the chart a bar for each request', async () => {
@@ -139,7 +97,6 @@ describe('content', () => {
     expect(bars.map((title) => /^[\w-]+/.exec(title)[0] === 'main')).toEqual(
       requests.map(({ agent }) => agent === 'main'),
     );
-    await context.close();
     const page = await open(SAMPLE, `${truth.sessions.fix}/agent-0`);
     expect(await page.innerText('dl')).toContain(
       `over ${requests.filter(({ agent }) => agent !== 'main').length} requests`,
@@ -178,7 +135,6 @@ describe('getting about', () => {
   test("a record's link opens the folds around it", async () => {
     const first = await sample();
     const link = await first.locator('.run .tool .link').last().getAttribute('href');
-    await context.close();
     const page = await sample({}, link);
     await expectInView(page.locator(`[id="${link.slice(1)}"] .output`));
   });
@@ -205,9 +161,10 @@ describe('getting about', () => {
 
     await page.keyboard.press('/');
     await page.keyboard.insertText('税率');
-    await expectFound(page, '1 of 2');
-    await page.keyboard.press('Enter');
-    await expectFound(page, '2 of 2');
+    // The first prompt is the page's title too.
+    await expectFound(page, '1 of 3');
+    await page.keyboard.press('Shift+Enter');
+    await expectFound(page, '3 of 3');
     await expectInView(prompts[2]);
     await page.keyboard.insertText('?');
     await expectFound(page, 'No match');

@@ -113,8 +113,7 @@ describe('marks', () => {
       'torn\n',
       begin('b'),
       part('b', 'Half'),
-      call('b', 'x', 'Read', {}),
-      ...step('c', []),
+      ...step('c', [call('c', 'x', 'Read', {})]),
     ];
     expect(show(makeHome({ one }), 'one')).toMatch(
       inOrder('Bash rm', 'Approval: denied', 'Gap: Line 8', '[interrupted]', 'Half', 'unanswered'),

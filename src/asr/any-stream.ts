@@ -15,6 +15,8 @@ interface Survey {
   lastLineOf: Map<string, number>;
   /** IDs that several calls or several results have, and which therefore pair nothing (ASR-026). */
   repeatedCalls: Set<string>;
+  /** The IDs of the calls that some result names. */
+  answered: Set<string>;
   /** Maps a call ID to the arguments that only its result states (ASR-076). */
   inputs: Map<string, JsonObject>;
 }
@@ -46,7 +48,7 @@ export function* readAnyStream(path: string, header: JsonObject): Generator<AsrR
 }
 
 function surveyOf(path: string, copiedThrough: unknown): Survey {
-  const survey: Survey = { lastLineOf: new Map(), repeatedCalls: new Set(), inputs: new Map() };
+  const survey: Survey = { lastLineOf: new Map(), repeatedCalls: new Set(), answered: new Set(), inputs: new Map() };
   const owners = new Map<string, string>();
   for (const { number, json = {}, fault } of checkedLines(path)) {
     const { type, id, callId, input, inputText } = json;
@@ -57,6 +59,7 @@ function surveyOf(path: string, copiedThrough: unknown): Survey {
     if (typeof callId !== 'string' || (type !== 'tool_call' && type !== 'tool_result')) continue;
     if ((owners.get(`${type} ${callId}`) ?? id) !== id) survey.repeatedCalls.add(callId);
     owners.set(`${type} ${callId}`, id);
+    if (type === 'tool_result') survey.answered.add(callId);
     if (type === 'tool_result' && (input !== undefined || inputText !== undefined))
       survey.inputs.set(callId, { input, inputText });
   }
@@ -92,12 +95,16 @@ function* headerOf(json: JsonObject, line: number, survey: Survey): Generator<As
 }
 
 /** Fills in what the model has in one place, and the format allows in several. */
-function complete(record: JsonObject, { repeatedCalls, inputs }: Survey): void {
+function complete(record: JsonObject, { repeatedCalls, answered, inputs }: Survey): void {
   const callId = asString(record.callId);
   const isRepeated = callId !== undefined && repeatedCalls.has(callId);
-  if (record.type === 'tool_call' && !isRepeated) Object.assign(record, inputs.get(callId ?? ''));
-  else if (record.type === 'tool_result') {
-    if (isRepeated) Object.assign(record, { callId: undefined, nativeCallId: callId });
+  // Nothing joins a call by being near it.
+  if (isRepeated && record.type !== 'tool_call') Object.assign(record, { callId: undefined, nativeCallId: callId });
+  if (record.type === 'tool_call') {
+    const unpaired = isRepeated ? 'repeats' : answered.has(callId ?? '') ? undefined : 'unanswered';
+    if (unpaired) Object.assign(record.local as JsonObject, { unpaired });
+    else Object.assign(record, inputs.get(callId ?? ''));
+  } else if (record.type === 'tool_result') {
     const { output, stdout, stderr } = asObject(record.exec) ?? {};
     const texts = [...(output === undefined ? [stdout, stderr] : [output]), asObject(record.error)?.message].filter(
       Boolean,

@@ -1,15 +1,16 @@
 // The lines of a stream from any producer. One that breaks the format's rules is named and passed over (ASR-005).
 import { isUtf8 } from 'node:buffer';
-import { FileError } from '../base/diagnostics.js';
+import { FileError, groupDigits } from '../base/diagnostics.js';
 import { openLines } from '../base/gzip.js';
 import type { RawLine } from '../base/input-file.js';
 import { isObject, tryParse, type JsonObject } from '../base/json.js';
-import { valueOf } from '../base/json-scan.js';
+import { countKeys, outline, valueOf, withNumbersAsStrings } from '../base/json-scan.js';
+import { LIMITS } from '../base/limits.js';
 import { getMeta } from './meta.js';
 import { LOCAL } from './model.js';
-import { STREAM_LINE_BYTES } from './stream.js';
-import { content, isCoreType, publishedRecord, usage } from './validate/records.js';
-import { check, integer, list, object, required, string, type Shape } from './validate/shape.js';
+import { STREAM_DEPTH, STREAM_LINE_BYTES } from './stream.js';
+import { content, isCoreType, publishedRecord, usage, usageFields } from './validate/records.js';
+import { check, integer, list, must, object, required, string, type Shape } from './validate/shape.js';
 import { count, timestamp } from './validate/values.js';
 
 export interface CheckedLine {
@@ -32,15 +33,54 @@ export function* rawLines(path: string): Generator<RawLine> {
 export function checkLine({ number, bytes, overflow }: RawLine): CheckedLine {
   if (overflow) return { number, fault: 'is too long to be read' };
   if (!isUtf8(bytes)) return { number, fault: 'is not valid UTF-8' };
-  const json = tryParse(bytes.toString());
+  const text = bytes.toString();
+  const { keys, depth, inexact } = outline(text);
+  if (depth > STREAM_DEPTH)
+    return { number, fault: `is nested deeper than the limit of ${groupDigits(STREAM_DEPTH)} levels` };
+  const json = tryParse(text);
   if (!isObject(json)) return { number, fault: json === undefined ? 'is not valid JSON' : 'is not a JSON object' };
   if (typeof json.type !== 'string' || typeof json.id !== 'string')
     return { number, json, fault: 'has no type or no ID' };
   // A reader ignores what it does not know, whatever its shape (ASR-016).
-  const known: JsonObject = isCoreType(json.type) ? json : { type: 'com.example/other', id: json.id };
-  const { _meta, ...fields } = known;
-  return { number, json, fault: faultIn(publishedRecord, fields) };
+  if (!isCoreType(json.type)) return { number, json, fault: faultInRecord({ type: 'com.example/other', id: json.id }) };
+  const fault =
+    countKeys(json) === keys
+      ? (faultInRecord(json) ?? faultIn(WITHIN_LIMITS, json))
+      : 'has a key twice, so its value is in doubt (ASR-001)';
+  if (fault === undefined && inexact.length > 0) keepDigits(json, withNumbersAsStrings(text, inexact) as JsonObject);
+  return { number, json, fault };
 }
+
+const faultInRecord = ({ _meta, ...fields }: JsonObject): string | undefined => faultIn(publishedRecord, fields);
+
+/** These may hold any JSON. */
+const FREE_FIELDS = ['input', 'error', 'tools', 'agentSettings'];
+
+/** A number that a double would round becomes a string of its digits, unless the format demands a number (ASR-077). */
+function keepDigits(json: JsonObject, exact: JsonObject): void {
+  for (const name of FREE_FIELDS)
+    if (name in json && faultInRecord({ ...json, [name]: exact[name] }) === undefined) json[name] = exact[name];
+}
+
+/** The format sets no bound, but no sum or table could hold such a figure. */
+const atMost = (limit: number): Shape =>
+  must(
+    'maximum',
+    (value) => typeof value !== 'number' || Math.abs(value) <= limit,
+    `is past the limit of ${groupDigits(limit)}`,
+  );
+
+/** A record of another type may have a field of that name and of any shape. */
+function onlyIfObject(shapes: Record<string, Shape>): Shape {
+  const shape = object(shapes);
+  return (value, at) => (isObject(value) ? shape(value, at) : undefined);
+}
+
+const WITHIN_LIMITS = object({
+  usage: onlyIfObject(Object.fromEntries(Object.keys(usageFields).map((name) => [name, atMost(LIMITS.tokens)]))),
+  cost: onlyIfObject({ amount: atMost(LIMITS.tokens) }),
+  exec: onlyIfObject({ exitCode: atMost(Number.MAX_SAFE_INTEGER) }),
+});
 
 export function* checkedLines(path: string): Generator<CheckedLine> {
   for (const line of rawLines(path)) yield checkLine(line);
@@ -74,6 +114,8 @@ const NOTES = object({
   agents: list(string),
   listedAgents: list(string),
   source: string,
+  item: string,
+  parentSession: object({ kind: string, session: string }, required('kind', 'session')),
   slashCommand: string,
   modelAlias: string,
   forkOf: string,

@@ -154,6 +154,14 @@ export interface UnnamedCommit {
   several?: true;
 }
 
+export interface ParentSession {
+  /** ASR knows `subagent`, `fork` and `continues`. */
+  kind: string;
+  /** The ID under which it is listed, or its whole reference if it is absent. */
+  session: string;
+  isAbsent: boolean;
+}
+
 /** Our own bookkeeping, spelled under `local.kimi-asr`. */
 export interface Notes {
   /** The physical line of the native value, from 1. */
@@ -189,6 +197,8 @@ export interface Notes {
   savedOutput?: string;
   endings?: Ending[];
   compaction?: Compaction;
+  /** On the message of a step that was interrupted: the reply had ended, and only its calls were stopped. */
+  replyEnded?: true;
   /** On the opening of a step that left nothing. A compaction before 0.21 counts it as a message. */
   emptyStep?: true;
   /** On a result or a summary: how many characters at the end of its text are a reminder of Kimi's. */
@@ -233,10 +243,16 @@ export interface Notes {
   parentId?: string;
   /** On a call or result of another producer, as it is read: subagents that it names, and whose streams are not here. */
   absentAgents?: string[];
+  /** On the header of another producer's stream, as it is read: its parent, if that is another session. */
+  parentSession?: ParentSession;
+  /** On a call of another producer, as it is read: why no result is its own, so that its outcome is unknown (ASR-026). */
+  unpaired?: 'repeats' | 'unanswered';
   /** On a gap that stands for a line of a stream: why that line is not valid. */
   fault?: string;
   /** On the snapshot tail: the session's state could be read. */
   hasState?: true;
+  /** On the snapshot tail of a member of a swarm: what it was given to work on. */
+  item?: string;
   /** On the snapshot tail of `main`: the agents that the state lists. */
   listedAgents?: string[];
   /** On the snapshot tail of `main`: the state names another session than its folder does. */
@@ -342,6 +358,8 @@ export interface Message extends Envelope, Authorship {
   type: 'message';
   role: string;
   status?: 'complete' | 'interrupted' | 'error';
+  /** The session that sent it, where another producer records that. */
+  from?: string;
   content: ContentPart[];
 }
 

@@ -3,7 +3,7 @@ import { FileError } from '../base/diagnostics.js';
 import { openLines } from '../base/gzip.js';
 import { asObject, isObject, tryParse, type JsonObject } from '../base/json.js';
 import { objectStart, trimEnd } from '../base/json-scan.js';
-import { MiB } from '../base/limits.js';
+import { LIMITS, MiB } from '../base/limits.js';
 import { getMeta, type Profile } from './meta.js';
 import { KIMI, type AsrRecord, type BlobRef, type Native } from './model.js';
 import { fromAsrJson, spell } from './profile.js';
@@ -11,6 +11,8 @@ import { CLOSING, OPENING, PLACEHOLDER, writeHead, type Output } from './record-
 
 /** This is just under the longest string that V8 can hold. */
 export const STREAM_LINE_BYTES = 511 * MiB;
+/** This leaves room for a native line of the greatest depth inside a record. */
+export const STREAM_DEPTH = 2 * LIMITS.depth;
 
 const LINE_END: Record<Profile, Buffer> = {
   registry: Buffer.from(`${CLOSING.registry}\n`),

@@ -36,6 +36,7 @@ const SEVERITIES = {
   'not-hidden': 'warning',
   'not-put-back': 'warning',
   damage: 'warning',
+  'nested-too-deep': 'warning',
   repository: 'warning',
   patch: 'warning',
   'not-resumable': 'warning',

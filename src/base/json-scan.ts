@@ -92,9 +92,14 @@ export function parseJson(bytes: Buffer): Parsed<Json> {
   const value = tryParse(text);
   if (value === undefined) return failed('not valid JSON');
   if (inexact.length === 0) return { value, exact: countKeys(value) === keys };
-  const cuts = [0, ...inexact.flatMap(({ start, end }) => [start, end]), text.length];
+  return { value: withNumbersAsStrings(text, inexact), exact: false };
+}
+
+/** Parses sound JSON, with the digits of each of these numbers as a string. */
+export function withNumbersAsStrings(text: string, numbers: Outline['inexact']): Json {
+  const cuts = [0, ...numbers.flatMap(({ start, end }) => [start, end]), text.length];
   const pieces = cuts.slice(1).map((cut, index) => text.slice(cuts[index], cut));
-  return { value: JSON.parse(pieces.join('"')) as Json, exact: false };
+  return JSON.parse(pieces.join('"')) as Json;
 }
 
 export function parseObject(bytes: Buffer): Parsed<JsonObject> {

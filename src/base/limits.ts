@@ -4,6 +4,10 @@ export const MiB = 2 ** 20;
 export const LIMITS = {
   lineBytes: 256 * MiB,
   depth: 512,
+  /** A subagent that lies deeper is shown only by itself. */
+  agentDepth: 32,
+  /** No request or session of another producer has more, and millions of such counts still sum to 64 bits. */
+  tokens: 10 ** 12,
   /** A longer line travels as a blob. */
   inlineBytes: MiB,
   /** A larger state.json is trimmed in the streams and travels whole as a blob. */

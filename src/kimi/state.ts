@@ -25,6 +25,8 @@ export function stateUpdatedAt(state: JsonObject | undefined): number | undefine
 export interface AgentEntry {
   parentId?: string;
   role?: string;
+  /** What a member of a swarm was given to work on. */
+  item?: string;
   /** The agent whose context this lane opens with. */
   forkedFrom?: string;
 }
@@ -37,6 +39,7 @@ export function agentEntry(state: JsonObject | undefined, agentId: string): Agen
   return {
     parentId: parentId === agentId ? undefined : parentId,
     role: asName(labels?.profileName),
+    item: asName(labels?.swarmItem ?? entry?.swarmItem),
     forkedFrom: asName(entry?.forkedFrom),
   };
 }

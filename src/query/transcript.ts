@@ -1,11 +1,13 @@
 // A session's conversations, with each subagent where it ran.
-import type { AsrRecord } from '../asr/model.js';
+import type { AsrRecord, ParentSession } from '../asr/model.js';
 import { MAIN, mainFirst } from '../asr/reference.js';
 import { sum } from '../base/collections.js';
-import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { diagnostic, UsageError, type Diagnostic } from '../base/diagnostics.js';
+import { LIMITS } from '../base/limits.js';
 import { realPath } from '../base/paths.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
 import { readSession } from '../catalog/read-session.js';
+import { nameOfLane } from '../catalog/session-files.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
@@ -31,6 +33,8 @@ export interface TranscriptAgent {
   agentId: string;
   parentId?: string;
   role?: string;
+  /** What a member of a swarm was given to work on. */
+  item?: string;
   startedAt?: number;
   models: ModelName[];
   turns: TurnSummary[];
@@ -45,6 +49,8 @@ export interface Transcript {
   session: ListedSession;
   /** The folder in which the session began, if it has been moved to another since. */
   formerProject?: string;
+  /** The session that another producer's stream says it came from, unless that is its parent in this one. */
+  parent?: ParentSession;
   /** The agent whose conversation `entries` is. */
   agentId: string;
   /** The record that the reference names. */
@@ -108,20 +114,26 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
   }
 
   // With a broken state.json the parents are unknown, but no lane is left out for that.
-  const placed = nestAgents(root, lanes, named === undefined);
+  const { placed, tooDeep } = nestAgents(root, lanes, named === undefined);
+  const leftOut = tooDeep.map(({ agentId }) => {
+    const message = `is nested deeper than the limit of ${LIMITS.agentDepth} subagents, and is left out with those below it; show ${source.id}/${agentId} opens it`;
+    return diagnostic('nested-too-deep', nameOfLane(source, agentId), message);
+  });
   return {
     session: listing(summary),
     formerProject: summary.lanes[0]?.formerCwd,
+    parent: root.header?.local?.parentSession,
     agentId: root.agentId,
     recordId: recordId === undefined ? undefined : findEntry(root, recordId)?.records[0].id,
     entries: root.entries,
-    agents: placed.map(({ summary: lane, role }) => {
+    agents: placed.map(({ summary: lane, header, item }) => {
       const { agentId, parentId, startedAt, models, turns, unmarkedCopies } = lane;
       const mayLackRequests = lane.unrecordedSteps || lane.gaps.length > 0;
       return {
         agentId,
         parentId,
-        role,
+        role: header?.parent?.role,
+        item,
         startedAt,
         models,
         turns,
@@ -132,6 +144,6 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
     }),
     folded: sum(placed, ({ folded }) => folded),
     findings: isWhole ? explainSession(summary, (agentId) => both.get(agentId)?.events).findings : [],
-    diagnostics: [...catalog.diagnostics, ...diagnostics],
+    diagnostics: [...catalog.diagnostics, ...diagnostics, ...leftOut],
   };
 }

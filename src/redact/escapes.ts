@@ -1,4 +1,5 @@
 // JSON's escapes and a terminal's colour codes, either of which may stand in the middle of a secret or its name.
+import { ANY_COLOUR_CODE as COLOUR } from '../base/colour-codes.js';
 import { cluesOf } from './clues.js';
 import type { Hit } from './rule.js';
 
@@ -30,8 +31,6 @@ export function beforeUnescaping(text: string, hits: Hit[]): Hit[] {
   }));
 }
 
-// eslint-disable-next-line no-control-regex
-const COLOUR = /(?:\x1b|\\u001[bB])\[[\d;]{0,40}[mK]/g;
 export const COLOUR_CLUES = cluesOf('\x1b[', 'u001b[');
 
 /** Finds hits as if the text had no colour codes. */

@@ -1,5 +1,6 @@
 // Secrets in decoded text.
 import { newCounts, type Counts } from '../base/collections.js';
+import { ANY_COLOUR_CODE } from '../base/colour-codes.js';
 import { ASSIGNMENT_RULES } from './assignments.js';
 import { ClueSearch } from './clues.js';
 import { COMMAND_RULES } from './commands.js';
@@ -56,13 +57,18 @@ export const hasTokenPrefix = (text: string): boolean =>
 export const CUSTOM_KIND = 'custom';
 
 export function customHits(text: string, patterns: readonly RegExp[]): Hit[] {
-  return patterns.flatMap((pattern) =>
-    Array.from(text.matchAll(pattern), ({ 0: found, index }) => ({
-      start: index,
-      end: index + found.length,
-      kind: CUSTOM_KIND,
-    })),
-  );
+  const find = (searched: string): Hit[] =>
+    patterns.flatMap((pattern) =>
+      Array.from(searched.matchAll(pattern), ({ 0: found, index }) => ({
+        start: index,
+        end: index + found.length,
+        kind: CUSTOM_KIND,
+      })).filter(({ start, end }) => end > start),
+    );
+  if (patterns.length === 0) return [];
+  const hits = hitsUnderColours(text, find);
+  // A person's rule may also spell out a colour code.
+  return text.search(ANY_COLOUR_CODE) < 0 ? hits : hits.concat(find(text));
 }
 
 /** In order, with overlapping hits joined, and without the markers of an earlier run. */

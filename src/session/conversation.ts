@@ -20,8 +20,8 @@ import { parseSessionRef } from '../asr/reference.js';
 import { upsert } from '../base/collections.js';
 import { markUndone, type Entry, type EntryBase, type Frame, type NoteEntry, type ToolEntry } from './entry.js';
 import type { LaneSummary } from './lane-summary.js';
-import { isInjected, ownParts } from './messages.js';
-import { noteOnEvent, noteOnRequest, assignStatuses, unlinkedText } from './notes.js';
+import { isInjected, withoutInjected } from './messages.js';
+import { assignStatuses, changeText, commitText, gapText, noteOnEvent, noteOnRequest, unlinkedText } from './notes.js';
 import { requestsOf } from './request.js';
 import type { RecordSink } from './sink.js';
 import { Summariser } from './summariser.js';
@@ -34,7 +34,8 @@ export class Conversation implements RecordSink {
   readonly callers = new Map<string, Entry[]>();
   /** How each child's run ended, by the entry that started it. */
   readonly reports = new Map<Entry, Map<string, Outcome>>();
-  role?: string;
+  /** What a member of a swarm was given to work on. */
+  item?: string;
   /** Injected messages that were left out. */
   folded = 0;
   readonly #summariser: Summariser;
@@ -59,8 +60,13 @@ export class Conversation implements RecordSink {
     return this.#summariser.end();
   }
 
+  get header(): Session | undefined {
+    return this.#frame.header;
+  }
+
   /** Gives each turn and call its status, after the last record. */
   end(): void {
+    this.#withdrawStops();
     assignStatuses(this.entries, this.summary.turns);
   }
 
@@ -74,7 +80,6 @@ export class Conversation implements RecordSink {
     if (record.local?.taskExit) this.#taskExit(record, record.local.taskExit);
     switch (record.type) {
       case 'session':
-        this.role = record.parent?.role;
         this.#frame.header = record;
         this.#declare(record);
         break;
@@ -101,9 +106,10 @@ export class Conversation implements RecordSink {
         this.#inference(record);
         break;
       case 'gap':
-        this.#note(record, 'gap', `Gap: ${record.detail}`);
+        this.#note(record, 'gap', gapText(record));
         break;
       default:
+        this.item ??= record.local?.item;
         if (record.local?.event) this.#event(record, record.local.event);
         for (const child of record.local?.agents ?? []) this.#spawned(record, child);
         if (record.local?.undelivered) this.#undelivered(record, record.local.undelivered);
@@ -123,8 +129,8 @@ export class Conversation implements RecordSink {
   }
 
   #declare({ repos = [], missing = [] }: Pick<Partial<Session>, 'repos' | 'missing'>): void {
-    this.#frame.repos.push(...repos);
-    this.#frame.missing.push(...missing);
+    for (const repo of repos) this.#frame.repos.push(repo);
+    for (const loss of missing) this.#frame.missing.push(loss);
   }
 
   #taskExit(record: AsrRecord, { callId, exitCode }: TaskExit): void {
@@ -174,7 +180,9 @@ export class Conversation implements RecordSink {
 
   #message(full: Message): void {
     const shown = this.showInjected(full.id);
-    const message = shown ? full : { ...full, content: ownParts(full) };
+    const message = { ...full, content: shown ? full.content : withoutInjected(full) };
+    // The record's status is that of its whole step, but here the calls have their own.
+    if (message.local?.replyEnded) message.status = 'complete';
     // A hook's refusal is injected too, but says why the turn ended.
     if (isInjected(message) && !shown && message.local?.event) this.#event(message, message.local.event);
     else if (isInjected(message) && !shown) this.folded++;
@@ -189,8 +197,9 @@ export class Conversation implements RecordSink {
     this.#withdraw(this.#asked, call.callId);
 
     const entry = Object.assign(this.#tool(call), { call });
+    entry.ambiguous = call.local?.unpaired === 'repeats';
     // Notes name the call that each result answers, so an ID that comes again in a later step leaves no doubt.
-    if (earlier && !earlier.result && (!this.#hasNotes || earlier.call?.inferenceId === call.inferenceId)) {
+    if (earlier && !earlier.result && earlier.call?.inferenceId === call.inferenceId) {
       earlier.ambiguous = entry.ambiguous = true;
       this.#repeated.set(earlier.call?.id, earlier);
     }
@@ -221,10 +230,8 @@ export class Conversation implements RecordSink {
 
   #effect(record: FileChange | Vcs): void {
     const entry = this.#calls.get(record.callId);
-    if (!entry || (entry.ambiguous && !this.#hasNotes)) {
-      const what =
-        record.type === 'vcs' ? `Version control: ${record.action}` : `File change: ${record.op} ${record.path}`;
-      if (!this.#hasNotes) this.#note(record, 'info', `${what} (${record.status})`);
+    if (!entry) {
+      if (!this.#hasNotes) this.#note(record, 'info', record.type === 'vcs' ? commitText(record) : changeText(record));
       return;
     }
     entry.records.push(record);
@@ -254,6 +261,19 @@ export class Conversation implements RecordSink {
       // A request's record follows all that it produced. One that produced no entry goes with the entry before it.
       const entry = this.entries.at(-1);
       if (entry) (entry.related ??= []).push(inference);
+    }
+  }
+
+  /** A request that made calls had its whole reply, whatever became of those. Its record may stand before them. */
+  #withdrawStops(): void {
+    const calls = new Map(
+      this.entries.flatMap((entry) => (entry.kind === 'tool' && entry.call ? [[entry.call.inferenceId, entry]] : [])),
+    );
+    for (const entry of this.entries.splice(0)) {
+      const [record] = entry.records;
+      const call = record.local?.outcome === 'interrupted' ? calls.get(record.id) : undefined;
+      if (call) (call.related ??= []).push(record, ...(entry.related ?? []));
+      else this.entries.push(entry);
     }
   }
 

@@ -76,6 +76,8 @@ export type Entry = MessageEntry | ToolEntry | NoteEntry;
 export interface Run extends Verdict {
   agentId: string;
   role?: string;
+  /** What a member of a swarm was given to work on. */
+  item?: string;
   resumed: boolean;
   /** No call is known to have started it, so it stands by its time. */
   unlinked: boolean;

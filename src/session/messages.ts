@@ -1,8 +1,21 @@
 // Text from records, as the views need it.
 import { IMPORTED_SUMMARY, type AsrRecord, type ContentPart, type Message } from '../asr/model.js';
 
-/** The parts of a message that are not Kimi's additions to it. */
-export const ownParts = ({ content }: Message): ContentPart[] => content.filter((part) => part.origin !== 'injected');
+/** The message as it would be if this were its only part. A part's own author and origin come first (ASR-013). */
+export const asWritten = (message: Message, part: ContentPart): Message => ({
+  ...message,
+  author: part.author ?? message.author,
+  origin: part.origin ?? message.origin,
+  content: [part],
+});
+
+/** The parts of a message that are not the agent's reminders and instructions. */
+export const withoutInjected = (message: Message): ContentPart[] =>
+  message.content.filter((part) => part.origin === undefined || !isInjected(asWritten(message, part)));
+
+/** The parts of a message that nobody else has added to it. Of a prompt, they are what the person typed. */
+export const ownParts = (message: Message): ContentPart[] =>
+  withoutInjected(message).filter((part) => !isPrompt(message) || isPrompt(asWritten(message, part)));
 
 const NOT_TYPED = new Set<string>([
   'command',

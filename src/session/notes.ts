@@ -1,6 +1,7 @@
 // Gives a lane's turns and calls their statuses, and words the notes that tell a reader of events and requests.
-import type { Inference, LaneEvent, Outcome } from '../asr/model.js';
+import { isCommit, type Gap, type Inference, type LaneEvent, type Outcome, type Vcs } from '../asr/model.js';
 import { plural } from '../base/diagnostics.js';
+import type { AnyFileChange } from './edits/record-events.js';
 import { ownNote, type Entry, type NoteEntry, type Verdict } from './entry.js';
 import { callOutcome, statusOf } from './status.js';
 import { turnFinder, type TurnSummary } from './turns.js';
@@ -91,3 +92,29 @@ export function noteOnRequest(inference: Inference, hasNotes: boolean): Note | u
 
 export const unlinkedText = (agentId: string): string =>
   `Subagent ${agentId} is unlinked: no call is known to have started it`;
+
+export const gapText = ({ detail, count = 1 }: Gap): string =>
+  `Gap: ${detail}${count > 1 ? ` (${plural(count, 'record')})` : ''}`;
+
+const SCOPES = new Map([
+  ['once', ' once'],
+  ['session', ' for the session'],
+  ['always', ' for good'],
+]);
+
+export function approvalText({ decision, scope, by }: { decision: string; scope?: string; by?: string }): string {
+  return `Approval: ${decision}${SCOPES.get(scope ?? '') ?? ''}${by ? ` by ${by === 'user' ? 'the user' : by}` : ''}`;
+}
+
+export function commitText(record: Partial<Vcs> & { action: string; status: string }): string {
+  const { commit, commitPrefix, branch, subject, action, status } = record;
+  const what = isCommit(record)
+    ? `Commit ${commit ?? commitPrefix ?? '(no ID)'}`
+    : `Version control: ${action} (${status})`;
+  return `${what}${branch ? ` on ${branch}` : ''}${subject === undefined ? '' : `: ${subject}`}`;
+}
+
+export function changeText({ op, path, oldPath, status, actor }: AnyFileChange): string {
+  const what = `${op === 'unknown' ? '' : `${op} `}${oldPath === undefined ? '' : `${oldPath} to `}${path}`;
+  return `File change: ${what} (${status === 'unknown' ? 'outcome unknown' : status}${actor === undefined ? '' : `, by ${actor}`})`;
+}

@@ -1,5 +1,5 @@
 // The one status of a turn, a call or a subagent's run.
-import type { Ending, Outcome, ToolResult } from '../asr/model.js';
+import type { Ending, Outcome, ToolCall, ToolResult } from '../asr/model.js';
 
 export type Status = Outcome | 'undone';
 
@@ -8,6 +8,7 @@ export const statusOf = ({ outcome, undone }: { outcome: Outcome; undone?: boole
   undone ? 'undone' : outcome;
 
 export interface CallFacts {
+  call?: ToolCall;
   result?: ToolResult;
   /** Its ID repeats, and no result is certain to be its own. */
   ambiguous?: boolean;
@@ -29,9 +30,10 @@ export const exitCodeOf = ({ result, exitCode }: Pick<CallFacts, 'result' | 'exi
   result?.exec?.exitCode ?? result?.local?.answers?.exitCode ?? exitCode;
 
 /** `turn` is the outcome of the call's turn, which speaks for a call that has no result. */
-export function callOutcome(call: CallFacts, turn: Outcome | undefined): Outcome {
-  const { result, ambiguous, approvals, ending } = call;
+export function callOutcome(facts: CallFacts, turn: Outcome | undefined): Outcome {
+  const { call, result, ambiguous, approvals, ending } = facts;
   const decision = approvals.at(-1)?.decision;
+  if (call?.local?.unpaired) return 'unknown';
   if (result?.local?.callOutcome) return result.local.callOutcome;
   if (decision === 'denied' && result?.status !== 'completed') return 'rejected';
   if (decision === 'cancelled' && result?.status !== 'completed') return 'cancelled';
@@ -42,7 +44,7 @@ export function callOutcome(call: CallFacts, turn: Outcome | undefined): Outcome
         ? turn
         : 'unfinished';
 
-  const code = exitCodeOf(call);
+  const code = exitCodeOf(facts);
   // That a task started is no success.
   if (result.local?.taskId !== undefined)
     return code === undefined ? (ending ?? 'unknown') : code ? 'failed' : 'completed';

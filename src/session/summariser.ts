@@ -119,7 +119,7 @@ export class Summariser implements RecordSink {
     state.hasNotes = local?.hasNotes === true;
     if (!state.hasNotes) {
       this.#time(header.endedAt);
-      state.losses.push(...missing);
+      state.losses = [...state.losses, ...missing];
       state.summary.agentName = agentNameOf(header.agent.name);
     }
     const linked = parent?.kind === 'subagent' && state.hasNotes ? parseSessionRef(parent.session) : undefined;
@@ -137,7 +137,7 @@ export class Summariser implements RecordSink {
   #info(info: SessionInfo): void {
     const state = this.#state;
     const { id, title, usage, cost, missing = [] } = info;
-    state.losses.push(...missing);
+    state.losses = [...new Set([...state.losses, ...missing])];
     if (title !== undefined) state.summary.title = this.#title(title);
     const at = this.#time(info.endedAt) ?? toMillis(info.ts);
     if ((usage ?? cost) && !isCopy(info))

@@ -4,13 +4,10 @@ import { visit } from 'jsonc-parser';
 import type { InputFile, RawLine } from '../../base/input-file.js';
 import { isObject, tryParse, type JsonObject } from '../../base/json.js';
 import { countKeys, outline, trimEnd } from '../../base/json-scan.js';
-import { LIMITS, MiB } from '../../base/limits.js';
-import { STREAM_LINE_BYTES } from '../stream.js';
+import { MiB } from '../../base/limits.js';
+import { STREAM_DEPTH, STREAM_LINE_BYTES } from '../stream.js';
 import type { Findings } from './findings.js';
 import { pointerTo } from './shape.js';
-
-/** This leaves room for a native line of the greatest depth inside a record. */
-const STREAM_DEPTH = 2 * LIMITS.depth;
 
 /** Reports and skips what is not a record. Returns the number of complete lines. */
 export function eachRecord(

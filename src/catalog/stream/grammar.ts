@@ -10,14 +10,14 @@ const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 /** The objects within a record whose keys are the format's, or those of our own notes. */
 const STRUCTURES = words(`agent producer parent copiedFrom subagent model usage cost exec error locations repos edits
   before after settings resource local event taskExit answers endings compaction undelivered kimi lane state agents
-  change printed moves files unnamedCommits runs keptPieces`);
+  change printed moves files unnamedCommits runs keptPieces parentSession`);
 
 /** IDs, times, enums and encoded bytes. */
 const FIXED = words(`type id ts turnId inferenceId formatVersion sessionId namespace startedAt endedAt updatedAt name
   version method source session record kind callId nativeCallId parentCallId approvalId missing role author origin phase
   status visibility mimeType data blob requestedBy decision by scope op actor action evidence requested provider currency
   stopReason reason from agents absentAgents agentId parentId forkOf outcome purpose finishReason modelAlias taskId fault
-  callOutcome trigger sha256 copy`);
+  callOutcome trigger sha256 copy unpaired`);
 
 const PATHS = words('cwd formerCwd path oldPath repo');
 

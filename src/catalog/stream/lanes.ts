@@ -1,12 +1,13 @@
 // A family's streams as records, with its links stated in the agent IDs that views use.
 import { readAnyStream } from '../../asr/any-stream.js';
 import { readHeader } from '../../asr/checked-lines.js';
-import { isCopy, type AsrRecord, type ToolCall } from '../../asr/model.js';
+import { isCopy, type AsrRecord, type ParentSession, type ToolCall } from '../../asr/model.js';
 import { normalReference } from '../../asr/reference.js';
 import { isOurs } from '../../asr/validate/registry.js';
 import { groupBy } from '../../base/collections.js';
 import { annotate, type ContextItem } from '../../kimi/map/annotate.js';
 import type { LaneReading, OpenLane } from '../reader.js';
+import { creditToLeadingPart } from './authorship.js';
 
 export interface StreamLane {
   agentId: string;
@@ -17,6 +18,7 @@ export interface StreamLane {
   callId?: string;
   /** The ID under which the source of a fork is shown. */
   forkOf?: string;
+  parentSession?: ParentSession;
 }
 
 export const openStreams = (streams: StreamLane[], { redactor, standalone }: LaneReading): OpenLane[] =>
@@ -46,7 +48,9 @@ function linker(lane: StreamLane, family: readonly StreamLane[]): (record: AsrRe
     ({ callId }) => callId,
   );
   return (record) => {
-    if (record.type === 'session') record.local = { ...record.local, parentId: lane.parentId, forkOf: lane.forkOf };
+    const { parentId, forkOf, parentSession } = lane;
+    if (record.type === 'session') record.local = { ...record.local, parentId, forkOf, parentSession };
+    else if (record.type === 'message') creditToLeadingPart(record);
     if ((record.type !== 'tool_call' && record.type !== 'tool_result') || isCopy(record)) return;
     const { session } = (record as Pick<ToolCall, 'subagent'>).subagent ?? {};
     const named = session === undefined ? undefined : byReference.get(normalReference(session));

@@ -86,9 +86,14 @@ function streamCopy(
 ): Candidate<StreamLane[]> {
   const files = members.map(({ file }) => file);
   const streams = members.map(({ agentId, parentId, file: { path, reference, header } }): StreamLane => {
-    const source = header.parent?.kind === 'fork' ? header.parent.session : undefined;
-    const forkOf = source && (idOfStream.get(normalReference(source)) ?? parseReference(source)?.sessionId);
-    return { agentId, parentId, path, reference, callId: header.parent?.callId, forkOf };
+    const { parent } = header;
+    if (!parent || (parentId !== undefined && parent.kind === 'subagent'))
+      return { agentId, parentId, path, reference, callId: parent?.callId };
+    const named = normalReference(parent.session);
+    const listed = idOfStream.get(named);
+    const forkOf = parent.kind === 'fork' ? (listed ?? parseReference(named)?.sessionId) : undefined;
+    const parentSession = { kind: parent.kind, session: listed ?? named, isAbsent: listed === undefined };
+    return { agentId, parentId, path, reference, callId: parent.callId, forkOf, parentSession };
   });
   const lanes = members.map(({ agentId, file: { path, size } }) => ({ agentId, path, size }));
   const dir = dirname(lanes[0]?.path ?? '');

@@ -13,6 +13,7 @@ import {
 import { MAIN } from '../../asr/reference.js';
 import { asObject } from '../../base/json.js';
 import { keptInputs, sizeOfInput, type InputSize } from './kept-inputs.js';
+import { agentEntry } from '../state.js';
 
 /** An input, or a step with its results, that Kimi's model would see in its next request. */
 export interface ContextItem {
@@ -122,6 +123,8 @@ function annotateState(tail: AsrRecord): void {
   if (state === undefined) return;
   const notes = notesOf(tail);
   notes.hasState = true;
+  const { item } = agentEntry(state, agentId ?? MAIN);
+  if (item !== undefined) notes.item = item;
   if (agentId !== MAIN) return;
   notes.listedAgents = Object.keys(asObject(state.agents) ?? {});
   if ((state.id ?? sessionId) !== sessionId) notes.isCopiedFolder = true;

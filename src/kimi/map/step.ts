@@ -26,8 +26,11 @@ export function fold(step: Step, failure: Failure | undefined, usedIds: Set<stri
   usedIds.add(id);
   const status: Message['status'] = failure === 'failed' ? 'error' : (failure ?? (step.end && 'complete'));
   const kimi = { partCount: step.parts.length };
+  // Kimi records calls, and a usage record, only once the whole reply has come.
+  const isWhole = step.calls.length > 0 || step.attempts.at(-1)?.usageRecord === 'joined';
+  const local = status === 'interrupted' && isWhole ? ({ replyEnded: true } as const) : undefined;
   step.lastPart.derive(
-    { type: 'message', role: 'assistant', author: 'model', status, content: step.parts, kimi },
+    { type: 'message', role: 'assistant', author: 'model', status, content: step.parts, kimi, local },
     usable ? id : undefined,
   );
 }

@@ -1,5 +1,6 @@
 // A test on raw bytes that rules out most lanes without mapping them.
 import { ByteSearch } from '../../base/byte-search.js';
+import { ANY_COLOUR_CODE } from '../../base/colour-codes.js';
 import { isFileFault } from '../../base/diagnostics.js';
 import { openLines } from '../../base/gzip.js';
 import { MARKER_START, markersIn } from '../../redact/marker.js';
@@ -9,6 +10,7 @@ const MOST_NEEDLE = 64;
 const OVERLAP = 8 * MOST_NEEDLE;
 const MARKER_WORD = Buffer.from(MARKER_START.slice(1));
 const ESCAPE = Buffer.from('\\u');
+const COLOUR_STARTS = ['\\u001b[', '\x1b['].map((start) => Buffer.from(start));
 
 type ChunkTest = (chunk: Buffer, search: ByteSearch) => boolean;
 
@@ -25,7 +27,18 @@ export function byteFilter(terms: readonly Term[]): (path: string) => Set<Term> 
       using input = openLines(path);
       for (const chunk of input.chunks(0, input.size, OVERLAP, search.buffer)) {
         search.use(chunk.length);
-        for (const { term, test } of tests) if (!held.has(term) && test?.(chunk, search)) held.add(term);
+        const note = (bytes: Buffer): void => {
+          for (const { term, test } of tests) if (!held.has(term) && test?.(bytes, search)) held.add(term);
+        };
+        note(chunk);
+        if (held.size < terms.length && COLOUR_STARTS.some((start) => search.indexOf(start, 0, true) >= 0)) {
+          const text = chunk.toString('latin1');
+          // With codes between its letters, a word may reach further into the next chunk than the overlap does.
+          if (chunk.length < input.size && text.slice(-OVERLAP).search(ANY_COLOUR_CODE) >= 0) return new Set(terms);
+          const plain = search.buffer.subarray(0, search.buffer.write(text.replace(ANY_COLOUR_CODE, ''), 'latin1'));
+          search.use(plain.length);
+          note(plain);
+        }
         if (held.size === terms.length) break;
       }
       return held;

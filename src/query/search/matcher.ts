@@ -1,4 +1,5 @@
 // Finds a query's terms in one text.
+import { withoutColours } from '../../base/colour-codes.js';
 import { MARKER, MARKER_LENGTH, MARKER_START } from '../../redact/marker.js';
 import type { Hit } from './hit.js';
 import { patternOf, type Query, type Term } from './pattern.js';
@@ -21,7 +22,8 @@ export class Matcher {
     this.#patterns = query.terms.map((term) => ({ term, pattern: patternOf(term) }));
   }
 
-  match(text: string): Matches {
+  match(recorded: string): Matches {
+    const text = withoutColours(recorded);
     return { text, spans: this.#patterns.map(({ term, pattern }) => this.#spansOf(term, pattern, text)) };
   }
 

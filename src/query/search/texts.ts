@@ -2,7 +2,7 @@
 import { textOf, type AsrRecord, type ContentPart, type Message, type ToolResult } from '../../asr/model.js';
 import { groupBy } from '../../base/collections.js';
 import { stringsIn, type Json } from '../../base/json.js';
-import { isInjected, isSummary } from '../../session/messages.js';
+import { asWritten, isInjected, isSummary } from '../../session/messages.js';
 import { callOutcome } from '../../session/status.js';
 import type { HitKind } from '../choices.js';
 
@@ -80,9 +80,10 @@ function textsOfMessage(message: Message): Text[] {
   );
 }
 
-function kindOf(message: Message, part: ContentPart): HitKind {
+function kindOf(whole: Message, part: ContentPart): HitKind {
+  const message = asWritten(whole, part);
   if (part.type === 'reasoning') return 'thinking';
-  if (part.origin === 'injected' || isInjected(message) || message.origin === 'notice') return 'injected';
+  if (isInjected(message) || message.origin === 'notice') return 'injected';
   if (isSummary(message)) return 'summary';
   if (message.author === 'tool' || (message.origin as string) === 'subagent_report') return 'tool-output';
   return message.role === 'assistant' ? 'reply' : 'prompt';

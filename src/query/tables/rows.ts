@@ -15,7 +15,7 @@ export class LaneRows implements RecordSink {
   readonly #calls = new WaitingCalls<Place>(({ call, extra: place, result, ambiguous, approvals, exitCode, ending }) =>
     this.put(
       'tool_calls',
-      rowOf(TABLES.tool_calls, { ...call, ...place, result, ambiguous, approvals, exitCode, ending }),
+      rowOf(TABLES.tool_calls, { ...call, ...place, call, result, ambiguous, approvals, exitCode, ending }),
     ),
   );
 

@@ -37,17 +37,19 @@ export function caveatsOf(
         say(shortfalls[name as keyof Shortfalls], noun, rest),
       )
     : say(errors, 'error', 'in reading the sources');
-  const unmarked = lanes.filter(({ unmarkedCopies }) => unmarkedCopies).length;
+  const unmarked = lanes.filter(({ unmarkedCopies }) => unmarkedCopies);
+  const ofOthers = unmarked.filter(({ agentName }) => agentName !== undefined).length;
   const orphans = lanes.filter(
     ({ forkOf, unmarkedCopies }) => forkOf !== undefined && !unmarkedCopies && !found.has(forkOf),
   );
   const notes = [
     ...(missing.length > 0 ? [`The total is incomplete: ${missing.join('; ')}.`] : []),
     ...say(
-      unmarked,
+      unmarked.length - ofOthers,
       'session',
       'forked without a marker, or copied by hand: the total may hold unmarked copies, counted twice.',
     ),
+    ...say(ofOthers, 'stream', 'whose producer cannot detect copied history: if there is any, it is counted twice.'),
     ...say(orphans.length, 'fork', 'whose source is not here: what it inherited is in no total.'),
     ...say(
       lanes.filter(({ uncommittedBytes }) => uncommittedBytes).length,
@@ -65,7 +67,7 @@ export function caveatsOf(
       "of the Kimi Work app's own, counted here and left out of `list`.",
     ),
   ];
-  return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: unmarked > 0 };
+  return { notes, incomplete: missing.length > 0, mayHoldUnmarkedCopies: unmarked.length > 0 };
 }
 
 const PROVIDERS_NAMED = 3;

@@ -5,10 +5,11 @@ import { groupDigits, plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { changedFiles } from '../../session/changed-files.js';
-import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
+import { excerpt, isSummary, ownParts, withoutLeadingTag } from '../../session/messages.js';
 import { sizeOf } from '../../session/tokens.js';
 import { opensTurn } from '../../session/turns.js';
 import { factsOf, foldersOf, footnotesOf } from '../transcript/head.js';
+import { itemText } from '../transcript/wording.js';
 import { chartOf } from './chart.js';
 import { anchorOfAgent, anchorOfEntry, EntryRenderer } from './entries.js';
 import { pageFrame, THEME_BUTTON } from './frame.js';
@@ -43,10 +44,9 @@ ${chartOf(transcript)}
     ...footnotesOf(transcript),
     ...(isOneTurn ? ['This page holds one turn of the session.'] : []),
     'Known secrets are redacted; read the page before you share it.',
-    'Keys: / finds, j and k move between prompts.',
   ];
   yield markup`</section>
-<footer>${notes.map((note) => markup`<p>${note}</p>`)}</footer>
+<footer>${notes.map((note) => markup`<p>${note}</p>`)}<p class="keys">Keys: / finds, j and k move between prompts.</p></footer>
 </main>
 ${end}`.source;
 }
@@ -61,7 +61,7 @@ function outlineOf({ entries }: Transcript): Markup[] {
       .join(' ');
     const label = compaction
       ? 'Compaction'
-      : excerpt(withoutLeadingTag(textOf(entry.message.content)), 90) || '(no text)';
+      : excerpt(withoutLeadingTag(textOf(ownParts(entry.message))), 90) || '(no text)';
     return [markup`<li class="${classes}"><a href="#${anchorOfEntry(entry)}">${label}</a></li>`];
   });
 }
@@ -77,9 +77,9 @@ function agentTree({ agents, agentId: rootId }: Transcript): Markup {
   });
   const branch = (lanes: Transcript['agents'] | undefined): Markup | undefined =>
     lanes &&
-    markup`<ul>${lanes.map(({ agentId, role, requests }) => {
+    markup`<ul>${lanes.map(({ agentId, role, item, requests }) => {
       const tokens = sum(requests, (request) => (request.inherited ? 0 : sizeOf(request)));
-      return markup`<li><a href="#${anchorOfAgent(agentId)}"><span>${agentId}${role !== undefined && ` · ${role}`}</span><span class="muted">${tokens > 0 && groupDigits(tokens)}</span></a>${branch(children.get(agentId))}</li>`;
+      return markup`<li><a href="#${anchorOfAgent(agentId)}"><span>${agentId}${role !== undefined && ` · ${role}`}${itemText(item)}</span><span class="muted">${tokens > 0 && groupDigits(tokens)}</span></a>${branch(children.get(agentId))}</li>`;
     })}</ul>`;
   return markup`${branch(root && [root])}`;
 }

@@ -1,24 +1,20 @@
 // The conversation's markup.
 import { textOf, type ContentPart } from '../../asr/model.js';
+import { sum } from '../../base/collections.js';
 import { plural } from '../../base/diagnostics.js';
 import type { Clock } from '../../base/time.js';
 import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
 import { excerpt, isInjected, isSummary } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
-import {
-  describeCall,
-  describeMessage,
-  marksOf,
-  mediaText,
-  noteText,
-  runTitle,
-  toneOf,
-} from '../transcript/wording.js';
+import { describeCall, toneOf } from '../transcript/calls.js';
+import type { Diff } from '../transcript/changes.js';
+import { describeMessage, marksOf, mediaText, noteText, runTitle } from '../transcript/wording.js';
 import { anchorOf, markup, type Markup } from './markup.js';
 import { languageOf, RichText } from './rich-text.js';
 
 export const anchorOfEntry = ({ agentId, records }: Entry): string => anchorOf(agentId, records[0].id);
-export const anchorOfAgent = (agentId: string): string => anchorOf(agentId, 'start');
+/** No record has an empty ID. */
+export const anchorOfAgent = (agentId: string): string => anchorOf(agentId, '');
 
 const marks = (entry: Entry): Markup[] => marksOf(entry).map((mark) => markup` <span class="mark">${mark}</span>`);
 
@@ -32,7 +28,7 @@ function media(part: ContentPart): Markup {
   const shown =
     part.type === 'image' && part.data !== undefined && /^image\/(?:png|jpeg|gif|webp)$/.test(part.mimeType);
   return shown
-    ? markup`<img loading="lazy" alt="${mediaText(part)}" src="data:${part.mimeType};base64,${part.data}">`
+    ? markup`<div class="picture"><img alt="${mediaText(part)}" src="data:${part.mimeType};base64,${part.data}"></div>`
     : markup`<p class="muted">${mediaText(part)}</p>`;
 }
 
@@ -55,8 +51,12 @@ export class EntryRenderer {
   }
 
   #note(entry: NoteEntry): Markup {
-    const { head, quoted } = noteText(entry);
-    return markup`<p>${head}${marks(entry)}</p>${quoted !== undefined && this.#rich.typed(quoted)}`;
+    const { head, quoted, diff } = noteText(entry);
+    return markup`<p>${head}${marks(entry)}</p>${quoted !== undefined && this.#rich.typed(quoted)}${diff && this.#diff(diff)}`;
+  }
+
+  #diff({ lines, path }: Diff): Markup | false {
+    return lines.length > 0 && this.#rich.diff(lines, languageOf(path));
   }
 
   #run(run: Run): Markup {
@@ -79,22 +79,20 @@ export class EntryRenderer {
       return isMarkdown ? this.#rich.prose(part.text) : this.#rich.typed(part.text);
     });
     if (!isInjected(message) && !isSummary(message) && message.origin !== 'notice')
-      return markup`<header>${head}</header>${body}`;
+      return markup`<header>${head}</header>${facts.map(fact)}${body}`;
     return markup`<details class="aside"><summary>${head} <span class="preview" data-text="${excerpt(textOf(parts), 90)}"></span></summary>${body}</details>${facts.map(fact)}`;
   }
 
   #tool(entry: ToolEntry): Markup {
-    const { name, detail, outcome, tone, input, output, approvals, commits } = describeCall(entry);
+    const { name, detail, options, outcome, tone, input, changes, output, approvals, effects } = describeCall(entry);
     const read = entry.call?.kind === 'read' ? languageOf(entry.call.locations?.[0]?.path) : undefined;
     const shown = output.map((part) => (part.type === 'text' ? this.#rich.output(part.text, read) : media(part)));
-    const argument =
-      input &&
-      (input.form === 'diff'
-        ? this.#rich.diff(input.lines, languageOf(input.path))
-        : this.#rich.code(input.text, input.language ?? languageOf(input.path)));
-    const notes = [...approvals, ...commits].map(fact);
+    const argument = input && (input.form === 'diff' ? this.#diff(input) : this.#rich.code(input.text, input.language));
+    const changed = changes.map((change) => markup`<p class="change">${change.title}</p>${this.#diff(change)}`);
+    const notes = [...approvals, ...effects].map(fact);
     // A short diff that was applied is the point of the call; everything else starts folded.
-    const open = input?.form === 'diff' && input.lines.length <= 24 && tone === 'ok' && markup` open`;
-    return markup`<details${open}><summary><b>${name}</b> <code>${detail}</code>${marks(entry)} <span class="outcome ${tone}">${outcome}</span></summary>${argument}<div class="output">${shown}</div></details>${notes}`;
+    const diffs = input?.form === 'diff' ? [input, ...changes] : changes;
+    const open = diffs.length > 0 && sum(diffs, ({ lines }) => lines.length) <= 24 && tone === 'ok' && markup` open`;
+    return markup`<details${open}><summary><b>${name}</b> <code>${detail}${options && markup` <span class="options">${options}</span>`}</code>${marks(entry)} <span class="outcome ${tone}">${outcome}</span></summary>${argument}${changed}<div class="output">${shown}</div></details>${notes}`;
   }
 }

@@ -4,7 +4,7 @@ import { groupBy } from '../../base/collections.js';
 import { toMillis } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries, entriesInFocus, type Entry } from '../../session/entry.js';
-import { excerpt, isSummary, withoutLeadingTag } from '../../session/messages.js';
+import { excerpt, isSummary, ownParts, withoutLeadingTag } from '../../session/messages.js';
 import { opensTurn } from '../../session/turns.js';
 
 type Agent = Transcript['agents'][number];
@@ -22,7 +22,7 @@ export function oneTurnOf(transcript: Transcript): Transcript {
   };
   const entries = entriesInFocus(transcript).map(narrow);
   const [first] = entries;
-  const prompt = first?.kind === 'message' && opensTurn(first.message) ? textOf(first.message.content) : '';
+  const prompt = first?.kind === 'message' && opensTurn(first.message) ? textOf(ownParts(first.message)) : '';
   const byAgent = groupBy(allEntries(entries), (entry) => entry.agentId);
   return {
     ...transcript,

@@ -1,8 +1,8 @@
 // Markdown, code and diffs from a journal, as inert markup.
 import hljs from 'highlight.js/lib/common';
-import MarkdownIt from 'markdown-it';
 import { printable } from '../../base/printable.js';
 import { escapeHtml, Markup, markup } from './markup.js';
+import { replyRenderer } from './reply-markdown.js';
 
 /** Highlighting multiplies the number of elements, so a page gets only so many characters of it. */
 const PAGE_BUDGET = 1_500_000;
@@ -15,27 +15,10 @@ export const languageOf = (path: string | undefined): string | undefined =>
 
 export class RichText {
   #budget = PAGE_BUDGET;
-  readonly #markdown = new MarkdownIt({
-    html: false,
-    breaks: true,
-    highlight: (code, language) => this.#highlight(code, language),
-  }).disable('image');
-
-  constructor() {
-    this.#markdown.validateLink = (url): boolean => /^(?:https?:\/\/|mailto:)/i.test(url);
-    this.#markdown.core.ruler.push('inert', ({ tokens }) => {
-      for (const token of tokens.flatMap((block) => [block, ...(block.children ?? [])])) {
-        if (token.type === 'link_open') token.attrSet('rel', 'noreferrer noopener');
-        // The page's policy forbids style attributes, and a reply's headings rank below the page's own.
-        if (token.attrGet('style'))
-          token.attrs = [['class', String(token.attrGet('style')).replace('text-align:', '')]];
-        if (/^h\d$/.test(token.tag)) token.tag = `h${Math.min(6, Number(token.tag[1]) + 2)}`;
-      }
-    });
-  }
+  readonly #render = replyRenderer((code, language) => this.#highlight(code, language));
 
   prose(text: string): Markup {
-    return markup`<div class="prose">${new Markup(this.#markdown.render(printable(text)))}</div>`;
+    return markup`<div class="prose">${new Markup(this.#render(text))}</div>`;
   }
 
   typed(text: string): Markup {
@@ -53,6 +36,7 @@ export class RichText {
 
   diff(lines: readonly string[], language?: string): Markup {
     const rows = lines.map((line) => {
+      if (/^[^ +-]/.test(line)) return markup`<span class="muted">${line}\n</span>`;
       const code = markup`${line.charAt(0)}${new Markup(this.#highlight(line.slice(1), language))}\n`;
       return line.startsWith('+')
         ? markup`<ins>${code}</ins>`

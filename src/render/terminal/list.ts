@@ -23,6 +23,7 @@ export async function listText({ sessions, moreIds, appJobs }: SessionList, scre
     brief: ({ agentName }) => agentName.split('.').at(-1) ?? '',
   };
   const notes = ({
+    agentName,
     status,
     appJob,
     forkedFrom,
@@ -37,7 +38,8 @@ export async function listText({ sessions, moreIds, appJobs }: SessionList, scre
       status !== null && STOPPED.has(status) && `last turn ${status}`,
       forkedFrom !== null && `fork of ${short(forkedFrom)}`,
       forks.length > 0 && plural(forks.length, 'fork'),
-      mayHoldUnmarkedCopies && 'counts may include copies',
+      // Most other producers say this of every session.
+      mayHoldUnmarkedCopies && (isKimi(agentName) || forkedFrom !== null) && 'counts may include copies',
       damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'gap')}`,
       damage.state && 'damaged: state.json',
       damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable lane'),

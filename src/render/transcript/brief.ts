@@ -1,6 +1,8 @@
 // A page of Markdown that says where the work stands, however long the session is.
 import { textOf } from '../../asr/model.js';
+import { withoutColours } from '../../base/colour-codes.js';
 import { plural } from '../../base/diagnostics.js';
+import { asObject, asString } from '../../base/json.js';
 import { printable } from '../../base/printable.js';
 import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
@@ -8,12 +10,13 @@ import { briefOf, type Brief, type FailingCommand } from '../../session/brief.js
 import type { ChangedFile } from '../../session/changed-files.js';
 import type { Entry, MessageEntry } from '../../session/entry.js';
 import { excerpt, isPrompt, ownParts, withoutLeadingTag } from '../../session/messages.js';
+import { commitText } from '../../session/notes.js';
 import { exitCodeOf } from '../../session/status.js';
 import { shortIds } from '../terminal/short-forms.js';
 import { factsOf, foldersOf } from './head.js';
 import { asTyped, inline, prose, quoted } from './markdown.js';
 import { cut, list, opening, share, type Fit } from './room.js';
-import { commitText, marksOf, mediaText, speakerOf } from './wording.js';
+import { marksOf, mediaText, speakerOf } from './wording.js';
 
 const BRIEF_LENGTH = 8000;
 
@@ -95,13 +98,14 @@ function fileText({ name, isNew, edits }: ChangedFile): string {
 function failureText({ command, entry }: FailingCommand): string {
   const exit = exitCodeOf(entry);
   // The result of a command in the background only says that it began.
-  const output = entry.result?.local?.taskId === undefined ? textOf(entry.result?.content) : '';
+  const output = entry.result?.local?.taskId === undefined ? withoutColours(textOf(entry.result?.content)) : '';
   const lines = output
     .slice(-4000)
     .split('\n')
     .filter((line) => line.trim() && !line.startsWith('Command failed with exit code'));
   const said = lines.findLast((line) => /error|fail/i.test(line)) ?? lines.at(-1);
-  return `${code(command, 200)}: ${exit === undefined ? 'failed' : `exit ${exit}`}${said ? `, ${code(said, 160)}` : ''}`;
+  const cwd = asString(asObject(entry.call?.input)?.cwd);
+  return `${code(command, 200)}${cwd ? ` in ${code(cwd, 160)}` : ''}: ${exit === undefined ? 'failed' : `exit ${exit}`}${said ? `, ${code(said, 160)}` : ''}`;
 }
 
 const todoLines = ({ todos }: Brief, cite: Cite): string[] =>
@@ -126,7 +130,7 @@ function endingText({ ending }: Brief, cite: Cite): string {
   return `The last turn ${how} ${cite({ ...opener, turn: undefined })}.${note ? ` ${short(note.text, 300)}` : ''}`;
 }
 
-const FACTS = ['Session', 'Agent', 'Project', 'Started', 'Fork of', 'Size'];
+const FACTS = ['Session', 'Agent', 'Project', 'Started', 'Fork of', 'Parent', 'Size'];
 
 function headOf(transcript: Transcript, clock: Clock): string {
   const facts = factsOf(transcript, clock).filter(({ label }) => FACTS.includes(label));

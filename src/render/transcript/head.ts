@@ -1,12 +1,13 @@
 // What all formats say before and after a conversation.
 import { resumeCommand } from '../../agents/kimi.js';
-import type { Loss } from '../../asr/model.js';
+import type { Loss, ParentSession } from '../../asr/model.js';
 import { isKimi, MAIN } from '../../asr/reference.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
 import { toMillis, type Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries } from '../../session/entry.js';
 import { nameOfModel } from '../../session/lane-summary.js';
+import { excerpt } from '../../session/messages.js';
 import type { ProjectFolders } from '../../session/project-move.js';
 import { addRequest, hasRecordedUsage, noTokens, type Tokens } from '../../session/tokens.js';
 
@@ -41,8 +42,16 @@ function sizeOf({ session, agents }: Transcript, isPart: boolean): { size: strin
   return { size, spent: spentText(tokens, isShort), startedAt: agents[0]?.startedAt };
 }
 
+const RELATIONS = new Map([
+  ['continues', ', which this session continues'],
+  ['subagent', ', which started this subagent'],
+]);
+
+const parentText = ({ session, isAbsent }: ParentSession): string =>
+  `${session}${isAbsent ? ' (not among the sources)' : ''}`;
+
 export function factsOf(transcript: Transcript, clock: Clock, isOneTurn = false): Fact[] {
-  const { session, agentId, recordId, agents } = transcript;
+  const { session, agentId, recordId, agents, parent } = transcript;
   const { size, spent, startedAt } = sizeOf(transcript, isOneTurn || agentId !== MAIN);
   const models = new Set(agents.flatMap((lane) => lane.models.flatMap((model) => nameOfModel(model) ?? [])));
   const facts: Record<string, string | null | undefined> = {
@@ -51,7 +60,8 @@ export function factsOf(transcript: Transcript, clock: Clock, isOneTurn = false)
     Kind: session.appJob ? "a job of the Kimi Work app's own" : null,
     Project: session.project,
     Started: startedAt === undefined ? null : `${clock.reading(startedAt)} (times are in ${clock.zoneAt(startedAt)})`,
-    'Fork of': session.forkedFrom,
+    'Fork of': parent?.kind === 'fork' ? parentText(parent) : session.forkedFrom,
+    Parent: parent && parent.kind !== 'fork' ? `${parentText(parent)}${RELATIONS.get(parent.kind) ?? ''}` : null,
     Models: [...models].join(', '),
     Size: size,
     Tokens: spent,
@@ -66,17 +76,23 @@ const MISSING_FILES: Partial<Record<Loss, string>> = {
 };
 
 export function footnotesOf({ session, folded, agents, entries }: Transcript): string[] {
-  const { uncommittedBytes, damage, agentName } = session;
-  const frames = new Set(Array.from(allEntries(entries), ({ frame }) => frame));
-  const losses = new Set(isKimi(agentName) ? [...frames].flatMap((frame) => frame?.missing ?? []) : []);
+  const { uncommittedBytes, damage } = session;
+  const frames = [...new Set(Array.from(allEntries(entries), ({ frame }) => frame))];
+  const losses = new Set(frames.flatMap((frame) => frame?.missing ?? []));
+  // Our notes tell what each loss means. Of another producer's, only the name is known.
+  const hasNotes = frames.some((frame) => frame?.header?.local?.hasNotes);
   return [
-    agents.some(({ unmarkedCopies }) => unmarkedCopies) &&
+    !hasNotes &&
+      losses.size > 0 &&
+      `Its producer says that these are missing, wholly or in part: ${excerpt([...losses].join(', '), 400)}.`,
+    hasNotes &&
+      agents.some(({ unmarkedCopies }) => unmarkedCopies) &&
       'This fork or copy has no marker, so its inherited history cannot be told from its own.',
     uncommittedBytes > 0 &&
       `The journal ends in ${plural(uncommittedBytes, 'byte')} with no line end, not shown: Kimi has not finished that line.`,
     damage.repairedLanes > 0 &&
       "Kimi's repair cut lines from a journal. They are in its wire.jsonl.bak, and are not shown.",
-    ...[...losses].map((loss) => MISSING_FILES[loss]),
+    ...(hasNotes ? [...losses] : []).map((loss) => MISSING_FILES[loss]),
     folded > 0 && `${plural(folded, 'injected message')} folded away; --injected shows them.`,
   ].filter((note) => typeof note === 'string');
 }

@@ -20,7 +20,7 @@ import { allEntries, entriesInFocus, isOwnNote, type Entry } from '../../session
 
 /** A call's status goes on its first record, a turn's on the message that opens it, and a run's on what started it. */
 function statusesOf(entry: Entry): JsonObject {
-  const runs = entry.runs.map(({ agentId, status, unlinked }) => ({ agentId, status, unlinked }));
+  const runs = entry.runs.map(({ agentId, item, status, unlinked }) => ({ agentId, item, status, unlinked }));
   return {
     status: entry.kind === 'tool' ? entry.status : entry.kind === 'message' ? entry.turn?.status : undefined,
     runs: runs.length > 0 ? runs : undefined,
@@ -75,12 +75,12 @@ export function* renderJsonl(transcript: Transcript): Generator<string> {
 }
 
 export function* renderJson(transcript: Transcript): Generator<string> {
-  const { session, agentId, folded, diagnostics } = transcript;
+  const { session, parent, agentId, folded, diagnostics } = transcript;
   const entries = [...allEntries(entriesInFocus(transcript))];
   const runs = entries
     .flatMap((entry) => entry.runs)
-    .map(({ agentId: id, status, unlinked, resumed }) => ({ agentId: id, status, unlinked, resumed }));
-  yield `${safeJson({ session, agentId, folded, runs, diagnostics }).slice(0, -1)},"records":[`;
+    .map(({ agentId: id, item, status, unlinked, resumed }) => ({ agentId: id, item, status, unlinked, resumed }));
+  yield `${safeJson({ session, parent, agentId, folded, runs, diagnostics }).slice(0, -1)},"records":[`;
   let separator = '\n';
   for (const entry of entries) {
     for (const [index, record] of isOwnNote(entry) ? [] : entry.records.entries()) {

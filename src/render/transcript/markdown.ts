@@ -6,8 +6,9 @@ import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
+import { describeCall } from './calls.js';
 import { factsOf, footnotesOf } from './head.js';
-import { describeCall, describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
+import { describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
 
 export const inline = (text: string): string =>
   printable(text)
@@ -50,7 +51,7 @@ export function* renderMarkdown(transcript: Transcript, clock: Clock): Generator
   yield `# ${inline(transcript.session.title ?? 'Untitled session')}\n\n`;
   for (const { label, value } of factsOf(transcript, clock)) yield `- **${label}:** ${inline(value)}\n`;
   for (const entry of entriesInFocus(transcript)) yield `\n${blockOf(entry, clock)}\n`;
-  for (const note of footnotesOf(transcript)) yield `\n_${note}_\n`;
+  for (const note of footnotesOf(transcript)) yield `\n_${inline(note)}_\n`;
 }
 
 function blockOf(entry: Entry, clock: Clock): string {
@@ -63,11 +64,18 @@ function blockOf(entry: Entry, clock: Clock): string {
   return (entry.kind === 'tool' ? [head, ...runs, ...body] : [head, ...body, ...runs]).join('\n\n');
 }
 
+const diffBlocks = (lines: readonly string[] = []): string[] =>
+  lines.length > 0 ? [fenced(lines.join('\n'), 'diff')] : [];
+
 function ownBlocks(entry: Entry, clock: Clock): string[] {
   if (entry.kind === 'message') return messageBlocks(entry, clock);
   if (entry.kind === 'tool') return toolBlocks(entry);
-  const { head, quoted: text } = noteText(entry);
-  return [`**⚠ ${inline(head).trimEnd()}**`, ...(text === undefined ? [] : [fenced(text, 'text')])];
+  const { head, quoted: text, diff } = noteText(entry);
+  return [
+    `**⚠ ${inline(head).trimEnd()}**`,
+    ...(text === undefined ? [] : [fenced(text, 'text')]),
+    ...diffBlocks(diff?.lines),
+  ];
 }
 
 function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
@@ -82,10 +90,13 @@ function messageBlocks(entry: MessageEntry, clock: Clock): string[] {
 }
 
 function toolBlocks(entry: ToolEntry): string[] {
-  const { name, detail, outcome, input, output, approvals, commits } = describeCall(entry);
-  const blocks = [`**⚙ ${inline(name)}** ${inline(detail)} — ${inline(outcome)}`, ...approvals.map(inline)];
-  if (input)
-    blocks.push(input.form === 'diff' ? fenced(input.lines.join('\n'), 'diff') : fenced(input.text, input.language));
+  const { name, detail, options, outcome, input, changes, output, approvals, effects } = describeCall(entry);
+  const blocks = [
+    `**⚙ ${inline(name)}** ${inline(detail)} — ${inline(outcome)}`,
+    ...[options, ...approvals].filter(Boolean).map(inline),
+  ];
+  if (input) blocks.push(...(input.form === 'diff' ? diffBlocks(input.lines) : [fenced(input.text, input.language)]));
+  for (const { title, lines } of changes) blocks.push(inline(title), ...diffBlocks(lines));
   for (const part of output) blocks.push(part.type === 'text' ? fenced(part.text, 'text') : inline(mediaText(part)));
-  return [...blocks, ...commits.map(inline)];
+  return [...blocks, ...effects.map(inline)];
 }

@@ -7,8 +7,9 @@ import type { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { entriesInFocus, type Entry, type MessageEntry, type ToolEntry } from '../../session/entry.js';
 import { opensTurn } from '../../session/turns.js';
+import { describeCall } from './calls.js';
 import { factsOf, footnotesOf } from './head.js';
-import { describeCall, describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
+import { describeMessage, marksOf, mediaText, noteText, runTitle } from './wording.js';
 
 export interface TextStyle {
   clock: Clock;
@@ -34,7 +35,7 @@ export function* renderText(transcript: Transcript, style: TextStyle): Generator
   for (const { label, value } of factsOf(transcript, style.clock))
     yield `${printer.paint('dim', label.padEnd(8))} ${oneLine(value)}\n`;
   for (const entry of entriesInFocus(transcript)) yield `${entryLines(entry, printer).join('\n')}\n`;
-  for (const note of footnotesOf(transcript)) yield `\n${printer.paint('dim', note)}\n`;
+  for (const note of footnotesOf(transcript)) yield `\n${printer.paint('dim', oneLine(note))}\n`;
 }
 
 function entryLines(entry: Entry, printer: Printer): string[] {
@@ -58,9 +59,9 @@ function entryLines(entry: Entry, printer: Printer): string[] {
 function ownLines(entry: Entry, printer: Printer): string[] {
   if (entry.kind === 'message') return messageLines(entry, printer);
   if (entry.kind === 'tool') return toolLines(entry, printer);
-  const { head, quoted } = noteText(entry);
+  const { head, quoted, diff } = noteText(entry);
   const color = entry.topic === 'gap' || entry.topic === 'failed' ? 'red' : 'yellow';
-  const body = quoted === undefined ? [] : linesOf(quoted);
+  const body = diff ? diffLines(diff.lines, printer.paint) : quoted === undefined ? [] : linesOf(quoted);
   return [printer.paint(color, `! ${oneLine(head)}`), ...body.map((line) => `  ${line}`)];
 }
 
@@ -80,22 +81,29 @@ function messageLines(entry: MessageEntry, { paint, clock }: Printer): string[] 
 
 const partLines = (part: ContentPart): string[] => linesOf(part.type === 'text' ? part.text : mediaText(part));
 
+const diffLines = (lines: readonly string[], paint: Paint): string[] =>
+  linesOf(lines.join('\n')).map((line) =>
+    line.startsWith('+') ? paint('green', line) : line.startsWith('-') ? paint('red', line) : line,
+  );
+
 function toolLines(entry: ToolEntry, { paint, maxLines = Infinity, focus }: Printer): string[] {
-  const { name, detail, outcome, tone, input, output, approvals, commits } = describeCall(entry);
+  const { name, detail, options, outcome, tone, input, changes, output, approvals, effects } = describeCall(entry);
   const most = entry.records[0].id === focus ? Infinity : maxLines;
   const shorten = (lines: string[]): string[] =>
     lines.length > most + 1
       ? [...lines.slice(0, most), paint('dim', `… ${plural(lines.length - most, 'more line')} (--full shows all)`)]
       : lines;
-  const colored = (line: string): string =>
-    line.startsWith('+') ? paint('green', line) : line.startsWith('-') ? paint('red', line) : line;
-  const inputLines =
-    input?.form === 'diff' ? linesOf(input.lines.join('\n')).map(colored) : input && linesOf(input.text);
+  const inputLines = input?.form === 'diff' ? diffLines(input.lines, paint) : input && linesOf(input.text);
   const body = [
+    ...(options ? [paint('yellow', oneLine(options))] : []),
     ...approvals.map((approval) => paint('yellow', oneLine(approval))),
     ...shorten(inputLines ?? []),
+    ...changes.flatMap(({ title, lines }) => [
+      paint('cyan', oneLine(title)),
+      ...(lines.length > 0 ? shorten(diffLines(lines, paint)) : []),
+    ]),
     ...shorten(output.flatMap(partLines)).map((line) => `${paint('dim', '┆')} ${line}`),
-    ...commits.map((commit) => paint('cyan', oneLine(commit))),
+    ...effects.map((effect) => paint('cyan', oneLine(effect))),
   ];
   const head = `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}`;
   return [`${head}  ${paint(TONE_COLORS[tone], `(${oneLine(outcome)})`)}`, ...body.map((line) => `  ${line}`)];

@@ -1,12 +1,11 @@
 // The words that all formats use for an entry.
-import { diffLines } from 'diff';
-import { isCommit, textOf, type ContentPart, type Message, type Outcome, type Vcs } from '../../asr/model.js';
+import type { ContentPart, Message } from '../../asr/model.js';
+import { withoutColours } from '../../base/colour-codes.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
-import { asObject, asString, stringsIn } from '../../base/json.js';
 import type { Clock } from '../../base/time.js';
-import type { Entry, MessageEntry, NoteEntry, Run, ToolEntry } from '../../session/entry.js';
-import { excerpt, isPrompt, isSteer, isSummary } from '../../session/messages.js';
-import { exitCodeOf, isOfOwnAgent } from '../../session/status.js';
+import type { Entry, MessageEntry, NoteEntry, Run } from '../../session/entry.js';
+import { asWritten, excerpt, isPrompt, isSteer, isSummary } from '../../session/messages.js';
+import { describeChange, type Diff } from './changes.js';
 
 const ORIGINS = new Map<string | undefined, string>([
   ['command', 'Command'],
@@ -31,38 +30,28 @@ export function describeMessage({ message }: MessageEntry, clock: Clock): Messag
   return {
     speaker: speakerOf(message),
     time: Number.isNaN(millis) ? '' : clock.reading(millis),
-    facts: compactionFacts(message),
+    facts: [...compactionFacts(message), ...(message.from === undefined ? [] : [`From ${message.from}`])],
     // Of a summary, only the model's own words are shown, without the instructions around them.
-    parts: summary === undefined ? message.content : [{ type: 'text' as const, text: summary }],
+    parts:
+      summary === undefined
+        ? message.content.map((part) => credited(message, part))
+        : [{ type: 'text' as const, text: summary }],
     // Only a model writes Markdown. In any other text, `*` and `_` are just characters.
     isMarkdown: message.role === 'assistant' || isSummary(message),
   };
 }
 
-interface CallText {
-  name: string;
-  detail: string;
-  outcome: string;
-  tone: Tone;
-  input?: Input;
-  output: ContentPart[];
-  approvals: string[];
-  commits: string[];
+/** A part that someone else added to a message begins by saying who. */
+function credited(message: Message, part: ContentPart): ContentPart {
+  const speaker = speakerOf(asWritten(message, part));
+  const shown = uncoloured(part);
+  return shown.type === 'text' && speaker !== speakerOf(message)
+    ? { ...shown, text: `[${speaker}] ${shown.text}` }
+    : shown;
 }
 
-export function describeCall(entry: ToolEntry): CallText {
-  const { name, detail } = headlineOf(entry);
-  return {
-    name,
-    detail,
-    outcome: outcomeText(entry),
-    tone: toneOf(entry.outcome),
-    input: inputOf(entry, detail),
-    output: entry.result?.content ?? [],
-    approvals: entry.approvals.map(approvalText),
-    commits: entry.commits.map(commitText),
-  };
-}
+export const uncoloured = (part: ContentPart): ContentPart =>
+  part.type === 'text' ? { ...part, text: withoutColours(part.text) } : part;
 
 export function speakerOf(message: Message): string {
   const { role, author, origin, local } = message;
@@ -92,114 +81,34 @@ export function marksOf(entry: Entry): string[] {
     status === 'interrupted' && 'interrupted',
     entry.records[0].local?.salvaged && 'salvaged',
     entry.kind === 'tool' && entry.result?.truncated && 'output truncated',
+    entry.records.some(({ type, truncated }) => truncated && type !== 'tool_result') && 'truncated',
   ].filter((mark) => typeof mark === 'string');
 }
 
-const MAIN_ARGUMENTS = ['command', 'pattern', 'query', 'url', 'path', 'description', 'skill'];
+export const itemText = (item: string | undefined): string => (item ? ` on ${excerpt(item, 80)}` : '');
 
-/** The tool's name, and the argument that says most. */
-function headlineOf({ call, result }: ToolEntry): { name: string; detail: string } {
-  if (!call) return { name: 'Result', detail: `for call ${result?.callId ?? result?.nativeCallId ?? '(no ID)'}` };
-  const input = asObject(call.input);
-  const main = MAIN_ARGUMENTS.map((name) => asString(input?.[name])).find(Boolean);
-  return { name: call.name ?? 'Tool', detail: excerpt(main ?? call.inputText ?? stringsIn(input).join(', '), 120) };
-}
-
-export type Tone = 'ok' | 'bad' | 'unknown';
-
-/** Being stopped is neither success nor failure. */
-export const toneOf = (outcome: Outcome): Tone =>
-  outcome === 'completed' ? 'ok' : ['failed', 'rejected', 'blocked'].includes(outcome) ? 'bad' : 'unknown';
-
-function outcomeText(entry: ToolEntry): string {
-  const { call, result, ambiguous, outcome } = entry;
-  if (!result)
-    return ambiguous
-      ? `ID ${call?.callId} repeats: no result joined`
-      : `${outcome === 'unknown' ? 'unanswered' : outcome}: no result recorded`;
-  const code = exitCodeOf(entry);
-  const word = outcome === 'completed' ? 'ok' : outcome === 'unknown' ? 'outcome unknown' : outcome;
-  if (result.local?.taskId !== undefined)
-    return `in the background, ${code === undefined ? word : `${code ? 'failed, ' : ''}exit ${code}`}`;
-  const members = result.local?.endings?.filter(isOfOwnAgent) ?? [];
-  const alike = members.filter((member) => member.outcome === outcome).length;
-  if (alike > 0 && alike < members.length) return `${alike} of ${members.length} subagents ${outcome}`;
-  return outcome === 'failed' && code ? `failed, exit ${code}` : word;
-}
-
-export type Input =
-  { form: 'diff'; lines: string[]; path?: string } | { form: 'code'; text: string; language?: string; path?: string };
-
-/** A call's arguments in their most readable form; nothing when the headline says all. */
-function inputOf(entry: ToolEntry, headline: string): Input | undefined {
-  const { call } = entry;
-  const input = asObject(call?.input);
-  if (!input) return call?.inputText === undefined ? undefined : { form: 'code', text: call.inputText };
-  const { old_string: before, new_string: after, content, command } = input;
-  const path = asString(input.path);
-  if (call?.kind === 'edit' && typeof before === 'string' && typeof after === 'string')
-    return { form: 'diff', lines: diffOf(before, after), path };
-  if (call?.kind === 'edit' && typeof content === 'string') return { form: 'diff', lines: diffOf('', content), path };
-  const values = Object.values(input);
-  if (entry.runs.some((run) => showsTask(run, input.prompt))) return undefined;
-  if (values.length === 0 || (values.length === 1 && values[0] === headline)) return undefined;
-  if (call?.kind === 'execute' && typeof command === 'string') return { form: 'code', text: command, language: 'bash' };
-  return { form: 'code', text: JSON.stringify(input, null, 2), language: 'json' };
-}
-
-/** A subagent's own lane shows the task that it was given, so the call need not. */
-const showsTask = ({ entries }: Run, task: unknown): boolean =>
-  typeof task === 'string' &&
-  entries.some((entry) => entry.kind === 'message' && textOf(entry.message.content).includes(task));
-
-function diffOf(before: string, after: string): string[] {
-  const ended = (text: string): string => (text === '' || text.endsWith('\n') ? text : `${text}\n`);
-  const whole = [
-    { removed: true, added: false, value: ended(before) },
-    { removed: false, added: true, value: ended(after) },
-  ];
-  const changes = diffLines(ended(before), ended(after), { maxEditLength: 1000 }) ?? whole;
-  return changes.flatMap(({ added, removed, value }) =>
-    value
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => `${added ? '+' : removed ? '-' : ' '}${line}`),
-  );
-}
-
-const SCOPES = new Map([
-  ['once', ' once'],
-  ['session', ' for the session'],
-  ['always', ' for good'],
-]);
-
-function approvalText({ decision, scope, by }: { decision: string; scope?: string; by?: string }): string {
-  return `Approval: ${decision}${SCOPES.get(scope ?? '') ?? ''}${by ? ` by ${by === 'user' ? 'the user' : by}` : ''}`;
-}
-
-export function commitText(record: Partial<Vcs> & { action: string; status: string }): string {
-  const { commit, commitPrefix, branch, subject, action, status } = record;
-  const what = isCommit(record)
-    ? `Commit ${commit ?? commitPrefix ?? '(no ID)'}`
-    : `Version control: ${action} (${status})`;
-  return `${what}${branch ? ` on ${branch}` : ''}${subject === undefined ? '' : `: ${subject}`}`;
-}
-
-export function runTitle({ agentId, role, resumed, unlinked, status, outcome }: Run): string {
+export function runTitle({ agentId, role, item, resumed, unlinked, status, outcome }: Run): string {
   const marks = [
     resumed && 'resumed',
     unlinked && 'unlinked',
     outcome === 'unknown' ? 'outcome unknown' : outcome,
     status === 'undone' && status,
   ];
-  return `Subagent ${agentId}${role ? ` (${role})` : ''}, ${marks.filter(Boolean).join(', ')}`;
+  return `Subagent ${agentId}${role ? ` (${role})` : ''}${itemText(item)}, ${marks.filter(Boolean).join(', ')}`;
 }
 
-/** A note's first line, and the text that it quotes. */
-export const noteText = ({ topic, text }: NoteEntry): { head: string; quoted?: string } =>
-  topic === 'undelivered'
-    ? { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text }
-    : { head: text };
+/** A note's first line, and the text or the change that it quotes. */
+export function noteText({ topic, text, records: [record] }: NoteEntry): {
+  head: string;
+  quoted?: string;
+  diff?: Diff;
+} {
+  if (topic === 'undelivered')
+    return { head: 'Not delivered: Kimi accepted this, and the model never got it', quoted: text };
+  if (record.type !== 'file_change') return { head: text };
+  const { title, ...diff } = describeChange(record);
+  return { head: title, diff: diff.lines.length > 0 ? diff : undefined };
+}
 
 /** How a compaction came about, and what it saved. */
 function compactionFacts({ local }: Message): string[] {

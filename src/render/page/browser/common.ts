@@ -1,5 +1,8 @@
 // What every page does: it switches the theme, and unfolds for printing.
 
+// The style sheet shows the controls only once they work.
+document.documentElement.classList.add('scripted');
+
 document.getElementById('theme')?.addEventListener('click', () => {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;

@@ -1,7 +1,8 @@
-// The session page's behaviour: find, links into folded content and the outline. It reads well without.
+// The session page's behaviour: find, links into folded content, the outline, pictures and the history. It reads well without.
 
 const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
 const conversation = byId('conversation');
+const main = document.querySelector('main') as HTMLElement;
 const find = byId('find') as HTMLInputElement;
 
 /** Entries get their real height only as they come into view, so one jump can land short. */
@@ -11,6 +12,8 @@ function settle(jump: () => void, times = 3): void {
 }
 
 function reveal(element: Element, block: ScrollLogicalPosition, range?: Range): void {
+  // On a phone, the outline would cover it.
+  byId('menu').setAttribute('aria-expanded', 'false');
   for (let fold = element.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
     fold.open = true;
   settle(() => {
@@ -36,7 +39,6 @@ function goTo(id: string): void {
   if (!target) return;
   const entry = markCurrent(target);
   if (entry.matches('.tool')) entry.querySelector('details')?.setAttribute('open', '');
-  byId('menu').setAttribute('aria-expanded', 'false');
   reveal(entry, 'start');
   focusOn(entry);
 }
@@ -44,7 +46,7 @@ function goTo(id: string): void {
 /** The keyboard goes on from there. */
 function focusOn(element: Element): void {
   const target = element.closest<HTMLElement>('.entry') ?? (element as HTMLElement);
-  target.tabIndex = -1;
+  if (target.tabIndex < 0) target.tabIndex = -1;
   target.focus({ preventScroll: true });
 }
 
@@ -63,8 +65,10 @@ let searched = '';
 
 function buildIndex(): Index {
   const built: Index = { text: '', nodes: [], starts: [] };
-  const walker = document.createTreeWalker(conversation, NodeFilter.SHOW_TEXT);
+  const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    // The chart's tips cannot be shown as a match.
+    if (node.parentNode instanceof SVGElement) continue;
     built.nodes.push(node);
     built.starts.push(built.text.length);
     built.text += node.nodeValue ?? '';
@@ -134,13 +138,26 @@ function toggle(id: string, attribute: string): boolean {
 }
 
 byId('menu').addEventListener('click', () => toggle('menu', 'aria-expanded'));
+const folds = [...main.querySelectorAll('details')];
 byId('expand').addEventListener('click', () => {
   const open = toggle('expand', 'aria-pressed');
-  for (const fold of conversation.querySelectorAll('details')) fold.open = open;
+  for (const fold of folds) fold.open = open;
 });
 
+for (const image of main.querySelectorAll('img')) {
+  Object.assign(image, { tabIndex: 0, role: 'button', ariaPressed: 'false', title: 'Full size' });
+  image.addEventListener('click', () => {
+    image.ariaPressed = String(image.ariaPressed !== 'true');
+    if (image.ariaPressed === 'false') image.scrollIntoView({ block: 'nearest' });
+  });
+  image.addEventListener('keydown', (event) => {
+    if (event.key !== 'Enter' && event.key !== ' ') return;
+    event.preventDefault();
+    image.click();
+  });
+}
+
 const prompts = [...conversation.querySelectorAll(':scope > .prompt')];
-const blocks = [...conversation.children];
 const toolbar = document.querySelector('.bar') as Element;
 
 const isAbove = (element: Element): boolean => element.getBoundingClientRect().bottom <= toolbar.clientHeight;
@@ -183,38 +200,93 @@ addEventListener('keydown', (event) => {
   } else if (event.key === 'j' || event.key === 'k') stepPrompt(event.key === 'j' ? 1 : -1);
 });
 
-/** Heights above it may change, so a place is a block and its distance from the top of the screen. */
+/** What an entry of the history keeps of the page. Elements go by their positions in `folds` and `stops`. */
 interface Place {
-  block: number;
+  /** Heights above it may change, so the scroll is kept as an element and its distance from the top of the screen. */
+  stop: number;
   top: number;
+  open: number[];
+  isExpanded: boolean;
+  enlarged: number[];
+  current: number;
+  focus: number;
 }
 
+const stops = [...main.querySelectorAll<HTMLElement>('h1, .entry, a, summary, img')];
+const positionsIn = <T>(items: T[], holds: (item: T) => boolean): number[] =>
+  items.flatMap((item, at) => (holds(item) ? at : []));
+const isShown = (element: Element): boolean => !element.parentElement?.closest('details:not([open])');
+
+/** A link of the outline takes the focus as it is followed, but the reader was still here. */
+let lastFocus: Element | undefined;
+
 function rememberPlace(): void {
-  const block = blocks.findIndex((each) => !isAbove(each));
-  history.replaceState(blocks[block] ? { block, top: blocks[block].getBoundingClientRect().top } : null, '');
+  const marks = stops.filter((each) => each.matches('h1, .entry') && isShown(each));
+  const stop = (marks.find((each) => !isAbove(each)) ?? marks.at(-1)) as HTMLElement;
+  const place: Place = {
+    stop: stops.indexOf(stop),
+    top: stop.getBoundingClientRect().top,
+    open: positionsIn(folds, (fold) => fold.open),
+    isExpanded: byId('expand').ariaPressed === 'true',
+    enlarged: positionsIn(stops, (each) => each.ariaPressed === 'true'),
+    current: stops.findIndex((each) => each.matches('.current')),
+    focus: stops.findIndex((each) => each === lastFocus && !isAbove(each) && !isBelow(each)),
+  };
+  history.replaceState(place, '');
+}
+
+function returnTo(place: Place, stop: HTMLElement): void {
+  const open = new Set(place.open);
+  for (const [at, fold] of folds.entries()) fold.open = open.has(at);
+  for (const [at, each] of stops.entries()) {
+    each.classList.toggle('current', at === place.current);
+    if (each.matches('img')) each.ariaPressed = String(place.enlarged.includes(at));
+  }
+  byId('expand').ariaPressed = String(place.isExpanded);
+  byId('menu').ariaExpanded = 'false';
+  const focus = stops[place.focus] ?? stop;
+  if (focus.tabIndex < 0) focus.tabIndex = -1;
+  settle(() => {
+    scrollBy(0, stop.getBoundingClientRect().top - place.top);
+    focus.focus({ preventScroll: true });
+  });
+}
+
+let resting: number | undefined;
+function rememberSoon(): void {
+  clearTimeout(resting);
+  resting = setTimeout(rememberPlace, 200);
 }
 
 function arrive(id: string): void {
   const place = history.state as Place | null;
-  const block = blocks[place?.block ?? -1];
-  if (place && block) settle(() => scrollBy(0, block.getBoundingClientRect().top - place.top));
-  else goTo(id);
+  const stop = stops[place?.stop ?? -1];
+  if (place && stop) returnTo(place, stop);
+  else {
+    goTo(id);
+    // A pasted link leaves this entry with no warning, so it needs its place from the start.
+    rememberPlace();
+  }
   markInOutline();
 }
 
-let resting: number | undefined;
 addEventListener('scroll', () => {
   markInOutline();
-  clearTimeout(resting);
-  resting = setTimeout(rememberPlace, 200);
+  rememberSoon();
+});
+main.addEventListener('toggle', rememberSoon, { capture: true });
+main.addEventListener('focusin', ({ target }) => {
+  lastFocus = target as Element;
+  rememberSoon();
 });
 addEventListener('click', ({ target }) => {
-  const hash = (target as Element).closest('a')?.getAttribute('href');
-  if (!hash?.startsWith('#')) return;
+  const href = (target as Element).closest('a')?.getAttribute('href');
   // A link to where we are makes no new entry in the history.
-  if (hash === location.hash) goTo(hash.slice(1));
-  else rememberPlace();
+  if (href === location.hash) goTo(href.slice(1));
+  else if (href) rememberPlace();
+  else rememberSoon();
 });
+addEventListener('beforeunload', rememberPlace);
 addEventListener('popstate', () => arrive(location.hash.slice(1)));
 history.scrollRestoration = 'manual';
 arrive(location.hash.slice(1) || (document.body.dataset.focus ?? ''));
