@@ -388,6 +388,18 @@ describe.each(AGENTS)('for %s', (agent) => {
   });
 });
 
+test.each([
+  ['claude-code', 'CLAUDE_CONFIG_DIR'],
+  ['codex', 'CODEX_HOME'],
+])('the command for %s spells out a relative %s, since it changes the folder', (agent, name) => {
+  const folder = scratch('agent');
+  const { json } = run(['resume', '--in', agent, '--from', SAMPLE, '--json'], {
+    env: { [name]: 'agent' },
+    cwd: dirname(folder),
+  });
+  expect(json.env).toEqual({ [name]: folder });
+});
+
 test('an archive gives the same history as its home', async () => {
   const home = fixture('captures/2.1.0/media');
   const ref = readJson(join(home, 'truth.json')).sessions.first;

@@ -12,10 +12,11 @@ import {
 import { spawnSync } from 'node:child_process';
 import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { exportBundle } from '../dist/index.js';
 import { run } from './support/command.js';
 import { allText, digests, readJson, readJsonl, scratch, sha256, slashed, write } from './support/files.js';
 import { codesOf, exported } from './support/home.js';
-import { journal, part, step, T0, think, turn } from './support/journal.js';
+import { journal, native, part, step, T0, think, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
 import { asTyped, IS_WINDOWS, testOnPosix } from './support/systems.js';
 
@@ -67,6 +68,12 @@ describe('a session of a home', () => {
     const [other, mine] = [homeFor(made(scratch('shop'))), scratch('mine')];
     expect(report(mine, '--from', other).env).toEqual({ KIMI_CODE_HOME: other });
     expect(existsSync(mine)).toBe(false);
+  });
+
+  test('is named in the command if KIMI_CODE_HOME is relative, since the command changes the folder', () => {
+    const home = homeFor(made(scratch('shop')));
+    const { json } = run(['resume', '--json'], { env: { KIMI_CODE_HOME: basename(home) }, cwd: dirname(home) });
+    expect(json.env).toEqual({ KIMI_CODE_HOME: home });
   });
 
   testOnPosix('a shell takes the command as it is meant', () => {
@@ -164,9 +171,9 @@ describe('a session that both the home and the archive have', () => {
   const shop = made(scratch('shop'));
   const [first, second] = [turn(0, 'A?', 'A.'), turn(1, 'B?', 'B.')];
 
-  async function archived(lines) {
+  async function archived(lines, options) {
     const [home, config] = [homeFor(shop, lines), scratch('config')];
-    write(join(config, 'kimi-asr/config.toml'), `archive = '${(await exported(home)).bundle}'\n`);
+    write(join(config, 'kimi-asr/config.toml'), `archive = '${(await exported(home, options)).bundle}'\n`);
     return { home, call: (...args) => run(args, { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } }) };
   }
 
@@ -181,9 +188,66 @@ describe('a session that both the home and the archive have', () => {
     expect(call('resume', '--in', 'codex', '-o', scratch('s.jsonl'), '--json').json.left).toEqual({ damagedLines: 1 });
   });
 
-  test('goes on from the home although the archive has more, and says how to get that', async () => {
+  test.each([false, true])('is brought forward where the archive (verbatim: %s) only extends it', async (verbatim) => {
+    const secret = [
+      ...turn(0, `Use DB_PASSWORD=${PASSWORD}`, 'A.'),
+      ...step('z', [part('z', think('Hm.', { encrypted: 'SIG' }))]),
+    ];
+    const { home, call } = await archived([...secret, ...second], { verbatim });
+    const whole = readFileSync(wireIn(home, shop));
+    cpSync(wireIn(homeFor(shop, secret), shop), wireIn(home, shop));
+    const { status, json } = call('resume', '--json');
+    expect([status, json.cwd, json.left, codesOf(json)]).toEqual([0, shop, {}, ['brought-forward', 'replaced']]);
+    expect(readFileSync(wireIn(home, shop))).toEqual(whole);
+    expect(call('resume', '--json').json).toMatchObject({ diagnostics: [] });
+  });
+
+  test('is brought forward on a second machine, where the map has put it into another folder', async () => {
+    const binding = (cwd) => native('runtime.set_binding', { workspaceId: basename(dirname(placeIn('', cwd))) });
+    const desk = homeFor('/desk/shop', [binding('/desk/shop'), ...first]);
+    const [{ bundle }, home, config] = [await exported(desk, { installation: 'desk' }), scratch('home'), scratch()];
+    write(
+      join(config, 'kimi-asr/config.toml'),
+      `archive = '${bundle}'\ninstallation = 'lap'\n[map]\n'/desk/shop' = '${shop}'\n`,
+    );
+    const call = (...args) => run(args, { env: { KIMI_CODE_HOME: home, XDG_CONFIG_HOME: config } });
+    const command = `cd ${asTyped(shop)} && kimi --session one\n`;
+    expect(call('resume').stdout).toBe(command);
+
+    appendFileSync(wireIn(desk, '/desk/shop'), journal(second));
+    await exportBundle({ sources: [desk], output: bundle, installation: 'desk' });
+    expect(call('resume')).toMatchObject({
+      status: 0,
+      stdout: command,
+      stderr: expect.stringContaining('now has the rest'),
+    });
+    const lines = readJsonl(wireIn(home, shop));
+    expect(JSON.stringify(lines)).toMatch(/A\?.*B\?/);
+    expect(lines.findLast(({ workspaceId }) => workspaceId).workspaceId).toBe(binding(shop).workspaceId);
+    expectAt(home, shop);
+    expect(call('doctor').status).toBe(0);
+    const before = digests(home);
+    expect([call('resume').stdout, digests(home)]).toEqual([command, before]);
+  });
+
+  test('is brought forward from the machine that went on with it, where two have exported it', async () => {
+    const home = homeFor(shop, first);
+    const { bundle } = await exported(home, { installation: 'lap' });
+    await exportBundle({ sources: [homeFor(shop, [...first, ...second])], output: bundle, installation: 'desk' });
+    expect(resume(home, '--from', bundle).status).toBe(0);
+    expect(readFileSync(wireIn(home, shop), 'utf8')).toContain('B?');
+  });
+
+  test('is not brought forward over a subagent that only the home has', async () => {
+    const [{ bundle }, home] = [await exported(homeFor(shop, [...first, ...second])), homeFor(shop, first)];
+    write(join(placeIn(home, shop), 'agents/agent-0/wire.jsonl'), journal(first));
+    const before = digests(home);
+    expect([resume(home, '--from', bundle).status, digests(home)]).toEqual([2, before]);
+  });
+
+  test('goes on from the home where each has lines of its own, and says how to get the others', async () => {
     const { home, call } = await archived([...first, ...second]);
-    cpSync(wireIn(homeFor(shop, first), shop), wireIn(home, shop));
+    cpSync(wireIn(homeFor(shop, turn(0, 'Z?', 'Z.')), shop), wireIn(home, shop));
     const before = digests(home);
     const { status, stdout, stderr } = call('resume');
     expect([status, stdout, digests(home)]).toEqual([0, `cd ${asTyped(shop)} && kimi --session one\n`, before]);

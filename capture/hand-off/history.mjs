@@ -3,8 +3,11 @@ import { itemsOf } from './requests.mjs';
 
 const REMINDER = /<system-reminder>[^]*?<\/system-reminder>/g;
 
+const OUR_NOTE = /^\[This conversation (?:began|was last) in .*/gm;
+
 const FROM_KIMI = [
   REMINDER,
+  OUR_NOTE,
   /^<system>.*<\/system>$/gm,
   // Of a call. A notification has such a line too, which is part of its recorded text.
   /(?<!^Severity: \w+\n)^Wall time: .*$/gm,
@@ -15,7 +18,8 @@ const FROM_KIMI = [
 
 const FROM_OTHERS = [
   REMINDER,
-  /^\[This conversation began in Kimi Code.*|^\[(?:No result was recorded|The call failed|A summary of the earlier).*/gm,
+  OUR_NOTE,
+  /^\[(?:No result was recorded|A part of this message|The call failed|A summary of the earlier).*/gm,
   /^No response requested\.$/g,
   /^<environment_context>[^]*/g,
 ];
@@ -46,5 +50,10 @@ function historyOf({ protocol, request }, additions, isDropped = () => false) {
 
 /** Kimi sends the partial text of an attempt that failed, and a hand-off does not. */
 export const kimisHistory = (sent, failedTexts) => historyOf(sent, FROM_KIMI, (text) => failedTexts.includes(text));
+
+/** Claude Code tells its model of its own commands, and where its own file is. */
+const OF_CLAUDE_CODE = [/<(local-command-\w+|command-\w+)>.*<\/\1>/g, /^If you need specific details from before.*/gm];
+
+export const claudesHistory = (sent) => historyOf(sent, [...FROM_OTHERS, ...OF_CLAUDE_CODE]);
 
 export const othersHistory = (sent) => historyOf(sent, FROM_OTHERS);

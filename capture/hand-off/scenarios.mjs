@@ -1,6 +1,6 @@
 // `npm run test:hand-off`: each capture goes on in Kimi and in the other agents, and all must send the same history.
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { CAPTURES } from '../../checks/shared.js';
 import { digests, readJson } from '../../test/support/files.js';
@@ -11,9 +11,10 @@ import { say } from '../script.mjs';
 import { AGENTS, MODEL, withAgents } from './agents.mjs';
 import { kimisHistory, othersHistory } from './history.mjs';
 import { itemsOf } from './requests.mjs';
+import { handOver, inKimi, PROMPT, requestDuring } from './resuming.mjs';
+import { scenarios as roundTrips } from './way-back.mjs';
 
 const RELEASE = join(CAPTURES, '2.1.0');
-const PROMPT = 'Carry on from here';
 
 /** `run` gets the capture's truth, and finds the capture in Kimi's home. */
 const withCapture = (name, about, run) =>
@@ -27,26 +28,6 @@ const withCapture = (name, about, run) =>
       },
     }),
   );
-
-/** The first request with the agent's tools that the model gets during `act`. One without them asks for a title. */
-async function requestDuring({ model }, act) {
-  const sent = [];
-  model.onRequest = ({ protocol }, request) => request.tools?.length > 0 && sent.push({ protocol, request });
-  await act(sent);
-  assert.ok(sent.length > 0, 'the model was not asked');
-  return sent[0];
-}
-
-/** What the agent sends for the next prompt, after `resume` with these flags. */
-async function handOver(c, id, agent, flags = '') {
-  const report = JSON.parse(c.sh(`cd / && kimi-asr resume ${id} --in ${agent} --json ${flags}`));
-  const { command, next, cwd } = report;
-  const written = readFileSync(report.file, 'utf8');
-  if (next) await c.succeed(command, cwd);
-  const sent = await requestDuring(c, () => c.succeed(AGENTS[agent].once(next ?? command, PROMPT), cwd));
-  assert.equal(sent.request.model, MODEL);
-  return { ...sent, report, written };
-}
 
 async function kimisOwn(c, label, { sessions, requests }) {
   c.use(label, sessions[label]);
@@ -110,12 +91,7 @@ const screens = withCapture('coding', 'The printed command opens each agent on t
   for (const agent in AGENTS) assert.deepEqual({ [agent]: histories[agent] }, { [agent]: expected });
 });
 
-/** The history that Kimi sends when a shell runs the command that `resume` prints. */
-async function resumeInKimi(c, id, flags) {
-  const printed = c.sh(`cd / && kimi-asr resume ${id} ${flags}`).trim();
-  const line = `kimi() { ${c.node} ${c.kimi.entry} "$@" -p '${PROMPT}'; }; ${printed}`;
-  return kimisHistory(await requestDuring(c, () => c.succeed(['bash', '-c', line], '/')), []);
-}
+const resumeInKimi = (c, id, flags) => inKimi(c, c.sh(`cd / && kimi-asr resume ${id} ${flags}`).trim());
 
 const moved = withCapture(
   'coding',
@@ -145,4 +121,5 @@ export const scenarios = {
   moved,
   shortened,
   screens,
+  ...roundTrips,
 };

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { toTimestamp } from '../base/time.js';
 import type { Part } from '../session/dialogue.js';
 import { ANTHROPIC } from './image-limits.js';
-import { agentFolder, textIn, type TimedMessage, type Writer } from './writer.js';
+import { absoluteVariable, agentFolder, textIn, type TimedMessage, type FileWriter } from './writer.js';
 
 const blockOf = (part: Part): object =>
   part.type === 'text'
@@ -28,7 +28,7 @@ function messagesOf({ role, parts, calls }: TimedMessage): { role: string; conte
     type: 'tool_result',
     tool_use_id: id,
     content: result.map(blockOf),
-    is_error: isError,
+    is_error: isError === true,
   }));
   return results.length > 0 ? [reply, { role: 'user', content: results }] : [reply];
 }
@@ -43,7 +43,7 @@ function projectFolder(cwd: string): string {
   return `${name.slice(0, LONGEST_NAME)}-${Math.abs(hash).toString(36)}`;
 }
 
-export const writer: Writer = {
+export const writer: FileWriter = {
   images: ANTHROPIC,
   ending: '.jsonl',
   placeOf: ({ cwd, uuid }) =>
@@ -69,5 +69,5 @@ export const writer: Writer = {
     }
     yield { type: 'custom-title', customTitle: title, sessionId };
   },
-  commandsFor: (file) => ({ command: ['claude', '--resume', file] }),
+  commandsFor: (file) => ({ command: ['claude', '--resume', file], env: absoluteVariable('CLAUDE_CONFIG_DIR') }),
 };

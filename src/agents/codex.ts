@@ -5,7 +5,16 @@ import { toTimestamp } from '../base/time.js';
 import { PRODUCER, VERSION } from '../base/version.js';
 import type { Part } from '../session/dialogue.js';
 import { OPENAI } from './image-limits.js';
-import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
+import {
+  absoluteVariable,
+  agentFolder,
+  dataUrlOf,
+  imagesIn,
+  textIn,
+  type HandOff,
+  type TimedMessage,
+  type FileWriter,
+} from './writer.js';
 
 const sessionsFolder = (): string => join(agentFolder('CODEX_HOME', '.codex'), 'sessions');
 
@@ -38,7 +47,7 @@ function* linesOf({ role, parts, calls, kind }: TimedMessage): Generator<[type: 
   }
 }
 
-export const writer: Writer = {
+export const writer: FileWriter = {
   images: OPENAI,
   placeOf,
   *write({ uuid: id, cwd, now, dialogue }) {
@@ -53,6 +62,7 @@ export const writer: Writer = {
     const isFound = contains(sessionsFolder(), file) && basename(file) === basename(place);
     return {
       command: ['codex', 'resume', handOff.uuid],
+      env: absoluteVariable('CODEX_HOME'),
       caveat: isFound ? undefined : `is not where Codex looks; before you run the command, copy it to ${place}`,
     };
   },

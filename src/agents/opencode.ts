@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import { VERSION } from '../base/version.js';
 import { textPart, type Part } from '../session/dialogue.js';
 import { ANY_PROVIDER } from './image-limits.js';
-import { agentFolder, dataUrlOf, imagesIn, textIn, type HandOff, type TimedMessage, type Writer } from './writer.js';
+import {
+  agentFolder,
+  dataUrlOf,
+  imagesIn,
+  textIn,
+  type HandOff,
+  type TimedMessage,
+  type FileWriter,
+} from './writer.js';
 
 /** opencode demands one. Its screen then goes on with the person's own, while `opencode run` needs `--model`. */
 const MODEL = { providerID: 'imported', modelID: 'imported' };
@@ -31,7 +39,7 @@ function toolPart(
   return { type: 'tool', callID: id, tool: name, state };
 }
 
-export const writer: Writer = {
+export const writer: FileWriter = {
   images: ANY_PROVIDER,
   placeOf: (handOff) =>
     join(agentFolder('XDG_DATA_HOME', '.local/share'), 'opencode', 'imports', `${idOf('ses', handOff, 0)}.json`),

@@ -22,6 +22,9 @@ export const OWN_TYPES = new Set([VENDOR_RECORD, AGENT_LANE, LOCAL_INFERENCE, SA
 /** The `source` of a compaction's summary in a session that was imported. */
 export const IMPORTED_SUMMARY = 'imported_summary';
 
+/** Marks what `resume` has carried from another session into a new one of Kimi's. */
+export const CARRIED_OVER = 'carried_over';
+
 export type Loss =
   | 'request_projection'
   | 'model'
@@ -169,7 +172,7 @@ export interface Notes {
   redacted?: Redaction;
   /** Read from the end of a damaged line. */
   salvaged?: true;
-  /** Precedes a fork marker whose source is not recorded. */
+  /** Precedes a fork marker whose source is not recorded, or is work that `resume` carried over from another session. */
   inherited?: true;
   event?: LaneEvent;
   /** Agents that this record names as started or resumed, also where that is too weak for a link. */

@@ -42,6 +42,7 @@ const SEVERITIES = {
   'not-resumable': 'warning',
   'needs-repair': 'warning',
   'not-moved': 'warning',
+  'handed-over': 'warning',
   renamed: 'warning',
   shortened: 'warning',
   verbatim: 'notice',
@@ -55,6 +56,7 @@ const SEVERITIES = {
   deleted: 'notice',
   replaced: 'notice',
   'whole-session': 'notice',
+  'brought-forward': 'notice',
   unselected: 'notice',
 } as const satisfies Record<string, Severity>;
 

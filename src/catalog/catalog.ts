@@ -29,7 +29,7 @@ export interface SummaryOptions extends ViewOptions {
   cache?: boolean;
 }
 
-type CatalogOptions = SummaryOptions & { map?: PathMap; ownHomes?: readonly string[] };
+type CatalogOptions = SummaryOptions & { map?: PathMap; ownHomes?: readonly string[]; isResuming?: boolean };
 
 /** Answers a question from one version of each bundle. `use` may run more than once. */
 export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) => T | Promise<T>): Promise<T> =>
@@ -61,7 +61,8 @@ export class Catalog implements Disposable {
   static async open(options: CatalogOptions, attempt: Attempt): Promise<Catalog> {
     checkRunOptions(options);
     const [selection, values] = [new Selection(options, options.map), new KnownValues(options)];
-    const catalog = new Catalog(await findInputs(options.from, values.rows.knownLanes), selection, values, options);
+    const sources = await findInputs(options.from, values.rows.knownLanes, options.isResuming);
+    const catalog = new Catalog(sources, selection, values, options);
     try {
       await catalog.#list(options, attempt);
       return catalog;

@@ -8,10 +8,14 @@ import { isOurBundle } from './bundle/claim.js';
 import { formatOf } from './readers.js';
 
 /** With no paths, the default home. A bundle may be named by its manifest. */
-export const findInputs = (paths: readonly string[] = [], knownLanes?: KnownLanes): Promise<Sources> =>
+export const findInputs = (
+  paths: readonly string[] = [],
+  knownLanes?: KnownLanes,
+  isResuming = false,
+): Promise<Sources> =>
   Sources.find(
     paths.map((path) => (basename(path) === BUNDLE_MANIFEST && existsSync(path) ? dirname(path) : path)),
-    formatOf,
+    (visited) => formatOf(visited, isResuming),
     knownLanes,
   );
 

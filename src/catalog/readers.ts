@@ -3,6 +3,7 @@ import type { Visited } from '../kimi/home/sources.js';
 import { forSession, type Known } from '../redact/known.js';
 import { Redactor } from '../redact/redactor.js';
 import { isOurBundle } from './bundle/claim.js';
+import { isClaudeCodeFile } from './claude-code/claim.js';
 import { homeReader } from './home/reader.js';
 import type { Reader, SessionSource } from './reader.js';
 import { isStreamInput } from './stream/claim.js';
@@ -10,6 +11,8 @@ import { isStreamInput } from './stream/claim.js';
 interface Row {
   /** Whether a file or folder is of this format. Kimi's own are found by the search itself. */
   claims?: (visited: Visited) => boolean;
+  /** Too little of it is mapped for a view, so only `resume` looks for it. */
+  isOnlyResumed?: true;
   /** Most calls read only a home, and start sooner without the code for the rest. */
   load: () => Promise<{ reader: Reader }>;
 }
@@ -19,10 +22,11 @@ const READERS: Record<string, Row> = {
   home: { load: () => Promise.resolve({ reader: homeReader }) },
   bundle: { claims: isOurBundle, load: () => import('./bundle/reader.js') },
   stream: { claims: isStreamInput, load: () => import('./stream/reader.js') },
+  'claude-code': { claims: isClaudeCodeFile, isOnlyResumed: true, load: () => import('./claude-code/reader.js') },
 };
 
-export const formatOf = (visited: Visited): string | undefined =>
-  Object.keys(READERS).find((format) => READERS[format]?.claims?.(visited));
+export const formatOf = (visited: Visited, isResuming = false): string | undefined =>
+  Object.entries(READERS).find(([, row]) => (isResuming || !row.isOnlyResumed) && row.claims?.(visited))?.[0];
 
 const loaded = new Map<string, Reader>();
 

@@ -10,14 +10,16 @@ export function resumeCommand(program: Command): void {
   const command = program
     .command('resume')
     .summary('go on with a session, in Kimi or another agent')
-    .description('Prepare a session for an agent, and print the command that continues it. ')
+    .description(
+      'Prepare a session for an agent, and print the command that continues it. With --from, an ASR stream or a session file of Claude Code becomes a new Kimi session.',
+    )
     .argument('[ref]', "a session's ID or a prefix of it, or `last`", 'last')
     .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))
     .addOption(new Option('--run', 'start the agent, so that nothing has to be pasted').conflicts('json'))
     .option('-o, --output <file>', 'for another agent: write to this new file (default: where that agent looks)')
     .option(
       '--max-tokens <count>',
-      'for another agent: of a longer history, keep a brief and the latest turns (default: 100000)',
+      'for a new session: of a longer history, keep a brief and the latest turns (default: 100000)',
       wholeNumber(1),
     );
   asView(withMap(command)).action(async (ref: string, flags: Flags) => {

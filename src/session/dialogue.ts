@@ -6,7 +6,7 @@ import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { countLeft, type Left } from './left.js';
 import { liveEntries, type ContextEntry } from './live-context.js';
-import { isSummary } from './messages.js';
+import { isPrompt, isSummary } from './messages.js';
 import { opensTurn } from './turns.js';
 
 export type Image = ImageFacts & { type: 'image'; data: string };
@@ -17,7 +17,8 @@ export interface Call {
   input: JsonObject;
   /** The result is never empty. */
   result: Part[];
-  isError: boolean;
+  /** It is absent where the record does not say. */
+  isError?: boolean;
 }
 
 /** A message of the user's, or a reply with the calls that it made. It has a part or a call. */
@@ -26,8 +27,8 @@ export interface DialogueMessage {
   parts: Part[];
   calls: Call[];
   at?: number;
-  /** A prompt opens a turn, a summary stands for earlier ones, and a note is ours. */
-  kind?: 'prompt' | 'summary' | 'note';
+  /** A prompt opens a turn, a steer is typed during one, a summary stands for earlier ones, and a note is ours. */
+  kind?: 'prompt' | 'steer' | 'summary' | 'note';
 }
 
 export const textPart = (text: string): Part => ({ type: 'text', text });
@@ -67,8 +68,20 @@ function messageOf({ message }: MessageEntry, left: Left): DialogueMessage {
     parts: partsOf(message.local?.compaction ? summaryOf(message, left) : message.content, left, role === 'user'),
     calls: [],
     at: toMillis(message.ts),
-    kind: isSummary(message) ? 'summary' : opensTurn(message) ? 'prompt' : undefined,
+    kind: kindOf(message),
   };
+}
+
+/** The note before a hand-off opens with these words, by which a later one knows it in any agent's record. */
+const NOTE = /^\[This conversation (?:began|was last) in .*, and kimi-asr carried it over\./;
+
+export const isNote = ({ role, content }: Pick<Message, 'role' | 'content'>): boolean =>
+  role === 'user' && NOTE.test(textOf(content));
+
+function kindOf(message: Message): DialogueMessage['kind'] {
+  if (isNote(message)) return 'note';
+  if (isSummary(message)) return 'summary';
+  return opensTurn(message) ? 'prompt' : isPrompt(message) ? 'steer' : undefined;
 }
 
 const SUMMARY_FOLLOWS = '[A summary of the earlier conversation follows.]';
@@ -103,7 +116,7 @@ function callMessageOf(
     name: (call.name ?? '').replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
     input: inputOf(call),
     result: result ? outputOf(result, left) : [textPart(ambiguous ? SHARED_ID : NO_RESULT)],
-    isError: result ? isError(result) : !ambiguous,
+    isError: result ? isError(result) : ambiguous ? undefined : true,
   };
   // Kimi says so in a note beside the output, which is not carried.
   if (result?.truncated && call.kind === 'read') carried.result.push(textPart(PARTIAL_READ));
@@ -118,7 +131,8 @@ function inputOf({ input, inputText }: ToolCall): JsonObject {
   return asObject(input) ?? (other === undefined ? {} : { arguments: other });
 }
 
-const isError = ({ status }: ToolResult): boolean => status !== 'completed' && status !== 'unknown';
+const isError = ({ status }: ToolResult): boolean | undefined =>
+  status === 'unknown' ? undefined : status !== 'completed';
 
 function outputOf(result: ToolResult, left: Left): Part[] {
   const { content = [], local } = result;

@@ -21,7 +21,7 @@ Object.assign(process.env, {
 });
 // A value that one test made known must not be hidden in the next.
 beforeEach(() => {
-  for (const name of ['known-values', 'sealed'])
+  for (const name of ['known-values', 'sealed', 'hand-offs'])
     rmSync(join(root, 'state/kimi-asr', name), { recursive: true, force: true });
 });
 afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));

@@ -24,6 +24,9 @@ export interface StreamFile {
   listed?: { sha256: string };
 }
 
+export const unfinishedLine = (path: string): Diagnostic =>
+  diagnostic('uncommitted-tail', path, 'ends in a line that is not finished, and which is not read');
+
 /** One that has no valid header is named in `diagnostics`, and left out. */
 export function streamFilesAt(paths: readonly string[], diagnostics: Diagnostic[]): StreamFile[] {
   const attempt = <T>(path: string, read: () => T[]): T[] => {
@@ -38,10 +41,7 @@ export function streamFilesAt(paths: readonly string[], diagnostics: Diagnostic[
   const open = (path: string, listed?: StreamFile['listed']): StreamFile[] => {
     const header = readHeader(path) as unknown as Session;
     using file = openLines(path);
-    if (file.committedSize() < file.size)
-      diagnostics.push(
-        diagnostic('uncommitted-tail', path, 'ends in a line that is not finished, and which is not read'),
-      );
+    if (file.committedSize() < file.size) diagnostics.push(unfinishedLine(path));
     return [{ path, size: file.size, header, reference: referenceTo(header), listed }];
   };
   const inBundle = (root: string): StreamFile[] => {

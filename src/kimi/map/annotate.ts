@@ -2,6 +2,7 @@
 // It reads finished records alone. So it also serves a stream that cannot be mapped again from its native lines.
 import {
   AGENT_LANE,
+  CARRIED_OVER,
   IMPORTED_SUMMARY,
   textOf,
   type AsrRecord,
@@ -49,8 +50,10 @@ const replyOf = ({ inferenceId, turnId }: AsrRecord): string => `${inferenceId} 
 const hasCutLine = (output: string): boolean =>
   output.includes('[...truncated]') && /^\d+\t.*\[\.\.\.truncated\]/m.test(output);
 
-/** These sources inject the work's own text: a skill that was loaded, and what a hook said. */
-const CONTENT_SOURCE = /^(?:skill_activation|hook_result|system_trigger:stop_hook)\b/;
+/** These sources inject the work's own text: a skill that was loaded, what a hook said, and what `resume` carried over. */
+const CONTENT_SOURCE = new RegExp(
+  `^(?:skill_activation|hook_result|system_trigger:stop_hook|injection:${CARRIED_OVER})\\b`,
+);
 
 function annotateMessage(message: Message, context: ContextItem[]): void {
   const { id, role, author, origin, local: { source, compaction } = {} } = message;

@@ -1,5 +1,5 @@
 // `context.append_message`: an input, or a whole assistant or tool turn of an import or an agent-level fork.
-import { IMPORTED_SUMMARY, type ContentPart, type Message } from '../../asr/model.js';
+import { CARRIED_OVER, IMPORTED_SUMMARY, type ContentPart, type Message } from '../../asr/model.js';
 import { asList, asName, asObject, type JsonObject } from '../../base/json.js';
 import { parseJson } from '../../base/json-scan.js';
 import { authorship, creditPrompt, isUndoable, sourceOf } from './authorship.js';
@@ -17,6 +17,8 @@ export const appendMessage: Handler = (record, slot, lane) => {
   if (!message || role === undefined) return;
   const origin = asObject(message.origin);
   noteOpening(origin, slot, lane);
+  // Another agent spent the tokens and made the edits.
+  if (record[CARRIED_OVER] === true) slot.shared = { ...slot.shared, inherited: true };
   if (role === 'tool') {
     toolResult({ ...message, output: message.content }, message, 'unknown', slot, lane);
     return;

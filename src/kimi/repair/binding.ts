@@ -2,7 +2,10 @@
 import { InputFile } from '../../base/input-file.js';
 import type { JsonObject } from '../../base/json.js';
 import { appendLines } from '../home/append.js';
+import type { SourceLine } from '../lines/journal.js';
 import { allLines, recordsOfType } from './whole-records.js';
+
+const BINDING_START = Buffer.from('{"type":"runtime.set_binding",');
 
 export interface StaleBinding {
   line: number;
@@ -21,6 +24,10 @@ export function staleBinding(path: string, workDirKey: string): StaleBinding | u
   if (!last || typeof named !== 'string' || named === workDirKey) return undefined;
   const addition = JSON.stringify({ ...last.record, workspaceId: workDirKey, time: Date.now() });
   return { line: last.line, named, addition };
+}
+
+export function* withoutBindings(lines: Iterable<SourceLine>): Generator<SourceLine> {
+  for (const line of lines) if (!line.bytes.subarray(0, BINDING_START.length).equals(BINDING_START)) yield line;
 }
 
 /** Has a journal name this folder of `sessions`, if it names another. */

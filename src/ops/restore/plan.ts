@@ -18,16 +18,16 @@ import { OutputFile } from '../../base/output-file.js';
 import { entryAt, spellingsHere } from '../../base/paths.js';
 import { credibleTime } from '../../base/time.js';
 import { isLater } from '../../catalog/choose-copy.js';
-import { relate, standsFor, valuesOf, type Relation } from '../../catalog/same-lines.js';
+import { relate, standsFor, valuesAt, valuesOf, type Relation } from '../../catalog/same-lines.js';
 import { fileExtends, nativeLines, storedState } from '../../catalog/stored-lane.js';
-import { backupPath, journalPath } from '../../kimi/home/container.js';
+import { backupPath, containerAt, journalPath } from '../../kimi/home/container.js';
 import { filesOnDisk } from '../../kimi/home/file-listing.js';
 import { asKimiSpells, hasWrongHomedirs, inHome, placedState, stateText } from '../../kimi/home/placement.js';
 import { readState, STATE_FILE } from '../../kimi/home/state-file.js';
 import type { SourceLine } from '../../kimi/lines/journal.js';
 import { realPathOf } from '../../kimi/redaction/files.js';
 import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
-import { bindJournal } from '../../kimi/repair/binding.js';
+import { bindJournal, withoutBindings } from '../../kimi/repair/binding.js';
 import { isOverwritten } from '../../kimi/side-files.js';
 import { stateCwd, stateUpdatedAt } from '../../kimi/state.js';
 import type { RedactOptions } from '../../redact/known.js';
@@ -59,6 +59,8 @@ export interface RestorePlan {
   movedTo?: string;
   /** Whether the state names other paths than the bundle's does. */
   isStatePlaced: boolean;
+  /** Whether the bundle's journals have all that the home's have, and more. */
+  isBehind: boolean;
   /** The state comes last, so that Kimi lists no session that is only half there. */
   writes: PlannedFile[];
   identical: number;
@@ -70,6 +72,8 @@ interface Item {
   path: string;
   /** How the home's file stands to it. Asked only if the home has a regular file there. */
   relation: (target: string) => Relation;
+  /** For a journal: the same, without the lines that tie it to a project, which a move adds. */
+  relationInAnyProject?: (target: string) => Relation;
   content: (real: RealText) => Iterable<Uint8Array | string>;
   /** What the content must come to, where the bundle can tell. */
   exact?: { sha256: string; from: string };
@@ -104,7 +108,18 @@ export function planRestore(task: RestoreTask): RestorePlan {
 
   const cwd = movedTo ?? (isRedactionOf(container.cwd, stateCwd(state)) ? stateCwd(state) : container.cwd);
   const isStatePlaced = items.some(({ isPlaced }) => isPlaced);
-  const plan: RestorePlan = { container, folder, cwd, movedTo, isStatePlaced, writes: [], identical: 0, ahead: 0 };
+  const isBehind = isHomeBehind(dir, journals);
+  const plan: RestorePlan = {
+    container,
+    folder,
+    cwd,
+    movedTo,
+    isStatePlaced,
+    isBehind,
+    writes: [],
+    identical: 0,
+    ahead: 0,
+  };
   const real = new RealText(dir, task.verbatim ? undefined : task);
   for (const item of items) {
     const { path, relationToHome } = item;
@@ -125,6 +140,17 @@ export function planRestore(task: RestoreTask): RestorePlan {
   const lastActive = credibleTime(Math.max(container.lastWritten ?? 0, container.updatedAt ?? 0));
   for (const { staged } of lastActive ? plan.writes : []) utimesSync(staged, new Date(), new Date(lastActive ?? 0));
   return plan;
+}
+
+function isHomeBehind(dir: string, journals: readonly (Item & { relationToHome?: Relation })[]): boolean {
+  const relations = journals.map(({ path, relationToHome = 'shorter', relationInAnyProject }) => {
+    const target = join(dir, path);
+    const isCompared = relationToHome !== 'same' && relationToHome !== 'shorter' && entryAt(target)?.isFile();
+    return (isCompared && relationInAnyProject?.(target)) || relationToHome;
+  });
+  if (!relations.includes('shorter') || relations.includes('longer') || relations.includes('diverged')) return false;
+  const lanes = entryAt(dir) ? (containerAt(dir, [])?.lanes ?? []) : [];
+  return lanes.every(({ agentId }) => journals.some(({ path }) => path === journalPath(agentId)));
 }
 
 function stage(
@@ -155,9 +181,10 @@ function itemsOf(task: RestoreTask, dir: string): Item[] {
     const { blob } = file;
     const path = realPathOf(file.path, () => filesOnDisk(dir).startingWith(''));
     store.requireIntact(blobPath(blob), hexOf(blob));
-    const byLines = items.get(path)?.relation;
+    const { relation: byLines, relationInAnyProject } = items.get(path) ?? {};
     items.set(path, {
       path,
+      relationInAnyProject,
       relation(target) {
         const relation = relateBytes(target, store, [file, { ...file, original: undefined }]);
         // A torn end, which Kimi has since cut off, does not make a longer journal another one.
@@ -219,6 +246,8 @@ function journalItem(task: RestoreTask, stream: StoredStream, path: string, targ
       if (isBackup) return relation === 'same' ? 'same' : 'longer';
       return relation === 'same' && verbatim && extentOf(target).sha256 !== stream.journal.sha256 ? 'longer' : relation;
     },
+    relationInAnyProject: () =>
+      relate(withoutBindings(valuesAt(target)), withoutBindings(lines()), (native, kept) => standsFor(kept, native)),
     *content(real): Generator<Uint8Array | string> {
       let next = 1;
       for (const line of real.inJournal(lines(), target)) {

@@ -66,8 +66,11 @@ interface Staged {
   diagnostics: Diagnostic[];
 }
 
-/** A session with a file that would be replaced, or that the bundle cannot give, is not restored at all. */
-export async function restoreBundle(options: RestoreOptions): Promise<RestoreReport> {
+/**
+ * A session with a file that would be replaced, or that the bundle cannot give, is not restored at all.
+ * With `bringsForward`, one of which the home has only the beginning is.
+ */
+export async function restoreBundle(options: RestoreOptions, { bringsForward = false } = {}): Promise<RestoreReport> {
   const [root, home] = [realPath(options.bundle), realPath(options.output)];
   if (contains(root, home)) throw new UsageError(`the target ${home} is inside the bundle; choose a Kimi home`);
   const mapper = projectMapper(options.map);
@@ -78,7 +81,7 @@ export async function restoreBundle(options: RestoreOptions): Promise<RestoreRep
       (attempt) => stageAll(new Snapshot(root, attempt), home, options, mapper, () => (staging ??= openStaging(home))),
       ({ diagnostics }) => countSeverity(diagnostics, 'error') === 0,
     );
-    return placeAll(staged, home, options);
+    return placeAll(staged, home, options, bringsForward);
   } finally {
     if (staging !== undefined) remove(staging, { recursive: true, force: true });
   }
@@ -209,7 +212,12 @@ function isYetToMove({ container, folder }: RestorePlan, movedTo: string, home: 
   return folder !== folderFor(movedTo, container.id) || stated !== movedTo || staleBindings(dir).length > 0;
 }
 
-function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: RestoreOptions): RestoreReport {
+function placeAll(
+  { options, plans, diagnostics }: Staged,
+  home: string,
+  asked: RestoreOptions,
+  bringsForward: boolean,
+): RestoreReport {
   const sessions: RestoredSession[] = [];
   const rows = lastRows(home);
   const replacer = new Replacer(home);
@@ -217,7 +225,7 @@ function placeAll({ options, plans, diagnostics }: Staged, home: string, asked: 
   for (const plan of plans) {
     const { container, folder, writes, movedTo } = plan;
     const { id } = container;
-    const conflicts = asked.force ? [] : writes.filter(({ replaces }) => replaces);
+    const conflicts = asked.force || (bringsForward && plan.isBehind) ? [] : writes.filter(({ replaces }) => replaces);
     for (const { path } of conflicts) {
       const message = 'exists and differs, so its session is not restored; --force replaces it, and keeps what it held';
       diagnostics.push(diagnostic('restore-conflict', join(home, folder, path), message));

@@ -1,18 +1,19 @@
 // Puts a session into a Kimi home, wherever it was found.
 import { basename, join } from 'node:path';
-import { kimiCommand } from '../../agents/kimi.js';
-import { MAIN } from '../../asr/reference.js';
+import type { ContainerName } from '../../archive/manifest.js';
+import { readOneVersion } from '../../archive/one-version.js';
+import { Snapshot } from '../../archive/snapshot.js';
 import { sum } from '../../base/collections.js';
 import { diagnostic, fromError, isFileFault, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import { asObject, tryParse } from '../../base/json.js';
 import { makeWorkDir } from '../../base/output-file.js';
 import { realPath } from '../../base/paths.js';
 import { asAbsolutePath } from '../../base/recorded-path.js';
-import { shellWord, type Invocation } from '../../base/shell-words.js';
+import { shellWord } from '../../base/shell-words.js';
 import { remove } from '../../base/system.js';
-import type { StoredCopy } from '../../catalog/bundle/stored-copy.js';
+import { qualifiedId, type StoredCopy } from '../../catalog/bundle/stored-copy.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { homeOf, journalPath, type Container } from '../../kimi/home/container.js';
+import { homeOf, type Container } from '../../kimi/home/container.js';
 import { defaultHome, desktopHome, readIndex } from '../../kimi/home/home-files.js';
 import { isDefaultHome } from '../../kimi/home/placement.js';
 import { readState } from '../../kimi/home/state-file.js';
@@ -29,6 +30,8 @@ export interface SessionInHome {
   /** Where the home has the session under another project than its archive does. */
   project?: string;
   restoredFrom?: string;
+  /** The home had the beginning of the session, and has been given the rest. */
+  wasBehind?: boolean;
   secrets: number;
   /** Provider signatures that the archive did not keep. */
   signatures?: number;
@@ -65,8 +68,9 @@ const mayWriteTo = (home: string, { from = [], ownHomes, sources = [] }: Options
 export async function placeInHome(source: SessionSource, options: Options): Promise<SessionInHome> {
   if (source.format === 'bundle') {
     const [bundle, { container }] = [source.origin, source.place as StoredCopy];
-    const placed = await restore(bundle, source.nativeId, options);
-    if (placed.restoredFrom === undefined) return placed;
+    const placed = await restore(bundle, container, options);
+    // The lines that the home had keep their signatures, and the archive counts only those of all lines together.
+    if (placed.restoredFrom === undefined || placed.wasBehind) return placed;
     return { ...placed, signatures: sum(container.streams, ({ signatures }) => signatures) };
   }
   const { dir, zip } = (source.place as Container).parts?.[0] ?? (source.place as Container);
@@ -78,32 +82,45 @@ export async function placeInHome(source: SessionSource, options: Options): Prom
   try {
     const bundle = join(work, 'bundle');
     await exportBundle({ sources: [zip ?? dir], output: bundle, verbatim: true, signal: options.signal });
-    const placed = await restore(bundle, source.nativeId, options, { isTemporary: true });
+    const placed = await restore(bundle, { id: source.nativeId }, options, { isTemporary: true });
     return { ...placed, restoredFrom: placed.restoredFrom && (zip ?? dir) };
   } finally {
     remove(work, { recursive: true, force: true });
   }
 }
 
+/** A bundle that several machines share may have one session from each of them. */
+const nameIn = (bundle: string, name: ContainerName): Promise<string> =>
+  readOneVersion((attempt) => {
+    const containers = [...new Snapshot(realPath(bundle), attempt).manifest.containers.values()];
+    return containers.filter(({ id }) => id === name.id).length > 1 ? qualifiedId(name) : name.id;
+  });
+
 async function restore(
   bundle: string,
-  id: string,
-  { redact, signal, superseded }: Options,
+  name: ContainerName,
+  { redact, notSecret, signal, superseded }: Options,
   { isTemporary = false } = {},
 ): Promise<SessionInHome> {
-  const asked = { bundle, output: defaultHome(), sessions: [id], redact, signal, superseded };
-  const { home, sessions, diagnostics } = await restoreBundle(asked);
+  const [{ id }, wanted] = [name, await nameIn(bundle, name)];
+  const asked = { bundle, output: defaultHome(), sessions: [wanted], redact, notSecret, signal, superseded };
+  const { home, sessions, diagnostics } = await restoreBundle(asked, { bringsForward: true });
   const [session] = sessions;
   if (!session) {
     if (!diagnostics.some(({ code }) => code === 'restore-conflict'))
       throw new UsageError(`session ${id} could not be restored into ${home}`, diagnostics);
     const version = superseded === undefined ? [] : ['--superseded', String(superseded)];
-    const words = ['kimi-asr', 'restore', '--force', bundle, '--session', id, ...version, '-o', home];
+    const words = ['kimi-asr', 'restore', '--force', bundle, '--session', wanted, ...version, '-o', home];
     throw new OtherVersionError(id, home, isTemporary ? undefined : words.map(shellWord).join(' '), diagnostics);
   }
   const { dir, written, redactions, movedTo } = session;
   const restoredFrom = written > 0 ? bundle : undefined;
-  return { home, dir, project: movedTo ?? undefined, restoredFrom, secrets: redactions, diagnostics };
+  const wasBehind = written > 0 && session.replacedIn !== null;
+  if (wasBehind)
+    diagnostics.unshift(
+      diagnostic('brought-forward', dir, 'had only the beginning of the session, and now has the rest'),
+    );
+  return { home, dir, wasBehind, project: movedTo ?? undefined, restoredFrom, secrets: redactions, diagnostics };
 }
 
 /** Each move adds a row to the index, so the rows name the projects that a session has belonged to. */
@@ -141,12 +158,3 @@ export async function doctorWarnings({ home, dir }: SessionInHome, { redact, sig
       diagnostic('needs-repair', file, fixable ? `${message}; first run ${cure}` : message, line ?? undefined),
     );
 }
-
-export const commandFor = (
-  { home, dir }: SessionInHome,
-  id: string,
-  cwd: string | null,
-): Invocation & { file: string } => ({
-  ...kimiCommand(id, cwd, isDefaultHome(home) ? undefined : home),
-  file: join(dir, journalPath(MAIN)),
-});

@@ -1,21 +1,20 @@
-// Decides in which folder the work goes on, and moves a session of a home there.
-import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+// Decides in which folder the work goes on.
+import { diagnostic, UsageError, type Diagnostic } from '../../base/diagnostics.js';
 import type { PathMap } from '../../base/path-map.js';
 import { realPath } from '../../base/paths.js';
-import { isAtOrBelow } from '../../base/recorded-path.js';
+import { asAbsolutePath, isAtOrBelow } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
+import { isRedactionOf } from '../../kimi/redaction/redaction-of.js';
 import type { RedactOptions } from '../../redact/known.js';
 import { MARKER_START } from '../../redact/marker.js';
 import { isFolderHere, PARTLY_REDACTED, pathHider, projectMapper } from '../move.js';
-import { moveInHome, readPastProjects, readRealProject, type SessionInHome } from './into-home.js';
-import type { ResumeOptions } from './request.js';
 
 export interface ProjectPlace {
   cwd: string;
   diagnostics: Diagnostic[];
 }
 
-const staysIn = (cwd: string, why?: string): ProjectPlace => ({
+export const staysIn = (cwd: string, why?: string): ProjectPlace => ({
   cwd,
   diagnostics: why === undefined ? [] : [diagnostic('not-moved', cwd, `stays the session's folder: ${why}`)],
 });
@@ -43,6 +42,21 @@ export function placeOfProject(recorded: string, map: PathMap = {}, earlier: rea
     : staysIn(recorded, `the map leads to ${mapped}, which is no folder`);
 }
 
+/** A session that records no project goes on in the current folder. */
+export function placeOfNewSession(project: string | null, map: PathMap | undefined): ProjectPlace {
+  const recorded = asAbsolutePath(project);
+  return recorded === undefined ? staysIn(process.cwd()) : placeOfProject(recorded, map);
+}
+
+/** Kimi files a session by its project's real path, for which neither a link nor a marker can stand. */
+export function realFolderOf(cwd: string): string {
+  if (!cwd.includes(MARKER_START)) return isFolderHere(cwd) ? realPath(cwd) : cwd;
+  if (isRedactionOf(cwd, process.cwd())) return process.cwd();
+  throw new UsageError(`the project ${cwd} is partly redacted; run this in its folder, or add ${mapFlag(cwd)}`);
+}
+
+const mapFlag = (recorded: string): string => `--map ${shellWord(recorded)}=<its folder>`;
+
 /** A folder that the map names has not been through redaction, as one from a session has. */
 export function redactPlace({ cwd, diagnostics }: ProjectPlace, rules: RedactOptions): ProjectPlace {
   const hide = pathHider(rules);
@@ -50,42 +64,10 @@ export function redactPlace({ cwd, diagnostics }: ProjectPlace, rules: RedactOpt
   return { cwd: hide(cwd), diagnostics: message };
 }
 
-/** `recorded` is the folder as the session has it now. */
-export function folderWarnings(cwd: string, recorded: string): Diagnostic[] {
+/** `recorded` is the folder as the session has it now. `newId` names a session that was just made, and can be moved. */
+export function folderWarnings(cwd: string, recorded: string, newId?: string): Diagnostic[] {
   if (isFolderHere(cwd)) return [];
   if (cwd.includes(MARKER_START)) return [diagnostic('not-resumable', cwd, PARTLY_REDACTED)];
-  const remedy = `if the project has moved, add --map ${shellWord(recorded)}=<its folder>`;
+  const remedy = `if the project has moved, ${newId === undefined ? 'add' : `run kimi-asr resume ${newId}`} ${mapFlag(recorded)}`;
   return [diagnostic('not-resumable', cwd, `is no folder here, so the command will fail; ${remedy}`)];
-}
-
-interface FollowedProject {
-  placed: SessionInHome;
-  cwd: string | null;
-  movedFrom?: string;
-  warnings: Diagnostic[];
-}
-
-const NO_PROJECT = 'records no project, so the command works only in the folder in which the session began';
-
-/** `shown` is the project as a view has it. The move goes by the real one, since a marker names no folder. */
-export function followProject(
-  found: SessionInHome,
-  shown: string | null,
-  { map, ...rules }: ResumeOptions,
-): FollowedProject {
-  if (shown === null)
-    return { placed: found, cwd: null, warnings: [diagnostic('not-resumable', found.dir, NO_PROJECT)] };
-  const real = shown.includes(MARKER_START) ? (readRealProject(found) ?? shown) : shown;
-  const mapped = placeOfProject(real, map, readPastProjects(found));
-  // After a move to a mistyped folder, the corrected map would no longer cover the session.
-  const isMistyped = mapped.cwd !== real && !isFolderHere(mapped.cwd);
-  const place = isMistyped ? staysIn(real, `the map leads to ${mapped.cwd}, which is no folder`) : mapped;
-
-  if (place.cwd === real) {
-    const named = place.diagnostics.map((entry) => ({ ...entry, file: shown }));
-    const { diagnostics } = redactPlace({ cwd: shown, diagnostics: named }, rules);
-    return { placed: found, cwd: shown, warnings: [...diagnostics, ...folderWarnings(shown, shown)] };
-  }
-  const cwd = pathHider(rules)(projectMapper(map)(shown) ?? place.cwd);
-  return { placed: moveInHome(found, place.cwd), cwd, movedFrom: shown, warnings: folderWarnings(cwd, cwd) };
 }

@@ -15,7 +15,7 @@ export interface ResumeOptions extends ViewOptions {
   agent?: Agent;
   /** Names the file to write for another agent, or a folder for it. By default it goes where that agent looks. */
   output?: string;
-  /** The history for another agent may take about this many tokens. */
+  /** The history of a new session may take about this many tokens. */
   maxTokens?: number;
   /** Where projects are now. For Kimi, the session is moved there. */
   map?: PathMap;
@@ -29,12 +29,19 @@ export interface ResumeReport extends Invocation {
   file: string;
   /** What could not be carried, by kind. */
   left: Left;
-  /** Estimates the size of the history that another agent gets. */
+  /** Estimates the size of the history that a new session is given. */
   tokens?: number;
   /** Names the archive, zip or folder from which the session was put into Kimi's home. */
   restoredFrom?: string;
   /** Names the project that the session was moved away from in Kimi's home. */
   movedFrom?: string;
+  diagnostics: Diagnostic[];
+}
+
+/** A session that has just been written. */
+export interface NewSession extends Omit<Invocation, 'cwd'> {
+  id: string;
+  file: string;
   diagnostics: Diagnostic[];
 }
 
