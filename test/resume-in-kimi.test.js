@@ -88,6 +88,15 @@ describe('a session of a home', () => {
     expect([status, stderr.match(/--map \/no\/such=/g)?.length]).toEqual([0, 1]);
   });
 
+  testOnPosix('whose project is now a link names flags that resume takes', () => {
+    const [shop, link] = [made(scratch('shop')), scratch('link')];
+    symlinkSync(shop, link);
+    const home = homeFor(link);
+    const flags = /; add (.*)/.exec(resume(home).stderr)[1].replaceAll("'", '').split(' ');
+    expect(resume(home, ...flags).stdout).toBe(`cd ${asTyped(shop)} && kimi --session one\n`);
+    expectAt(home, shop);
+  });
+
   test("whose project's name is redacted is not said to have moved", () => {
     const { stdout, stderr } = resume(homeFor(made(scratch('ACME'))), '--redact', 'ACME');
     expect(stdout + stderr).not.toContain('ACME');

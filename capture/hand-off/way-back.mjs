@@ -30,7 +30,7 @@ function toKimi(c) {
   const advice = /kimi-asr resume --from \S+$/m.exec(c.sh(`kimi-asr resume ${c.sessions.first} 2>&1 >/dev/null`));
   assert.ok(advice, 'resume does not name the way back');
   const before = digests(`${c.kimiHome}/sessions`);
-  const printed = c.sh(`cd / && ${advice[0]}`).trim();
+  const printed = c.sh(`cd / && ${advice[0]} 2>/dev/null`).trim();
   assert.deepEqual({ ...digests(`${c.kimiHome}/sessions`), ...before }, digests(`${c.kimiHome}/sessions`));
   return printed;
 }
@@ -45,7 +45,7 @@ async function claudesOwn(c, file) {
   );
 }
 
-const wayBack = scenario('Kimi, then Claude Code with tools and a compaction, then Kimi', async (c, model) => {
+const wayBack = scenario('Kimi, then Claude Code with tools and compactions, then Kimi', async (c, model) => {
   const { file, ask } = await toClaudeCode(c);
   const totals = () => JSON.parse(c.sh('kimi-asr usage --json')).totals;
   const spent = totals();
@@ -91,7 +91,26 @@ const wayBack = scenario('Kimi, then Claude Code with tools and a compaction, th
   c.sh(
     'kimi-asr doctor && kimi-asr export -q -o ~/archive && kimi-asr verify ~/archive && kimi-asr validate ~/archive',
   );
+  // The fixture of `npm test` is made from this.
   cpSync(file, `${c.out}/claude-code.jsonl`);
+
+  // Claude Code compacts once more, by itself and in the middle of a turn.
+  const full = {
+    status: 400,
+    errorType: 'invalid_request_error',
+    message: 'prompt is too long: 200100 tokens > 200000 maximum',
+  };
+  model.main(
+    calls(bash('echo one'), bash('echo two')),
+    full,
+    say('<summary>The cart is short.</summary>'),
+    say('Echoed.'),
+  );
+  await ask('Echo twice.');
+  const last = await inKimi(c, toKimi(c), WITH_MODEL);
+  assert.deepEqual(last, await claudesOwn(c, file));
+  assert.match(last.lines.join('\n'), /The cart is short\.[^]*Echoed\./);
+  assert.ok(!last.lines.join().includes('adds tax in'), 'the first summary has come back');
 });
 
 const wayBackScreen = scenario(

@@ -154,7 +154,9 @@ export async function doctorWarnings({ home, dir }: SessionInHome, { redact, sig
   const problems = sessions.flatMap((session) => (session.dir === dir ? session.problems : []));
   return problems
     .filter(({ code }) => code !== 'project-missing')
-    .map(({ file, line, message, fixable }) =>
-      diagnostic('needs-repair', file, fixable ? `${message}; first run ${cure}` : message, line ?? undefined),
-    );
+    .map(({ file, line, message, fixable }) => {
+      // `resume` moves a session with --map alone, and has no --fix.
+      const advice = fixable ? `${message}; first run ${cure}` : message.replace('add --fix --map', 'add --map');
+      return diagnostic('needs-repair', file, advice, line ?? undefined);
+    });
 }
