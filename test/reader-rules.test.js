@@ -336,6 +336,12 @@ describe('what is there, and what is not', () => {
     },
   );
 
+  test('ASR-068: a parent in a Kimi home is not absent', async () => {
+    const dir = streamOf([asked('p', 'Go')], { parent: { session: 'kimi-code:one:main', kind: 'continues' } });
+    const from = [dir, makeHome({ one: turn(0, 'Begin', 'Yes') })];
+    expect(await shown(dir, 'text', { from })).toMatch(/^Parent +one, which this session continues$/m);
+  });
+
   test.each(FOR_PEOPLE)('ASR-068: an absent subagent and a sender are named in the %s', async (format) => {
     const records = [toolCall('c', { subagent: { session: ref('kid') } }), asked('m', 'Hi', { from: ref('peer') })];
     expect(await shown(streamOf(records), format)).toMatch(

@@ -215,6 +215,10 @@ describe("a reply's Markdown on the page", () => {
     expect(wordsOf(await proseOf(`So:\n${formula}`))).toContain(formula);
   });
 
+  test('a formula that is never closed does not swallow the next item of a list', async () => {
+    expect((await proseOf('- a\n  $$\n- b $$')).match(/<li>/g)).toHaveLength(2);
+  });
+
   test("a formula's bars part no cells of a table, and a shell's stay in its code", async () => {
     const html = await proseOf('| f | n |\n|-|-|\n| $|x|$ | 2 |\n\n```sh\n| echo $a|b$ \n```');
     expect(html.match(/<td>.*/g)).toEqual(['<td>$|x|$</td>', '<td>2</td>']);

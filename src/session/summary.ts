@@ -61,11 +61,19 @@ export function summaryOf(
   };
 }
 
+const indexes = new WeakMap<readonly LaneSummary[], Map<string | undefined, LaneSummary>>();
+
+/** Each lane may ask for all that are above it, so a search of the list would take time by the cube of the depth. */
+function laneOf(lanes: readonly LaneSummary[], agentId: string | undefined): LaneSummary | undefined {
+  if (!indexes.has(lanes)) indexes.set(lanes, new Map(lanes.map((lane) => [lane.agentId, lane])));
+  return indexes.get(lanes)?.get(agentId);
+}
+
 /** A subagent's usage is not added to a total that includes it, or may. */
 function isInTotalAbove(lane: LaneSummary, lanes: readonly LaneSummary[]): boolean {
   let { parentId } = lane;
   for (let hops = 0; parentId !== undefined && hops < lanes.length; hops++) {
-    const parent = lanes.find(({ agentId }) => agentId === parentId);
+    const parent = laneOf(lanes, parentId);
     if (parent?.totalCoversSubagents) return true;
     parentId = parent?.parentId;
   }
@@ -86,8 +94,7 @@ export function ownerOf(session: SessionSummary, lane: LaneSummary, turn: TurnSu
   let owner = { lane, turn };
   for (let hops = 0; hops < session.lanes.length; hops++) {
     const { lane: child, turn: run } = owner;
-    const parent =
-      child.parentId === undefined ? undefined : session.lanes.find(({ agentId }) => agentId === child.parentId);
+    const parent = laneOf(session.lanes, child.parentId);
     const callers = parent?.turns.filter(({ agents }) => agents.includes(child.agentId)) ?? [];
     const caller = callers.findLast(({ at }) => at !== undefined && run.at !== undefined && at <= run.at) ?? callers[0];
     if (!parent || !caller) break;
@@ -119,7 +126,7 @@ export function verdictFinder(
   session: SessionSummary,
   agentId: string,
 ): (record: TurnMember) => TurnVerdict | undefined {
-  const lane = session.lanes.find((each) => each.agentId === agentId);
+  const lane = laneOf(session.lanes, agentId);
   if (!lane) return () => undefined;
   const verdicts = new Map(
     lane.turns.map((turn) => [

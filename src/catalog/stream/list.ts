@@ -1,6 +1,6 @@
 // The sessions of loose streams, and of other producers' bundles.
 import { dirname } from 'node:path';
-import { normalReference, parseReference } from '../../asr/reference.js';
+import { normalReference, parseNamespace, parseReference, parseSessionRef } from '../../asr/reference.js';
 import { FileFacts } from '../../base/cache.js';
 import { groupBy, sortedBy, sum } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
@@ -39,8 +39,13 @@ export function listStreams({ sessions, copies }: Listings, context: ListContext
   const idOfStream = new Map(
     families.flatMap((family) => family.members.map(({ file }) => [file.reference, ids.get(family)])),
   );
+  // Another agent may have gone on from a session of a Kimi home or bundle.
+  const listedAs = (reference: string): string | undefined => {
+    const { containerId } = parseNamespace(parseSessionRef(reference)?.namespace ?? '');
+    return idOfStream.get(reference) ?? (sessions.has(containerId) ? containerId : undefined);
+  };
   for (const [family, id] of ids) {
-    const own = streamCopy(family, id, idOfStream, (file) => {
+    const own = streamCopy(family, id, listedAs, (file) => {
       const damage = damageTo(file);
       diagnostics.push(...damage);
       return damage.length;
@@ -81,7 +86,7 @@ function idsOf(
 function streamCopy(
   { nativeId, agentName, installation, members }: Family,
   id: string,
-  idOfStream: ReadonlyMap<string, string | undefined>,
+  listedAs: (reference: string) => string | undefined,
   countDamage: (file: StreamFile) => number,
 ): Candidate<StreamLane[]> {
   const files = members.map(({ file }) => file);
@@ -90,7 +95,7 @@ function streamCopy(
     if (!parent || (parentId !== undefined && parent.kind === 'subagent'))
       return { agentId, parentId, path, reference, callId: parent?.callId };
     const named = normalReference(parent.session);
-    const listed = idOfStream.get(named);
+    const listed = listedAs(named);
     const forkOf = parent.kind === 'fork' ? (listed ?? parseReference(named)?.sessionId) : undefined;
     const parentSession = { kind: parent.kind, session: listed ?? named, isAbsent: listed === undefined };
     return { agentId, parentId, path, reference, callId: parent.callId, forkOf, parentSession };

@@ -73,8 +73,8 @@ export default function searchLanes({ source, agentIds, query, known }: SearchTa
 
 /** They have the session's title, and tell whether a subagent's turn was undone. */
 function withParents(source: SessionSource, lanes: LaneSummary[], known: Known): LaneSummary[] {
-  const isUnread = (agentId: string): boolean => !lanes.some((lane) => lane.agentId === agentId);
-  const only = lanes.map(({ parentId = MAIN }) => parentId).filter(isUnread);
+  const read = new Set(lanes.map(({ agentId }) => agentId));
+  const only = lanes.map(({ parentId = MAIN }) => parentId).filter((agentId) => !read.has(agentId));
   const parents = only.length === 0 ? [] : skimSession(source, known, only);
   return parents.length === 0 ? lanes : withParents(source, [...lanes, ...parents], known);
 }

@@ -67,7 +67,8 @@ function blockFormula(state: StateBlock, first: number, end: number, silent: boo
   if (closer === undefined || opener.includes(closer, 2)) return false;
   for (let last = first + 1; last < Math.min(end, first + MOST_LINES); last++) {
     const line = lineAt(last);
-    if (line.startsWith('```')) return false;
+    const hasLeftList = line !== '' && (state.sCount[last] ?? 0) < state.blkIndent;
+    if (hasLeftList || line.startsWith('```')) return false;
     if (!line.includes(closer)) continue;
     if (!line.endsWith(closer)) return false;
     if (silent) return true;
