@@ -15,7 +15,10 @@ import { userWith } from './support/user.js';
 
 /** The calls of each command. `OUT` is a new path. Those that answer nothing about a session's lines are `silent`. */
 const COMMANDS = {
-  list: ['', '--json'],
+  list: ['', '--json', '--plain --sizes'],
+  // It needs a terminal, so terminal.test.js holds it to the guarantees.
+  pick: [],
+  completion: { silent: ['--word= -- show'] },
   usage: ['--by turn', '--by project --json', '-o OUT.html'],
   explain: ['one', '--since 2020-01 --json'],
   statusline: ['', '--json'],
@@ -38,7 +41,7 @@ const COMMANDS = {
 };
 
 test('the table has every command', () => {
-  const names = Array.from(run(['--help']).stdout.matchAll(/^ {2}([a-z]+) \[options\]/gm), ([, name]) => name);
+  const names = Array.from(run(['--help']).stdout.matchAll(/^ {2}(?!help)([a-z]+) {2}/gm), ([, name]) => name);
   expect(Object.keys(COMMANDS).sort()).toEqual(names.sort());
 });
 
@@ -79,7 +82,7 @@ function world() {
   return { ...user, project, watching };
 }
 
-describe.each(Object.entries(COMMANDS))('%s', (name, calls) => {
+describe.each(Object.entries(COMMANDS).filter(([name]) => name !== 'pick'))('%s', (name, calls) => {
   const testOfCall = ['blame', 'log'].includes(name) ? testWithGit : test;
   testOfCall.each(calls.silent ?? calls)('%s', async (call) => {
     const { home, archive, env, project, kimiAsr, watching } = world();

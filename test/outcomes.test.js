@@ -211,7 +211,7 @@ describe('Kimi Work', () => {
 
   test('a bare show is the top row of list, and both say how to resume it', () => {
     for (const command of ['list', 'show'])
-      expect(run([command, '--from', home]).stdout).toContain('cd /srv/reports && kimi --session conv-1');
+      expect(run([command, '--from', home]).stdout).toMatch(/cd \/srv\/reports && .*kimi --session conv-1/);
   });
 });
 

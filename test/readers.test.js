@@ -1,4 +1,5 @@
 // What reads a bundle notices damage, and raises no false alarm when an export commits beside it.
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
@@ -88,4 +89,21 @@ test.each(Object.keys(READERS))('%s sees one version when an export commits betw
     () => READERS[name]({ bundle, home }),
   );
   expect([commits, ...seen]).toEqual([1, [], 4]);
+});
+
+test('a session that Kimi deletes at any moment of an export is no error', async () => {
+  for (let [at, isDeleted] = [1, true]; isDeleted; at++) {
+    const [home, output] = [makeHome({ one: turn(0, 'Q', 'A'), two: turn(0, 'Q', 'A') }), scratch('bundle')];
+    let left = at;
+    const isDue = (_call, [path]) => String(path).startsWith(dirOf(home)) && --left === 0;
+    const remove = () => rmSync(dirOf(home), { recursive: true });
+    const { diagnostics } = await during(isDue, remove, () => library.exportBundle({ sources: [home], output }));
+    expect
+      .soft(
+        diagnostics.filter(({ severity }) => severity === 'error'),
+        `at use ${at}`,
+      )
+      .toEqual([]);
+    isDeleted = left <= 0;
+  }
 });

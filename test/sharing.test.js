@@ -121,6 +121,7 @@ describe("when one machine rewrites a stream while the stream's own machine adds
     expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('lost') });
     expect(codesOf(await exportOfTwo(bundle))).toContain('bundle-damaged');
     await exportOfTwo(bundle);
+    expect(run(['validate', bundle])).toMatchObject({ status: 1, stdout: expect.stringContaining('lost in a merge') });
     expect(show()).toMatchObject({ status: 1, stderr: expect.stringContaining('lost') });
     await exported(home, { installation: 'one', output: bundle });
     expect(show()).toMatchObject({ status: 0, stdout: expect.stringContaining('A later turn') });
@@ -234,4 +235,16 @@ test('an empty file that a power cut left in the staging folder does not take th
   rmSync(dirOf(home), { recursive: true });
   kimiAsr('export');
   expect(readFileSync(join(archive, 'sessions/one/main.jsonl'))).toEqual(stream);
+});
+
+test('a manifest from before a session was forgotten does not bring back a journal that it has no longer', async () => {
+  const home = makeHome({ one: { lanes: { main: turn(0, 'Q', 'A'), helper: turn(0, 'Task', 'B') } } });
+  const { bundle } = await exported(home);
+  const earlier = readFileSync(join(bundle, 'bundle.json'));
+  await forgetSessions(bundle, ['one']);
+  rmSync(join(dirOf(home), 'agents/helper'), { recursive: true });
+  await exported(home, { output: bundle, sessions: ['one'] });
+  write(join(bundle, 'bundle.json'), earlier);
+  const { report } = await exported(home, { output: bundle });
+  expect([report.errors, filesIn(join(bundle, 'sessions'))]).toEqual([0, ['one/main.jsonl']]);
 });

@@ -153,7 +153,7 @@ describe('doubt shows in every view', () => {
     rmSync(wireOf(home, 'one', agent));
     await expectInAll(home, { incomplete: true });
     expect(run(['list', '--from', home])).toMatchObject({
-      stdout: expect.stringMatching(/110\+\s+1 missing lane/),
+      stdout: expect.stringMatching(/110\+\s+1 missing journal/),
       stderr: expect.stringContaining(`${join(agent, 'wire.jsonl')}: is missing`),
     });
   });

@@ -22,7 +22,7 @@ test('redactions are counted apart', async () => {
   const { bundle, home } = await make();
   expect(run(['verify', bundle, home])).toMatchObject({
     status: 0,
-    stdout: '✓ 2 lanes the same\n  8 lines identical, 1 the same apart from redactions\n',
+    stdout: '✓ 2 journals the same\n  8 lines identical, 1 the same apart from redactions\n',
   });
 });
 
@@ -104,7 +104,7 @@ describe.each([
     edit(join(bundle, 'bundle.json'), (all) => relabel(all.replace(before, digest())));
     const report = await verifyBundle({ bundle, sources: [home] });
     expect(report.lanes.flatMap(({ difference }) => difference?.message ?? [])).toEqual(
-      ok ? [] : [expect.stringContaining('not what the native lines give')],
+      ok ? [] : [expect.stringContaining("not what the journal's lines give")],
     );
   });
 });
@@ -124,7 +124,7 @@ test('only a bundle that has everything gets a tick, and passes --strict', async
   const { bundle, home } = await exported(makeHome({ one: turn(0, 'Q', 'A'), two: turn(0, 'Q', 'A') }));
   expect(run(['verify', bundle, home, '--strict']).status).toBe(0);
   await forgetSessions(bundle, ['two']);
-  const stdout = expect.stringMatching(/^! 1 lane the same, 1 session forgotten\n/);
+  const stdout = expect.stringMatching(/^! 1 journal the same, 1 session forgotten\n/);
   expect(run(['verify', bundle, home])).toMatchObject({ status: 0, stdout });
   expect(run(['verify', bundle, home, '--strict']).status).toBe(1);
 });

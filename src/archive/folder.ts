@@ -53,7 +53,9 @@ export function removeWithFolders(root: string, path: string): void {
   for (let folder = dirname(path); folder !== '.' && removeIfEmpty(join(root, folder));) folder = dirname(folder);
 }
 
+/** Returns whether the folder is gone. A link to a folder stays. */
 export function removeIfEmpty(folder: string): boolean {
+  if (entryAt(folder)?.isDirectory() === false) return false;
   try {
     removeEmptyFolder(folder);
     return true;

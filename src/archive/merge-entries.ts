@@ -92,10 +92,10 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
     current.filter(({ agentId }) => agentId === stream.agentId).length === 1 &&
     [...sound, ...damaged].some(({ agentId }) => agentId === stream.agentId) &&
     !hasFile(stream);
-  const streams = uniqueBy(
-    [...intact, ...current.filter(hasFile), ...current.filter((stream) => !hasMoved(stream))],
-    ({ agentId }) => agentId,
-  );
+  // What a session had before it was forgotten has gone on purpose.
+  const sinceForgetting = [lead, other].filter(({ recalled }) => recalled === (lead.recalled ?? other.recalled));
+  const expected = sinceForgetting.flatMap((entry) => entry.streams).filter((stream) => !hasMoved(stream));
+  const streams = uniqueBy([...intact, ...current.filter(hasFile), ...expected], ({ agentId }) => agentId);
   const isKeptDamaged = (stream: StoredStream): boolean =>
     damaged.includes(stream) && streams.every(({ path }) => path !== stream.path);
   const superseded = uniqueBy(
@@ -109,8 +109,6 @@ export function mergeEntries(first: StoredContainer, second: StoredContainer, st
     [...streams, ...superseded].every(
       (left) => left.agentId !== agentId || (left.journal.size < journal.size && left.recordCount < recordCount),
     );
-  // What a session had before it was forgotten has gone on purpose.
-  const sinceForgetting = [lead, other].filter(({ recalled }) => recalled === (lead.recalled ?? other.recalled));
   const lost = uniqueBy(
     [
       ...wasLost.filter((stream) => [...streams, ...superseded].every(({ sha256 }) => sha256 !== stream.sha256)),

@@ -58,6 +58,7 @@ const SEVERITIES = {
   'whole-session': 'notice',
   'brought-forward': 'notice',
   unselected: 'notice',
+  latest: 'notice',
 } as const satisfies Record<string, Severity>;
 
 export type DiagnosticCode = keyof typeof SEVERITIES;

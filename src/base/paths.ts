@@ -110,3 +110,6 @@ export function spellingsHere(paths: readonly string[]): (path: string) => strin
 /** The size of all the files in a folder. What has gone meanwhile, or cannot be seen, adds nothing. */
 export const bytesBelow = (dir: string): number =>
   unlessFileFault(() => sum(walk(dir), ({ path }) => entryAt(join(dir, path))?.size ?? 0)) ?? 0;
+
+/** A folder and all those above it, the nearest first. */
+export const foldersUp = (dir: string): string[] => [dir, ...(dirname(dir) === dir ? [] : foldersUp(dirname(dir)))];

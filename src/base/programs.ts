@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { commandFile } from './background.js';
 import { unlessFileFault, UsageError } from './diagnostics.js';
 import { shellLine, type Invocation } from './shell-words.js';
 import { IS_WINDOWS } from './system.js';
@@ -26,12 +27,21 @@ export function startProgram(program: string, args: readonly string[], options: 
   const path = isAbsolute(program) ? program : findPrograms(program)[0];
   if (path === undefined) throw new UsageError(`this command needs ${program}, which is not installed, or not on PATH`);
   if (!IS_WINDOWS) return spawn(path, args, options);
-  // The program may start another, as npm's launchers start `node`, and Windows would look in the current folder first.
-  const env = { ...(options.env ?? process.env), NoDefaultCurrentDirectoryInExePath: '1' };
-  if (!/\.(?:cmd|bat)$/i.test(path)) return spawn(path, args, { ...options, env });
-  const line = shellLine({ command: [path, ...args], cwd: null }, 'cmd');
+  if (!/\.(?:cmd|bat)$/i.test(path)) return spawn(path, args, onWindows(options));
+  return startShellLine(shellLine({ command: [path, ...args], cwd: null }, 'cmd'), options);
+}
+
+/** The program may start another, as npm's launchers start `node`, and Windows would look in the current folder first. */
+const onWindows = (options: SpawnOptions): SpawnOptions => ({
+  ...options,
+  env: { ...(options.env ?? process.env), NoDefaultCurrentDirectoryInExePath: '1' },
+});
+
+/** The line is for `sh`, or on Windows for `cmd.exe`. */
+export function startShellLine(line: string, options: SpawnOptions): ChildProcess {
+  if (!IS_WINDOWS) return spawn('/bin/sh', ['-c', line], options);
   const cmd = join(process.env.SystemRoot ?? 'C:\\Windows', 'System32/cmd.exe');
-  return spawn(cmd, ['/d', '/s', '/c', `"${line}"`], { ...options, env, windowsVerbatimArguments: true });
+  return spawn(cmd, ['/d', '/s', '/c', `"${line}"`], { ...onWindows(options), windowsVerbatimArguments: true });
 }
 
 /** Nothing if it does not say. */
@@ -50,10 +60,7 @@ export async function askVersion(program: string, env: Record<string, string>): 
 export async function runInTerminal({ command, next, cwd, env }: Invocation): Promise<number> {
   if (cwd !== null && !unlessFileFault(() => statSync(cwd).isDirectory()))
     throw new UsageError(`${cwd} is no folder, so nothing was started`);
-  // Ctrl-C reaches both processes, and is meant for the other.
-  const ignore = (): void => undefined;
-  process.on('SIGINT', ignore);
-  try {
+  return sharingTerminal(async () => {
     for (const [program = '', ...args] of next ? [command, next] : [command]) {
       const child = startProgram(program, args, {
         cwd: cwd ?? undefined,
@@ -64,7 +71,27 @@ export async function runInTerminal({ command, next, cwd, env }: Invocation): Pr
       if (code !== 0) return code ?? 1;
     }
     return 0;
+  });
+}
+
+/** While another program has the terminal, Ctrl-C reaches both processes, and is meant for the other. */
+export async function sharingTerminal<Result>(run: () => Promise<Result>): Promise<Result> {
+  const ignore = (): void => undefined;
+  process.on('SIGINT', ignore);
+  try {
+    return await run();
   } finally {
     process.off('SIGINT', ignore);
   }
+}
+
+/** What this command prints when it is run again with these arguments. Its messages come first. */
+export async function askSelf(args: readonly string[], signal: AbortSignal): Promise<string> {
+  const child = spawn(process.execPath, [commandFile(), ...args], {
+    signal,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    windowsHide: true,
+  });
+  const [messages, data] = await Promise.all([text(child.stderr), text(child.stdout), once(child, 'close')]);
+  return messages + data;
 }

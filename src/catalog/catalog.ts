@@ -14,8 +14,9 @@ import { KnownValues } from './known-values.js';
 import type { Candidate, Listings, SessionSource } from './reader.js';
 import { loadReaders } from './readers.js';
 import { isPlain } from './rows/rows.js';
-import { requireId, Selection, type Listing, type SelectionOptions } from './selection.js';
+import { namesOf, requireId, resolveId, Selection, type Listing, type SelectionOptions } from './selection.js';
 import type { SupersededOption } from './superseded.js';
+import { idByTitle, type ListedRow } from './titles.js';
 
 export interface ViewOptions extends SelectionOptions, SupersededOption, RunOptions, RedactOptions {
   /** Kimi's sources, bundles, ASR streams or folders of them. The default home if empty. */
@@ -29,7 +30,8 @@ export interface SummaryOptions extends ViewOptions {
   cache?: boolean;
 }
 
-type CatalogOptions = SummaryOptions & { map?: PathMap; ownHomes?: readonly string[]; isResuming?: boolean };
+/** `ownHomes` says that `from` comes from the settings, and was not named. */
+export type CatalogOptions = SummaryOptions & { map?: PathMap; ownHomes?: readonly string[]; isResuming?: boolean };
 
 /** Answers a question from one version of each bundle. `use` may run more than once. */
 export const withCatalog = <T>(options: CatalogOptions, use: (catalog: Catalog) => T | Promise<T>): Promise<T> =>
@@ -49,7 +51,7 @@ export class Catalog implements Disposable {
 
   private constructor(
     readonly sources: Sources,
-    readonly selection: Selection,
+    public selection: Selection,
     private readonly values: KnownValues,
     { from = [], ownHomes = [] }: CatalogOptions,
   ) {
@@ -65,6 +67,7 @@ export class Catalog implements Disposable {
     const catalog = new Catalog(sources, selection, values, options);
     try {
       await catalog.#list(options, attempt);
+      await catalog.#selectByTitles(options);
       return catalog;
     } catch (error) {
       catalog[Symbol.dispose]();
@@ -130,7 +133,7 @@ export class Catalog implements Disposable {
    */
   async summaries(showsText: true | ((sessions: SessionSummary[]) => boolean)): Promise<SessionSummary[]> {
     const sources = this.select();
-    this.values.rows.lacksDetails(sources);
+    this.values.rows.unlistLoneRows(sources);
     if (showsText !== true) {
       await this.values.summariseOnly(sources);
       const diagnostics: Diagnostic[] = [];
@@ -145,20 +148,29 @@ export class Catalog implements Disposable {
   }
 
   /** What `list` shows of the selected sessions. Their damage goes into `diagnostics`. */
-  async listings(): Promise<{ id: string; listed: BriefListing }[]> {
+  async listings(): Promise<ListedRow[]> {
     const sources = this.select();
     await this.known(sources);
     const finished = (source: SessionSource): BriefListing | undefined => {
       const { listed } = this.values.rows.of(source).row ?? {};
       return listed && isPlain(source) && this.selection.covers(listed.lastActivity) ? listed : undefined;
     };
-    if (this.values.rows.lacksDetails(sources.filter((source) => !finished(source)))) await this.known(sources);
+    if (this.values.rows.unlistLoneRows(sources.filter((source) => !finished(source)))) await this.known(sources);
     return sources.flatMap((source) => {
       const listed = finished(source);
       if (listed) return { id: source.id, listed };
       const summary = this.#summaryOf(source, this.diagnostics);
       return summary ? { id: source.id, listed: briefListing(summary) } : [];
     });
+  }
+
+  /** The listings, for choosing a session. What is wrong with the others is no part of that session's answer. */
+  async peek(): Promise<{ rows: ListedRow[]; met: Diagnostic[] }> {
+    const known = this.diagnostics.length;
+    const rows = await this.listings();
+    const met = this.diagnostics.splice(known);
+    this.diagnostics.push(...met.filter(({ code }) => code === 'state-unwritable'));
+    return { rows, met };
   }
 
   [Symbol.dispose](): void {
@@ -175,6 +187,16 @@ export class Catalog implements Disposable {
     return wasActive(summary, (at) => this.selection.covers(at)) ? summary : undefined;
   }
 
+  async #selectByTitles(options: CatalogOptions): Promise<void> {
+    const { sessions: wanted = [], map } = options;
+    const isId = (name: string): boolean => resolveId(namesOf(this.#found.sessions), name) !== undefined;
+    if (wanted.every(isId)) return;
+    this.selection = new Selection({ ...options, sessions: [] }, map);
+    const { rows } = await this.peek();
+    const sessions = wanted.map((name) => (isId(name) ? name : (idByTitle(rows, name) ?? name)));
+    [this.selection, this.#chosen] = [new Selection({ ...options, sessions }, map), undefined];
+  }
+
   async #list(options: CatalogOptions, attempt: Attempt): Promise<void> {
     const { sources, diagnostics } = this;
     const found = groupBy(sources.others, ({ format }) => format);
@@ -187,7 +209,7 @@ export class Catalog implements Disposable {
     if (this.#found.sessions.size > 0) return;
     const message =
       options.superseded !== undefined
-        ? 'no superseded streams found; only a bundle, named with --from, has any'
+        ? 'no superseded versions found; only a bundle, named with --from, has any'
         : sources.others.some(({ format }) => format !== 'bundle')
           ? `no readable session found in ${sources.roots.join(', ')}`
           : sources.nothingFound().message;

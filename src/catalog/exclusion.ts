@@ -1,11 +1,10 @@
 // The projects whose sessions are kept out of every export, as a client's work may have to be.
-import { resolve } from 'node:path';
-import { realPath } from '../base/paths.js';
-import { isAbsolutePath, isAtOrBelow } from '../base/recorded-path.js';
+import { isAtOrBelow } from '../base/recorded-path.js';
 import { describe, workDirKeyOf, type Container } from '../kimi/home/container.js';
+import { foldersOfProject } from './selection.js';
 
 export interface ExcludeOption {
-  /** Folders. A session that ran in or below one is never exported. */
+  /** Folders. A session that ran in or below one, in any of its Git work trees, is never exported. */
   exclude?: readonly string[];
 }
 
@@ -13,8 +12,7 @@ export class Exclusion {
   readonly #folders: string[];
 
   constructor({ exclude = [] }: ExcludeOption) {
-    // Kimi records a folder's real path, and the person may name it by a link.
-    this.#folders = exclude.flatMap((folder) => [isAbsolutePath(folder) ? folder : resolve(folder), realPath(folder)]);
+    this.#folders = exclude.flatMap(foldersOfProject);
   }
 
   coversFolder(folder: string | undefined): boolean {

@@ -39,6 +39,8 @@ export interface SessionSource<Place = unknown> {
   condition: Condition;
   /** Where the lines are that a repair cut, by agent, if it is not in this copy. */
   backups?: Record<string, string>;
+  /** A home that is read has the session too, though this copy is a bundle's. */
+  isAlsoInHome?: boolean;
   /** Its row in the table of readers. */
   format: string;
   /** Whatever else that reader needs to find its files. */

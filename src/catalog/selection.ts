@@ -1,16 +1,16 @@
 import { resolve } from 'node:path';
 import { sortedBy } from '../base/collections.js';
 import { UsageError } from '../base/diagnostics.js';
+import { inEveryWorkTree } from '../base/git/worktrees.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
-import { realPath } from '../base/paths.js';
 import { ignoresCase, isAbsolutePath, isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { Clock, parseBound } from '../base/time.js';
 import type { Description } from '../kimi/home/container.js';
 
 export interface SelectionOptions {
-  /** Session IDs or unique prefixes; the leading `session_` may be left out. */
+  /** Session IDs or unique prefixes; the leading `session_` may be left out. What only reads takes titles too. */
   sessions?: readonly string[];
-  /** Sessions whose working directory is this folder or lies below it. A bare name also means any folder of that name. */
+  /** Sessions that ran in or below this folder, in any of its Git work trees. A bare name also means any folder of that name. */
   project?: string;
   /** `today`, `yesterday`, a month, a date, a date and time, or an age such as `30m` or `7d`. */
   since?: string;
@@ -40,16 +40,33 @@ export function resolveId(ids: readonly string[], wanted: string): string | unde
   if (ids.includes(wanted)) return wanted;
   const matches = wanted === '' ? [] : ids.filter((id) => isMeantBy(wanted, id));
   if (matches.length <= 1) return matches[0];
-  const shown = `${matches.slice(0, 5).join(', ')}${matches.length > 5 ? ', …' : ''}`;
-  throw new UsageError(`${JSON.stringify(wanted)} is ambiguous: it matches ${matches.length} sessions (${shown})`);
+  throw ambiguous(wanted, matches);
 }
+
+export function ambiguous(wanted: string, names: readonly string[]): UsageError {
+  const shown = `${names.slice(0, 5).join(', ')}${names.length > 5 ? ', …' : ''}`;
+  return new UsageError(`${JSON.stringify(wanted)} is ambiguous: it matches ${names.length} sessions (${shown})`);
+}
+
+export const noSuchSession = (wanted: string): UsageError =>
+  new UsageError(`no session matches ${JSON.stringify(wanted)}; \`kimi-asr list\` shows the IDs`);
 
 export function requireId(ids: readonly string[], wanted: string): string {
   const id = resolveId(ids, wanted);
-  if (id === undefined)
-    throw new UsageError(`no session matches ${JSON.stringify(wanted)}; \`kimi-asr list\` shows the IDs`);
+  if (id === undefined) throw noSuchSession(wanted);
   return id;
 }
+
+/** Lists every name that `--session` takes. */
+export const namesOf = (sessions: ReadonlyMap<string, { nativeId: string }>): string[] => [
+  ...new Set([...sessions].flatMap(([id, { nativeId }]) => [id, nativeId])),
+];
+
+/** The folders that a project's sessions may record. Kimi records a real path, and the person may name it by a link. */
+export const foldersOfProject = (project: string): string[] => [
+  isAbsolutePath(project) ? project : resolve(project),
+  ...inEveryWorkTree(project),
+];
 
 export class Selection {
   readonly clock: Clock;
@@ -65,8 +82,7 @@ export class Selection {
     this.#mapped = pathMapper(map);
     this.clock = new Clock(timezone);
     this.#sessions = sessions;
-    this.#projects =
-      project === undefined ? [] : [isAbsolutePath(project) ? project : resolve(project), realPath(project)];
+    this.#projects = project === undefined ? [] : foldersOfProject(project);
     if (project !== undefined && !/[/\\]|^\.{0,2}$/.test(project)) this.#projectName = project;
     if (since !== undefined) this.since = parseBound('since', since, this.clock);
     if (until !== undefined) this.until = parseBound('until', until, this.clock);
@@ -89,7 +105,7 @@ export class Selection {
 
   #named<L extends Listing<unknown>>(sessions: ReadonlyMap<string, L>, lenient: boolean): [string, L][] {
     if (this.#sessions.length === 0) return [...sessions];
-    const names = [...new Set([...sessions].flatMap(([id, { nativeId }]) => [id, nativeId]))];
+    const names = namesOf(sessions);
     const named = new Set(this.#sessions.map((wanted) => (lenient ? resolveId : requireId)(names, wanted)));
     return [...sessions].filter(([id, { nativeId }]) => named.has(id) || named.has(nativeId));
   }

@@ -5,6 +5,7 @@ import { diagnostic, fromError, isFileFault, unlessFileFault, type Diagnostic } 
 import { readWhole, sha256 } from '../base/input-file.js';
 import { LIMITS } from '../base/limits.js';
 import { journalPath, relabel } from '../kimi/home/container.js';
+import { STATE_FILE } from '../kimi/home/state-file.js';
 import { isOutputFile } from '../kimi/side-files.js';
 import type { Known } from '../redact/known.js';
 import { newTally } from '../redact/text.js';
@@ -14,6 +15,9 @@ import { readerOf, redactorFor } from './readers.js';
 export const filesOf = (source: SessionSource): SessionFile[] => readerOf(source).files(source, []);
 
 export const isSavedOutput = ({ path, superseded }: SessionFile): boolean => !superseded && isOutputFile(path);
+
+/** A stream has its title in its header, and a home's session in a file beside the journals. */
+export const mayHoldTitle = ({ path }: SessionFile): boolean => path.endsWith(STATE_FILE);
 
 /** What a message calls a lane's journal. */
 export const nameOfLane = (source: SessionSource, agentId: string): string =>

@@ -27,7 +27,7 @@ const defaults = ({ installation, redact = [] }: Settings, flags: Partial<Flags>
 export function exportCommand(program: Command): void {
   const command = program
     .command('export')
-    .summary('write or update an ASR bundle')
+    .summary('write or update a bundle, a folder of sessions in an open format')
     .description(
       'Write or update an ASR bundle. Only sessions that changed are converted, and nothing that the bundle holds is lost.',
     )
@@ -82,7 +82,8 @@ async function run(sources: string[], flags: Flags): Promise<ExportReport> {
   try {
     return await exportBundle({ ...optionsOf(flags), sources, onProgress: bar.update });
   } catch (error) {
-    if (flags.json && error instanceof UsageError && 'report' in error) printJson((error as NothingToExport).report);
+    if (flags.json && error instanceof UsageError && 'report' in error)
+      await printJson((error as NothingToExport).report);
     throw error;
   }
 }

@@ -39,7 +39,11 @@ export const withRedact = (command: Command): Command =>
 export const withSelection = (command: Command): Command =>
   withJson(command)
     .optionsGroup('Selection:')
-    .option('--session <id>', 'only this session, by ID or unique prefix (repeatable)', repeatable)
+    .option(
+      '--session <id>',
+      'only this session, by its ID or the start of it; what only reads takes a title too (repeatable)',
+      repeatable,
+    )
     .option('--project <dir>', 'only sessions that ran in or below this folder, given by path or by name')
     .option(
       '--since <time>',
@@ -62,6 +66,10 @@ export const asView = (command: Command): Command =>
     repeatable,
   );
 
+/** With no reference, a person at a terminal means the project that they stand in. A script gets the same everywhere. */
+export const refOrLatest = (ref: string | undefined): { ref: string; near?: string } =>
+  ref === undefined && process.stdout.isTTY ? { ref: 'last', near: '.' } : { ref: ref ?? 'last' };
+
 /** These flags say how the result is printed, or have been dealt with, so the library does not take them. */
 const NOT_OPTIONS = [
   'json',
@@ -69,6 +77,7 @@ const NOT_OPTIONS = [
   'quiet',
   'format',
   'full',
+  'follow',
   'csv',
   'bom',
   'shell',
@@ -85,8 +94,7 @@ export function optionsOf<F extends SelectionFlags>({
   settings,
   ...flags
 }: F): Omit<F, 'session' | 'settings'> & SelectionOptions {
-  // Only the commands that have --map follow [map], through `mapOf`.
-  const { file: _file, diagnostics: _printed, map: _map, ...keys } = settings;
+  const { file: _file, diagnostics: _printed, ...keys } = settings;
   const options = Object.entries(flags).filter(([name]) => !NOT_OPTIONS.includes(name));
   return { ...keys, ...(Object.fromEntries(options) as typeof flags), sessions: session };
 }

@@ -1,14 +1,16 @@
 // The table of commands, and what becomes of an error.
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Help } from 'commander';
 import { isFailing, terminal, UsageError, VERSION, type Settings } from '../library/for-cli.js';
 import { blameCommand, logCommand } from './blame.js';
+import { completionCommand } from './completion.js';
 import { doctorCommand } from './doctor.js';
 import { explainCommand } from './explain.js';
 import { exportCommand } from './export.js';
 import { forgetCommand } from './forget.js';
 import { listCommand } from './list.js';
-import { printDiagnostics, printError, screen, tell } from './output.js';
+import { printDiagnostics, printError, screen, tell, usePager } from './output.js';
 import { expandPaths } from './path-arguments.js';
+import { pickCommand } from './pick.js';
 import { pruneCommand } from './prune.js';
 import { restoreCommand } from './restore.js';
 import { resumeCommand } from './resume.js';
@@ -33,49 +35,51 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 process.stderr.on('error', () => undefined);
 
 const program = new Command('kimi-asr')
-  .description('Convert Kimi Code sessions to Agent Session Record (ASR), prove that nothing was lost, and read them.')
-  .version(VERSION)
+  .description('Find, read and resume your Kimi Code sessions, see what they cost, and keep them safe.')
+  .version(VERSION, '-V, --version', 'print the version')
+  .option('--no-pager', 'print long output on a terminal without $PAGER')
+  .helpOption('-h, --help', 'print this help')
   .showHelpAfterError('(--help shows how to call it)')
   .addHelpText(
     'after',
     `
+kimi-asr <command> --help tells more. On a terminal, kimi-asr alone opens pick.
 Sessions come from $KIMI_CODE_HOME, else ~/.kimi-code, unless you name a source.
 Exit codes: 0 done; 1 done, but something is invalid, differs or could not be read;
 2 wrong call, or nothing to read.`,
   )
   .exitOverride();
 
-program.commandsGroup('Read:');
-for (const define of [
-  listCommand,
-  usageCommand,
-  explainCommand,
-  statusLineCommand,
-  showCommand,
-  searchCommand,
-  secretsCommand,
-  tablesCommand,
-])
-  define(program);
-program.commandsGroup('From code to prompts:');
-for (const define of [blameCommand, logCommand]) define(program);
-program.commandsGroup('Carry on:');
-for (const define of [resumeCommand, doctorCommand]) define(program);
-program.commandsGroup('Archive:');
-for (const define of [
-  setupCommand,
-  statusCommand,
-  pruneCommand,
-  exportCommand,
-  validateCommand,
-  verifyCommand,
-  restoreCommand,
-  forgetCommand,
-])
-  define(program);
+const GROUPS = {
+  'Find, read and carry on:': [pickCommand, listCommand, searchCommand, showCommand, resumeCommand, doctorCommand],
+  'Tokens and cost:': [usageCommand, explainCommand, statusLineCommand],
+  'From code to prompts:': [blameCommand, logCommand],
+  'Keep sessions safe:': [setupCommand, statusCommand, secretsCommand, pruneCommand, restoreCommand, forgetCommand],
+  'Bundles and data:': [exportCommand, verifyCommand, validateCommand, tablesCommand],
+  'More:': [completionCommand],
+};
+for (const [heading, commands] of Object.entries(GROUPS)) {
+  program.commandsGroup(heading);
+  for (const define of commands) define(program);
+}
+program.helpCommand('help [command]', 'print the help of a command');
+
+/** The commands stand before the few flags, and by their names alone, so that their lines fit a terminal. */
+program.configureHelp({
+  subcommandTerm: (command) => command.name(),
+  formatHelp(command, help) {
+    const [usage, about, flags, ...groups] = Help.prototype.formatHelp
+      .call(help, command, help)
+      .trimEnd()
+      .split('\n\n');
+    return `${[about, usage, ...groups, flags].join('\n\n')}\n`;
+  },
+});
 
 program.hook('preAction', (_program, command) => {
   expandPaths(command);
+  const isReading = command.options.some(({ long }) => long === '--from') && !command.opts().follow;
+  if (isReading && program.opts().pager) usePager();
   // Any message may hold a command, also one from a worker thread, and they all inherit this.
   const { shell } = command.opts<{ shell?: string }>();
   if (shell !== undefined) process.env.KIMI_ASR_SHELL = shell;
@@ -94,7 +98,9 @@ program.hook('postAction', async (_program, command) => {
 });
 
 try {
-  await program.parseAsync();
+  const isBare =
+    process.argv.length === 2 && process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
+  await program.parseAsync(isBare ? [...process.argv, 'pick'] : process.argv);
 } catch (error) {
   if (error instanceof UsageError) printDiagnostics(error.diagnostics);
   if (!(error instanceof CommanderError)) printError(error);

@@ -8,7 +8,7 @@ import { bundleOr, withSettings } from './settings.js';
 export function restoreCommand(program: Command): void {
   const command = program
     .command('restore')
-    .summary('rebuild the native files from a bundle')
+    .summary("rebuild Kimi's files from a bundle")
     .description(
       'Rebuild sessions under a Kimi Code home. From a --verbatim bundle, every file comes back byte for byte.',
     )

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { AGENTS, resumeSession, runInTerminal, terminal, type Agent } from '../library/for-cli.js';
 import { mapOf, withMap, type MapFlags } from './map-flag.js';
-import { asView, optionsOf, wholeNumber, type ViewFlags } from './options.js';
+import { asView, optionsOf, refOrLatest, wholeNumber, type ViewFlags } from './options.js';
 import { finish } from './output.js';
 
 type Flags = ViewFlags & MapFlags & { in: Agent; output?: string; maxTokens?: number; run?: boolean };
@@ -13,7 +13,7 @@ export function resumeCommand(program: Command): void {
     .description(
       'Prepare a session for an agent, and print the command that continues it. With --from, an ASR stream or a session file of Claude Code becomes a new Kimi session.',
     )
-    .argument('[ref]', "a session's ID or a prefix of it, or `last`", 'last')
+    .argument('[ref]', "an ID, a title, a part of either, or `last` (default: this project's latest)")
     .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))
     .addOption(new Option('--run', 'start the agent, so that nothing has to be pasted').conflicts('json'))
     .option('-o, --output <file>', 'for another agent: write to this new file (default: where that agent looks)')
@@ -22,8 +22,13 @@ export function resumeCommand(program: Command): void {
       'for a new session: of a longer history, keep a brief and the latest turns (default: 100000)',
       wholeNumber(1),
     );
-  asView(withMap(command)).action(async (ref: string, flags: Flags) => {
-    const report = await resumeSession({ ...optionsOf(flags), ref, agent: flags.in, map: mapOf(flags) });
+  asView(withMap(command)).action(async (ref: string | undefined, flags: Flags) => {
+    const report = await resumeSession({
+      ...optionsOf(flags),
+      ...refOrLatest(ref),
+      agent: flags.in,
+      map: mapOf(flags),
+    });
     await finish(report, flags, () => ({ ...terminal.resumeText(report), ...(flags.run && { data: [] }) }));
     if (flags.run) process.exitCode = await runInTerminal(report);
   });

@@ -30,14 +30,14 @@ export function searchCommand(program: Command): void {
     .command('search')
     .summary('find text in every session')
     .description(
-      'Find text in prompts, replies, thinking, errors, and tool input and output. Each hit has a reference that `show` accepts.',
+      'Find text in titles, prompts, replies, thinking, errors, and tool input and output. Each hit has a reference that `show` accepts.',
     )
     .argument(
       '[text...]',
       'one literal text, or several words that must all be in one turn; none is needed with --file or --in error',
     )
     .option('-e, --regex', 'read the text as a regular expression')
-    .option('-i, --ignore-case', 'ignore case; of several words, one without capitals does so anyway')
+    .option('-i, --ignore-case', 'ignore case; a text without capitals does so anyway')
     .option(
       '--in <kind>',
       `only in ${HIT_KINDS.join(', ')}, tool or all (repeatable; default: all but injected)`,

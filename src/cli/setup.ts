@@ -44,7 +44,7 @@ export function setupCommand(program: Command): void {
 }
 
 async function isAgreed(plan: SetupReport, json: boolean | undefined): Promise<boolean> {
-  if (json) printJson(plan);
+  if (json) await printJson(plan);
   if (json || !process.stdin.isTTY)
     throw new UsageError('nothing was changed; add --yes to make these changes without being asked');
   const questions = createInterface({ input: process.stdin, output: process.stderr });

@@ -1,8 +1,9 @@
 import { extname } from 'node:path';
 import { Option, type Command } from 'commander';
 import { FORMATS, readTranscript, renderTranscript, UsageError, type Format } from '../library/for-cli.js';
-import { asView, optionsOf, type ViewFlags } from './options.js';
+import { asView, optionsOf, refOrLatest, type ViewFlags } from './options.js';
 import { finish, hasColor, printOrSave } from './output.js';
+import { follow } from './show-follow.js';
 import { showPatch } from './show-patch.js';
 
 interface Flags extends ViewFlags {
@@ -10,6 +11,7 @@ interface Flags extends ViewFlags {
   output?: string;
   injected?: boolean;
   full?: boolean;
+  follow?: boolean;
 }
 
 const BY_EXTENSION: Record<string, Flags['format']> = {
@@ -40,27 +42,36 @@ export function showCommand(program: Command): void {
     .command('show')
     .summary('print a conversation, or write it as a page')
     .description('Show a conversation as it happened, with each subagent where it was started.')
-    .argument('[ref]', '<id or prefix>[/<agent>][#<record>], or `last`; with a record, its turn', 'last')
+    .argument(
+      '[ref]',
+      "an ID, a title, a part of either, or `last`; add /<agent> or #<record> for a part (default: this project's latest)",
+    )
     .addOption(
       new Option('-f, --format <format>', "default: by the output's extension, else text")
         .choices([...FORMATS, 'patch'])
         .conflicts('json'),
     )
     .option('-o, --output <file>', 'write to this file')
+    .addOption(
+      new Option('--follow', 'go on printing as the session grows, until Ctrl-C').conflicts(['json', 'output']),
+    )
     .option('--injected', "include Kimi's reminders, skill texts and system prompt")
     .option('--full', 'do not shorten tool output on a terminal');
-  asView(command).action(async (ref: string, flags: Flags) => {
+  asView(command).action(async (ref: string | undefined, flags: Flags) => {
     const { output, full, timezone } = flags;
     const format = formatOf(flags);
-    if (format === 'patch') return showPatch({ ...optionsOf(flags), ref });
+    const options = { ...optionsOf(flags), ...refOrLatest(ref) };
     const toTerminal = output === undefined && process.stdout.isTTY;
-    await finish(await readTranscript({ ...optionsOf(flags), ref }), {}, async (transcript) => {
-      const style = {
-        color: toTerminal && hasColor(process.stdout),
-        maxLines: toTerminal && !full ? TERMINAL_LINES : undefined,
-      };
-      const pieces = await renderTranscript(transcript, { format, timezone, ...style });
-      return printOrSave(pieces, output);
-    });
+    const style = {
+      timezone,
+      color: toTerminal && hasColor(process.stdout),
+      maxLines: toTerminal && !full ? TERMINAL_LINES : undefined,
+    };
+    if (flags.follow && (format ?? 'text') !== 'text') throw new UsageError('--follow prints only the text format');
+    if (flags.follow) return follow({ ...options, resumeHere: toTerminal }, style);
+    if (format === 'patch') return showPatch(options);
+    await finish(await readTranscript({ ...options, resumeHere: toTerminal }), {}, async (transcript) =>
+      printOrSave(await renderTranscript(transcript, { format, ...style }), output),
+    );
   });
 }

@@ -17,7 +17,7 @@ export function validateCommand(program: Command): void {
     if (!valid) process.exitCode = 1;
     const [only] = files;
     if (json)
-      printJson(
+      await printJson(
         files.length === 1 && paths.length === 1 && only?.file === paths[0]
           ? { ...only, file: undefined }
           : { valid, errors, warnings, files, summary },

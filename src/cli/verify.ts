@@ -7,8 +7,8 @@ import { bundleOr, withSettings } from './settings.js';
 export function verifyCommand(program: Command): void {
   const command = program
     .command('verify')
-    .summary('compare a bundle with the native files')
-    .description('Compare a bundle with the native files, line by line, and name the first difference in each lane.')
+    .summary("compare a bundle with Kimi's files")
+    .description("Compare a bundle with Kimi's files, line by line, and name the first difference in each journal.")
     .argument('[bundle]', 'default: `archive` in the settings')
     .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)')
     .option('--strict', 'fail also if the source has anything that the bundle lacks');

@@ -64,7 +64,14 @@ export const VIEW: OptionTable<ViewOptions & { cache: boolean }> = {
   cache: 'boolean',
 };
 
-export const LIST: OptionTable<ListOptions> = { ...VIEW, all: 'boolean', limit: 'other' };
+export const LIST: OptionTable<ListOptions> = {
+  ...VIEW,
+  all: 'boolean',
+  limit: 'other',
+  sort: 'text',
+  sizes: 'boolean',
+  resumeHere: 'boolean',
+};
 
 const SPENDING = {
   ...VIEW,
@@ -84,7 +91,9 @@ export const EXPLAIN: OptionTable<ExplainOptions> = { ...VIEW, ref: 'text', mode
 export const TRANSCRIPT: OptionTable<TranscriptOptions> = {
   ...VIEW,
   ref: 'required text',
+  near: 'text',
   injected: 'boolean',
+  resumeHere: 'boolean',
   output: 'text',
 };
 
@@ -124,6 +133,7 @@ export const TABLES: OptionTable<TablesOptions> = { ...VIEW, output: 'required t
 export const RESUME: OptionTable<ResumeOptions> = {
   ...VIEW,
   ref: 'required text',
+  near: 'text',
   agent: 'text',
   output: 'text',
   maxTokens: 'other',

@@ -1,11 +1,12 @@
 // Moves a session, within its home, to the place that its project has now. No line of a journal is changed.
-import { readdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { removeIfEmpty } from '../archive/folder.js';
 import { FileError, unlessFileFault } from '../base/diagnostics.js';
 import { makeDirInHome } from '../base/owner.js';
 import { pathMapper, type PathMap, type PathMapper } from '../base/path-map.js';
 import { entryAt, inside, realPath } from '../base/paths.js';
-import { removeEmptyFolder, rename } from '../base/system.js';
+import { rename } from '../base/system.js';
 import { containerAt, journalPath } from '../kimi/home/container.js';
 import { addIndexRow } from '../kimi/home/home-files.js';
 import { asKimiSpells, folderFor, inHome, markChanged, placedState, stateText } from '../kimi/home/placement.js';
@@ -80,8 +81,4 @@ export function staleBindings(dir: string): (StaleBinding & { path: string })[] 
 export function rebind(dir: string): void {
   for (const { agentId } of containerAt(dir, [])?.lanes ?? [])
     bindJournal(inside(dir, journalPath(agentId)), basename(dirname(dir)));
-}
-
-export function removeIfEmpty(folder: string): void {
-  if (entryAt(folder)?.isDirectory() && readdirSync(folder).length === 0) removeEmptyFolder(folder);
 }

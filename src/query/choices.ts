@@ -18,6 +18,9 @@ export const GROUPINGS = [
 ] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
+export const LIST_ORDERS = ['activity', 'started', 'tokens', 'prompts', 'size', 'title', 'project'] as const;
+export type ListOrder = (typeof LIST_ORDERS)[number];
+
 export const USAGE_ORDERS = ['tokens', 'cost', 'requests'] as const;
 export type UsageOrder = (typeof USAGE_ORDERS)[number];
 
@@ -34,6 +37,7 @@ export const HIT_KINDS = [
   'injected',
   'error',
   'undelivered',
+  'title',
 ] as const;
 export type HitKind = (typeof HIT_KINDS)[number];
 

@@ -1,72 +1,103 @@
 import { compare, groupBy } from '../base/collections.js';
-import { diagnostic, UsageError, type Diagnostic } from '../base/diagnostics.js';
-import { withCatalog, type Catalog, type SummaryOptions } from '../catalog/catalog.js';
+import { UsageError, type Diagnostic } from '../base/diagnostics.js';
+import type { Invocation } from '../base/shell-words.js';
+import { withCatalog, type SummaryOptions } from '../catalog/catalog.js';
 import type { SessionSource } from '../catalog/reader.js';
-import { fullListing, type BriefListing, type ListedSession } from '../session/listing.js';
-import { checkLimit } from './choices.js';
+import type { ListedRow } from '../catalog/titles.js';
+import { bytesOf, isOnlyInArchive, namedSources, resumeInvocation } from '../catalog/whereabouts.js';
+import { fullListing, type ListedSession } from '../session/listing.js';
+import { sizeOf } from '../session/tokens.js';
+import { checkLimit, LIST_ORDERS, type ListOrder } from './choices.js';
 import { projectNames } from './projects.js';
 
 export interface ListOptions extends SummaryOptions {
   /** Also list the Kimi Work app's own jobs. One that `sessions` names is listed in any case. */
   all?: boolean;
-  /** Only so many of the newest. 0, the default, is all. */
+  /** Only so many from the top. 0, the default, is all. */
   limit?: number;
+  /** The default is `activity`, the newest first. Names go from A to Z, and all else from the greatest down. */
+  sort?: ListOrder;
+  /** Give each session's `bytes`, as sorting by size does. It takes a look at every file. */
+  sizes?: boolean;
+  /** Give `resume`. */
+  resumeHere?: boolean;
+}
+
+export interface ListEntry extends ListedSession {
+  /** What its files take in the home or bundle that it was read from. */
+  bytes?: number;
+  /** None of the homes that were read has it. */
+  onlyInArchive?: true;
 }
 
 export interface SessionList {
-  /** Newest first. */
-  sessions: ListedSession[];
+  sessions: ListEntry[];
   /** The IDs of the sessions that `limit` left out. */
   moreIds: string[];
   /** How many of the app's own jobs were left out. */
   appJobs: number;
+  /** The command that resumes the first session from here. */
+  resume?: Invocation;
   diagnostics: Diagnostic[];
 }
 
-interface Row {
-  id: string;
-  listed: BriefListing;
-}
-
-/** The sessions that `list` shows, in its order. */
-const shownOf = (rows: readonly Row[], { all, sessions: named = [] }: ListOptions): Row[] =>
+/** The sessions that `list` shows, the newest first. */
+export const shownOf = (rows: readonly ListedRow[], { all, sessions: named = [] }: ListOptions): ListedRow[] =>
   rows
     .filter(({ listed }) => all === true || named.length > 0 || !listed.appJob)
     .sort((a, b) => (b.listed.lastActivity ?? -1) - (a.listed.lastActivity ?? -1) || compare(a.id, b.id));
 
+type Order = (a: ListEntry, b: ListEntry) => number;
+
+const byGreatest =
+  (amountOf: (entry: ListEntry) => number): Order =>
+  (a, b) =>
+    amountOf(b) - amountOf(a);
+
+const byName =
+  (field: 'title' | 'project'): Order =>
+  ({ [field]: a }, { [field]: b }) =>
+    a === null || b === null ? Number(a === null) - Number(b === null) : compare(a.toLowerCase(), b.toLowerCase());
+
+const ORDERS: Record<Exclude<ListOrder, 'activity'>, Order> = {
+  started: (a, b) => compare(b.startedAt ?? '', a.startedAt ?? ''),
+  tokens: byGreatest(({ tokens }) => sizeOf(tokens)),
+  prompts: byGreatest(({ prompts }) => prompts),
+  size: byGreatest(({ bytes = 0 }) => bytes),
+  title: byName('title'),
+  project: byName('project'),
+};
+
 export async function listSessions(options: ListOptions = {}): Promise<SessionList> {
-  const { limit = 0 } = options;
+  const { limit = 0, sort = 'activity', sizes = false } = options;
   checkLimit(limit);
+  if (!LIST_ORDERS.includes(sort)) throw new UsageError(`--sort must be one of ${LIST_ORDERS.join(', ')}`);
   return withCatalog(options, async (catalog) => {
     const rows = await catalog.listings();
+    const sources = new Map(catalog.select().map((source) => [source.id, source]));
+    const sourceOf = ({ id }: { id: string }): SessionSource => sources.get(id) as SessionSource;
+    const readsHomes = namedSources(options).length === 0 || catalog.copies.some(({ format }) => format === 'home');
     const projectOf = projectNames(rows.map(({ listed }) => listed.cwd));
     const forks = groupBy(rows, ({ listed }) => listed.forkOf);
+    const entryOf = (row: ListedRow): ListEntry => ({
+      ...fullListing(row.listed),
+      project: projectOf(row.listed.cwd) ?? null,
+      forks: forks.get(row.id)?.map((fork) => fork.id) ?? [],
+      ...((sizes || sort === 'size') && { bytes: bytesOf(sourceOf(row)) }),
+      ...(isOnlyInArchive(sourceOf(row), readsHomes) && { onlyInArchive: true }),
+    });
+
     const shown = shownOf(rows, options);
-    const sessions = shown.slice(0, limit || undefined).map(({ id, listed }) => ({
-      ...fullListing(listed),
-      project: projectOf(listed.cwd) ?? null,
-      forks: forks.get(id)?.map((fork) => fork.id) ?? [],
-    }));
-    const moreIds = shown.slice(sessions.length).map(({ id }) => id);
-    return { sessions, moreIds, appJobs: rows.length - shown.length, diagnostics: catalog.diagnostics };
+    // In the usual order, only the rows that are shown have to be parsed.
+    const sorted = sort === 'activity' ? undefined : shown.map(entryOf).sort(ORDERS[sort]);
+    const sessions = sorted?.slice(0, limit || undefined) ?? shown.slice(0, limit || undefined).map(entryOf);
+    const top = options.resumeHere ? sessions[0] : undefined;
+    return {
+      sessions,
+      moreIds: (sorted ?? shown).slice(sessions.length).map(({ id }) => id),
+      appJobs: rows.length - shown.length,
+      resume: top && resumeInvocation(sourceOf(top), top.project, options, await catalog.known()),
+      diagnostics: catalog.diagnostics,
+    };
   });
 }
-
-/** The session that an ID or unique prefix means. `last` is the top row of `list` that has a turn. */
-export async function findSession(catalog: Catalog, wanted: string, options: SummaryOptions): Promise<SessionSource> {
-  if (wanted !== 'last' || catalog.ids.includes(wanted)) return catalog.get(wanted);
-  const known = catalog.diagnostics.length;
-  const rows = shownOf(await catalog.listings(), options);
-  const top = rows.find(({ listed }) => fullListing(listed).status !== null) ?? rows[0];
-  // What is wrong with the other sessions is no part of the answer, unless it may hide a later one.
-  const met = catalog.diagnostics.splice(known);
-  if (!top) throw new UsageError('no session matches the selection', met);
-  const source = catalog.get(top.id);
-  const isOwn = ({ file }: Diagnostic): boolean => source.lanes.some(({ path }) => path === file);
-  catalog.diagnostics.push(...met.filter(({ code }) => code === 'state-unwritable'));
-  catalog.diagnostics.push(...met.filter((entry) => entry.code === 'unreadable' && !isOwn(entry)).map(asWarning));
-  return source;
-}
-
-const asWarning = ({ file, message }: Diagnostic): Diagnostic =>
-  diagnostic('damage', file, `${message}; its session may be later than the one shown`);

@@ -6,6 +6,7 @@ import { pathKey } from '../base/recorded-path.js';
 import { withCatalog } from '../catalog/catalog.js';
 import { readActivity } from '../catalog/edits/read-activity.js';
 import { MARKER_START } from '../redact/marker.js';
+import { isPlanFile } from '../session/changed-files.js';
 import { isChange, type FileEvent } from '../session/edits/activity.js';
 import { allEntries, entriesInFocus } from '../session/entry.js';
 import { hunksBetween, type Hunk } from '../session/patch/hunks.js';
@@ -101,7 +102,7 @@ function patchOf(
   cwd: string | undefined,
 ): PatchedFile | UncoveredFile | undefined {
   const recorded = changes[0]?.path;
-  if (recorded === undefined) return undefined;
+  if (recorded === undefined || isPlanFile(recorded)) return undefined;
   const path = pathWithin(recorded, cwd);
   const uncovered = (why: keyof typeof REASONS): UncoveredFile => ({ path: path ?? recorded, reason: REASONS[why] });
   const known = changes.filter(({ kind }) => kind !== 'unknown');

@@ -5,9 +5,11 @@ import { sum } from '../base/collections.js';
 import { diagnostic, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { LIMITS } from '../base/limits.js';
 import { realPath } from '../base/paths.js';
+import type { Invocation } from '../base/shell-words.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
 import { readSession } from '../catalog/read-session.js';
 import { nameOfLane } from '../catalog/session-files.js';
+import { namedSources, resumeInvocation } from '../catalog/whereabouts.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
@@ -18,15 +20,17 @@ import type { ModelName } from '../session/lane-summary.js';
 import { listing, type ListedSession } from '../session/listing.js';
 import { requestsOf, type ModelRequest } from '../session/request.js';
 import type { TurnSummary } from '../session/turns.js';
-import { findSession } from './list.js';
+import { findReferred, type NearOption, type Referred } from './reference.js';
 
-export interface TranscriptOptions extends ViewOptions {
-  /** `<id or prefix>[/<agent>][#<record>]`. `last` stands for the latest session that has a turn. */
+export interface TranscriptOptions extends ViewOptions, NearOption {
+  /** `<ID, prefix or title>[/<agent>][#<record>]`. `last` stands for the latest session that has a turn. */
   ref: string;
   /** Include reminders, skill texts and the system prompt. */
   injected?: boolean;
   /** The file that the caller means to write. One inside a home or bundle that is read is refused. */
   output?: string;
+  /** Give `resume` for a source that `from` names, too. It then has that source's path. */
+  resumeHere?: boolean;
 }
 
 export interface TranscriptAgent {
@@ -47,6 +51,8 @@ export interface TranscriptAgent {
 
 export interface Transcript {
   session: ListedSession;
+  /** The command that resumes it from here. Without one, a document gives the command for the session's own home. */
+  resume?: Invocation;
   /** The folder in which the session began, if it has been moved to another since. */
   formerProject?: string;
   /** The session that another producer's stream says it came from, unless that is its parent in this one. */
@@ -69,15 +75,14 @@ export interface Transcript {
 export const readTranscript = (options: TranscriptOptions): Promise<Transcript> =>
   withCatalog(options, (catalog) => transcriptOf(catalog, options));
 
-export function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
-  const [, session = '', agentId, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(ref) ?? [];
-  return { session, agentId, recordId };
-}
-
-export async function transcriptOf(catalog: Catalog, options: TranscriptOptions): Promise<Transcript> {
-  const { session: wanted, agentId: named, recordId } = splitRef(options.ref);
+/** Give `referred` where the reference has been looked up already. */
+export async function transcriptOf(
+  catalog: Catalog,
+  options: TranscriptOptions,
+  referred?: Referred,
+): Promise<Transcript> {
   if (options.output !== undefined) catalog.sources.refuseOutput(realPath(options.output), 'file');
-  const source = await findSession(catalog, wanted, options);
+  const { source, agentId: named, recordId } = referred ?? (await findReferred(catalog, options.ref, options));
   const isWhole = named === undefined && recordId === undefined;
   const {
     sinks: both,
@@ -119,8 +124,12 @@ export async function transcriptOf(catalog: Catalog, options: TranscriptOptions)
     const message = `is nested deeper than the limit of ${LIMITS.agentDepth} subagents, and is left out with those below it; show ${source.id}/${agentId} opens it`;
     return diagnostic('nested-too-deep', nameOfLane(source, agentId), message);
   });
+
+  const session = listing(summary);
+  const isHere = options.resumeHere === true || namedSources(options).length === 0;
   return {
-    session: listing(summary),
+    session,
+    resume: isHere ? resumeInvocation(source, session.project, options, await catalog.known()) : undefined,
     formerProject: summary.lanes[0]?.formerCwd,
     parent: root.header?.local?.parentSession,
     agentId: root.agentId,

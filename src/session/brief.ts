@@ -3,7 +3,8 @@ import { isCommit, textOf, type Message, type Outcome, type UnnamedCommit, type 
 import { asList, asName, asObject, asString } from '../base/json.js';
 import { changedFiles, type ChangedFile } from './changed-files.js';
 import { allEntries, entriesInFocus, type Entry, type MessageEntry, type NoteEntry, type ToolEntry } from './entry.js';
-import { isInjected, isPrompt, isSummary } from './messages.js';
+import { firstAfterGreetings } from './greeting.js';
+import { isInjected, isPrompt, isSummary, ownParts, withoutLeadingTag } from './messages.js';
 import type { ProjectFolders } from './project-move.js';
 import { exitCodeOf } from './status.js';
 import { opensTurn } from './turns.js';
@@ -35,8 +36,14 @@ export function briefOf(focus: { entries: Entry[]; recordId?: string }, folders:
   const counted = entries.filter((entry) => !isLeftOut(entry));
   const messages = counted.filter(isMessage);
   const tools = [...allEntries(entries)].filter(isTool);
+  const asked = messages.filter(({ message }) => isPrompt(message) || opensTurn(message));
+  // A greeting that comes with a picture asks about the picture.
+  const goal = firstAfterGreetings(asked, ({ message }) => {
+    const parts = ownParts(message);
+    return parts.every(({ type }) => type === 'text') ? withoutLeadingTag(textOf(parts)) : '';
+  });
   return {
-    asked: messages.filter(({ message }) => isPrompt(message) || opensTurn(message)),
+    asked: goal ? asked.slice(asked.indexOf(goal)) : [],
     files: changedFiles(entries, folders),
     commits: tools.flatMap((entry) => commitsOf(entry).map((commit) => ({ commit, entry }))),
     failing: failingCommands(tools),

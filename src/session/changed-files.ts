@@ -14,6 +14,10 @@ export interface ChangedFile {
   edits: [ToolEntry, ...ToolEntry[]];
 }
 
+/** An agent keeps its plan in the session's own folder, or in its own settings. That is no part of the work. */
+export const isPlanFile = (path: string): boolean =>
+  /\/(?:sessions\/[^/]+\/[^/]+\/agents\/[^/]+|\.claude)\/plans\/[^/]+\.md$/.test(pathKey(path));
+
 /** Lists the files in the order of their first change. */
 export function changedFiles(entries: readonly Entry[], folders: ProjectFolders): ChangedFile[] {
   const changes = [...allEntries(entries)].flatMap((entry) =>
@@ -21,7 +25,8 @@ export function changedFiles(entries: readonly Entry[], folders: ProjectFolders)
       ? appliedChanges(entry, folders.cwd).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry }))
       : [],
   );
-  return [...groupBy(changes, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
+  const ofWork = changes.filter(({ path }) => !isPlanFile(path));
+  return [...groupBy(ofWork, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
     first
       ? {
           name: nameIn(folders.cwd, first.path),

@@ -13,6 +13,7 @@ import {
 } from '../asr/model.js';
 import { agentNameOf, MAIN, parseSessionRef } from '../asr/reference.js';
 import { toMillis } from '../base/time.js';
+import { firstAfterGreetings } from './greeting.js';
 import type { LaneSummary, ModelName } from './lane-summary.js';
 import { isLimit } from './limits.js';
 import { excerpt, isPrompt, ownParts, withoutLeadingTag } from './messages.js';
@@ -197,7 +198,7 @@ export class Summariser implements RecordSink {
     const turn = this.#turns.input(message, this.#time(message.ts));
     if (!isPrompt(message)) return;
     const prompt = turn?.prompt ?? this.#excerptOf(message);
-    if (prompt) summary.firstPrompt ??= prompt;
+    if (prompt) summary.firstPrompt = firstAfterGreetings([summary.firstPrompt ?? prompt, prompt], String);
     // A subagent gets its task in the user's role too.
     const mayBeTask = !hasNotes && summary.parentId !== undefined && message.author === undefined;
     if (!isCopy(message) && !mayBeTask) summary.prompts++;

@@ -1,6 +1,7 @@
 // A session's lane summaries taken together.
 import { MAIN, mainFirst } from '../asr/reference.js';
 import type { Verdict } from './entry.js';
+import { firstAfterGreetings } from './greeting.js';
 import type { LaneSummary } from './lane-summary.js';
 import { requestsOf } from './request.js';
 import { statusOf, type Status } from './status.js';
@@ -82,7 +83,11 @@ function isInTotalAbove(lane: LaneSummary, lanes: readonly LaneSummary[]): boole
 
 export const cwdOf = ({ lanes }: SessionSummary): string | undefined => lanes.find(({ cwd }) => cwd !== undefined)?.cwd;
 
-export const titleOf = ({ lanes: [main] }: SessionSummary): string | undefined => main?.title ?? main?.firstPrompt;
+export const titleOf = ({ lanes: [main] }: SessionSummary): string | undefined =>
+  firstAfterGreetings(
+    [main?.title, main?.firstPrompt].filter((text) => text !== undefined),
+    String,
+  );
 
 export interface Owner {
   lane: LaneSummary;

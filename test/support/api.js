@@ -67,7 +67,7 @@ function libraryFacts(dist) {
 function commandFacts(dist) {
   const help = (...args) =>
     execFileSync(process.execPath, [join(dist, 'cli/main.js'), ...args, '--help'], { encoding: 'utf8' });
-  const commands = Array.from(help().matchAll(/^ {2}([a-z]+) \[options\]/gm), ([, name]) => name);
+  const commands = Array.from(help().matchAll(/^ {2}(?!help)([a-z]+) /gm), ([, name]) => name);
   return commands.flatMap((name) => [
     `command ${name}`,
     ...Array.from(help(name).matchAll(/^ {2}(?:(-\w), )?(--[\w-]+)( <)?/gm)).flatMap(([, short, long, value]) =>

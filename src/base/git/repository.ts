@@ -73,12 +73,6 @@ export class Repository {
     return new Repository(this.root, id, this.cutAt, this.signal);
   }
 
-  /** The roots of all its work trees. */
-  async worktrees(): Promise<string[]> {
-    const listed = (await this.#text(['worktree', 'list', '--porcelain'])).matchAll(/^worktree (.+)$/gm);
-    return [...new Set([this.root, ...Array.from(listed, ([, path = '']) => realPath(path))])];
-  }
-
   /** What `git rev-list` selects, newest first and no parent before its child. */
   async commits(selection: readonly string[], paths: Paths = []): Promise<Commit[]> {
     const format = ['--date-order', '--encoding=UTF-8', '--format=%x00%H%x00%P%x00%at%x00%ct%x00%s'];

@@ -45,7 +45,8 @@ export function listBundles(found: Listings, context: ListContext): void {
       const choose = (): Candidate => {
         const among = copiesOf();
         const copy = chooseBundleCopy(among, factsOf, diagnostics);
-        return copy ? bundleCopy(copy, id, factsOf, diagnostics) : liveCopy(among, id, factsOf);
+        if (!copy) return liveCopy(among, id, factsOf);
+        return bundleCopy(copy, { id, isAlsoInHome: among.live !== undefined }, factsOf, diagnostics);
       };
       sessions.set(id, { nativeId, choose });
     };
@@ -86,11 +87,16 @@ function liveCopy({ live, stored }: Copies, id: string, factsOf: FactsOf): Candi
   return { ...homeCopy(source), check };
 }
 
-function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics: Diagnostic[]): Candidate<StoredCopy> {
+function bundleCopy(
+  copy: BundleCopy,
+  own: Pick<SessionSource, 'id' | 'isAlsoInHome'>,
+  factsOf: FactsOf,
+  diagnostics: Diagnostic[],
+): Candidate<StoredCopy> {
   const { bundle, container } = copy;
   return {
     ...asSelectable(container),
-    source: { ...storedSource(bundle.root, copy), id },
+    source: { ...storedSource(bundle.root, copy), ...own },
     check() {
       const source = storedSource(bundle.root, copy, bundle.rootOf(container));
       // A session that was copied aside was checked on the way.
@@ -99,7 +105,7 @@ function bundleCopy(copy: BundleCopy, id: string, factsOf: FactsOf, diagnostics:
         ...lossesIn(bundle.root, container),
       ];
       diagnostics.push(...damage);
-      return { ...source, id, condition: { ...source.condition, damagedStreams: damage.length } };
+      return { ...source, ...own, condition: { ...source.condition, damagedStreams: damage.length } };
     },
   };
 }

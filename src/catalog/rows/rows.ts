@@ -93,8 +93,8 @@ export class Rows {
     });
   }
 
-  /** Call it before `lanesOf`. Returns whether some of the sessions need an `update` first. */
-  lacksDetails(sources: readonly SessionSource[]): boolean {
+  /** Call it before `lanesOf`. Returns whether some row had lost its details, and so needs an `update` first. */
+  unlistLoneRows(sources: readonly SessionSource[]): boolean {
     return sources.filter((source) => this.#unlistIfAlone(this.#entryOf(source))).length > 0;
   }
 

@@ -81,7 +81,8 @@ function findLanes(dir: string, diagnostics: Diagnostic[]): Pick<Container, 'lan
         else if (name !== JOURNAL && agentOfJournal(other) !== undefined) found.conflictCopies.push(other);
       }
     } catch (error) {
-      diagnostics.push(fromError('unreadable', path, error));
+      // Kimi may have deleted the session since its folder was listed.
+      if (errorCode(error) !== 'ENOENT') diagnostics.push(fromError('unreadable', path, error));
     }
   }
   return found;

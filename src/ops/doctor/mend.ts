@@ -1,6 +1,7 @@
 // The writing half of doctor. Each file is staged, and takes its place only if nothing has changed meanwhile.
 import { readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { removeIfEmpty } from '../../archive/folder.js';
 import { FileError } from '../../base/diagnostics.js';
 import { entryAt, inside } from '../../base/paths.js';
 import { remove } from '../../base/system.js';
@@ -13,7 +14,7 @@ import { withFolder } from '../../kimi/repair/agent-folder.js';
 import { withUndosShifted } from '../../kimi/repair/backup.js';
 import { noteSize, readLateRecords } from '../../kimi/repair/late-lines.js';
 import { badIndexLines, wholeRows } from '../../kimi/repair/place.js';
-import { moveSession, rebind, removeIfEmpty } from '../move.js';
+import { moveSession, rebind } from '../move.js';
 import { CHANGED, makeStaging, Replacer, stageFile, type StagedFile } from '../replacer.js';
 import { folderIn, readStamp, type Examination, type PlacementProblem, type StrayLines } from './examine.js';
 

@@ -189,7 +189,7 @@ class Merger {
     else if (entryAt(this.target.store.locate(current.path))) {
       this.#superseded.push(current);
       const why = hasLines ? 'has lost its state' : 'was rewritten or cut';
-      this.#tell(fresh, `${why} since the last export; the earlier stream is kept as superseded`);
+      this.#tell(fresh, `${why} since the last export; the version before is kept as superseded`);
     } else {
       const path = this.target.store.locate(current.path);
       this.#diagnostics.push(diagnostic('bundle-damaged', path, 'is missing, so its history cannot be kept'));

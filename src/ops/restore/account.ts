@@ -100,6 +100,6 @@ export function flawsOf(
     flaws.push(diagnostic('damage', join(dir, state.path), message));
   }
   if (superseded.length > 0 && asked.superseded === undefined)
-    flaws.push(diagnostic('superseded', dir, 'has an earlier version in the bundle, which --superseded 1 restores'));
+    flaws.push(diagnostic('superseded', dir, 'has a superseded version in the bundle, which --superseded 1 restores'));
   return flaws;
 }

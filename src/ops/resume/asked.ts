@@ -1,7 +1,9 @@
 // Reads the session that `resume` is asked for.
+import { MAIN } from '../../asr/reference.js';
+import { diagnostic } from '../../base/diagnostics.js';
 import { withCatalog } from '../../catalog/catalog.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { findSession } from '../../query/list.js';
+import { findReferred } from '../../query/reference.js';
 import { transcriptOf, type Transcript } from '../../query/transcript.js';
 import type { ResumeOptions } from './request.js';
 
@@ -15,7 +17,10 @@ export interface AskedSession {
 
 export const readAsked = (ref: string, options: ResumeOptions): Promise<AskedSession> =>
   withCatalog({ ...options, isResuming: true }, async (catalog) => {
-    const source = await findSession(catalog, ref, options);
-    const transcript = await transcriptOf(catalog, { ...options, ref: source.id, injected: true });
-    return { source, transcript, roots: catalog.sources.roots };
+    const { source, agentId = MAIN, recordId } = await findReferred(catalog, ref, options);
+// A hit of `search` names a record, and may be pasted as it is.
+const message = 'names a part of a session; the whole session is resumed, from its end';
+if (agentId !== MAIN || recordId !== undefined) catalog.diagnostics.push(diagnostic('whole-session', ref, message));
+const transcript = await transcriptOf(catalog, { ...options, injected: true }, { source });
+return { source, transcript, roots: catalog.sources.roots };
   });

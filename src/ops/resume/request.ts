@@ -1,15 +1,14 @@
 // What `resume` is asked and what it answers, whichever agent goes on with the session.
-import { MAIN } from '../../asr/reference.js';
-import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
+import type { Diagnostic } from '../../base/diagnostics.js';
 import type { PathMap } from '../../base/path-map.js';
 import type { Invocation } from '../../base/shell-words.js';
 import type { ViewOptions } from '../../catalog/catalog.js';
 import type { Agent } from '../../query/choices.js';
-import { splitRef } from '../../query/transcript.js';
+import type { NearOption } from '../../query/reference.js';
 import type { Left } from '../../session/left.js';
 
-export interface ResumeOptions extends ViewOptions {
-  /** A session's ID or a unique prefix of it. `last` stands for the latest session that has a turn. */
+export interface ResumeOptions extends ViewOptions, NearOption {
+  /** A session's ID or title, or a unique part of either. `last` stands for the latest session that has a turn. */
   ref: string;
   /** The default is `kimi`. */
   agent?: Agent;
@@ -45,10 +44,3 @@ export interface NewSession extends Omit<Invocation, 'cwd'> {
   diagnostics: Diagnostic[];
 }
 
-/** A hit of `search` names a record, and may be pasted as it is. */
-export function sessionOf(ref: string): { session: string; notices: Diagnostic[] } {
-  const { session, agentId = MAIN, recordId } = splitRef(ref);
-  const namesPart = agentId !== MAIN || recordId !== undefined;
-  const message = 'names a part of a session; the whole session is resumed, from its end';
-  return { session, notices: namesPart ? [diagnostic('whole-session', ref, message)] : [] };
-}

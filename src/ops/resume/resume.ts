@@ -6,7 +6,7 @@ import { AGENTS } from '../../query/choices.js';
 import { handOffWarnings } from './earlier-hand-offs.js';
 import { readAsked } from './asked.js';
 import { handOver, type RenderBrief } from './hand-off.js';
-import { sessionOf, type ResumeOptions, type ResumeReport } from './request.js';
+import type { ResumeOptions, ResumeReport } from './request.js';
 
 /** Kimi can open only what has its own files. */
 const KIMIS_FORMATS = ['home', 'bundle'];
@@ -21,8 +21,8 @@ export async function resume(options: ResumeOptions, renderBrief: RenderBrief): 
   // A wrong map is refused before anything is written.
   pathMapper(options.map);
 
-  const { session: ref, notices } = sessionOf(options.ref);
-  const asked = await readAsked(ref, options);
+  
+  const asked = await readAsked(options.ref, options);
   const isAsItIs = agent === 'kimi' && KIMIS_FORMATS.includes(asked.source.format);
   if (isAsItIs && maxTokens !== undefined)
     throw new UsageError('--max-tokens is for a new session, and Kimi goes on with this one as it is');
@@ -30,5 +30,5 @@ export async function resume(options: ResumeOptions, renderBrief: RenderBrief): 
   const report = isAsItIs
     ? await (await import('./in-kimi.js')).resumeInKimi(asked, options)
     : handOver(agent, asked.transcript, options, renderBrief);
-  return { ...report, diagnostics: [...notices, ...report.diagnostics, ...earlier] };
+  return { ...report, diagnostics: [ ...report.diagnostics, ...earlier] };
 }

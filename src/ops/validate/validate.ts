@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { SessionEntry } from '../../archive/manifest-file.js';
 import { blobPath, blobsOf, factBlobsOf, hexOf, pathsOf, type Manifest } from '../../archive/manifest.js';
+import { lossesIn } from '../../archive/merge-entries.js';
 import { readOneVersion, type Attempt } from '../../archive/one-version.js';
 import { isBundle } from '../../archive/parts.js';
 import { Snapshot } from '../../archive/snapshot.js';
@@ -131,6 +132,8 @@ class BundleCheck {
     for (const { entry, facts } of streams)
       if (this.#manifest && facts.profile !== this.#manifest.options.profile)
         this.#fail('mixed-profiles', `${entry.path} is not in the bundle's profile`);
+    for (const container of this.#manifest?.containers.values() ?? [])
+      for (const { file, message } of lossesIn('', container)) this.#fail('stream-lost', `${file} ${message}`);
     this.#checkUnlisted();
     return { file: join(this.root, BUNDLE_MANIFEST), ...this.#findings.result() };
   }

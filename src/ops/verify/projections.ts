@@ -16,7 +16,7 @@ export class WrongProjection extends FileError {
   constructor(path: string, line?: number) {
     super(
       path,
-      `${line === undefined ? 'a record is missing, so it' : 'this record'} is not what the native lines give`,
+      `${line === undefined ? 'a record is missing, so it' : 'this record'} is not what the journal's lines give`,
       line,
     );
   }

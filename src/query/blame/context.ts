@@ -2,6 +2,7 @@
 import { uniqueBy, upsert } from '../../base/collections.js';
 import { diagnostic, type Diagnostic } from '../../base/diagnostics.js';
 import type { Repository } from '../../base/git/repository.js';
+import { workTreesOf } from '../../base/git/worktrees.js';
 import type { PathMap } from '../../base/path-map.js';
 import { isAbsolutePath } from '../../base/recorded-path.js';
 import { shellWord } from '../../base/shell-words.js';
@@ -59,7 +60,7 @@ export class BlameContext {
   }
 
   static async open(repository: Repository, catalog: Catalog, options: BlameContextOptions): Promise<BlameContext> {
-    const [trees, known] = await Promise.all([repository.worktrees(), catalog.known()]);
+    const [trees, known] = [workTreesOf(repository.root), await catalog.known()];
     const sessions = await touchedFilesIn(catalog, known, options);
     return new BlameContext(repository, new WorkTrees(trees, options.map), sessions, catalog, options, known);
   }

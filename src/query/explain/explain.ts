@@ -9,8 +9,8 @@ import { joinParts, type Explanation } from '../../session/explain/explanation.j
 import { largestFirst } from '../../session/explain/findings.js';
 import { titleOf } from '../../session/summary.js';
 import { addTokens, noTokens } from '../../session/tokens.js';
-import { findSession } from '../list.js';
-import { splitRef, transcriptOf } from '../transcript.js';
+import { findReferred } from '../reference.js';
+import { transcriptOf } from '../transcript.js';
 import { caveatsOf } from '../usage/caveats.js';
 import type explainOne from './explain-job.js';
 import type { Explained, ExplainTask, Scope } from './explain-job.js';
@@ -84,11 +84,11 @@ async function findScope(
   catalog: Catalog,
   options: ExplainOptions & { ref: string },
 ): Promise<Pick<Scope, 'agentId' | 'turn'> & { sources: SessionSource[] }> {
-  const { session, agentId, recordId } = splitRef(options.ref);
-  const source = await findSession(catalog, session, options);
+  const referred = await findReferred(catalog, options.ref, options);
+  const { source, agentId, recordId } = referred;
   if (agentId === undefined && recordId === undefined) return { sources: [source] };
   // A reference means here what it means to `show`.
-  const transcript = await transcriptOf(catalog, options);
+  const transcript = await transcriptOf(catalog, options, referred);
   if (recordId === undefined) return { sources: [source], agentId };
   const shown = new Set(entriesInFocus(transcript).flatMap(({ records }) => records.flatMap(idsOf)));
   const { turns, requests } = transcript.agents[0] ?? { turns: [], requests: [] };

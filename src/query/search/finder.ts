@@ -3,8 +3,9 @@ import { isCopy, KIMI, type AsrRecord } from '../../asr/model.js';
 import { agentNameOf } from '../../asr/reference.js';
 import { groupBy, sum } from '../../base/collections.js';
 import { sha256 } from '../../base/input-file.js';
+import { excerpt } from '../../session/messages.js';
 import type { RecordSink } from '../../session/sink.js';
-import { verdictFinder, type SessionSummary } from '../../session/summary.js';
+import { titleOf, verdictFinder, type SessionSummary } from '../../session/summary.js';
 import type { TurnMember } from '../../session/turns.js';
 import { FileUses, type Use } from './file-uses.js';
 import { turnKey, type Finding, type Spread } from './hit.js';
@@ -14,6 +15,8 @@ import { LaneTexts, type Text } from './texts.js';
 
 /** Gives the redacted text of a file of the session, or nothing if it cannot be read. */
 export type SavedReader = (path: string) => string | undefined;
+
+const SAME_OPENING = 30;
 
 export class HitFinder implements RecordSink {
   readonly matcher: Matcher;
@@ -50,6 +53,20 @@ export class HitFinder implements RecordSink {
     const { id, inferenceId, turnId } = record;
     if (findings.length > 0 || record.type === 'message' || record.type === 'inference')
       this.#members.push({ id, inferenceId, turnId, findings, use: isListed ? use : undefined });
+  }
+
+  /** After the last record of a session's main lane. A title that only repeats the first prompt is no hit of its own. */
+  addTitle(session: SessionSummary): void {
+    const [title, { firstPrompt = '' } = {}] = [titleOf(session), session.lanes[0]];
+    const { kinds } = this.query;
+    if (title === undefined || !kinds.includes('title')) return;
+    // Kimi cuts a long prompt for its title, and puts a word before a fork's.
+    const isRepeated = firstPrompt !== '' && excerpt(title).includes(firstPrompt.slice(0, SAME_OPENING));
+    if (isRepeated && kinds.includes('prompt')) return;
+    const finding = this.#look({ type: 'session_info', id: 'session' }, { kind: 'title', text: title });
+    if (!finding) return;
+    finding.hit.ref = `${this.sessionId}/${this.agentId}`;
+    this.#members.unshift({ id: 'session', findings: [finding] });
   }
 
   /** After the last record: whether any turn could have all terms. */
@@ -95,7 +112,7 @@ export class HitFinder implements RecordSink {
     return termsIn(shown) > 0 ? this.#finding(record, about, shown) : undefined;
   }
 
-  #finding(record: AsrRecord, { kind, tool, savedIn }: Omit<Text, 'text'>, matches: Matches): Finding {
+  #finding(record: AsrRecord, { kind, tool, savedIn, isQuoted }: Omit<Text, 'text'>, matches: Matches): Finding {
     const counts = matches.spans.map(({ length }) => length);
     return {
       hit: {
@@ -117,6 +134,7 @@ export class HitFinder implements RecordSink {
       digest: sha256(`${kind}\n${matches.text}`).slice(0, 24),
       length: matches.text.length,
       counts,
+      isQuoted,
     };
   }
 

@@ -5,7 +5,7 @@ import type { HitKind } from '../choices.js';
 export type FileUse = 'read' | 'failed-read' | 'applied-edit' | 'failed-edit' | 'unconfirmed-edit' | 'possible';
 
 export interface Hit {
-  /** `<session>/<agent>#<record>`, which `show` accepts. */
+  /** `<session>/<agent>#<record>`, which `show` accepts. That of a title names no record. */
   ref: string;
   sessionId: string;
   /** The program whose session it is, as ASR names it. */
@@ -41,6 +41,8 @@ export interface Finding {
   length: number;
   /** The matches of each term. */
   counts: number[];
+  /** A command printed it from another session. */
+  isQuoted?: boolean;
 }
 
 /** A message that was never delivered is in no turn, and stands for itself. */

@@ -5,6 +5,7 @@ import { turnKey, type Finding, type Hit, type Spread } from './hit.js';
 
 /** What people said counts for more than what scrolled by. */
 const WEIGHTS: Record<HitKind, number> = {
+  title: 5,
   prompt: 3,
   undelivered: 3,
   reply: 2,
@@ -36,11 +37,12 @@ export const newestHits = (findings: Finding[], limit: number): Hit[] =>
 /** Turns by their BM25F score, then by recency. The hits of a session stand together, at the place of its best turn. */
 export function bestHits(findings: Finding[], spreads: Spread[], limit: number): Hit[] {
   const rarities = raritiesOf(spreads);
-  const turns = Array.from(groupBy(findings, turnKey).values(), (own) => ({
-    own,
-    score: scoreOf(own, rarities),
-    last: own.at(-1)?.hit as Hit,
-  })).sort((a, b) => b.score - a.score || newerFirst(a.last, b.last));
+  const turns = Array.from(groupBy(findings, turnKey).values(), (own) => {
+    const said = own.filter(({ isQuoted }) => !isQuoted);
+    // A turn that has a term only because it printed another session must not outrank that session.
+    const isQuote = said.length < own.length && rarities.some((_, term) => !said.some(({ counts }) => counts[term]));
+    return { own, isQuote, score: scoreOf(isQuote ? own : said, rarities), last: own.at(-1)?.hit as Hit };
+  }).sort((a, b) => Number(a.isQuote) - Number(b.isQuote) || b.score - a.score || newerFirst(a.last, b.last));
 
   const ranked = turns.map(({ own }) => mostTellingFirst(own));
   const inTurn = [

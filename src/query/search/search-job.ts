@@ -43,6 +43,7 @@ export default function searchLanes({ source, agentIds, query, known }: SearchTa
   const open = (agentId: string): HitFinder => new HitFinder(source.id, agentId, query, readSaved);
   const read = readSession(source, known, open, { only: agentIds });
   const lanes = agentIds.flatMap((agentId) => read.sinks.get(agentId) ?? []);
+  read.sinks.get(MAIN)?.addTitle(read.summary);
   const isWanted = query.file === undefined || query.terms.length === 0 || lanes.some(({ uses }) => uses?.isTouched);
   const withFindings = lanes.filter(({ hasFindings }) => isWanted && hasFindings);
   const summary =

@@ -112,8 +112,8 @@ async function searchNewest(catalog: Catalog, tasks: SearchTask[], options: Sett
   const endOf = (task: SearchTask): number => ends.get(task) as number;
   const times: number[] = [];
   const isEnough = ({ findings }: SearchResult, next: SearchTask): boolean => {
-    for (const { hit } of findings)
-      if (!hit.inherited && catalog.selection.covers(toMillis(hit.ts))) times.push(toMillis(hit.ts) ?? 0);
+    for (const { hit, isQuoted } of findings)
+      if (!hit.inherited && !isQuoted && catalog.selection.covers(toMillis(hit.ts))) times.push(toMillis(hit.ts) ?? 0);
     if (sort === 'best') return times.length >= CHOICE * limit && into.size >= FEWEST_SESSIONS;
     // No unread session can have a hit that is newer than these.
     return times.filter((at) => at > endOf(next)).length >= limit;

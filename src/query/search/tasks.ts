@@ -3,7 +3,7 @@ import { sum } from '../../base/collections.js';
 import { MiB } from '../../base/limits.js';
 import { checkAborted, runAll, WORTH_A_THREAD, type RunOptions } from '../../base/pool.js';
 import type { SessionSource } from '../../catalog/reader.js';
-import { filesOf, isSavedOutput } from '../../catalog/session-files.js';
+import { filesOf, isSavedOutput, mayHoldTitle } from '../../catalog/session-files.js';
 import type { Known } from '../../redact/known.js';
 import { byteFilter } from './byte-filter.js';
 import { nameOf } from './file-uses.js';
@@ -32,7 +32,7 @@ export async function tasksFor(
     const saved = new Set(
       lacksTerms && terms !== ofFile
         ? filesOf(source)
-            .filter(isSavedOutput)
+            .filter((file) => isSavedOutput(file) || mayHoldTitle(file))
             .flatMap((each) => [...termsIn(each.file)])
         : [],
     );

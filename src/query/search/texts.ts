@@ -12,11 +12,18 @@ export interface Text {
   tool?: string;
   /** The file that has all of an output. */
   savedIn?: string;
+  /** It is the call or the output of a command that reads sessions. */
+  isQuoted?: boolean;
 }
+
+/** Our own reading commands, or any tool that is pointed at Kimi's journals. */
+const READS_SESSIONS =
+  /\bkimi-asr(?:[.@]\S+)?["']? +(?:search|show|list)\b|\.kimi-code[\\/]sessions\b(?!\S*[\\/](?:tool-results|tasks|plans)[\\/])/;
 
 export class LaneTexts {
   /** By call ID. */
   readonly #tools = new Map<string | undefined, string | undefined>();
+  readonly #readsSessions = new Set<string | undefined>();
   #lastError = '';
 
   constructor(private readonly kinds: readonly HitKind[]) {}
@@ -36,7 +43,11 @@ export class LaneTexts {
     if (record.local?.undelivered) return [{ kind: 'undelivered', text: record.local.undelivered.text }];
     if (record.type !== 'tool_call') return [];
     this.#tools.set(record.callId, record.name);
-    return [{ kind: 'tool-input', text: record.inputText ?? stringsIn(record.input).join('\n'), tool: record.name }];
+    const text = record.inputText ?? stringsIn(record.input).join('\n');
+    const isQuoted = READS_SESSIONS.test(text);
+    if (isQuoted) this.#readsSessions.add(record.callId);
+    else this.#readsSessions.delete(record.callId);
+    return [{ kind: 'tool-input', text, tool: record.name, isQuoted }];
   }
 
   /** A failed call's output is an error too, but one hit is enough. */
@@ -44,8 +55,14 @@ export class LaneTexts {
     const { callId, nativeCallId, content, local } = result;
     const isError =
       !this.kinds.includes('tool-output') && callOutcome({ result, approvals: [] }, undefined) === 'failed';
-    const tool = this.toolOf(callId ?? (local?.answers && nativeCallId));
-    return { kind: isError ? 'error' : 'tool-output', text: textOf(content), tool, savedIn: local?.savedOutput };
+    const call = callId ?? (local?.answers && nativeCallId);
+    return {
+      kind: isError ? 'error' : 'tool-output',
+      text: textOf(content),
+      tool: this.toolOf(call),
+      savedIn: local?.savedOutput,
+      isQuoted: this.#readsSessions.has(call),
+    };
   }
 
   #errors(record: AsrRecord): Text[] {

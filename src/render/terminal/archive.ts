@@ -5,16 +5,10 @@ import type { PruneReport } from '../../ops/prune/prune.js';
 import type { SetupOptions, SetupReport } from '../../ops/setup/setup.js';
 import type { StatusReport } from '../../ops/status/status.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
-import { shortIds } from './short-forms.js';
+import { bytesText, shortIds } from './short-forms.js';
 import { wrapped } from './table.js';
 
 // What `setup`, `status` and `prune` say.
-
-export function bytesText(bytes: number): string {
-  const unit = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
-  const figure = bytes / 1000 ** unit;
-  return `${figure.toFixed(unit > 0 && figure < 10 ? 1 : 0)} ${['bytes', 'kB', 'MB', 'GB', 'TB'][unit]}`;
-}
 
 export const setupPlanText = ({ changes }: SetupReport, { paintMessage }: Screen): Printout => ({
   messages: changes.flatMap(({ path, description }, at) => [

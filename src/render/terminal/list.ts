@@ -1,29 +1,19 @@
-import { resumeCommand } from '../../agents/kimi.js';
 import { isKimi } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
+import { shellLine } from '../../base/shell-words.js';
 import { Clock } from '../../base/time.js';
-import type { SessionList } from '../../query/list.js';
-import type { ListedSession } from '../../session/listing.js';
+import type { ListEntry, SessionList } from '../../query/list.js';
 import { hasRecordedUsage, sizeOf } from '../../session/tokens.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
-import { lastName, roughly, shortIds } from './short-forms.js';
+import { bytesText, lastName, roughly, shortIds } from './short-forms.js';
 import { tableLines, type Column } from './table.js';
 
 const STOPPED = new Set<string>(['failed', 'blocked', 'unfinished']);
 
-export async function listText({ sessions, moreIds, appJobs }: SessionList, screen: Screen): Promise<Printout> {
-  const hidden =
-    appJobs > 0 ? [`Not listed: ${plural(appJobs, 'job')} of the Kimi Work app's own; --all lists them.`] : [];
-  const [top] = sessions;
-  if (!top) return { messages: ['No session matches the selection.', ...hidden] };
-  const [short, clock] = [shortIds([...sessions.map(({ id }) => id), ...moreIds]), new Clock(screen.timezone)];
-  const agent: Column<ListedSession> = {
-    title: 'Agent',
-    cell: ({ agentName }) => agentName,
-    brief: ({ agentName }) => agentName.split('.').at(-1) ?? '',
-  };
-  const notes = ({
+export const notesOf = (
+  {
     agentName,
+    onlyInArchive,
     status,
     appJob,
     forkedFrom,
@@ -32,29 +22,66 @@ export async function listText({ sessions, moreIds, appJobs }: SessionList, scre
     damage,
     uncommittedBytes,
     superseded,
-  }: ListedSession): string =>
-    [
-      appJob && "the app's own job",
-      status !== null && STOPPED.has(status) && `last turn ${status}`,
-      forkedFrom !== null && `fork of ${short(forkedFrom)}`,
-      forks.length > 0 && plural(forks.length, 'fork'),
-      // Most other producers say this of every session.
-      mayHoldUnmarkedCopies && (isKimi(agentName) || forkedFrom !== null) && 'counts may include copies',
-      damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'gap')}`,
-      damage.state && 'damaged: state.json',
-      damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable lane'),
-      damage.missingLanes > 0 && plural(damage.missingLanes, 'missing lane'),
-      damage.streams > 0 && `damaged: ${plural(damage.streams, 'stream')}`,
-      damage.repairedLanes > 0 && 'cut by a repair',
-      uncommittedBytes > 0 && 'unfinished last line',
-      damage.newerProtocol && 'newer protocol',
-      superseded > 0 && plural(superseded, 'superseded stream'),
-    ]
-      .filter(Boolean)
-      .join(', ');
-  const spent = ({ tokens, incomplete }: ListedSession): string =>
+  }: ListEntry,
+  short: (id: string) => string,
+): string =>
+  [
+    onlyInArchive && 'only in the archive',
+    appJob && "the app's own job",
+    status !== null && STOPPED.has(status) && `last turn ${status}`,
+    forkedFrom !== null && `fork of ${short(forkedFrom)}`,
+    forks.length > 0 && plural(forks.length, 'fork'),
+    // Most other producers say this of every session.
+    mayHoldUnmarkedCopies && (isKimi(agentName) || forkedFrom !== null) && 'counts may include copies',
+    damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'gap')}`,
+    damage.state && 'damaged: state.json',
+    damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable journal'),
+    damage.missingLanes > 0 && plural(damage.missingLanes, 'missing journal'),
+    damage.streams > 0 && `damaged: ${plural(damage.streams, 'stream')}`,
+    damage.repairedLanes > 0 && 'cut by a repair',
+    uncommittedBytes > 0 && 'unfinished last line',
+    damage.newerProtocol && 'newer protocol',
+    superseded > 0 && plural(superseded, 'superseded version'),
+  ]
+    .filter(Boolean)
+    .join(', ');
+
+export const shortIdsOf = ({ sessions, moreIds }: SessionList): ((id: string) => string) =>
+  shortIds([...sessions.map(({ id }) => id), ...moreIds]);
+
+export const activityOf = ({ lastActivity }: ListEntry, clock: Clock): string =>
+  lastActivity === null ? '—' : clock.reading(Date.parse(lastActivity));
+
+/** One line for each session, with a tab between its fields. Nothing is cut, and no heading or advice is added. */
+export function plainListText(list: SessionList, { timezone }: Screen): Printout {
+  const [short, clock] = [shortIdsOf(list), new Clock(timezone)];
+  const fieldsOf = (session: ListEntry): string[] => [
+    session.id,
+    activityOf(session, clock),
+    session.project ?? '—',
+    session.title ?? '—',
+    notesOf(session, short),
+    ...(session.bytes === undefined ? [] : [String(session.bytes)]),
+  ];
+  return { data: list.sessions.map((session) => fieldsOf(session).map(oneLine).join('\t')) };
+}
+
+export async function listText(list: SessionList, screen: Screen): Promise<Printout> {
+  const { sessions, appJobs, resume } = list;
+  const hidden =
+    appJobs > 0 ? [`Not listed: ${plural(appJobs, 'job')} of the Kimi Work app's own; --all lists them.`] : [];
+  if (sessions.length === 0) return { messages: ['No session matches the selection.', ...hidden] };
+  const [short, clock] = [shortIdsOf(list), new Clock(screen.timezone)];
+  const agent: Column<ListEntry> = {
+    title: 'Agent',
+    cell: ({ agentName }) => agentName,
+    brief: ({ agentName }) => agentName.split('.').at(-1) ?? '',
+  };
+  const size: Column<ListEntry> = { title: 'Size', cell: ({ bytes = 0 }) => bytesText(bytes), right: true };
+  const notes = (session: ListEntry): string => notesOf(session, short);
+  const spent = ({ tokens, incomplete }: ListEntry): string =>
     hasRecordedUsage(tokens) ? `${roughly(sizeOf(tokens))}${incomplete ? '+' : ''}` : '—';
-  const data = await tableLines<ListedSession>(
+  const data = await tableLines<ListEntry>(
     [
       { title: 'ID', cell: ({ id }) => short(id) },
       ...(sessions.every(({ agentName }) => isKimi(agentName)) ? [] : [agent]),
@@ -67,17 +94,21 @@ export async function listText({ sessions, moreIds, appJobs }: SessionList, scre
       },
       {
         title: 'Last activity',
-        cell: ({ lastActivity }) => (lastActivity === null ? '—' : clock.reading(Date.parse(lastActivity))),
+        cell: (session) => activityOf(session, clock),
       },
       { title: 'Prompts', cell: ({ prompts }) => String(prompts), right: true },
       { title: 'Subagents', cell: ({ subagents }) => String(subagents), right: true, spare: 1 },
       { title: 'Tokens', cell: spent, right: true },
+      ...(sessions[0]?.bytes === undefined ? [] : [size]),
       ...(sessions.some(notes) ? [{ title: 'Notes', cell: notes, below: true }] : []),
     ],
     sessions,
     screen,
   );
-  const resume = resumeCommand(top);
-  const footer = [...hidden, ...(resume === undefined ? [] : ['To resume the first:', `  ${oneLine(resume)}`])];
+
+  const footer = [
+    ...hidden,
+    ...(resume === undefined ? [] : ['To resume the first:', `  ${oneLine(shellLine(resume))}`]),
+  ];
   return { data: footer.length > 0 ? [...data, '', ...footer.map((line) => screen.paint('dim', line))] : data };
 }

@@ -19,7 +19,7 @@ export function searchText(report: SearchReport, shown: Hit[], screen: Screen): 
     return `${paint('bold', name)}${place && paint('dim', `  (${place})`)}`;
   };
   const label = (hit: Hit): string[] => {
-    const [ref, about] = [oneLine(`${short(hit.sessionId)}/${hit.agentId}#${hit.recordId}`), aboutHit(hit, clock)];
+    const [ref, about] = [oneLine(short(hit.sessionId) + hit.ref.slice(hit.sessionId.length)), aboutHit(hit, clock)];
     const [first, second] = [`  ${paint('cyan', ref)}`, `  ${paint('dim', about)}`];
     return ref.length + about.length + 4 > columns ? [first, `  ${second}`] : [first + second];
   };
@@ -77,7 +77,7 @@ function conclusion(report: SearchReport, shown: number): string[] {
   if (secrets.length > 0) return [...lines, '`kimi-asr secrets` says where each secret stands.'];
   const caveat =
     ' If this is part of a secret, search for all of it: a bundle knows only whole ones. `kimi-asr secrets` lists them.';
-  const unread = `The superseded streams of ${plural(supersededSessions, 'session')} were not searched; --superseded 1 reads them.`;
+  const unread = `The superseded versions of ${plural(supersededSessions, 'session')} were not searched; --superseded 1 reads them.`;
   return [`No hits.${mayBeSecret ? caveat : ''}`, ...(supersededSessions > 0 ? [unread] : [])];
 }
 

@@ -26,3 +26,9 @@ export const lastName = (path: string): string => /([^/\\]+)[/\\]*$/.exec(path)?
 /** A plus says that some requests have no price. */
 export const dollars = ({ cost, pricedCost }: { cost: number | null; pricedCost: number | null }): string =>
   pricedCost === null ? '?' : `$${pricedCost.toFixed(pricedCost < 1 ? 3 : 2)}${cost === null ? '+' : ''}`;
+
+export function bytesText(bytes: number): string {
+  const unit = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 4);
+  const figure = bytes / 1000 ** unit;
+  return `${figure.toFixed(unit > 0 && figure < 10 ? 1 : 0)} ${['bytes', 'kB', 'MB', 'GB', 'TB'][unit]}`;
+}

@@ -1,5 +1,6 @@
 import { sum } from '../../base/collections.js';
 import { oneLine, type Screen } from './printout.js';
+import { fit, measureFor } from './widths.js';
 
 export interface Column<Row> {
   title: string;
@@ -23,15 +24,11 @@ const WIDEST = 60;
 const READABLE = 28;
 const NARROWEST = 8;
 
-type Measure = (text: string) => number;
-
 interface Filled<Row> extends Column<Row> {
   /** The title, then a text for each row. */
   texts: string[];
   width: number;
 }
-
-const isNarrow = (text: string): boolean => !/[^\x20-\x7e…—█░]/.test(text);
 
 /** Aligns CJK text and emoji too. With `footer`, the last row is set off as a total. */
 export async function tableLines<Row>(
@@ -45,8 +42,7 @@ export async function tableLines<Row>(
     ...rows.map((row) => oneLine(cell(row))),
   ];
   const full = columns.map((column) => ({ column, texts: textsOf(column, column.cell) }));
-  const wide = full.every(({ texts }) => texts.every(isNarrow)) ? undefined : (await import('string-width')).default;
-  const widthOf: Measure = (text) => (wide && !isNarrow(text) ? wide(text) : text.length);
+  const widthOf = await measureFor(full.flatMap(({ texts }) => texts));
   const fill = (column: Column<Row>, texts: string[]): Filled<Row> => {
     const width = texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
     return { ...column, texts, width: column.cut ? Math.min(WIDEST, width) : width };
@@ -89,21 +85,6 @@ function shrink<Row>(columns: Filled<Row>[], room: number): void {
     if (!widest || widest.width <= NARROWEST) return;
     widest.width--;
   }
-}
-
-function fit(
-  text: string,
-  { right, cut, width }: Pick<Filled<never>, 'right' | 'cut' | 'width'>,
-  widthOf: Measure,
-): string {
-  let shown = text;
-  if (widthOf(text) > width) {
-    const kept = cut === 'start' ? Array.from(text).slice(-width) : Array.from(text).slice(0, width);
-    while (widthOf(kept.join('')) >= width) kept.splice(cut === 'start' ? 0 : -1, 1);
-    shown = cut === 'start' ? `…${kept.join('')}` : `${kept.join('')}…`;
-  }
-  const padding = ' '.repeat(Math.max(0, width - widthOf(shown)));
-  return right ? padding + shown : shown + padding;
 }
 
 /** Breaks a sentence at its spaces. */

@@ -15,7 +15,7 @@ export function verifyText(report: VerifyReport, { paint }: Screen): Printout {
   const some = (count: number, text: string): string[] => (count > 0 ? [text] : []);
   const filesBehind = files.filter(({ status }) => status === 'behind').length;
   const parts = [
-    `${plural(summary.same, 'lane')} the same`,
+    `${plural(summary.same, 'journal')} the same`,
     ...some(summary.differs, `${groupDigits(summary.differs)} different`),
     ...some(summary.behind, `${groupDigits(summary.behind)} behind the journal`),
     ...some(summary.gone, `${groupDigits(summary.gone)} only in the bundle`),

@@ -3,6 +3,7 @@ import { resumeCommand } from '../../agents/kimi.js';
 import type { Loss, ParentSession } from '../../asr/model.js';
 import { isKimi, MAIN } from '../../asr/reference.js';
 import { groupDigits, plural } from '../../base/diagnostics.js';
+import { shellLine } from '../../base/shell-words.js';
 import { toMillis, type Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
 import { allEntries } from '../../session/entry.js';
@@ -65,7 +66,7 @@ export function factsOf(transcript: Transcript, clock: Clock, isOneTurn = false)
     Models: [...models].join(', '),
     Size: size,
     Tokens: spent,
-    Resume: resumeCommand(session),
+    Resume: transcript.resume ? shellLine(transcript.resume) : resumeCommand(session),
   };
   return Object.entries(facts).flatMap(([label, value]) => (value ? [{ label, value }] : []));
 }

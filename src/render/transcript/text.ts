@@ -18,7 +18,7 @@ export interface TextStyle {
   maxLines?: number;
 }
 
-interface Printer extends TextStyle {
+export interface Printer extends TextStyle {
   paint: Paint;
   /** This record is never shortened. */
   focus?: string;
@@ -38,7 +38,7 @@ export function* renderText(transcript: Transcript, style: TextStyle): Generator
   for (const note of footnotesOf(transcript)) yield `\n${printer.paint('dim', oneLine(note))}\n`;
 }
 
-function entryLines(entry: Entry, printer: Printer): string[] {
+export function entryLines(entry: Entry, printer: Printer): string[] {
   const { paint } = printer;
   const marks = marksOf(entry).map((mark) => ` ${paint('yellow', `[${mark}]`)}`);
   const [title = '', ...body] = ownLines(entry, printer);
