@@ -243,7 +243,7 @@ describe('the command that list and show print', () => {
     expect(user.kimiAsr('list').stdout).not.toContain('only in the archive');
     rmSync(dirOf(user.home), { recursive: true });
     expect(commandsOf(user)).toEqual(Array(2).fill('kimi-asr resume one'));
-    expect(user.kimiAsr('list').stdout).toContain('only in the archive');
+    for (const name of ['list', 'show']) expect(user.kimiAsr(name).stdout).toContain('only in the archive');
     expect(user.kimiAsr('list --json').json.sessions[0].onlyInArchive).toBe(true);
   });
 

@@ -50,7 +50,7 @@ test('the first difference in each lane is named, with exit 1', async () => {
 test('a changed projection is traced to its line of the stream', async () => {
   const { bundle, home } = await make();
   edit(streamPath(bundle), (all) => all.replace('"author":"human"', '"author":"model"'));
-  expect(run(['verify', bundle, home]).stdout).toMatch(/main\.jsonl:2: .*not what the native lines give/);
+  expect(run(['verify', bundle, home]).stdout).toMatch(/main\.jsonl:2: .*not what the journal's lines give/);
 });
 
 test('with no session in common there is nothing to compare', async () => {

@@ -8,7 +8,7 @@ import { homeOf } from '../kimi/home/container.js';
 import { isDefaultHome } from '../kimi/home/placement.js';
 import type { Known } from '../redact/known.js';
 import { MARKER_START } from '../redact/marker.js';
-import type { CatalogOptions } from './catalog.js';
+import type { Catalog, CatalogOptions } from './catalog.js';
 import type { SessionSource } from './reader.js';
 import { textHider } from './safe-messages.js';
 import { filesOf } from './session-files.js';
@@ -16,9 +16,15 @@ import { filesOf } from './session-files.js';
 /** The sources that the caller named. There are none where the defaults and the settings chose them. */
 export const namedSources = ({ from = [], ownHomes }: CatalogOptions): readonly string[] => (ownHomes ? [] : from);
 
-/** Of a bundle that is read by itself, nobody knows whether a home has its sessions. */
-export const isOnlyInArchive = ({ format, isAlsoInHome }: SessionSource, readsHomes: boolean): boolean =>
-  readsHomes && format === 'bundle' && !isAlsoInHome;
+/** Marks the sessions that only a bundle has. Of a bundle that is read by itself, nobody knows that. */
+export function archiveMarker(
+  catalog: Catalog,
+  options: CatalogOptions,
+): (source: SessionSource) => { onlyInArchive?: true } {
+  const readsHomes = namedSources(options).length === 0 || catalog.copies.some(({ format }) => format === 'home');
+  return ({ format, isAlsoInHome }) =>
+    readsHomes && format === 'bundle' && !isAlsoInHome ? { onlyInArchive: true } : {};
+}
 
 /** What its files take where they lie. */
 export const bytesOf = (source: SessionSource): number =>

@@ -4,7 +4,7 @@ import type { Invocation } from '../base/shell-words.js';
 import { withCatalog, type SummaryOptions } from '../catalog/catalog.js';
 import type { SessionSource } from '../catalog/reader.js';
 import type { ListedRow } from '../catalog/titles.js';
-import { bytesOf, isOnlyInArchive, namedSources, resumeInvocation } from '../catalog/whereabouts.js';
+import { archiveMarker, bytesOf, resumeInvocation } from '../catalog/whereabouts.js';
 import { fullListing, type ListedSession } from '../session/listing.js';
 import { sizeOf } from '../session/tokens.js';
 import { checkLimit, LIST_ORDERS, type ListOrder } from './choices.js';
@@ -23,15 +23,8 @@ export interface ListOptions extends SummaryOptions {
   resumeHere?: boolean;
 }
 
-export interface ListEntry extends ListedSession {
-  /** What its files take in the home or bundle that it was read from. */
-  bytes?: number;
-  /** None of the homes that were read has it. */
-  onlyInArchive?: true;
-}
-
 export interface SessionList {
-  sessions: ListEntry[];
+  sessions: ListedSession[];
   /** The IDs of the sessions that `limit` left out. */
   moreIds: string[];
   /** How many of the app's own jobs were left out. */
@@ -47,10 +40,10 @@ export const shownOf = (rows: readonly ListedRow[], { all, sessions: named = [] 
     .filter(({ listed }) => all === true || named.length > 0 || !listed.appJob)
     .sort((a, b) => (b.listed.lastActivity ?? -1) - (a.listed.lastActivity ?? -1) || compare(a.id, b.id));
 
-type Order = (a: ListEntry, b: ListEntry) => number;
+type Order = (a: ListedSession, b: ListedSession) => number;
 
 const byGreatest =
-  (amountOf: (entry: ListEntry) => number): Order =>
+  (amountOf: (entry: ListedSession) => number): Order =>
   (a, b) =>
     amountOf(b) - amountOf(a);
 
@@ -76,15 +69,15 @@ export async function listSessions(options: ListOptions = {}): Promise<SessionLi
     const rows = await catalog.listings();
     const sources = new Map(catalog.select().map((source) => [source.id, source]));
     const sourceOf = ({ id }: { id: string }): SessionSource => sources.get(id) as SessionSource;
-    const readsHomes = namedSources(options).length === 0 || catalog.copies.some(({ format }) => format === 'home');
+    const markOf = archiveMarker(catalog, options);
     const projectOf = projectNames(rows.map(({ listed }) => listed.cwd));
     const forks = groupBy(rows, ({ listed }) => listed.forkOf);
-    const entryOf = (row: ListedRow): ListEntry => ({
+    const entryOf = (row: ListedRow): ListedSession => ({
       ...fullListing(row.listed),
       project: projectOf(row.listed.cwd) ?? null,
       forks: forks.get(row.id)?.map((fork) => fork.id) ?? [],
       ...((sizes || sort === 'size') && { bytes: bytesOf(sourceOf(row)) }),
-      ...(isOnlyInArchive(sourceOf(row), readsHomes) && { onlyInArchive: true }),
+      ...markOf(sourceOf(row)),
     });
 
     const shown = shownOf(rows, options);

@@ -9,7 +9,7 @@ import type { Invocation } from '../base/shell-words.js';
 import { withCatalog, type Catalog, type ViewOptions } from '../catalog/catalog.js';
 import { readSession } from '../catalog/read-session.js';
 import { nameOfLane } from '../catalog/session-files.js';
-import { namedSources, resumeInvocation } from '../catalog/whereabouts.js';
+import { archiveMarker, namedSources, resumeInvocation } from '../catalog/whereabouts.js';
 import { nestAgents } from '../session/agent-tree.js';
 import { Conversation, findEntry } from '../session/conversation.js';
 import type { Entry } from '../session/entry.js';
@@ -125,7 +125,7 @@ export async function transcriptOf(
     return diagnostic('nested-too-deep', nameOfLane(source, agentId), message);
   });
 
-  const session = listing(summary);
+  const session = { ...listing(summary), ...archiveMarker(catalog, options)(source) };
   const isHere = options.resumeHere === true || namedSources(options).length === 0;
   return {
     session,

@@ -55,6 +55,10 @@ export interface ListedSession {
   };
   /** Earlier streams of it that the bundle keeps. */
   superseded: number;
+  /** What its files take in the home or bundle that it was read from. It is given only on request. */
+  bytes?: number;
+  /** None of the homes that were read has it. */
+  onlyInArchive?: true;
 }
 
 /** Apart from `listing`, or V8 would optimise all of that for this loop, and the process would wait for it to exit. */

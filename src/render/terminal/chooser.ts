@@ -1,14 +1,15 @@
 // The screen of `pick`: the sessions, the brief of the one in focus, and the keys.
 import { printable } from '../../base/printable.js';
 import { Clock } from '../../base/time.js';
-import type { ListEntry, SessionList } from '../../query/list.js';
+import type { SessionList } from '../../query/list.js';
+import type { ListedSession } from '../../session/listing.js';
 import { activityOf, notesOf, shortIdsOf } from './list.js';
 import { oneLine, type Screen } from './printout.js';
 import { lastName } from './short-forms.js';
 import { fit, loadMeasure, wrapToWidth, type Measure } from './widths.js';
 
 export interface View {
-  matches: readonly ListEntry[];
+  matches: readonly ListedSession[];
   /** The index of the match in focus. */
   focus: number;
   /** As Markdown. It is absent while it is being read. */
@@ -44,11 +45,11 @@ export class Chooser {
   }
 
   /** The sessions that have every word in their title, project or the start of their ID. */
-  matching(typed: string): ListEntry[] {
+  matching(typed: string): ListedSession[] {
     const [{ sessions }, words] = [this.list, folded(typed).match(/\S+/g)];
     if (!words) return sessions;
     const texts = (this.#texts ??= sessions.map(({ title, project }) => folded(`${title ?? ''}\n${project ?? ''}`)));
-    const has = ({ id }: ListEntry, at: number, word: string): boolean =>
+    const has = ({ id }: ListedSession, at: number, word: string): boolean =>
       texts[at]?.includes(word) === true || this.#short(id).startsWith(word) || (word.length > 8 && id.includes(word));
     return sessions.filter((session, at) => words.every((word) => has(session, at, word)));
   }

@@ -2,7 +2,8 @@ import { isKimi } from '../../asr/reference.js';
 import { plural } from '../../base/diagnostics.js';
 import { shellLine } from '../../base/shell-words.js';
 import { Clock } from '../../base/time.js';
-import type { ListEntry, SessionList } from '../../query/list.js';
+import type { SessionList } from '../../query/list.js';
+import type { ListedSession } from '../../session/listing.js';
 import { hasRecordedUsage, sizeOf } from '../../session/tokens.js';
 import { oneLine, type Printout, type Screen } from './printout.js';
 import { bytesText, lastName, roughly, shortIds } from './short-forms.js';
@@ -22,7 +23,7 @@ export const notesOf = (
     damage,
     uncommittedBytes,
     superseded,
-  }: ListEntry,
+  }: ListedSession,
   short: (id: string) => string,
 ): string =>
   [
@@ -49,13 +50,13 @@ export const notesOf = (
 export const shortIdsOf = ({ sessions, moreIds }: SessionList): ((id: string) => string) =>
   shortIds([...sessions.map(({ id }) => id), ...moreIds]);
 
-export const activityOf = ({ lastActivity }: ListEntry, clock: Clock): string =>
+export const activityOf = ({ lastActivity }: ListedSession, clock: Clock): string =>
   lastActivity === null ? '—' : clock.reading(Date.parse(lastActivity));
 
 /** One line for each session, with a tab between its fields. Nothing is cut, and no heading or advice is added. */
 export function plainListText(list: SessionList, { timezone }: Screen): Printout {
   const [short, clock] = [shortIdsOf(list), new Clock(timezone)];
-  const fieldsOf = (session: ListEntry): string[] => [
+  const fieldsOf = (session: ListedSession): string[] => [
     session.id,
     activityOf(session, clock),
     session.project ?? '—',
@@ -72,16 +73,16 @@ export async function listText(list: SessionList, screen: Screen): Promise<Print
     appJobs > 0 ? [`Not listed: ${plural(appJobs, 'job')} of the Kimi Work app's own; --all lists them.`] : [];
   if (sessions.length === 0) return { messages: ['No session matches the selection.', ...hidden] };
   const [short, clock] = [shortIdsOf(list), new Clock(screen.timezone)];
-  const agent: Column<ListEntry> = {
+  const agent: Column<ListedSession> = {
     title: 'Agent',
     cell: ({ agentName }) => agentName,
     brief: ({ agentName }) => agentName.split('.').at(-1) ?? '',
   };
-  const size: Column<ListEntry> = { title: 'Size', cell: ({ bytes = 0 }) => bytesText(bytes), right: true };
-  const notes = (session: ListEntry): string => notesOf(session, short);
-  const spent = ({ tokens, incomplete }: ListEntry): string =>
+  const size: Column<ListedSession> = { title: 'Size', cell: ({ bytes = 0 }) => bytesText(bytes), right: true };
+  const notes = (session: ListedSession): string => notesOf(session, short);
+  const spent = ({ tokens, incomplete }: ListedSession): string =>
     hasRecordedUsage(tokens) ? `${roughly(sizeOf(tokens))}${incomplete ? '+' : ''}` : '—';
-  const data = await tableLines<ListEntry>(
+  const data = await tableLines<ListedSession>(
     [
       { title: 'ID', cell: ({ id }) => short(id) },
       ...(sessions.every(({ agentName }) => isKimi(agentName)) ? [] : [agent]),

@@ -66,6 +66,7 @@ export function factsOf(transcript: Transcript, clock: Clock, isOneTurn = false)
     Models: [...models].join(', '),
     Size: size,
     Tokens: spent,
+    Kept: session.onlyInArchive ? 'only in the archive' : null,
     Resume: transcript.resume ? shellLine(transcript.resume) : resumeCommand(session),
   };
   return Object.entries(facts).flatMap(([label, value]) => (value ? [{ label, value }] : []));
