@@ -18,9 +18,9 @@ export interface AskedSession {
 export const readAsked = (ref: string, options: ResumeOptions): Promise<AskedSession> =>
   withCatalog({ ...options, isResuming: true }, async (catalog) => {
     const { source, agentId = MAIN, recordId } = await findReferred(catalog, ref, options);
-// A hit of `search` names a record, and may be pasted as it is.
-const message = 'names a part of a session; the whole session is resumed, from its end';
-if (agentId !== MAIN || recordId !== undefined) catalog.diagnostics.push(diagnostic('whole-session', ref, message));
-const transcript = await transcriptOf(catalog, { ...options, injected: true }, { source });
-return { source, transcript, roots: catalog.sources.roots };
+    // A hit of `search` names a record, and may be pasted as it is.
+    const message = 'names a part of a session; the whole session is resumed, from its end';
+    if (agentId !== MAIN || recordId !== undefined) catalog.diagnostics.push(diagnostic('whole-session', ref, message));
+    const transcript = await transcriptOf(catalog, { ...options, injected: true }, { source });
+    return { source, transcript, roots: catalog.sources.roots };
   });

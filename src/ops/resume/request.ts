@@ -43,4 +43,3 @@ export interface NewSession extends Omit<Invocation, 'cwd'> {
   file: string;
   diagnostics: Diagnostic[];
 }
-

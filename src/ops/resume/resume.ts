@@ -21,7 +21,6 @@ export async function resume(options: ResumeOptions, renderBrief: RenderBrief): 
   // A wrong map is refused before anything is written.
   pathMapper(options.map);
 
-  
   const asked = await readAsked(options.ref, options);
   const isAsItIs = agent === 'kimi' && KIMIS_FORMATS.includes(asked.source.format);
   if (isAsItIs && maxTokens !== undefined)
@@ -30,5 +29,5 @@ export async function resume(options: ResumeOptions, renderBrief: RenderBrief): 
   const report = isAsItIs
     ? await (await import('./in-kimi.js')).resumeInKimi(asked, options)
     : handOver(agent, asked.transcript, options, renderBrief);
-  return { ...report, diagnostics: [ ...report.diagnostics, ...earlier] };
+  return { ...report, diagnostics: [...report.diagnostics, ...earlier] };
 }
