@@ -1,10 +1,12 @@
-// Runs the tests with Node's Windows build under Wine, on Linux. Usage: test-windows.mjs [arguments for vitest]
+// Runs the tests with Node's Windows build under Wine, on Linux. Usage: test-windows.mjs [--git] [arguments for vitest]
+// With --git, Linux's Git stands in for Git for Windows, which is slow.
 // It needs wine, binutils and micromamba. Wine has no NTFS and no virus scanner, so it shows faults and proves no absence.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, cpSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import wineGit from './wine-git.cjs';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const WORK = join(ROOT, '.cache/windows');
@@ -86,8 +88,12 @@ const vitest = [
   'run',
   '--project',
   'test',
-  ...process.argv.slice(2),
+  ...process.argv.slice(2).filter((arg) => arg !== '--git'),
 ];
+if (process.argv.includes('--git')) {
+  Object.assign(env, { WINEPATH: 'C:\\node;C:\\git', NODE_OPTIONS: '--require C:/kimi-asr/scripts/wine-git.cjs' });
+  wineGit.serve(join(PREFIX, 'drive_c')).unref();
+}
 const child = spawn('wine', vitest, { cwd: PROJECT, env, stdio: [...stdio, stdio[1]] });
 let shown = 0;
 const show = () => {

@@ -1,5 +1,5 @@
 // What differs between Linux, macOS and Windows. CI also runs this file with Node's Windows build under Wine.
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
@@ -8,8 +8,8 @@ import { pathKey, resolveRecorded, resolveWithHome } from '../dist/base/recorded
 import { run } from './support/command.js';
 import { allText, copyOf, digests, filesIn, fixture, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, makeHome } from './support/home.js';
-import { turn } from './support/journal.js';
-import { IS_WINDOWS } from './support/systems.js';
+import { prompt, toolStep, turn } from './support/journal.js';
+import { IS_WINDOWS, testWithGit } from './support/systems.js';
 import { userWith } from './support/user.js';
 
 const eventually = (check) => expect.poll(check, { timeout: 60_000, interval: 300 });
@@ -100,6 +100,27 @@ test('resume --run starts the agent in the project, and ends as it does', () => 
     env: { PATH: ['.', bin].join(delimiter) },
   });
   expect([status, stdout, real(), planted()]).toEqual([7, '', [project, ['--session', 'one'], home], false]);
+});
+
+testWithGit("blame and log find the prompt behind a file with this system's path, and with CRLF line ends", () => {
+  const [project, lines] = [
+    scratch('my 商店'),
+    ['export const shippingCents = 495;', 'export const freeFromCents = 5000;'],
+  ];
+  const file = write(join(project, 'src', '运费.js'), `${lines.join('\r\n')}\r\n`);
+  for (const args of ['init -q', '-c core.autocrlf=true add .', 'commit -qm Shipping'])
+    execFileSync('git', ['-c', 'user.name=Dev', '-c', 'user.email=dev@example.com', ...args.split(' ')], {
+      cwd: project,
+      stdio: 'pipe',
+    });
+  const main = [
+    prompt('Add shipping.'),
+    ...toolStep('w', 'Write', { path: file, content: `${lines.join('\n')}\n` }, 'Wrote it'),
+  ];
+  const flags = ['--from', makeHome({ one: { lanes: { main }, state: { cwd: project } } })];
+  const { stdout } = run(['blame', join('src', '运费.js'), ...flags, '--json'], { cwd: project });
+  expect(JSON.parse(stdout).lines.map(({ editedBy }) => editedBy?.prompt)).toEqual(Array(2).fill('Add shipping.'));
+  expect(run(['log', ...flags], { cwd: join(project, 'src') }).stdout).toMatch(/Shipping[^]*Add shipping\./);
 });
 
 test.each(['blame a.txt', 'log'])('%s never runs a git that lies in the project', (line) => {
