@@ -11,6 +11,7 @@ import { large } from './large-file.mjs';
 import { many } from './many.mjs';
 import { page } from './page.mjs';
 import { BUNDLE, CACHE, freshExport, heading, medians, row } from './report.mjs';
+import { pick } from './pick.mjs';
 import { statusLine } from './status-line.mjs';
 import { growingSession } from './turn.mjs';
 
@@ -207,6 +208,6 @@ function redaction() {
 
 mkdirSync(WORK, { recursive: true });
 console.log(`Node ${process.versions.node}, ${availableParallelism()} cores of ${cpus()[0].model}`);
-for (const part of [speed, blame, large, growth, many, statusLine, scale, page, redaction])
+for (const part of [speed, blame, large, growth, many, pick, statusLine, scale, page, redaction])
   if (positionals.length === 0 || positionals.includes(part.name)) await part(Number(values.rounds));
 [BUNDLE, CACHE].forEach(remove);

@@ -467,3 +467,29 @@ describe('one absurd figure is named by its file, and stops nothing else', () =>
     expect((await totalsOf(dir)).inputTokens).toBe(40);
   });
 });
+
+test("another producer's change counts with or without a call, and its patch is searched", async () => {
+  const change = (id, path, fields) => ({
+    type: 'file_change',
+    id,
+    path,
+    op: 'modify',
+    status: 'applied',
+    patch: `@@ -1 +1 @@\n-old\n+${id}\n`,
+    ...fields,
+  });
+  const records = [
+    header('one', { cwd: '/srv/shop' }),
+    asked('p', 'Fix it.'),
+    toolCall('c', { name: 'patcher', input: { note: 'plain' } }),
+    change('withCall', '/srv/shop/cart.js', { callId: 'c' }),
+    change('withoutCall', '/srv/shop/tax.js'),
+  ];
+  const from = [write(scratch('one.jsonl'), records.map((record) => `${JSON.stringify(record)}\n`).join(''))];
+  expect(run(['show', '--from', ...from, '-f', 'brief']).stdout).toMatch(/`cart.js`: 1 edit.*\n.*`tax.js`: 1 edit/);
+  for (const text of ['withCall', 'withoutCall']) {
+    const { hits } = await library.searchSessions({ from, text });
+    expect(hits).toMatchObject([{ kind: 'tool-input', recordId: text }]);
+    expect(run(['show', hits[0].ref, '--from', ...from]).stdout).toContain(`+${text}`);
+  }
+});

@@ -51,7 +51,7 @@ describe('pick', () => {
         expect.not.stringMatching(/^title$/),
       ]);
       terminal.press('Down', 'Down', 'Down');
-      await terminal.shows(/│ It counts quantities/);
+      expect(await terminal.shows(/│ It counts quantities/)).not.toMatch(/```|##|\*\*/);
       terminal.press('Enter');
       await terminal.shows(/^ {2}It counts quantities now/m);
       await expectGivenBack(terminal, 0);

@@ -203,7 +203,11 @@ describe('a session file of Claude Code', () => {
   });
 
   test.each([['list'], ['usage'], ['show', 'last'], ['search', 'tax']])('is not read by %s', (...args) => {
-    expect(person().call(...args, '--from', COMPACTED)).toMatchObject({ status: 2, stdout: '' });
+    expect(person().call(...args, '--from', COMPACTED)).toMatchObject({
+      status: 2,
+      stdout: '',
+      stderr: expect.stringContaining('only `kimi-asr resume --from` reads'),
+    });
   });
 });
 

@@ -8,16 +8,21 @@ import { isOurBundle } from './bundle/claim.js';
 import { formatOf } from './readers.js';
 
 /** With no paths, the default home. A bundle may be named by its manifest. */
-export const findInputs = (
+export async function findInputs(
   paths: readonly string[] = [],
   knownLanes?: KnownLanes,
   isResuming = false,
-): Promise<Sources> =>
-  Sources.find(
+): Promise<Sources> {
+  const sources = await Sources.find(
     paths.map((path) => (basename(path) === BUNDLE_MANIFEST && existsSync(path) ? dirname(path) : path)),
     (visited) => formatOf(visited, isResuming),
     knownLanes,
   );
+  for (const stray of sources.diagnostics)
+    if (stray.code === 'unidentified-source' && formatOf({ path: stray.file, isNamed: true }, true) !== undefined)
+      stray.message = "is another agent's own file, which only `kimi-asr resume --from` reads";
+  return sources;
+}
 
 const ONLY_READ = 'is ASR, which list, usage, search, show and tables read with --from';
 

@@ -2,7 +2,7 @@
 import { groupBy, uniqueBy } from '../base/collections.js';
 import { isAtOrBelow, pathKey } from '../base/recorded-path.js';
 import { effectsOfCommand } from './edits/command-effects.js';
-import { allEntries, type Entry, type ToolEntry } from './entry.js';
+import { allEntries, type Entry } from './entry.js';
 import { afterMove, type ProjectFolders } from './project-move.js';
 
 export interface ChangedFile {
@@ -11,7 +11,7 @@ export interface ChangedFile {
   /** Its first change is known to have made it. */
   isNew: boolean;
   /** An undone edit counts, since it stays in the file. */
-  edits: [ToolEntry, ...ToolEntry[]];
+  edits: [Entry, ...Entry[]];
 }
 
 /** An agent keeps its plan in the session's own folder, or in its own settings. That is no part of the work. */
@@ -21,9 +21,7 @@ export const isPlanFile = (path: string): boolean =>
 /** Lists the files in the order of their first change. */
 export function changedFiles(entries: readonly Entry[], folders: ProjectFolders): ChangedFile[] {
   const changes = [...allEntries(entries)].flatMap((entry) =>
-    entry.kind === 'tool'
-      ? appliedChanges(entry, folders.cwd).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry }))
-      : [],
+    appliedChanges(entry, folders.cwd).map(({ path, op }) => ({ path: afterMove(path, folders), op, entry })),
   );
   const ofWork = changes.filter(({ path }) => !isPlanFile(path));
   return [...groupBy(ofWork, ({ path }) => pathKey(path)).values()].flatMap(([first, ...later]) =>
@@ -38,7 +36,13 @@ export function changedFiles(entries: readonly Entry[], folders: ProjectFolders)
 }
 
 /** A call whose ID repeats has no change record, but its result may be certain of one. */
-function appliedChanges({ call, changes, result }: ToolEntry, cwd: string | undefined): { path: string; op: string }[] {
+function appliedChanges(entry: Entry, cwd: string | undefined): { path: string; op: string }[] {
+  // Another producer may record a change that no call made.
+  if (entry.kind !== 'tool')
+    return entry.records.flatMap((record) =>
+      record.type === 'file_change' && record.status === 'applied' ? record : [],
+    );
+  const { call, changes, result } = entry;
   const unjoined = result?.local?.answers?.change;
   const byCommand = effectsOfCommand(call, result, cwd).changes.flatMap((change) => [
     ...(change.kind === 'move' ? [{ path: change.from, op: 'delete' }] : []),

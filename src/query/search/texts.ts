@@ -2,6 +2,7 @@
 import { textOf, type AsrRecord, type ContentPart, type Message, type ToolResult } from '../../asr/model.js';
 import { groupBy } from '../../base/collections.js';
 import { stringsIn, type Json } from '../../base/json.js';
+import type { AnyFileChange } from '../../session/edits/record-events.js';
 import { asWritten, isInjected, isSummary } from '../../session/messages.js';
 import { callOutcome } from '../../session/status.js';
 import type { HitKind } from '../choices.js';
@@ -25,6 +26,8 @@ export class LaneTexts {
   readonly #tools = new Map<string | undefined, string | undefined>();
   readonly #readsSessions = new Set<string | undefined>();
   #lastError = '';
+  #lastInput = '';
+  #hasNotes = false;
 
   constructor(private readonly kinds: readonly HitKind[]) {}
 
@@ -41,13 +44,27 @@ export class LaneTexts {
     if (record.type === 'message') return textsOfMessage(record);
     if (record.type === 'tool_result') return [this.#output(record)];
     if (record.local?.undelivered) return [{ kind: 'undelivered', text: record.local.undelivered.text }];
+    if (record.type === 'session') this.#hasNotes = record.local?.hasNotes === true;
+    if (record.type === 'file_change' && !this.#hasNotes) return [this.#change(record)];
     if (record.type !== 'tool_call') return [];
     this.#tools.set(record.callId, record.name);
     const text = record.inputText ?? stringsIn(record.input).join('\n');
+    this.#lastInput = text;
     const isQuoted = READS_SESSIONS.test(text);
     if (isQuoted) this.#readsSessions.add(record.callId);
     else this.#readsSessions.delete(record.callId);
     return [{ kind: 'tool-input', text, tool: record.name, isQuoted }];
+  }
+
+  /** Another producer's change may hold text that its call does not. What the call has too needs no second hit. */
+  #change({ callId, patch = '', edits = [], after }: AnyFileChange): Text {
+    const lines = [patch.replace(/^[-+ ]/gm, ''), ...stringsIn(edits), after?.text ?? ''].join('\n').split('\n');
+    const inCall = new Set(this.#lastInput.split('\n').flatMap((line) => [line, line.slice(1)]));
+    return {
+      kind: 'tool-input',
+      text: lines.filter((line) => !inCall.has(line)).join('\n'),
+      tool: this.toolOf(callId),
+    };
   }
 
   /** A failed call's output is an error too, but one hit is enough. */

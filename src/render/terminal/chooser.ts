@@ -119,7 +119,7 @@ function withoutMarkup(brief: string): { text: string; isHeading: boolean }[] {
   return printable(brief)
     .replace(/^## .*\n\n(?:None recorded|Nothing more)\.$|^_.*_$|^- \*\*Session:.*| ?\(`[^`\n]*#[^`\n]*`\)/gm, '')
     .split('\n')
-    .filter((line) => line.replace(/^>/, '').trim() !== '')
+    .filter((line) => !/^>? ?(?:`{3,}\w*)?\s*$/.test(line))
     .flatMap((line, at) => {
       const isHeading = /^#+ /.test(line);
       const text = oneLine(line.replace(/^(?:#+|>) |\\(\p{P}|\p{S})|\*\*| *\\$/gu, '$1'));
