@@ -164,7 +164,7 @@ describe('--superseded', () => {
       expect(readFileSync(wireOf(target), 'utf8')).toBe(versions[index]);
       expect(codesOf(report)).toEqual(superseded ? [] : ['superseded']);
     }
-    expect(run(['list', '--from', output]).stdout).toContain('2 superseded versions');
+    expect(run(['list', '--from', output]).stdout).toContain('2 earlier versions');
     expect(run(['show', 'one', '--from', output, '--superseded', '1']).stdout).toContain('second');
     expect(run(['search', 'first', '--from', output, '--superseded', '2', '--json']).json.hits).toHaveLength(1);
     expect(run(['list', '--from', home, '--superseded', '1']).status).toBe(2);

@@ -66,7 +66,7 @@ test('--json prints the report', () => {
 test('the summary goes to stderr, and --quiet prints only problems', () => {
   expect(run(['export', SAMPLE, '-o', scratch()])).toMatchObject({
     stdout: '',
-    stderr: expect.stringMatching(/✓ 3 sessions in .*\n +Bundle +redacted, profile registry\n +Journals +5 converted/),
+    stderr: expect.stringMatching(/✓ 3 sessions in .*\n +Archive +redacted, profile registry\n +Journals +5 converted/),
   });
   expect(run(['export', SAMPLE, '-o', scratch(), '--quiet'])).toMatchObject({ status: 0, stdout: '', stderr: '' });
   expect(run(['export', SAMPLE, scratch('gone'), '-o', scratch(), '-q'])).toMatchObject({

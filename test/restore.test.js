@@ -47,7 +47,9 @@ test('a default bundle restores too, and says what was redacted or left out', as
   const { status, stdout } = run(['restore', bundle, '-o', output]);
   expect([status, stdout]).toEqual([
     0,
-    expect.stringMatching(/Redacted: 1 secret.*\n +Left out: 1 provider signature; 4 uncommitted bytes/),
+    expect.stringMatching(
+      /Redacted: secrets in 1 place.*\n +Left out: 1 provider signature; 4 bytes of unfinished last lines/,
+    ),
   ]);
   expect(readFileSync(wireOf(output), 'utf8').replace(/\[REDACTED:\w+\]/, '#')).toBe(
     String(journal([prompt('Hi'), prompt('DB_PASSWORD=#'), part('a', think('Hm'))])),

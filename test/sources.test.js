@@ -331,7 +331,7 @@ describe('nothing is read or written elsewhere', () => {
     ]);
   });
 
-  test('output inside the source, or into a folder that is not a bundle, is refused', async () => {
+  test('output inside the source, or into a folder that is not an archive, is refused', async () => {
     const home = twoSessions();
     const before = digests(home);
     if (!IS_WINDOWS) symlinkSync(home, `${home}-link`);
@@ -343,7 +343,7 @@ describe('nothing is read or written elsewhere', () => {
       await expect(exportBundle({ sources: [source], output })).rejects.toThrow('is inside the source');
     const occupied = dirname(write(scratch('notes.txt'), 'mine'));
     await expect(exportBundle({ sources: [home], output: occupied })).rejects.toThrow(
-      'is not empty and is not a bundle',
+      'is not empty and is not an archive',
     );
     expect([digests(home), filesIn(occupied)]).toEqual([before, ['notes.txt']]);
   });

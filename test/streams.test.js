@@ -95,7 +95,7 @@ describe.each([
       ['verify', bundle, path],
       ['restore', path, '-o', scratch()],
     ])
-      expect(run(args)).toMatchObject({ status: 2, stderr: expect.stringMatching(/only read.*Kimi Code's own files/) });
+      expect(run(args)).toMatchObject({ status: 2, stderr: expect.stringMatching(/only read.*Kimi's files/) });
   });
 });
 

@@ -115,7 +115,7 @@ describe('the archive of the settings', () => {
     const { home, archive, kimiAsr } = userWith({ one: FIRST }, "redact = ['Second']");
     kimiAsr('export --verbatim --profile 0.1');
     append(home, turn(1, 'Second', 'B'));
-    expect(kimiAsr('export').stderr).toMatch(/Bundle +verbatim, profile 0\.1/);
+    expect(kimiAsr('export').stderr).toMatch(/Archive +verbatim, profile 0\.1/);
     expect(allText(archive)).toContain('Second');
     expect(kimiAsr('export --redact First')).toMatchObject({
       status: 2,

@@ -124,7 +124,7 @@ describe('pick', () => {
     const terminal = openTerminal({ ...shop(), rows: 40 });
     terminal.enter(`kimi-asr pick --from '${home}' log in`);
     const screen = await terminal.shows(/│ Done\./);
-    expect([screen.includes(PASSWORD), /damaged: 1 gap/.test(screen)]).toEqual([false, true]);
+    expect([screen.includes(PASSWORD), /damaged: 1 line/.test(screen)]).toEqual([false, true]);
   });
 
   test('needs a terminal, and without one the bare command prints its help', () => {

@@ -37,7 +37,7 @@ describe('list', () => {
       '--from',
       makeHome({ one: { lanes: { main }, state: { title: 'New Session' } } }),
     ]);
-    expect(stdout).toMatch(/one +The real question .*\s+damaged: 1 gap/);
+    expect(stdout).toMatch(/one +The real question .*\s+damaged: 1 line/);
     expect(stderr).toMatch(/wire\.jsonl:3: this line cannot be read/);
   });
 

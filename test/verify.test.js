@@ -43,7 +43,7 @@ test('the first difference in each lane is named, with exit 1', async () => {
   const { status, stdout } = run(['verify', bundle, home]);
   expect(status).toBe(1);
   expect(slashed(stdout)).toMatch(
-    /agents\/a\/wire\.jsonl:1: the bundle has this line[^]*agents\/main\/wire\.jsonl:5: this line differs/,
+    /agents\/a\/wire\.jsonl:1: the archive has this line[^]*agents\/main\/wire\.jsonl:5: this line differs/,
   );
 });
 

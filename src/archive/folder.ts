@@ -25,7 +25,7 @@ export function requireEmpty(root: string): void {
   if (stats?.isDirectory() === false) throw new UsageError(`${root} is not a folder`);
   if (!stats && /\.(?:zip|tar|t?gz|7z)$/i.test(root))
     throw new UsageError(
-      `a bundle is a folder, and ${root} is named like a file; choose a folder, and --compress to save space`,
+      `an archive is a folder, and ${root} is named like a file; choose a folder, and --compress to save space`,
     );
   const foreign = (stats ? listDir(root) : []).find(
     ({ name }) => !CLAIM.test(name) && name !== STAGING && !NOBODYS_DATA.test(name),
@@ -33,7 +33,7 @@ export function requireEmpty(root: string): void {
   // Another export may just have made it a bundle.
   if (foreign && !isBundle(root))
     throw new UsageError(
-      `${root} is not empty and is not a bundle (it holds ${JSON.stringify(foreign.name)}); choose a new or empty folder`,
+      `${root} is not empty and is not an archive (it holds ${JSON.stringify(foreign.name)}); choose a new or empty folder`,
     );
 }
 

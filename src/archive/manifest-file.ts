@@ -321,6 +321,7 @@ export function readManifest(root: string, isNeeded?: IsNeeded): ParsedManifest 
 export function refusalOf(root: string, { faults: [first] }: ParsedManifest): UsageError {
   const path = join(root, BUNDLE_MANIFEST);
   if (!first) return new UsageError(`${path} was not written by ${PRODUCER}`);
-  if (first.code === 'missing') return new UsageError(`${root} is not a bundle: there is no ${BUNDLE_MANIFEST} in it`);
+  if (first.code === 'missing')
+    return new UsageError(`${root} is not an archive: there is no ${BUNDLE_MANIFEST} in it`);
   return new UsageError(`${path}: ${first.pointer} ${first.message}`.replace(':  ', ': '));
 }

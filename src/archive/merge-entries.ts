@@ -32,7 +32,7 @@ export const lossesIn = (root: string, { id, lost = [] }: StoredContainer): Diag
     diagnostic(
       'bundle-damaged',
       join(root, path),
-      `was lost in a merge with its ${plural(recordCount, 'record')}, and what is left of session ${id} is shorter; export from a home that has the session, or bring back this file and its part of the manifest`,
+      `was lost in a merge with its ${plural(recordCount, 'record')}, and what is left of session ${id} is shorter; export from a home that has the session, or bring back this file and its part in manifest-parts/`,
     ),
   );
 

@@ -87,7 +87,7 @@ export const overwrittenError = (root: string, path: string): Diagnostic =>
   diagnostic(
     'bundle-damaged',
     join(root, path),
-    "was overwritten, as by a merge with -X ours or -X theirs, so turns of its session may be lost; bring back this file and the session's streams from the other side of the merge, or delete it to give them up",
+    "was overwritten, as by a merge with -X ours or -X theirs, so turns of its session may be lost; bring back this file and the session's files from the other side of the merge, or delete it to give them up",
   );
 
 export function readPart(root: string, path: string): Manifest | undefined {

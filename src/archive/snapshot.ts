@@ -70,7 +70,7 @@ export class Snapshot implements Disposable {
   checkComplete(): Diagnostic[] {
     const isUnlisted = this.manifest.layout === 1 && this.#hasUnlistedSession();
     const problem =
-      this.#contents?.problem ?? (isUnlisted ? 'does not list all the sessions of the bundle' : undefined);
+      this.#contents?.problem ?? (isUnlisted ? 'does not list all the sessions of the archive' : undefined);
     const overwritten = overwrittenParts(this.root).map((path) => overwrittenError(this.root, path));
     if (problem === undefined) return overwritten;
     this.doubt();

@@ -45,7 +45,7 @@ export function setAside(root: string, strays: readonly string[]): Diagnostic {
     makeDir(dirname(join(aside, path)));
     rename(join(root, path), join(aside, path), join(root, path));
   }
-  const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two bundles copied together? These files are not redacted again`;
+  const message = `now holds ${plural(strays.length, 'file')} that ${BUNDLE_MANIFEST} did not list. Was it replaced, or were two archives copied together? These files are not redacted again`;
   return diagnostic('set-aside', aside, message);
 }
 

@@ -209,7 +209,7 @@ export class Catalog implements Disposable {
     if (this.#found.sessions.size > 0) return;
     const message =
       options.superseded !== undefined
-        ? 'no superseded versions found; only a bundle, named with --from, has any'
+        ? 'no earlier versions found; only an archive, named with --from, has any'
         : sources.others.some(({ format }) => format !== 'bundle')
           ? `no readable session found in ${sources.roots.join(', ')}`
           : sources.nothingFound().message;

@@ -32,8 +32,8 @@ export async function findKimiInputs(paths?: readonly string[], knownLanes?: Kno
   for (const { format, path } of sources.others) {
     const message =
       format === 'bundle'
-        ? 'is a bundle, not a Kimi Code home, and is skipped'
-        : `${ONLY_READ}; it is only read, and is skipped here, since export and verify need Kimi Code's own files`;
+        ? 'is an archive, not a Kimi home, and is skipped'
+        : `${ONLY_READ}; it is only read, and is skipped here, since export and verify need Kimi's files`;
     sources.diagnostics.push(diagnostic('nothing-found', path, message));
   }
   return sources;
@@ -45,6 +45,6 @@ export async function refuseOtherAsr(path: string): Promise<void> {
   using sources = await findInputs([path]);
   if (sources.others.length > 0 && sources.others.every(({ format }) => format !== 'bundle'))
     throw new UsageError(
-      `${path} ${ONLY_READ}; it is only read, since restore and verify need a bundle that export made of Kimi Code's own files`,
+      `${path} ${ONLY_READ}; it is only read, since restore and verify need an archive that export made of Kimi's files`,
     );
 }

@@ -64,7 +64,7 @@ async function offersFor(program: Command, before: string[], word: string): Prom
   if (choices) return choices.map((choice) => [choice, '']);
   if (wanted !== 'ref' && wanted !== 'id') return [];
   const named = rest.flatMap((each, at) => (rest[at - 1] === '--from' ? each : (/^--from=(.*)/.exec(each)?.[1] ?? [])));
-  const from = all[0]?.name() === 'bundle' ? given.slice(0, 1) : named;
+  const from = all[0]?.name() === 'archive' ? given.slice(0, 1) : named;
   const sessions = await sessionOffers(from.map(withHomeFolder), !rest.includes('--no-config'), word);
   return wanted === 'ref' ? [['last', 'the latest session'], ...sessions] : sessions;
 }

@@ -10,7 +10,7 @@ export function doctorCommand(program: Command): void {
     .command('doctor')
     .summary('say why Kimi will not open or list a session, and mend it')
     .description('Say why Kimi Code will not open or list a session. Without --fix, nothing is written.')
-    .argument('[home...]', 'Kimi Code homes (default: the Kimi Code home)')
+    .argument('[home...]', "Kimi homes (default: Kimi's home)")
     .option('--from <home>', 'the same as naming a home (repeatable)', repeatable)
     .option('--fix', 'mend what can be mended, and keep the original files beside sessions/');
   withSelection(withMap(withSettings(command))).action(

@@ -13,7 +13,7 @@ export function explainCommand(program: Command): void {
     )
     .argument(
       '[ref]',
-      '<id or prefix>[/<agent>][#<record>]; with a record, its turn (default: every selected session, or the latest)',
+      'an ID, a title, a part of either, or `last`; add /<agent> or #<record> for a part (default: every selected session, or the latest)',
     );
   asView(withModels(withJobs(command))).action(
     async (ref: string | undefined, { model: models, ...flags }: ViewFlags & ModelFlags) => {

@@ -27,34 +27,34 @@ const defaults = ({ installation, redact = [] }: Settings, flags: Partial<Flags>
 export function exportCommand(program: Command): void {
   const command = program
     .command('export')
-    .summary('write or update a bundle, a folder of sessions in an open format')
+    .summary('write or update an archive, a folder of sessions in an open format')
     .description(
-      'Write or update an ASR bundle. Only sessions that changed are converted, and nothing that the bundle holds is lost.',
+      'Write or update an archive in Agent Session Record (ASR), an open format. Only sessions that changed are converted, and nothing that the archive holds is lost.',
     )
-    .argument('[source...]', 'a Kimi Code home, a folder above or inside one, a wire.jsonl, or a `kimi export` zip')
+    .argument('[source...]', 'a Kimi home, a folder above or inside one, a wire.jsonl, or a `kimi export` zip')
     .option(
       '-o, --output <dir>',
-      'the bundle: a new or empty folder, or an earlier export (default: `archive` in the settings)',
+      'the archive: a new or empty folder, or an earlier export (default: `archive` in the settings)',
     )
     .addOption(
       new Option(
         '--profile <name>',
-        'registry, the default, follows the registry entry; 0.1 passes the published schema; the bundle remembers it',
+        'how records are written: registry (the default), or 0.1 for tools that check the published ASR schema; the archive remembers it',
       ).choices(PROFILES),
     )
-    .option('--installation <name>', 'scope the session IDs to this machine')
-    .option('--verbatim', 'for private backup: redact nothing and carry every file; the bundle remembers it')
-    .option('--compress', 'store the streams as .jsonl.gz; the bundle remembers the choice')
-    .option('--no-compress', 'turn them back into plain ASR')
+    .option('--installation <name>', 'name this machine, so that several can share an archive')
+    .option('--verbatim', 'for private backup: redact nothing and carry every file; the archive remembers it')
+    .option('--compress', 'store the journals as .jsonl.gz; the archive remembers the choice')
+    .option('--no-compress', 'store them as plain text again')
     .addOption(
       new Option(
         '--unassigned <policy>',
-        'keep facts that no session owns (default: all, or none with a filter)',
+        'keep the index rows and other entries that belong to no exported session (default: all, or none with a filter)',
       ).choices(['all', 'none']),
     )
     .option(
       '--wait <seconds>',
-      'how long to wait for another export into the same bundle (default: 20)',
+      'how long to wait for another export into the same archive (default: 20)',
       wholeNumber(0),
     )
     .option('--no-cache', 'know unchanged sessions by their content, not by file times')
@@ -66,7 +66,7 @@ export function exportCommand(program: Command): void {
   withSelection(withJobs(withRedact(withSettings(command, defaults)))).action(async (named: string[], flags: Flags) => {
     const sources = named.length > 0 ? named : (flags.settings.sources ?? []);
     if (!flags.output && !flags.settings.archive)
-      throw new UsageError(`name the bundle with -o <dir>, or set \`archive\` in ${flags.settings.file}`);
+      throw new UsageError(`name the archive with -o <dir>, or set \`archive\` in ${flags.settings.file}`);
     if (flags.detach) throw new UsageError('--detach goes with --hook');
     if (flags.queue !== undefined) return inBackground(flags.queue, { ...optionsOf(flags), sources });
     if (flags.hook) return exportForHook({ ...optionsOf(flags), sources }, flags);

@@ -6,11 +6,11 @@ import { finish } from './output.js';
 export function forgetCommand(program: Command): void {
   const command = program
     .command('forget')
-    .summary('remove sessions from a bundle for good')
+    .summary('remove sessions from an archive for good')
     .description(
-      'Remove sessions, and the blobs that only they use. Later exports leave them out unless --session names them.',
+      'Remove sessions from an archive, with the files that only they use. Later exports leave them out unless --session names them.',
     )
-    .argument('<bundle>')
+    .argument('<archive>', 'its folder')
     .argument('<id...>', 'session IDs or unique prefixes');
   withJson(command).action(async (bundle: string, ids: string[], { json }: { json?: boolean }) => {
     await finish(await forgetSessions(bundle, ids), { json }, terminal.forgetText);

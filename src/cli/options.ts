@@ -55,14 +55,14 @@ export const withSelection = (command: Command): Command =>
 export const withSuperseded = (command: Command): Command =>
   command.option(
     '--superseded <n>',
-    "a bundle's sessions from before Kimi rewrote or cut them: 1 is the last such version",
+    "an archive's earlier versions of sessions that Kimi rewrote or cut: 1 is the latest of them",
     wholeNumber(1),
   );
 
 export const asView = (command: Command): Command =>
   withSuperseded(withSelection(withRedact(withSettings(command, viewDefaults)))).option(
     '--from <path>',
-    'a home, session, zip, bundle, ASR stream or folder of streams to read (repeatable; default: the Kimi Code home, and the archive of the settings)',
+    "a home, session, zip or archive to read, or ASR files of any agent (repeatable; default: Kimi's home, and the archive of the settings)",
     repeatable,
   );
 

@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { withHomeFolder } from '../library/for-cli.js';
 
-const PATH_NAME = /^(?:path|dir|file|home|source|bundle)$/;
+const PATH_NAME = /^(?:path|dir|file|home|source|archive)$/;
 
 const expanded = (value: unknown): unknown =>
   Array.isArray(value) ? value.map(expanded) : typeof value === 'string' ? withHomeFolder(value) : value;

@@ -55,7 +55,7 @@ const GROUPS = {
   'Tokens and cost:': [usageCommand, explainCommand, statusLineCommand],
   'From code to prompts:': [blameCommand, logCommand],
   'Keep sessions safe:': [setupCommand, statusCommand, secretsCommand, pruneCommand, restoreCommand, forgetCommand],
-  'Bundles and data:': [exportCommand, verifyCommand, validateCommand, tablesCommand],
+  'Archives and data:': [exportCommand, verifyCommand, validateCommand, tablesCommand],
   'More:': [completionCommand],
 };
 for (const [heading, commands] of Object.entries(GROUPS)) {

@@ -9,7 +9,7 @@ export function pruneCommand(program: Command): void {
     .command('prune')
     .summary("delete old sessions from Kimi's home, once the archive is proven to hold them")
     .description(
-      "Delete old sessions from Kimi Code's home, each just after proving that the archive restores it. Without --yes, it only lists them.",
+      "Delete old sessions from Kimi's home, each just after proving that the archive restores it. Without --yes, it only lists them.",
     )
     .requiredOption(
       '--older-than <age>',

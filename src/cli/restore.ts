@@ -8,12 +8,10 @@ import { bundleOr, withSettings } from './settings.js';
 export function restoreCommand(program: Command): void {
   const command = program
     .command('restore')
-    .summary("rebuild Kimi's files from a bundle")
-    .description(
-      'Rebuild sessions under a Kimi Code home. From a --verbatim bundle, every file comes back byte for byte.',
-    )
-    .argument('[bundle]', 'default: `archive` in the settings')
-    .requiredOption('-o, --output <home>', 'the Kimi Code home to restore into')
+    .summary("rebuild Kimi's files from an archive")
+    .description('Rebuild sessions under a Kimi home. From a --verbatim archive, every file comes back byte for byte.')
+    .argument('[archive]', 'default: `archive` in the settings')
+    .requiredOption('-o, --output <home>', 'the Kimi home to restore into')
     .option('--force', 'replace files that differ, and keep what they held beside sessions/');
   withSuperseded(withSelection(withMap(withSettings(command)))).action(
     async (named: string | undefined, flags: SelectionFlags & MapFlags & { output: string; force?: boolean }) => {

@@ -11,7 +11,7 @@ export function resumeCommand(program: Command): void {
     .command('resume')
     .summary('go on with a session, in Kimi or another agent')
     .description(
-      'Prepare a session for an agent, and print the command that continues it. With --from, an ASR stream or a session file of Claude Code becomes a new Kimi session.',
+      'Prepare a session for an agent, and print the command that continues it. With --from, a session file of Claude Code or an ASR file becomes a new Kimi session.',
     )
     .argument('[ref]', "an ID, a title, a part of either, or `last` (default: this project's latest)")
     .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))

@@ -11,7 +11,7 @@ export function secretsCommand(program: Command): void {
     .summary('list the secrets that sessions hold, never their values')
     .description('List each secret by its marker: its kind, where it stands and when it was seen. No value is printed.')
     .addOption(new Option('--add', 'read a value from standard input, and hide it from now on').conflicts('remove'))
-    .option('--remove <marker>', 'forget a value, and erase the sealed copy that not_secret could put back');
+    .option('--remove <marker>', 'forget a value, and erase the encrypted copy that not_secret could put back');
   asView(withJobs(command)).action(
     async ({ add, remove, ...flags }: ViewFlags & { add?: boolean; remove?: string }) => {
       if (add) {

@@ -23,6 +23,6 @@ export const viewDefaults = (settings: Settings, flags: ViewOptions): ViewOption
 
 export function bundleOr(named: string | undefined, { archive, file }: Settings): string {
   const bundle = named ?? archive;
-  if (bundle === undefined) throw new UsageError(`name the bundle, or set \`archive\` in ${file}`);
+  if (bundle === undefined) throw new UsageError(`name the archive, or set \`archive\` in ${file}`);
   return bundle;
 }

@@ -12,7 +12,7 @@ export function setupCommand(program: Command): void {
     .command('setup')
     .summary('start an archive that Kimi keeps current after every turn')
     .description(
-      "Export every session, name the archive in the settings, and add hooks and a skill to Kimi Code's home. It shows what it will change, and asks.",
+      "Export every session, name the archive in the settings, and add hooks and a skill to Kimi's home. It shows what it will change, and asks.",
     )
     .option('--archive <dir>', 'where the archive lies (default: that of the settings, or ~/kimi-archive)')
     .option('--verbatim', 'for a private archive: redact nothing and carry every file')

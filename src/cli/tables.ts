@@ -9,7 +9,7 @@ export function tablesCommand(program: Command): void {
     .summary('write Parquet tables for DuckDB or Spark')
     .description("Write Parquet tables as <table>/installation=<name>/. Several machines' folders merge by copying.")
     .requiredOption('-o, --output <dir>', 'where the tables go')
-    .option('--installation <name>', "the partition's name, unless a bundle has its own (default: default)");
+    .option('--installation <name>', "this machine's name, unless an archive has its own (default: default)");
   asView(command).action(async (flags: ViewFlags & { output: string; installation?: string }) => {
     await finish(await writeTables(optionsOf(flags)), flags, terminal.tablesText);
   });

@@ -83,7 +83,7 @@ export function usageCommand(program: Command): void {
         'json',
       ]),
     )
-    .option('--no-cache', 'neither read nor write the summary cache');
+    .option('--no-cache', 'neither read nor write the cache');
   asView(withModels(withJobs(command))).action(async ({ model: models, ...flags }: Flags) => {
     const prices = flags.prices === undefined ? flags.settings.prices : await readPrices(flags.prices);
     const [options, { output, timezone }] = [{ ...optionsOf(flags), prices, models }, flags];

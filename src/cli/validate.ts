@@ -6,9 +6,9 @@ import { print, printJson, screen } from './output.js';
 export function validateCommand(program: Command): void {
   const command = program
     .command('validate')
-    .summary('check streams or bundles from any producer')
+    .summary('check that an archive, or any ASR file, is well formed')
     .description(
-      'Check ASR 0.1 streams, annotation files, folders of them, or bundles. Valid does not mean faithful (see verify) or safe to share.',
+      'Check an archive, or files in Agent Session Record (ASR) 0.1 from any program. Valid does not mean faithful (see verify) or safe to share.',
     )
     .argument('<path...>');
   withJson(withJobs(command)).action(async (paths: string[], { json, jobs }: { json?: boolean; jobs?: number }) => {

@@ -7,12 +7,12 @@ import { bundleOr, withSettings } from './settings.js';
 export function verifyCommand(program: Command): void {
   const command = program
     .command('verify')
-    .summary("compare a bundle with Kimi's files")
-    .description("Compare a bundle with Kimi's files, line by line, and name the first difference in each journal.")
-    .argument('[bundle]', 'default: `archive` in the settings')
-    .argument('[source...]', 'what the bundle was exported from (default: the Kimi Code home)')
-    .option('--strict', 'fail also if the source has anything that the bundle lacks');
-  command.option('--installation <name>', 'in a bundle that several machines share, the one that the source is from');
+    .summary("compare an archive with Kimi's files")
+    .description("Compare an archive with Kimi's files, line by line, and name the first difference in each journal.")
+    .argument('[archive]', 'default: `archive` in the settings')
+    .argument('[source...]', "what the archive was exported from (default: Kimi's home)")
+    .option('--strict', 'fail also if the source has anything that the archive lacks');
+  command.option('--installation <name>', 'in an archive that several machines share, the one that the source is from');
   withSelection(withJobs(withSettings(command))).action(
     async (bundle: string | undefined, named: string[], flags: SelectionFlags) => {
       const sources = named.length > 0 ? named : flags.settings.sources;

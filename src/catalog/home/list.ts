@@ -77,11 +77,12 @@ function chooseAmong(copies: readonly SessionSource<Container>[], diagnostics: D
       holds: (whole, part) => extendsCopy(whole.place, part.place),
       timeOf: ({ place }) => describe(place).updatedAt,
     });
-    const message = `session ${used.id} is also at ${used.zip ?? used.dir}, and neither copy extends the other; that later one counts, and export keeps this one as superseded`;
+    const message = `session ${used.id} is also at ${used.zip ?? used.dir}, and neither copy extends the other; that later one counts, and export keeps this one as an earlier version`;
     if (isConflict) diagnostics.push(diagnostic('conflicting-copies', left.zip ?? left.dir, message));
     return used;
   });
-  const message = "is a sync tool's copy of a journal, with lines that are in no total; export keeps it as superseded";
+  const message =
+    "is a sync tool's copy of a journal, with lines that are in no total; export keeps it as an earlier version";
   for (const { path } of divergedCopies(chosen.place))
     diagnostics.push(diagnostic('conflict-copy', join(chosen.zip ?? chosen.dir, path), message));
   const otherCopies = copies.flatMap((copy) => (copy === chosen ? [] : copy.place));

@@ -13,7 +13,7 @@ export const repairWarning = (backup: string, isArchived: boolean): Diagnostic =
   diagnostic(
     'journal-repaired',
     backup,
-    `holds lines that Kimi's repair cut from the journal, and that are in no total; ${isArchived ? 'the bundle keeps' : 'export keeps'} them as a version that --superseded 1 reads`,
+    `holds lines that Kimi's repair cut from the journal, and that are in no total; ${isArchived ? 'the archive keeps' : 'export keeps'} them as an earlier version that --superseded 1 reads`,
   );
 
 /** The conflict copies that have whole lines which their journal lacks. */

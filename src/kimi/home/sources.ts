@@ -72,7 +72,7 @@ export class Sources implements Disposable {
     for (const path of named) await sources.#add(path);
     for (const split of findSplits(sources.containers)) sources.#join(split);
     if (sources.roots.length > 0) return sources;
-    const hint = paths.length > 0 ? '' : '; name a Kimi Code home, or set KIMI_CODE_HOME';
+    const hint = paths.length > 0 ? '' : '; name a Kimi home, or set KIMI_CODE_HOME';
     throw new UsageError(`nothing to read${hint}`, sources.diagnostics);
   }
 
@@ -244,7 +244,7 @@ export class Sources implements Disposable {
       else {
         this.unidentified += [...walk(dir)].filter(({ entry }) => entry.name === JOURNAL).length;
         throw new Error(
-          'is not an archive of `kimi export`: that has agents/ and a manifest.json with the session ID at its root',
+          'is not a zip of `kimi export`: that has agents/ and a manifest.json with the session ID at its root',
         );
       }
     } catch (error) {

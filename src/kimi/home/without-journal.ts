@@ -13,6 +13,6 @@ export function leftOutOf({ dir, lanes, backups, conflictCopies }: Container): D
   }
   const { length } = sideFilesIn(dir, isArchivedFile, () => true, []).filter((path) => path !== findState(dir));
   return length > 0
-    ? [diagnostic('journal-missing', dir, `has no journal, so no bundle holds its ${plural(length, 'other file')}`)]
+    ? [diagnostic('journal-missing', dir, `has no journal, so no archive holds its ${plural(length, 'other file')}`)]
     : [];
 }

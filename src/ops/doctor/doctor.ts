@@ -73,7 +73,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorReport>
   const folders = sources.containers.flatMap((container) => container.parts ?? container);
   const homes = groupBy(folders, ({ dir, zip }) => (zip ? undefined : homeOf(dir)));
   for (const { dir, zip } of homes.get(undefined) ?? [])
-    diagnostics.push(diagnostic('nothing-found', zip ?? dir, 'is not in a Kimi Code home, and is skipped'));
+    diagnostics.push(diagnostic('nothing-found', zip ?? dir, 'is not in a Kimi home, and is skipped'));
   homes.delete(undefined);
   if (homes.size === 0) throw new UsageError(sources.nothingFound().message, diagnostics);
   const selected = select([...homes.values()].flat(), selection);

@@ -78,7 +78,7 @@ export class BundleUpdate {
       await this.#update(wanted, facts);
     } catch (error) {
       const failure = fromError('unwritable', writer.root, error);
-      run.diagnostics.push({ ...failure, message: `${failure.message}; the bundle keeps all that it held` });
+      run.diagnostics.push({ ...failure, message: `${failure.message}; the archive keeps all that it held` });
     }
     try {
       if (writer.busy) writer.sweep();
@@ -212,7 +212,7 @@ function secretsSetAside(root: string, known: Known): Diagnostic[] {
   const holdsSecret = (path: string): boolean =>
     unlessFileFault(() => [...inLooseFile(path, redactor)].some(({ inClear }) => inClear.length > 0)) === true;
   const message =
-    'holds a secret in the clear, since it is no part of the bundle and is not redacted; delete what you do not need of it';
+    'holds a secret in the clear, since it is no part of the archive and is not redacted; delete what you do not need of it';
   return asideFolders(root)
     .filter((aside) => filesBelow(root, [basename(aside)]).some((path) => holdsSecret(join(root, path))))
     .map((aside) => diagnostic('set-aside', aside, message));

@@ -65,7 +65,7 @@ export default function updateContainer(task: ContainerTask): Update {
     return { ...done, stored: repack(entry, target, done.diagnostics) };
   } catch (error) {
     const failure = fromError(isWriteFailure(error) ? 'unwritable' : 'bundle-damaged', root, error);
-    const message = `${failure.message}; session ${(container ?? earlier)?.id} is left as it was in the bundle`;
+    const message = `${failure.message}; session ${(container ?? earlier)?.id} is left as it was in the archive`;
     return { current: false, isClean: false, diagnostics: [{ ...failure, message }] };
   }
 }
@@ -86,7 +86,7 @@ function update(task: ContainerTask, target: Target): Update {
   }
   if (container && lacksRule && (!unchanged || container.otherCopies)) {
     const message =
-      'is not exported: the bundle was redacted with a --redact rule that this run lacks. Give it again, or export to a new folder';
+      'is not exported: the archive was redacted with a --redact rule that this run lacks. Give it again, or export to a new folder';
     diagnostics.push(diagnostic('redaction-rule-missing', container.zip ?? container.dir, message));
   }
   const copies = !container || lacksRule || (unchanged && !stale) ? [] : [container];
@@ -155,7 +155,7 @@ function takeCopies(
     const said = conversion.diagnostics.filter(({ code }) => rank !== 'older' || code === 'unreadable');
     if (rank !== 'current' && container === chosen && !isReplacedCopy(container)) {
       const what = rank === 'older-state' ? 'has an older state than' : 'is older than';
-      said.push(diagnostic('older-copy', container.dir, `${what} the copy in the bundle, which stays current`));
+      said.push(diagnostic('older-copy', container.dir, `${what} the copy in the archive, which stays current`));
     }
     diagnostics.push(...relabel(container, [...said, ...(merged?.diagnostics ?? [])]));
   }

@@ -184,7 +184,7 @@ class Converter {
         const isGone = errorCode(error) === 'ENOENT' && (error as NodeJS.ErrnoException).path === fullPath;
         this.#diagnostics.push(
           isGone
-            ? diagnostic('deleted', fullPath, 'was deleted during the export; what the bundle held of it stays')
+            ? diagnostic('deleted', fullPath, 'was deleted during the export; what the archive held of it stays')
             : fromError('unreadable', fullPath, error),
         );
         this.#isWhole = false;

@@ -170,7 +170,7 @@ class Merger {
       const versions = this.#superseded.filter(({ agentId }) => agentId === fresh.agentId);
       if (versions.some((version) => this.#holdsLinesOf(version, fresh))) return;
       this.#addVersion(fresh);
-      this.#tell(fresh, 'has lines that the later copy in the bundle has not; they are kept as superseded');
+      this.#tell(fresh, 'has lines that the later copy in the archive has not; they are kept as an earlier version');
       return;
     }
     if (this.rank === 'older-state' && current?.sha256 === fresh.sha256 && this.target.store.hasStream(current)) return;
@@ -189,7 +189,7 @@ class Merger {
     else if (entryAt(this.target.store.locate(current.path))) {
       this.#superseded.push(current);
       const why = hasLines ? 'has lost its state' : 'was rewritten or cut';
-      this.#tell(fresh, `${why} since the last export; the version before is kept as superseded`);
+      this.#tell(fresh, `${why} since the last export; the earlier version is kept`);
     } else {
       const path = this.target.store.locate(current.path);
       this.#diagnostics.push(diagnostic('bundle-damaged', path, 'is missing, so its history cannot be kept'));
@@ -227,7 +227,7 @@ class Merger {
     const rescued = rescueLines(old, fresh, this.target);
     if (!rescued) return;
     this.#supersededFiles.push(rescued);
-    const message = `was not the stream that the manifest named, and had lines of its own; it is kept as ${blobPath(rescued.blob)}`;
+    const message = `was not the file that bundle.json named, and had lines of its own; it is kept as ${blobPath(rescued.blob)}`;
     this.#diagnostics.push(diagnostic('set-aside', this.target.store.locate(old.path), message));
   }
 

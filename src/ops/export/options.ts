@@ -80,5 +80,5 @@ export function refuseMixing(
     [mode(manifest.options), mode(asked)],
   ];
   for (const [has, wanted] of pairs.filter(([one, other]) => one !== other))
-    throw new UsageError(`${root} was written with ${has}, and this run has ${wanted}; one bundle cannot mix them`);
+    throw new UsageError(`${root} was written with ${has}, and this run has ${wanted}; one archive cannot mix them`);
 }

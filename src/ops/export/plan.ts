@@ -36,7 +36,7 @@ export function withoutForgotten(
   return selected.filter(({ id, dir, zip }) => {
     if (forgettingOf(forgotten, { id, installation }).length === 0) return true;
     diagnostics.push(
-      diagnostic('forgotten', zip ?? dir, 'was forgotten in this bundle; name it with --session to export it again'),
+      diagnostic('forgotten', zip ?? dir, 'was forgotten in this archive; name it with --session to export it again'),
     );
     return false;
   });

@@ -145,7 +145,7 @@ export function newRun(
       diagnostic(
         'unassigned-omitted',
         root,
-        `${plural(omitted, 'fact')} that no session owns left out; --unassigned all keeps them`,
+        `left out ${plural(omitted, 'entry', 'entries')} of no exported session, such as index rows; --unassigned all keeps them`,
       ),
     );
   }

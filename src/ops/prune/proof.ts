@@ -34,7 +34,7 @@ export async function proveArchived(
   const backups = container.backups.map(backupPath);
   const earlier = results.find(({ superseded, path }) => superseded && !backups.includes(path));
   if (earlier)
-    return { reason: `the archive has ${earlier.path} only as a superseded version, and would restore another` };
+    return { reason: `the archive has ${earlier.path} only as an earlier version, and would restore another` };
   const unfollowed: Diagnostic[] = [];
   sideFilesOf(container, options.verbatim, unfollowed);
   containerAt(container.dir, unfollowed);

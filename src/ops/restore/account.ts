@@ -49,7 +49,7 @@ export function account(
   const tail = sum(written, (stream) => stream.uncommittedBytes);
   const leftOut = [
     ...(signatures > 0 ? [plural(signatures, 'provider signature')] : []),
-    ...(tail > 0 ? [`${plural(tail, 'uncommitted byte')} at the end of a journal`] : []),
+    ...(tail > 0 ? [`${plural(tail, 'byte')} of unfinished last lines`] : []),
     'logs and other working files',
   ];
 
@@ -100,6 +100,6 @@ export function flawsOf(
     flaws.push(diagnostic('damage', join(dir, state.path), message));
   }
   if (superseded.length > 0 && asked.superseded === undefined)
-    flaws.push(diagnostic('superseded', dir, 'has a superseded version in the bundle, which --superseded 1 restores'));
+    flaws.push(diagnostic('superseded', dir, 'has an earlier version in the archive, which --superseded 1 restores'));
   return flaws;
 }

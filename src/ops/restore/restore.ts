@@ -72,7 +72,7 @@ interface Staged {
  */
 export async function restoreBundle(options: RestoreOptions, { bringsForward = false } = {}): Promise<RestoreReport> {
   const [root, home] = [realPath(options.bundle), realPath(options.output)];
-  if (contains(root, home)) throw new UsageError(`the target ${home} is inside the bundle; choose a Kimi home`);
+  if (contains(root, home)) throw new UsageError(`the target ${home} is inside the archive; choose a Kimi home`);
   const mapper = projectMapper(options.map);
   await refuseOtherAsr(root);
   let staging: string | undefined;

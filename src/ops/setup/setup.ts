@@ -69,7 +69,7 @@ export async function setup(options: SetupOptions = {}): Promise<SetupReport> {
   if (options.replace && !options.statusLine) throw new UsageError('--replace is for use with --status-line');
   const { diagnostics, ...settings } = await readSettings();
   if (!remove && !existsSync(defaultHome()))
-    throw new UsageError(`there is no Kimi Code home at ${defaultHome()}; start Kimi once, or set KIMI_CODE_HOME`);
+    throw new UsageError(`there is no Kimi home at ${defaultHome()}; start Kimi once, or set KIMI_CODE_HOME`);
   const archive = resolve(options.archive ?? settings.archive ?? join(homedir(), 'kimi-archive'));
   const isChanged = ({ before, after }: FileChange): boolean => before !== after;
   const isOfArchive = !options.statusLine || options.archive !== undefined || verbatim === true;

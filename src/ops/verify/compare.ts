@@ -98,7 +98,11 @@ class Comparer {
     // Superseded history has no source any more; it can only be sound or not.
     for (const stream of stored.superseded) this.#judge(stream.path, null, () => (this.#requireSound(stream), 'gone'));
     for (const { path, blob } of stored.supersededFiles)
-      this.#judge(`${path} (superseded)`, null, () => (this.#store.requireIntact(blobPath(blob), hexOf(blob)), 'gone'));
+      this.#judge(
+        `${path} (earlier version)`,
+        null,
+        () => (this.#store.requireIntact(blobPath(blob), hexOf(blob)), 'gone'),
+      );
     if (!container) return this.#results;
 
     const held = new Set(this.#results.map(({ path }) => path));
@@ -284,12 +288,12 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
   for (const kept of exported) {
     const native = nextLine();
     if (!native || native.number > kept.number)
-      throw new FileError(source, 'the bundle has this line and the journal has not', kept.number);
+      throw new FileError(source, 'the archive has this line and the journal has not', kept.number);
     if (native.number < kept.number)
-      throw new FileError(source, 'the journal has this line and the bundle has not', native.number);
+      throw new FileError(source, 'the journal has this line and the archive has not', native.number);
     isRestored ||= kept.redacted !== undefined && hasSameBytes(kept, native);
     if (!(kept.redacted ? standsFor : hasSameBytes)(kept, native))
-      throw new FileError(source, `this line differs from the bundle's${whereAbout(kept, native)}`, native.number);
+      throw new FileError(source, `this line differs from the archive's${whereAbout(kept, native)}`, native.number);
     result.lines++;
     if (kept.redacted) result.redactedLines++;
   }
@@ -298,7 +302,7 @@ function compareLane(exported: Iterable<SourceLine>, source: string, extent: Ext
   if (isRestored) return more ? 'behind' : 'same';
   const committed = file.committedSize();
   if (more && committed <= extent.size)
-    throw new FileError(source, 'the journal has this line and the bundle has not', more.number);
+    throw new FileError(source, 'the journal has this line and the archive has not', more.number);
   // A keyed digest may be another machine's, and then the lines are all that there is to go by.
   if (!isKeyed(extent.sha256) && !file.startsWith(extent))
     throw new FileError(source, 'has the same lines, but its line ends, blank lines or byte order mark differ');

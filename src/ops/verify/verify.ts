@@ -104,7 +104,7 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
   for (const home of sources.homes) {
     const replaced = unarchivedReplaced(home, bundle, isSelected);
     results.push(...replaced);
-    const message = `has turns of ${plural(new Set(replaced.map(({ sessionId }) => sessionId)).size, 'session')} that the bundle lacks; export this folder too, and they are kept as superseded`;
+    const message = `has turns of ${plural(new Set(replaced.map(({ sessionId }) => sessionId)).size, 'session')} that the archive lacks; export this folder too, and they are kept as an earlier version`;
     if (replaced.length > 0) diagnostics.push(diagnostic('not-archived', join(home, REPLACED), message));
   }
   for (const { blob } of factBlobsOf(manifest)) {
@@ -123,7 +123,7 @@ async function verify(bundle: Snapshot, options: VerifyOptions): Promise<VerifyR
   const ok = count(results, 'differs') === 0 && countSeverity(diagnostics, 'error') === 0;
   if (ok && excluded.length === 0 && !tasks.some(({ container }) => container)) {
     throw new UsageError(
-      `nothing to compare: no selected session of the bundle is in ${sources.roots.join(', ')}`,
+      `nothing to compare: no selected session of the archive is in ${sources.roots.join(', ')}`,
       diagnostics,
     );
   }

@@ -44,7 +44,7 @@ function partitionsOf(catalog: Catalog, options: TablesOptions): Partition[] {
     installation ?? options.installation ?? options.homeInstallation ?? 'default';
   const other = sessions.map(installationOf).find((name) => name !== (options.installation ?? name));
   if (other !== undefined)
-    throw new UsageError(`the bundle was exported with --installation ${JSON.stringify(other)}; leave the flag out`);
+    throw new UsageError(`the archive was exported with --installation ${JSON.stringify(other)}; leave the flag out`);
 
   return Array.from(groupBy(sessions, installationOf), ([installation, group]) => ({
     installation,

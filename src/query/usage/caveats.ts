@@ -13,7 +13,7 @@ const SHORTFALLS: Record<keyof Shortfalls, { noun: string; rest: string }> = {
   uninterpretedLanes: { noun: 'journal', rest: 'that could not be interpreted' },
   missingLanes: { noun: 'agent', rest: 'with no journal' },
   repairedLanes: { noun: 'journal', rest: "that Kimi's repair cut short" },
-  damagedStreams: { noun: 'damaged stream', rest: 'in a bundle' },
+  damagedStreams: { noun: 'damaged file', rest: 'in an archive' },
   unscopedTotals: { noun: 'session total', rest: 'that may or may not hold its subagents, which are left out' },
 };
 

@@ -6,7 +6,7 @@ import { wrapped } from './table.js';
 
 type Wording = Partial<Record<Loss, string>>;
 
-/** Of the other losses, redactions have their own row, subagents their notices, and `accounting_joins` only moves figures. */
+/** Of the other losses, redactions have their own row, subagents their notices in JSON, and `accounting_joins` only moves figures. */
 const UNRECORDED: Wording = {
   request_projection: 'the exact requests to the model',
   model: 'the model of some requests',
@@ -45,11 +45,11 @@ export function exportText(
       .join(', ');
   const { errors, streams, unchanged, redactions } = report;
   const redacted = [
-    ...some(redactions, 'secret', ` (${counted(report.redactionsByKind)})`),
+    ...some(redactions, 'place', ` (${counted(report.redactionsByKind)})`).map((places) => `secrets in ${places}`),
     ...some(report.signatures, 'provider signature'),
   ];
   const rows: Record<string, string[]> = {
-    Bundle: [
+    Archive: [
       report.verbatim ? 'verbatim' : 'redacted',
       `profile ${report.profile}`,
       ...some(report.excluded, 'session', ' kept out by exclude'),
@@ -62,7 +62,7 @@ export function exportText(
     ],
     Records: [
       `${groupDigits(report.records)} in all`,
-      plural(report.gaps, 'unreadable line'),
+      plural(report.gaps, 'damaged line'),
       ...some(report.uncommittedBytes, 'byte', ' of unfinished last lines'),
     ],
     Redacted: report.verbatim ? [] : redacted.length > 0 ? redacted : ['no known secret found'],

@@ -34,15 +34,15 @@ export const notesOf = (
     forks.length > 0 && plural(forks.length, 'fork'),
     // Most other producers say this of every session.
     mayHoldUnmarkedCopies && (isKimi(agentName) || forkedFrom !== null) && 'counts may include copies',
-    damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'gap')}`,
+    damage.gaps > 0 && `damaged: ${plural(damage.gaps, 'line')}`,
     damage.state && 'damaged: state.json',
     damage.unreadableLanes > 0 && plural(damage.unreadableLanes, 'unreadable journal'),
     damage.missingLanes > 0 && plural(damage.missingLanes, 'missing journal'),
-    damage.streams > 0 && `damaged: ${plural(damage.streams, 'stream')}`,
+    damage.streams > 0 && `damaged: ${plural(damage.streams, 'archived file')}`,
     damage.repairedLanes > 0 && 'cut by a repair',
     uncommittedBytes > 0 && 'unfinished last line',
     damage.newerProtocol && 'newer protocol',
-    superseded > 0 && plural(superseded, 'superseded version'),
+    superseded > 0 && plural(superseded, 'earlier version'),
   ]
     .filter(Boolean)
     .join(', ');

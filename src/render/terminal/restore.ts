@@ -22,7 +22,7 @@ function sessionLines(session: RestoredSession, paint: Paint): string[] {
   const lines = [`${paint('green', '✓')} ${oneLine(id)}: ${files}`];
   if (movedTo !== null) lines.push(`  Project:  now ${oneLine(movedTo)}`);
   if (replacedIn !== null) lines.push(`  Replaced: the earlier files are in ${shortPath(replacedIn)}`);
-  if (redactions > 0) lines.push(`  Redacted: ${plural(redactions, 'secret')}, now markers`);
+  if (redactions > 0) lines.push(`  Redacted: secrets in ${plural(redactions, 'place')}, now markers`);
   if (leftOut.length > 0) lines.push(`  Left out: ${leftOut.join('; ')}`);
   for (const obstacle of obstacles) lines.push(`  ${paint('yellow', 'First:')}    ${oneLine(obstacle)}`);
   lines.push(`  Resume:   ${oneLine(resume)}`);

@@ -76,8 +76,8 @@ function conclusion(report: SearchReport, shown: number): string[] {
   if (hits.length > 0) return [...lines, ...counts(report, shown)];
   if (secrets.length > 0) return [...lines, '`kimi-asr secrets` says where each secret stands.'];
   const caveat =
-    ' If this is part of a secret, search for all of it: a bundle knows only whole ones. `kimi-asr secrets` lists them.';
-  const unread = `The superseded versions of ${plural(supersededSessions, 'session')} were not searched; --superseded 1 reads them.`;
+    ' If this is part of a secret, search for all of it: an archive knows only whole ones. `kimi-asr secrets` lists them.';
+  const unread = `The earlier versions of ${plural(supersededSessions, 'session')} were not searched; --superseded 1 reads them.`;
   return [`No hits.${mayBeSecret ? caveat : ''}`, ...(supersededSessions > 0 ? [unread] : [])];
 }
 

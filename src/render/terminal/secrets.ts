@@ -19,7 +19,7 @@ export async function secretsText({ findings, diagnostics }: SecretsReport, scre
   const reading = (ts: string | null): string => (ts === null ? '—' : clock.reading(Date.parse(ts)));
   const where = ({ refs: [first = '', ...others], files: [file] }: SecretFinding): string => {
     if (!file) return 'in no session';
-    const inFile = first.includes('#') ? '' : ` in ${file.superseded ? 'a superseded ' : ''}${file.path}`;
+    const inFile = first.includes('#') ? '' : ` in ${file.superseded ? 'an earlier ' : ''}${file.path}`;
     return `${first.replace(/^[^/]+/, short)}${inFile}${others.length > 0 ? ` and ${others.length} more` : ''}`;
   };
   const data = await tableLines<SecretFinding>(

@@ -18,7 +18,7 @@ export function verifyText(report: VerifyReport, { paint }: Screen): Printout {
     `${plural(summary.same, 'journal')} the same`,
     ...some(summary.differs, `${groupDigits(summary.differs)} different`),
     ...some(summary.behind, `${groupDigits(summary.behind)} behind the journal`),
-    ...some(summary.gone, `${groupDigits(summary.gone)} only in the bundle`),
+    ...some(summary.gone, `${groupDigits(summary.gone)} only in the archive`),
     ...some(summary.filesDiffering, `${plural(summary.filesDiffering, 'other file')} different`),
     ...some(filesBehind, `${plural(filesBehind, 'other file')} behind`),
     ...some(notExported.length, `${plural(notExported.length, 'session')} not exported`),

@@ -6,7 +6,7 @@ import { oneLine, shortPath, type Printout } from './printout.js';
 
 export const forgetText = ({ forgotten, streams, blobs }: ForgetReport): Printout => ({
   messages: [
-    `Forgot ${oneLine(forgotten.join(', '))}: removed ${plural(streams, 'stream')} and ${plural(blobs, 'blob')}.`,
+    `Forgot ${oneLine(forgotten.join(', '))}: removed ${plural(streams, 'journal')} and ${plural(blobs, 'other file')}.`,
   ],
 });
 
