@@ -66,7 +66,10 @@ export async function packModules() {
   await build({
     input: { index: 'dist/index.js', 'cli/main': 'dist/cli/main.js' },
     platform: 'node',
-    external: (id, importer) => isDependency(id) || (id === './packed-footer.js' && basename(importer) === 'main.js'),
+    // The chooser's library is thirty small files, which would take half as long to load as a whole `list` takes.
+    external: (id, importer) =>
+      (isDependency(id) && id !== '@inquirer/core') ||
+      (id === './packed-footer.js' && basename(importer) === 'main.js'),
     makeAbsoluteExternalsRelative: false,
     plugins: [jobsAsChunks],
     output: { ...OUTPUT, codeSplitting: { groups: GROUPS } },

@@ -10,6 +10,7 @@ import { expectValid, makeHome } from './support/home.js';
 import { text, turn } from './support/journal.js';
 import { linesText, Shop } from './support/shop.js';
 import { asked, folderOf, header, inference, info, ref, said, toolCall, toolResult } from './support/streams.js';
+import { test as testInRepository } from './support/with-git.js';
 
 const STREAMS = 'streams.test.js';
 const BLAME = 'blame-command.test.js';
@@ -369,7 +370,7 @@ describe('commits', () => {
     return { shop, made, lineOf };
   }
 
-  test('ASR-047: a recorded rewrite carries the credit to the later commit, and a like subject does not', async () => {
+  testInRepository('ASR-047: a recorded rewrite carries the credit to the later commit, and a like subject does not', async () => {
     const { shop, made, lineOf } = committed();
     shop.sh('git commit -q --amend -m Add -m More');
     const rewrite = { ...made, id: 'w', action: 'amend', actor: 'human', commit: shop.head, headBefore: made.commit };
@@ -377,7 +378,7 @@ describe('commits', () => {
     expect((await lineOf([made, rewrite])).committedBy).toMatchObject({ evidence: 'commit-rewrite' });
   });
 
-  test('ASR-048: only an original, completed and witnessed commit earns credit, and none for its lines', async () => {
+  testInRepository('ASR-048: only an original, completed and witnessed commit earns credit, and none for its lines', async () => {
     const { made, lineOf } = committed();
     const unknown = { ...made, status: 'unknown', callId: 'c' };
     for (const records of [[made], [toolCall('c'), toolResult('c'), unknown]])
@@ -394,12 +395,12 @@ describe('commits', () => {
     expect((await lineOf(repeated)).committedBy).toBeNull();
   });
 
-  test('ASR-054: a trailer alone earns nothing', async () => {
+  testInRepository('ASR-054: a trailer alone earns nothing', async () => {
     const { lineOf } = committed(`Add\n\nAgent-Session: ${ref('s')}`);
     expect(await lineOf([asked('p', 'Go')])).toMatchObject({ committedBy: null, editedBy: null });
   });
 
-  test('ASR-066: an annotation alone earns nothing', async () => {
+  testInRepository('ASR-066: an annotation alone earns nothing', async () => {
     const { shop, made, lineOf } = committed();
     const data = { ...made, type: undefined, id: undefined };
     const note = {

@@ -36,7 +36,9 @@ function useBrief(session: Session | undefined, choosing: Choosing): string | un
       if (!stop.signal.aborted) setArrived(briefs.set(session, brief).size);
     };
     const read = (): void =>
-      void choosing.readBrief(session, stop.signal).then(keep, (error: unknown) => keep(String(error)));
+      void Promise.all([choosing.readBrief(session, stop.signal).catch(String), choosing.chooser.expectAnyText()]).then(
+        ([brief]) => keep(brief),
+      );
     const timer = setTimeout(read, REST_MS);
     return () => {
       clearTimeout(timer);

@@ -6,7 +6,7 @@ import type { ListedSession } from '../../session/listing.js';
 import { activityOf, notesOf, shortIdsOf } from './list.js';
 import { oneLine, type Screen } from './printout.js';
 import { lastName } from './short-forms.js';
-import { fit, loadMeasure, wrapToWidth, type Measure } from './widths.js';
+import { fit, measureFor, wrapToWidth, type Measure } from './widths.js';
 
 export interface View {
   matches: readonly ListedSession[];
@@ -35,13 +35,19 @@ export class Chooser {
   private constructor(
     private readonly list: SessionList,
     private readonly screen: Screen,
-    private readonly widthOf: Measure,
+    private widthOf: Measure,
   ) {
     [this.#short, this.#clock] = [shortIdsOf(list), new Clock(screen.timezone)];
   }
 
   static async of(list: SessionList, screen: Screen): Promise<Chooser> {
-    return new Chooser(list, screen, await loadMeasure());
+    const texts = list.sessions.map(({ id, title, project }) => oneLine(`${id}${title}${project}`));
+    return new Chooser(list, screen, await measureFor(texts));
+  }
+
+  /** Call it before a brief is shown. The first screen does not wait for the widths that only a brief may need. */
+  async expectAnyText(): Promise<void> {
+    this.widthOf = await measureFor(['字']);
   }
 
   /** The sessions that have every word in their title, project or the start of their ID. */

@@ -3,14 +3,12 @@ export type Measure = (text: string) => number;
 
 const isNarrow = (text: string): boolean => !/[^\x20-\x7e…—█░]/.test(text);
 
-export async function loadMeasure(): Promise<Measure> {
+/** The tables of widths take a while to load, and most texts do not need them. */
+export async function measureFor(texts: readonly string[]): Promise<Measure> {
+  if (texts.every(isNarrow)) return (text) => text.length;
   const { default: wide } = await import('string-width');
   return (text) => (isNarrow(text) ? text.length : wide(text));
 }
-
-/** The tables of widths take a while to load, and most texts do not need them. */
-export const measureFor = async (texts: readonly string[]): Promise<Measure> =>
-  texts.every(isNarrow) ? (text) => text.length : loadMeasure();
 
 /** Cuts or pads a text to exactly `width`. */
 export function fit(
