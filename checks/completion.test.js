@@ -19,6 +19,8 @@ const CASES = [
   ['show --from other fa', 'show --from other far'],
   ['completion po', 'completion powershell'],
   ['blame car', 'blame cart.js'],
+  ['search --in thi', 'search --in thinking'],
+  ['list --sort=tok', 'list --sort=tokens'],
 ];
 
 function user() {
@@ -36,7 +38,7 @@ test.each([
   const terminal = openTerminal({ ...user(), shell, columns: 200 });
   terminal.enter(`${profile}; echo loaded once`);
   await terminal.shows(/^loaded once/m);
-  for (const [typed, completed] of CASES) {
+  for (const [typed, completed] of [...CASES, ['usage --prices=car', 'usage --prices=cart.js']]) {
     terminal.type(`kimi-asr ${typed}\t`);
     await terminal.shows(new RegExp(`kimi-asr ${completed}$`, 'm'));
     terminal.press('C-u');

@@ -74,6 +74,10 @@ describe('titles', () => {
     await expect(found('rounding')).rejects.toThrow(/2 sessions.*cent \(Tax rounding\)/);
   });
 
+  test('a text with a slash that no title has matches nothing', async () => {
+    await expect(found('src/nothing')).rejects.toThrow('no session matches "src/nothing"');
+  });
+
   test('a hidden value cannot be guessed through a title', async () => {
     await expect(found(PASSWORD.slice(0, 6))).rejects.toThrow(/no session matches/);
   });

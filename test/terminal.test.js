@@ -122,7 +122,7 @@ describe('pick', () => {
       two: [prompt(`DB_PASSWORD=${PASSWORD}`)],
     });
     const terminal = openTerminal({ ...shop(), rows: 40 });
-    terminal.enter(`kimi-asr pick --from '${home}' log in`);
+    terminal.enter(`kimi-asr --from '${home}' log in`);
     const screen = await terminal.shows(/│ Done\./);
     expect([screen.includes(PASSWORD), /damaged: 1 line/.test(screen)]).toEqual([false, true]);
   });
@@ -170,6 +170,7 @@ testInTerminal("with no reference, show and resume take the project's latest on 
   const screen = await terminal.shows(/^ended 0/m);
   const said = Array.from(screen.matchAll(/(latest session is|^Session|^cd.*--session) +(\w+)/gm), ([, , id]) => id);
   expect(said).toEqual(['cart', 'cart', 'cart', 'cart', 'tax', 'tax']);
+  expect(screen.match(/In a pipe/g)).toHaveLength(1);
 });
 
 testInTerminal('show --follow prints each thing once as the session grows, and stays with that session', async () => {

@@ -15,14 +15,14 @@ _kimi_asr() {
   local word about
   kimi-asr completion --word="$words[CURRENT]" -- "${'${(@Q)words[2,CURRENT-1]}'}" 2>/dev/null |
     while IFS=$'\t' read -r word about; do found+=("$word:$about"); done
-  if (( $#found )); then _describe -V kimi-asr found; else _files; fi
+  if (( $#found )); then _describe -V kimi-asr found; else compset -P '--*='; _files; fi
 }
 if [[ $funcstack[1] == _kimi-asr ]]; then _kimi_asr; else compdef _kimi_asr kimi-asr; fi`,
 
   fish: String.raw`function __kimi_asr
     set -l word (commandline -ct)
     set -l found (kimi-asr completion "--word=$word" -- (commandline -opc)[2..] 2>/dev/null)
-    if set -q found[1]; printf '%s\n' $found; else; __fish_complete_path "$word"; end
+    if set -q found[1]; printf '%s\n' $found; else; complete -C "__kimi_asr_path $word"; end
 end
 complete -c kimi-asr -f -k -a '(__kimi_asr)'`,
 

@@ -1,11 +1,17 @@
 import { Argument, Option, type Command } from 'commander';
-import { listSessions, readSettings, terminal, UsageError, withHomeFolder } from '../library/for-cli.js';
+import { HIT_KINDS, listSessions, readSettings, terminal, UsageError, withHomeFolder } from '../library/for-cli.js';
 import { SCRIPTS } from './completion-scripts.js';
 import { print, printJson } from './output.js';
 
 type Offer = [word: string, about: string];
 type Shell = keyof typeof SCRIPTS;
 
+/** For the values that commander does not check itself, by their name in the help. */
+const CHOICES: Partial<Record<string, readonly string[]>> = {
+  shell: Object.keys(SCRIPTS),
+  kind: [...HIT_KINDS, 'tool', 'all'],
+  time: ['today', 'yesterday', 'monday', '7d'],
+};
 const MOST_SESSIONS = 50;
 /** A shell puts an offer on the line as it is, so a name that would need quotes is not offered. */
 const PLAIN_WORD = /^\w[\w.@-]*$/;
@@ -30,7 +36,11 @@ Add one line to your shell's profile:
     )
     .action(async (words: string[], { word, json }: { word?: string; json?: boolean }) => {
       if (word !== undefined) {
-        const offers = (await offersFor(program, words, word)).filter(([offer]) => offer.startsWith(word));
+        // Only bash parts a word at its `=`.
+        const [, flag, start = word] = /^(--[\w-]+)=(.*)/.exec(word) ?? [];
+        const offers = (await offersFor(program, flag ? [...words, flag] : words, start))
+          .filter(([offer]) => offer.startsWith(start))
+          .map(([offer, about]): Offer => [flag ? `${flag}=${offer}` : offer, about]);
         return print({ data: offers.map((offer) => offer.map(terminal.oneLine).join('\t')) });
       }
       const shell = words.join(' ');
@@ -60,7 +70,7 @@ async function offersFor(program: Command, before: string[], word: string): Prom
   const { registeredArguments: all } = command;
   const argument = all[given.length] ?? all.find(({ variadic }) => variadic);
   const wanted = option ? /<(\w+)/.exec(option.flags)?.[1] : argument?.name();
-  const choices = wanted === 'shell' ? Object.keys(SCRIPTS) : (option ?? argument)?.argChoices;
+  const choices = (option ?? argument)?.argChoices ?? CHOICES[wanted ?? ''];
   if (choices) return choices.map((choice) => [choice, '']);
   if (wanted !== 'ref' && wanted !== 'id') return [];
   const named = rest.flatMap((each, at) => (rest[at - 1] === '--from' ? each : (/^--from=(.*)/.exec(each)?.[1] ?? [])));

@@ -1,6 +1,7 @@
 // The flags that several commands share.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { SHELLS, type SelectionOptions, type Settings, type ViewOptions } from '../library/for-cli.js';
+import { tell } from './output.js';
 import { viewDefaults, withSettings } from './settings.js';
 
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -67,8 +68,17 @@ export const asView = (command: Command): Command =>
   );
 
 /** With no reference, a person at a terminal means the project that they stand in. A script gets the same everywhere. */
-export const refOrLatest = (ref: string | undefined): { ref: string; near?: string } =>
-  ref === undefined && process.stdout.isTTY ? { ref: 'last', near: '.' } : { ref: ref ?? 'last' };
+export function refOrLatest(
+  ref: string | undefined,
+  { project, session }: SelectionFlags,
+): { ref: string; near?: string } {
+  if ((ref ?? project ?? session) !== undefined) return { ref: ref ?? 'last' };
+  if (process.stdout.isTTY) return { ref: 'last', near: '.' };
+  // The person who typed it would not notice that a pipe changes its meaning.
+  if (process.stderr.isTTY)
+    tell('In a pipe or a file, no reference means the latest session of all projects; --project . narrows that.');
+  return { ref: 'last' };
+}
 
 /** These flags say how the result is printed, or have been dealt with, so the library does not take them. */
 const NOT_OPTIONS = [

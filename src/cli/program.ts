@@ -98,9 +98,11 @@ program.hook('postAction', async (_program, command) => {
 });
 
 try {
-  const isBare =
-    process.argv.length === 2 && process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
-  await program.parseAsync(isBare ? [...process.argv, 'pick'] : process.argv);
+  // Flags with no command are the chooser's, as in `kimi-asr --from <home>`.
+  const [node = '', script = '', ...words] = process.argv;
+  const isBare = words.length === 0 || /^--(?:from|project|since|until)\b/.test(words[0] ?? '');
+  const hasTerminal = process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== 'dumb';
+  await program.parseAsync(isBare && hasTerminal ? [node, script, 'pick', ...words] : process.argv);
 } catch (error) {
   if (error instanceof UsageError) printDiagnostics(error.diagnostics);
   if (!(error instanceof CommanderError)) printError(error);

@@ -13,7 +13,10 @@ export function resumeCommand(program: Command): void {
     .description(
       'Prepare a session for an agent, and print the command that continues it. With --from, a session file of Claude Code or an ASR file becomes a new Kimi session.',
     )
-    .argument('[ref]', "an ID, a title, a part of either, or `last` (default: this project's latest)")
+    .argument(
+      '[ref]',
+      "an ID, a title, a part of either, or `last` (default: on a terminal this project's latest, else `last`)",
+    )
     .addOption(new Option('--in <agent>', 'the agent that goes on with it').choices(AGENTS).default('kimi'))
     .addOption(new Option('--run', 'start the agent, so that nothing has to be pasted').conflicts('json'))
     .option('-o, --output <file>', 'for another agent: write to this new file (default: where that agent looks)')
@@ -25,7 +28,7 @@ export function resumeCommand(program: Command): void {
   asView(withMap(command)).action(async (ref: string | undefined, flags: Flags) => {
     const report = await resumeSession({
       ...optionsOf(flags),
-      ...refOrLatest(ref),
+      ...refOrLatest(ref, flags),
       agent: flags.in,
       map: mapOf(flags),
     });

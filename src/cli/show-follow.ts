@@ -1,5 +1,5 @@
 // show --follow, which goes on until it is stopped.
-import { loadFollower, type RenderOptions, type TranscriptOptions } from '../library/for-cli.js';
+import { loadFollower, UsageError, type RenderOptions, type TranscriptOptions } from '../library/for-cli.js';
 import { printAll, printDiagnostics } from './output.js';
 
 export async function follow(options: TranscriptOptions, style: RenderOptions): Promise<never> {
@@ -7,7 +7,10 @@ export async function follow(options: TranscriptOptions, style: RenderOptions): 
   const [text, said] = [new GrowingText(style), new Set<string>()];
   let asked = options;
   for (;;) {
-    const { changed, ...transcript } = await readAndWatch(asked);
+    const { changed, ...transcript } = await readAndWatch(asked).catch((error: unknown) => {
+      if (asked === options || !(error instanceof UsageError)) throw error;
+      throw new UsageError('the session has been deleted, or can no longer be read', error.diagnostics);
+    });
     // A line that Kimi has not finished is no news while it works.
     const diagnostics = transcript.diagnostics.filter(({ code }) => code !== 'uncommitted-tail');
     printDiagnostics(diagnostics.filter((entry) => !said.has(JSON.stringify(entry))));

@@ -44,7 +44,7 @@ export function showCommand(program: Command): void {
     .description('Show a conversation as it happened, with each subagent where it was started.')
     .argument(
       '[ref]',
-      "an ID, a title, a part of either, or `last`; add /<agent> or #<record> for a part (default: this project's latest)",
+      "an ID, a title, a part of either, or `last`; add /<agent> or #<record> for a part (default: on a terminal this project's latest, else `last`)",
     )
     .addOption(
       new Option('-f, --format <format>', "default: by the output's extension, else text")
@@ -60,7 +60,7 @@ export function showCommand(program: Command): void {
   asView(command).action(async (ref: string | undefined, flags: Flags) => {
     const { output, full, timezone } = flags;
     const format = formatOf(flags);
-    const options = { ...optionsOf(flags), ...refOrLatest(ref) };
+    const options = { ...optionsOf(flags), ...refOrLatest(ref, flags) };
     const toTerminal = output === undefined && process.stdout.isTTY;
     const style = {
       timezone,

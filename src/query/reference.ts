@@ -40,8 +40,9 @@ export async function findReferred(catalog: Catalog, ref: string, options: Optio
   const whole = idByTitle(rows, ref);
   if (whole !== undefined) return { source: catalog.get(whole) };
   const id = idByTitle(rows, session);
-  if (id === undefined) throw noSuchSession(session || ref);
-  return { source: catalog.get(id), ...part };
+  const source = id === undefined ? undefined : catalog.get(id);
+  if (!source?.lanes.some(({ agentId }) => agentId === (part.agentId ?? agentId))) throw noSuchSession(ref);
+  return { source, ...part };
 }
 
 /** The top row of `list` that has a turn. */
