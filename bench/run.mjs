@@ -154,7 +154,7 @@ function growth() {
   const resumed = view('usage')().stdout;
   assert.equal(resumed, kimiAsr('usage', '--from', long.dir, '--json', '--no-cache').stdout);
   session.reset();
-  row(`full export, one lane of ${(long.bytes / 1e6).toFixed(0)} MB`, lane.full);
+  row(`full export, one journal of ${(long.bytes / 1e6).toFixed(0)} MB`, lane.full);
   row('export after a turn', lane.export, ' × the row above', lane.export.seconds / lane.full.seconds, 0.41);
   for (const name of ['usage', 'list']) {
     const again = lane[`${name}Again`];
@@ -177,7 +177,7 @@ function scale() {
     return second;
   };
   tenfold(({ sessions }) => `${sessions} sessions`, [150], [1500]);
-  const longest = tenfold(({ bytes }) => `one lane of ${(bytes / 1e6).toFixed(0)} MB`, [1, 560], [1, 5600]);
+  const longest = tenfold(({ bytes }) => `one journal of ${(bytes / 1e6).toFixed(0)} MB`, [1, 560], [1, 5600]);
   row('the same, by memory', longest, ' MB', longest.megabytes, 400);
 
   const many = home(18_000, 1, 1, 1);

@@ -57,7 +57,7 @@ export async function statusLine(rounds = 21) {
   console.log(`\nThe status line, median of ${rounds}\n\n| Run | Time | Memory | × node -e 0 | At most |`);
   console.log('|---|--:|--:|--:|--:|');
   const long = home(1, 560);
-  await measure(`a lane of ${(long.bytes / 1e6).toFixed(0)} MB`, long, rounds);
+  await measure(`a journal of ${(long.bytes / 1e6).toFixed(0)} MB`, long, rounds);
   await measure('10,000 sessions', home(10_000, 1, 1, 1), rounds);
   remove(OWN);
 }

@@ -4,6 +4,7 @@ import { appendFileSync, cpSync, mkdirSync, readFileSync, renameSync, rmSync } f
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { exportBundle, forgetSessions, listSessions, restoreBundle, verifyBundle } from '../dist/index.js';
+import { cacheText, watchingCache } from './support/caches.js';
 import { run } from './support/command.js';
 import { allText, copyOf, digests, edit, filesIn, fixture, scratch, sha256, write } from './support/files.js';
 import { append, codesOf, dirOf, exported, makeHome, streamPath, wireOf } from './support/home.js';
@@ -247,4 +248,23 @@ test('a manifest from before a session was forgotten does not bring back a journ
   write(join(bundle, 'bundle.json'), earlier);
   const { report } = await exported(home, { output: bundle });
   expect([report.errors, filesIn(join(bundle, 'sessions'))]).toEqual([0, ['one/main.jsonl']]);
+});
+
+test("forgetting a machine's last session again does not take another whose ID begins with that one", async () => {
+  const { bundle } = await exported(homeOf('cart'), { installation: 'desk' });
+  await exported(homeOf('cart-copy'), { installation: 'laptop', output: bundle });
+  await forgetSessions(bundle, ['cart']);
+  await forgetSessions(bundle, ['cart']);
+  expect(await idsIn(bundle)).toEqual(['cart-copy']);
+});
+
+test('a value that a home gives away leaves the cache of an archive that was read before', () => {
+  const { home, archive, env, kimiAsr } = userWith({ one: turn(0, `Log in with ${PASSWORD}`, 'A') });
+  const watching = watchingCache(env.XDG_CACHE_HOME);
+  kimiAsr('export', watching);
+  kimiAsr(['list', '--from', archive], watching);
+  expect(cacheText(env.XDG_CACHE_HOME)).toContain(PASSWORD);
+  append(home, turn(1, `DB_PASSWORD=${PASSWORD}`, 'B'));
+  kimiAsr('export', watching);
+  expect(cacheText(env.XDG_CACHE_HOME).includes(PASSWORD)).toBe(false);
 });

@@ -47,7 +47,9 @@ const WORDS = new Int32Array(FIGURES.buffer);
 const MAY_BE_ABSENT = { throwIfNoEntry: false } as const;
 
 /** A row for each session, where to go on in a long lane, and the edits that `blame` needs. */
-const CACHES = ['rows', 'checkpoints', 'edits'] as const;
+export const CACHES_WITH_TEXT = ['rows', 'checkpoints', 'edits'] as const;
+/** `facts` has what is known of files, such as that one is intact, and none of their text. */
+const CACHES = [...CACHES_WITH_TEXT, 'facts'] as const;
 type CacheName = (typeof CACHES)[number];
 
 /** A cache is spread over several files, so that one session's change rewrites little. Keys begin with its ID. */
@@ -123,6 +125,11 @@ export class Cache<Value> {
     shard.isChanged = true;
   }
 
+  /** Forgets what has been read, for when its files are deleted. */
+  unload(): void {
+    this.#shards.clear();
+  }
+
   /** Writes back what has changed, without the entries that are no longer wanted. */
   save(isWanted: (key: string) => boolean = () => true): void {
     for (const shard of this.#shards.values()) {
@@ -147,8 +154,9 @@ export class FileFacts extends Cache<[stamp: string, answer: unknown]> {
   constructor(
     place: unknown,
     private readonly isOn = true,
+    name: 'facts' | 'rows' = 'facts',
   ) {
-    super('rows', ['facts', place]);
+    super(name, ['facts', place]);
   }
 
   /** `question` is all else that the answer depends on. No answer is not kept. */

@@ -1,5 +1,5 @@
 // The values that a run knows to be secrets: those that any copy of any session gives away, and those remembered.
-import { clearCaches } from '../base/cache.js';
+import { CACHES_WITH_TEXT, clearCaches } from '../base/cache.js';
 import { upsert } from '../base/collections.js';
 import { causeOf, diagnostic, isFileFault, unlessFileFault, type Diagnostic } from '../base/diagnostics.js';
 import { contains, realPath } from '../base/paths.js';
@@ -122,8 +122,9 @@ export class KnownValues {
         if (!isFileFault(error)) throw error;
         warn(rememberedFile(), causeOf(error), 'the secrets that this run found are not remembered');
       }
-      // These may hold a value from before it was known. A run that uses the rows cleans those.
-      unlessFileFault(() => clearCaches(undefined, this.#usesCache ? ['checkpoints', 'edits'] : undefined));
+      // These may hold a value from before it was known, also in the rows of sources that this run does not read.
+      this.rows.detach();
+      unlessFileFault(() => clearCaches(undefined, CACHES_WITH_TEXT));
     }
   }
 }

@@ -53,11 +53,14 @@ export async function forgetSessions(bundle: string, ids: readonly string[]): Pr
   };
 }
 
+/** An installation's name goes with its last session. Its forgotten IDs must still not be taken for the start of others. */
+const SOME_INSTALLATION = '\0';
+
 /** Asking again is no mistake: the first run may have been cut short. */
 function resolveAll(ids: readonly string[], writer: BundleWriter): ContainerName[] {
   const { containers, unassigned, forgotten } = writer.manifest;
   const held = [...containers.values()];
-  const installations = new Set([undefined, ...held.map(({ installation }) => installation)]);
+  const installations = new Set([undefined, SOME_INSTALLATION, ...held.map(({ installation }) => installation)]);
   const gone = [
     ...ownedFilesIn(writer.root).flatMap((path) => containerOfStream(path) ?? []),
     ...ids.flatMap((id) => Array.from(installations, (installation) => ({ id, installation }))),
@@ -88,7 +91,10 @@ function noteForgotten(names: readonly ContainerName[], manifest: Manifest): voi
     (fact) => !('record' in fact) || Object.keys(fact.record).some((key) => keys.has(key)),
   );
   manifest.unassigned = manifest.unassigned.filter((fact) => !names.some(({ id }) => id === subjectOf(fact)));
-  manifest.forgotten = [...new Set([...manifest.forgotten, ...names.map(forgottenKey)])].sort();
+  const unnamed = names.flatMap(({ id, installation }) =>
+    installation === undefined ? [] : { id, installation: SOME_INSTALLATION },
+  );
+  manifest.forgotten = [...new Set([...manifest.forgotten, ...[...names, ...unnamed].map(forgottenKey)])].sort();
 }
 
 const countBlobs = (manifest: Manifest): number =>

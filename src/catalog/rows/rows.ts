@@ -126,6 +126,15 @@ export class Rows {
     return hasUnlisted;
   }
 
+  /** Call it before the cache is deleted. The next `save` then writes the sessions of this run, and no others. */
+  detach(): void {
+    for (const { entries, rows, details } of this.#origins.values()) {
+      for (const entry of entries.values())
+        if (entry.row) [entry.details, entry.isChanged] = [this.#detailsOf(entry), true];
+      for (const cache of [rows, details]) cache.unload();
+    }
+  }
+
   /** The row and the messages of a session that `update` was given. */
   of(source: SessionSource): Pick<Entry, 'row' | 'unscanned' | 'unread'> {
     return this.#entryOf(source);

@@ -22,7 +22,7 @@ export function listStreams({ sessions, copies }: Listings, context: ListContext
   );
 
   // Either of these takes a reading of the whole file.
-  const facts = new FileFacts(sources.roots, options.cache !== false);
+  const facts = new FileFacts(sources.roots, options.cache !== false, 'rows');
   const remembered = <T>(kind: string, { path }: StreamFile, find: () => T): T =>
     facts.answer(`${kind}/${path}`, path, '', find);
   const present = new Set(files.map(({ path }) => path));

@@ -69,7 +69,7 @@ export class Plan {
     private readonly ofSources: string,
     useCache: boolean,
   ) {
-    if (useCache) this.#cache = new Cache('rows', ['export', root]);
+    if (useCache) this.#cache = new Cache('facts', ['export', root]);
   }
 
   /** By its line of the manifest, whether a container may have to change. It may say yes in vain. */

@@ -41,7 +41,7 @@ export type StatusLineSettings = Omit<Settings, 'file' | 'diagnostics'>;
 /** It holds one snapshot, under the session's ID. */
 export function snapshotCache(sessionId: string, settings: StatusLineSettings): Cache<Snapshot> {
   const { sources, archive, prices, resetAt } = settings;
-  return new Cache('rows', ['snapshot', sessionId, process.env.KIMI_CODE_HOME], [sources, archive, prices, resetAt]);
+  return new Cache('facts', ['snapshot', sessionId, process.env.KIMI_CODE_HOME], [sources, archive, prices, resetAt]);
 }
 
 export const costKey = (model: ModelName, request: ModelRequest): string =>

@@ -38,7 +38,7 @@ export async function loadListPrices(
 ): Promise<ListPrices> {
   const file = fileURLToPath(import.meta.resolve('@pydantic/genai-prices'));
   const cache = useCache
-    ? new Cache<Price | null>('rows', ['prices', file], stampOf([file], { ours: true }))
+    ? new Cache<Price | null>('facts', ['prices', file], stampOf([file], { ours: true }))
     : undefined;
   const listed: ListPrices = new Map();
   for (const name of namesToLookUp(models, prices)) {
