@@ -17,9 +17,10 @@ import {
   write,
 } from './support/files.js';
 import { codesOf, exported, makeHome, streamPath } from './support/home.js';
-import { prompt, toolStep, turn } from './support/journal.js';
+import { png } from './support/images.js';
+import { message, native, prompt, text, toolStep, turn } from './support/journal.js';
 import { markerOf, PASSWORD } from './support/secrets.js';
-import { AGENT, asked, folderOf, header, inference, said, toolCall, toolResult } from './support/streams.js';
+import { AGENT, asked, folderOf, header, inference, info, said, toolCall, toolResult } from './support/streams.js';
 import { asTyped, testOnPosix } from './support/systems.js';
 
 const made = (path) => (mkdirSync(path, { recursive: true }), path);
@@ -39,13 +40,15 @@ function person(home = scratch('home')) {
     const state = readJson(join(file, '../../../state.json'));
     return { ...answer.json, status: answer.status, newId: command.at(-1), state, messages, note, lines };
   }
-  return { home, env, call, resume, bringBack };
+  const roundTrip = (id) => bringBack(resume(id, '--in', 'claude-code', '--json').json.file);
+  const listed = (id) => call('list', '--json').json.sessions.find((each) => each.id === id);
+  return { home, env, call, resume, bringBack, roundTrip, listed };
 }
 
 /** A message of Kimi's journal, led by whose it is. */
 function lineOf({ role, origin, content, toolCalls, isError }) {
   const who = origin?.inTurn ? 'steer' : (origin?.kind ?? (isError ? 'error' : role));
-  const words = [...content.map(({ text }) => text ?? 'image'), ...toolCalls.map(({ name }) => `${name}()`)];
+  const words = [...content.map((part) => part.text ?? 'image'), ...toolCalls.map(({ name }) => `${name}()`)];
   return `${who}: ${words.join('|')}`;
 }
 
@@ -60,7 +63,7 @@ const line = (uuid, parentUuid, type, content, fields) => ({
   ...fields,
 });
 const chain = (...texts) =>
-  texts.map((text, n) => line(`u${n}`, n ? `u${n - 1}` : null, n % 2 ? 'assistant' : 'user', text));
+  texts.map((each, n) => line(`u${n}`, n ? `u${n - 1}` : null, n % 2 ? 'assistant' : 'user', each));
 
 describe('a session file of Claude Code', () => {
   test('gives all its turns in order, with the results that lie beside the chain', () => {
@@ -165,7 +168,7 @@ describe('a session file of Claude Code', () => {
       'user: Go.',
       'assistant: Bash()|Bash()',
       `tool: ${output}`,
-      expect.stringMatching(/^error: \[No result/),
+      expect.stringMatching(/^tool: \[No result/),
     ]);
     expect(left).toEqual({ failedAttempts: 1, missingResults: 1 });
   });
@@ -240,6 +243,51 @@ describe('an ASR stream', () => {
       stdout: `cd ${asTyped(shop)} && kimi --session ${back.newId}\n`,
       stderr: '',
     });
+  });
+
+  test("gives the person only the parts that are theirs, and leaves the agent's reminders behind", () => {
+    const part = (words, author, origin) => ({ ...text(words), author, origin });
+    const { lines, left } = person().bringBack(
+      streamOf([
+        asked('a', '', { origin: 'prompt', content: [part('Rules.', 'harness', 'instructions'), text('A?')] }),
+        said('b', '', { content: [text('A.'), part('Mind.', 'harness', 'injected')] }),
+        asked('c', '', {
+          ...{ author: 'harness', origin: 'injected' },
+          content: [text('Mind.'), part('B?', 'human', 'prompt'), part('Built.', 'tool', 'notice')],
+        }),
+      ]),
+    );
+    expect(lines).toEqual(['user: A?', 'assistant: A.', 'user: B?', 'injection: Built.']);
+    expect(left).toEqual({ reminders: 3 });
+  });
+
+  test.each([
+    ['its header', work, { missing: ['excerpt'] }],
+    ['a later record', [...work, info('n', { missing: ['excerpt'] })], {}],
+  ])('that %s calls an excerpt says so, and does not pass for the whole session', (_, records, fields) => {
+    const { bringBack, listed } = person();
+    const id = { sessionId: `part-${records.length}` };
+    const back = bringBack(streamOf(records, { ...fields, ...id }));
+    expect(back.diagnostics).toMatchObject([{ code: 'damage', message: expect.stringContaining('excerpt') }]);
+    expect([back.note, listed(back.newId).damaged]).toEqual([expect.stringContaining('excerpt'), true]);
+    expect(bringBack(streamOf(work, id)).diagnostics).toEqual([]);
+  });
+
+  test.each([['kimi'], ['codex']])('that `show` wrote is refused for %s, with what to use instead', (agent) => {
+    const shown = person(makeHome({ one: turn(0, 'A?', 'A.') })).call('show', 'one', '--format', 'jsonl').stdout;
+    const { home, env, resume } = person();
+    expect(resume('--from', write(scratch('shown.jsonl'), shown), '--in', agent)).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/show --format jsonl.*kimi-asr export/),
+    });
+    expect([home, env.CODEX_HOME].filter(existsSync)).toEqual([]);
+  });
+
+  test('with an image that is too tall gives that reason', () => {
+    const image = { type: 'image', mimeType: 'image/png', data: png(1, 9000).toString('base64') };
+    expect(person().bringBack(streamOf([asked('a', '', { content: [image] })])).lines).toEqual([
+      expect.stringMatching(/^user: \[An image was here, whose size or format/),
+    ]);
   });
 
   test('that is too long is cut to fit', () => {
@@ -330,9 +378,59 @@ describe('the new session', () => {
     const back = first.bringBack(TERMINAL);
     const { file } = first.resume('--in', 'claude-code', '--json', '--redact', 'd_over').json;
     const again = second.bringBack(file);
-    const wordsOf = ({ lines }) => lines.map((each) => each.replace(/^\w+: /, ''));
-    expect(wordsOf(again).slice(2)).toEqual(wordsOf(back));
+    expect(again.lines.slice(2)).toEqual(back.lines);
     expect(again.state.title).toBe(back.state.title);
+  });
+
+  test("has Kimi's summary as a summary after a round trip, and calls no turn before it unfinished", () => {
+    const compaction = native('context.apply_compaction', {
+      summary: 'So far.',
+      contextSummary: 'Compacted. So far.',
+      keptUserMessageCount: 2,
+    });
+    const one = [...turn(0, 'A?', 'A.'), ...turn(1, 'B?', 'B.'), compaction, ...turn(2, 'C?', 'C.')];
+    const { call, roundTrip, listed } = person(makeHome({ one }));
+    const { lines, newId } = roundTrip('one');
+    expect(lines.slice(1)).toEqual([
+      ...['user: A?', 'user: B?', 'compaction_summary: Compacted. So far.'],
+      ...['user: C?', 'assistant: C.'],
+    ]);
+    expect(listed(newId)).toMatchObject({ prompts: 3, status: 'completed' });
+    for (const format of ['text', 'brief'])
+      expect(call('show', newId, '--format', format).stdout).not.toContain('unfinished');
+  });
+
+  test('has a turn that went on after a summary as completed', () => {
+    const { bringBack, listed } = person();
+    const file = claudeFile([
+      ...chain('A?'),
+      line('s', 'u0', 'user', 'So far.', { isCompactSummary: true }),
+      line('r', 's', 'assistant', 'A.'),
+    ]);
+    expect(listed(bringBack(file).newId).status).toBe('completed');
+  });
+
+  test("gives the person nothing of a hook's after a round trip", () => {
+    const hook = { ...text('From a hook.'), meta: { source: 'user prompt submit hook' } };
+    const one = [message({ role: 'user', content: [hook, text('A?')], origin: { kind: 'user' } })];
+    expect(person(makeHome({ one })).roundTrip('one').lines.slice(1)).toEqual(['injection: From a hook.', 'user: A?']);
+  });
+
+  test('keeps it known that its source was damaged, and what became of a call unknown, wherever it goes on', () => {
+    const use = { type: 'tool_use', id: 'x', name: 'Bash', input: {} };
+    const [ask, reply, , last] = chain('A?', [use], 'lost', 'A.');
+    const { call, bringBack, roundTrip, listed } = person();
+    const back = bringBack(claudeFile([ask, reply, last]));
+    const again = roundTrip(back.newId);
+    expect(codesOf(again)).toContain('damage');
+    for (const { newId } of [back, again]) {
+      expect(listed(newId)).toMatchObject({ damaged: true, status: 'completed' });
+      const { records } = call('show', newId, '--json').json;
+      expect(records.find(({ type }) => type === 'tool_result').status).toBe('unknown');
+      expect(call('show', newId).stdout).toMatch(/Gap: .*session that this one was made from/);
+      expect(call('show', newId, '--format', 'brief').stdout).toMatch(/damaged/i);
+    }
+    expect(call('doctor').status).toBe(0);
   });
 
   test('overwrites nothing, and a second run says that there is one already', () => {
@@ -343,7 +441,7 @@ describe('the new session', () => {
     const second = bringBack(COMPACTED);
     expect(second.newId).not.toBe(first.newId);
     expect(second.diagnostics).toMatchObject([
-      { code: 'handed-over', message: expect.stringContaining(`resume ${first.newId}`) },
+      { code: 'handed-over', message: expect.stringMatching(`made another session.*resume ${first.newId}`) },
     ]);
     expect(digests(join(home, 'sessions'))).toMatchObject(before);
     expect(readFileSync(COMPACTED)).toEqual(source);

@@ -1,8 +1,9 @@
 // Claude Code's transcript: messages of Anthropic's API, each in a record that names the one before.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import { CARRIED_OVER } from '../asr/model.js';
 import { toTimestamp } from '../base/time.js';
-import type { Part } from '../session/dialogue.js';
+import { isUnknown, type Part } from '../session/dialogue.js';
 import { ANTHROPIC } from './image-limits.js';
 import { absoluteVariable, agentFolder, textIn, type TimedMessage, type FileWriter } from './writer.js';
 
@@ -32,6 +33,10 @@ function messagesOf({ role, parts, calls }: TimedMessage): { role: string; conte
   }));
   return results.length > 0 ? [reply, { role: 'user', content: results }] : [reply];
 }
+
+/** The way back needs what the API's messages cannot say. Claude Code acts on its own flags, and ignores this field. */
+const marksOf = ({ role, kind, added, calls }: TimedMessage): object =>
+  role === 'user' ? { kind: kind ?? 'context', added } : { unknown: calls.filter(isUnknown).map(({ id }) => id) };
 
 const LONGEST_NAME = 200;
 
@@ -63,6 +68,7 @@ export const writer: FileWriter = {
           message,
           uuid,
           timestamp,
+          [CARRIED_OVER]: message.role === 'user' ? marksOf(source) : undefined,
         };
         parentUuid = uuid;
       }

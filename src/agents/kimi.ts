@@ -1,10 +1,10 @@
 // Kimi's journal and state for a new session, and the command with which Kimi goes on with a session of its home.
-import { CARRIED_OVER } from '../asr/model.js';
+import { CARRIED_OVER, LOST_RECORD } from '../asr/model.js';
 import { isKimi, MAIN } from '../asr/reference.js';
 import type { JsonObject } from '../base/json.js';
 import { shellLine, type Invocation } from '../base/shell-words.js';
 import { PRODUCER } from '../base/version.js';
-import type { Part } from '../session/dialogue.js';
+import { isUnknown, type Part } from '../session/dialogue.js';
 import { ANY_PROVIDER } from './image-limits.js';
 import { absoluteVariable, dataUrlOf, type HandOff, type TimedMessage, type Writer } from './writer.js';
 
@@ -12,20 +12,29 @@ const contentOf = (parts: readonly Part[]): object[] =>
   parts.map((part) => (part.type === 'text' ? part : { type: 'image_url', imageUrl: { url: dataUrlOf(part) } }));
 
 /** Kimi keeps the person's inputs at a compaction and counts them in an undo, so nothing else may pass for one. */
-function originOf({ kind }: TimedMessage): object {
+function originOf(kind: TimedMessage['kind']): object {
   if (kind === 'prompt') return { kind: 'user' };
   if (kind === 'steer') return { kind: 'user', inTurn: true };
   return kind === 'summary' ? { kind: 'compaction_summary' } : { kind: 'injection', variant: CARRIED_OVER };
 }
 
+function* inputRecords(parts: readonly Part[], kind?: TimedMessage['kind']): Generator<[type: string, fields: object]> {
+  if (parts.length === 0) return;
+  const [content, origin] = [contentOf(parts), originOf(kind)];
+  if (kind === 'prompt') yield ['turn.prompt', { input: content, origin }];
+  yield ['context.append_message', { message: { role: 'user', content, toolCalls: [], origin } }];
+}
+
 /** They are whole messages, as Kimi's own importer writes them. A step would claim a request that Kimi never made. */
 function* recordsOf(message: TimedMessage): Generator<[type: string, fields: object]> {
-  const { role, parts, calls } = message;
-  const content = contentOf(parts);
+  const { role, parts, calls, kind, added = [] } = message;
   if (role === 'user') {
-    const origin = originOf(message);
-    if (message.kind === 'prompt') yield ['turn.prompt', { input: content, origin }];
-    yield ['context.append_message', { message: { role, content, toolCalls: [], origin } }];
+    // A message of Kimi's has one origin, so what others added goes before and after the person's own parts.
+    const first = parts.findIndex((_, index) => !added.includes(index));
+    const own = parts.filter((_, index) => !added.includes(index));
+    yield* inputRecords(parts.slice(0, first));
+    yield* inputRecords(own, kind);
+    yield* inputRecords(parts.filter((_, index) => index > first && added.includes(index)));
     return;
   }
   const toolCalls = calls.map(({ id, name, input }) => ({
@@ -34,17 +43,19 @@ function* recordsOf(message: TimedMessage): Generator<[type: string, fields: obj
     name,
     arguments: JSON.stringify(input),
   }));
-  const results = calls.map(({ id: toolCallId, result, isError }) => {
-    return { role: 'tool', content: contentOf(result), toolCalls: [], toolCallId, isError };
+  const results = calls.map((call) => {
+    const isError = isUnknown(call) ? undefined : call.isError;
+    return { role: 'tool', content: contentOf(call.result), toolCalls: [], toolCallId: call.id, isError };
   });
-  for (const each of [{ role, content, toolCalls }, ...results])
+  for (const each of [{ role, content: contentOf(parts), toolCalls }, ...results])
     yield ['context.append_message', { message: each, [CARRIED_OVER]: true }];
 }
 
 export const writer: Writer = {
   images: ANY_PROVIDER,
-  *write({ now: time, dialogue }) {
+  *write({ now: time, dialogue, isPartial }) {
     yield { type: 'metadata', protocol_version: '1.5', created_at: time };
+    if (isPartial) yield { type: LOST_RECORD, [CARRIED_OVER]: true, time };
     let turnId = -1;
     for (const [index, message] of dialogue.entries()) {
       if (message.kind === 'prompt') turnId++;

@@ -19,6 +19,8 @@ export interface HandOff {
   cwd: string;
   /** The session that it is made from, and its agent as ASR names it. */
   source: { agentName: string; id: string };
+  /** Something of that session is known to be missing. */
+  isPartial: boolean;
   now: number;
   /** It opens with our note. */
   dialogue: TimedMessage[];

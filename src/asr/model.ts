@@ -25,6 +25,9 @@ export const IMPORTED_SUMMARY = 'imported_summary';
 /** Marks what `resume` has carried from another session into a new one of Kimi's. */
 export const CARRIED_OVER = 'carried_over';
 
+/** What `doctor` and `resume` write into a journal of Kimi's in the place of records that are gone. */
+export const LOST_RECORD = 'kimi_asr.lost_record';
+
 export type Loss =
   | 'request_projection'
   | 'model'

@@ -6,7 +6,7 @@ import { toMillis } from '../base/time.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { countLeft, type Left } from './left.js';
 import { liveEntries, type ContextEntry } from './live-context.js';
-import { isPrompt, isSummary } from './messages.js';
+import { asWritten, isPrompt, isSummary } from './messages.js';
 import { opensTurn } from './turns.js';
 
 export type Image = ImageFacts & { type: 'image'; data: string };
@@ -19,6 +19,8 @@ export interface Call {
   result: Part[];
   /** It is absent where the record does not say. */
   isError?: boolean;
+  /** No result was recorded. Ours is an error only so that no model takes the call for done. */
+  lacksResult?: boolean;
 }
 
 /** A message of the user's, or a reply with the calls that it made. It has a part or a call. */
@@ -29,7 +31,12 @@ export interface DialogueMessage {
   at?: number;
   /** A prompt opens a turn, a steer is typed during one, a summary stands for earlier ones, and a note is ours. */
   kind?: 'prompt' | 'steer' | 'summary' | 'note';
+  /** These parts of a prompt or a steer, by their index, are not the person's. */
+  added?: number[];
 }
+
+/** Whether the record does not say how the call ended. */
+export const isUnknown = ({ isError, lacksResult }: Call): boolean => isError === undefined || lacksResult === true;
 
 export const textPart = (text: string): Part => ({ type: 'text', text });
 
@@ -63,9 +70,18 @@ function isInStepOf(before: ContextEntry | undefined, entry: ContextEntry): bool
 
 function messageOf({ message }: MessageEntry, left: Left): DialogueMessage {
   const role = message.role === 'assistant' ? 'assistant' : 'user';
+  const parts: Part[] = [];
+  const added: number[] = [];
+  for (const whole of message.local?.compaction ? summaryOf(message, left) : message.content)
+    for (const part of partsOf([whole], left, role === 'user')) {
+      if (isPrompt(message) && !isPrompt(asWritten(message, whole))) added.push(parts.length);
+      parts.push(part);
+    }
   return {
     role,
-    parts: partsOf(message.local?.compaction ? summaryOf(message, left) : message.content, left, role === 'user'),
+    parts,
+    // A turn needs its prompt, even where the person only attached something.
+    added: added.length > 0 && added.length < parts.length ? added : undefined,
     calls: [],
     at: toMillis(message.ts),
     kind: kindOf(message),
@@ -117,6 +133,7 @@ function callMessageOf(
     input: inputOf(call),
     result: result ? outputOf(result, left) : [textPart(ambiguous ? SHARED_ID : NO_RESULT)],
     isError: result ? isError(result) : ambiguous ? undefined : true,
+    lacksResult: !result,
   };
   // Kimi says so in a note beside the output, which is not carried.
   if (result?.truncated && call.kind === 'read') carried.result.push(textPart(PARTIAL_READ));

@@ -14,6 +14,7 @@ export interface ImageLimit {
 const SPARE_BYTES = 4_000_000;
 
 export const NO_ROOM = textPart('[An image was here, for which there was no room.]');
+const NOT_TAKEN = textPart('[An image was here, whose size or format the model may not take.]');
 
 /** Keeps the newest images that fit beside `textBytes` of text. One that is refused by itself displaces no other. */
 export function withinImageLimit(
@@ -35,7 +36,8 @@ export function withinImageLimit(
     kept.add(image);
   }
   countLeft(left, 'media', images.length - kept.size);
-  const fitted = (part: Part): Part => (part.type === 'text' || kept.has(part) ? part : NO_ROOM);
+  const fitted = (part: Part): Part =>
+    part.type === 'text' || kept.has(part) ? part : limit.takes(part, 1) ? NO_ROOM : NOT_TAKEN;
   return dialogue.map((message) => ({
     ...message,
     parts: message.parts.map(fitted),

@@ -3,7 +3,7 @@ import type { Compaction } from '../asr/model.js';
 import { sliceByWeight } from '../base/text-weight.js';
 import type { Entry, MessageEntry, ToolEntry } from './entry.js';
 import { countLeft, type Left } from './left.js';
-import { isInjected, isSummary } from './messages.js';
+import { isInjected, isSummary, withoutInjected } from './messages.js';
 
 export type ContextEntry = MessageEntry | ToolEntry;
 
@@ -30,8 +30,16 @@ export function liveEntries(entries: readonly Entry[], left: Left): ContextEntry
   return context.flatMap((entry) => {
     const why = whyLeft(entry);
     if (why) countLeft(left, why);
-    return why ? [] : inPieces(entry, pieces, left);
+    return why ? [] : inPieces(withoutReminders(entry, left), pieces, left);
   });
+}
+
+/** What Kimi adds to a prompt belongs to the work, such as a skill's text. In another stream only the origin tells. */
+function withoutReminders(entry: ContextEntry, left: Left): ContextEntry {
+  if (entry.kind !== 'message' || entry.frame?.header?.local?.hasNotes || entry.message.local?.isContent) return entry;
+  const content = withoutInjected(entry.message);
+  countLeft(left, 'reminders', entry.message.content.length - content.length);
+  return { ...entry, message: { ...entry.message, content } };
 }
 
 function whyLeft(entry: ContextEntry): keyof Left | undefined {

@@ -44,6 +44,8 @@ export interface TurnState {
   /** The messages to which an undo can go back, each with the number of turns that began before it. */
   inputs: { recordId: string; turnsBefore: number }[];
   lastHasRequests: boolean;
+  /** The last turn may have only its messages here, as in imported or copied history. */
+  lastIsBare?: boolean;
   /** A record has said how the last turn ended. */
   lastIsEnded: boolean;
   /** The header declares our notes, so a turn whose end they do not state is unfinished rather than unknown. */
@@ -75,12 +77,16 @@ export class Turns {
     const { state } = this;
     const { id: recordId, origin, turnId, local } = message;
     if (isSummary(message)) this.#current(recordId, at).compactions++;
+    // Such a summary has taken the place of the replies, so their absence says nothing of how a turn ended.
+    for (const turn of local?.replacesNothing ? state.turns : [])
+      if (turn.outcome === 'unfinished') turn.outcome = 'unknown';
     if (origin === 'notice' || local?.mayStartTurn) state.notice ??= { ...message, native: undefined };
     if (!isInjected(message)) state.inputs.push({ recordId, turnsBefore: state.turns.length });
     if (!opensTurn(message)) return undefined;
     const turn = this.#open({ recordId, turnId, at, prompt: this.excerptOf(message) });
     // Of imported and copied history, only the messages may be here.
-    if (message.origin === undefined || isCopy(message)) turn.outcome = 'unknown';
+    state.lastIsBare ||= message.origin === undefined || isCopy(message);
+    if (state.lastIsBare) turn.outcome = 'unknown';
     return turn;
   }
 
@@ -111,7 +117,7 @@ export class Turns {
     else if (event.kind === 'turn-ended')
       turn.outcome = ENDINGS.has(event.reason) ? (event.reason as Outcome) : 'unknown';
     // Kimi's importer calls every turn completed.
-    else if (event.kind === 'turn-completed' && (state.lastHasRequests || turn.outcome !== 'unknown'))
+    else if (event.kind === 'turn-completed' && (state.lastHasRequests || !state.lastIsBare))
       turn.outcome = 'completed';
     state.lastIsEnded = event.kind === 'turn-ended' || event.kind === 'turn-completed';
   }
@@ -152,6 +158,7 @@ export class Turns {
     const outcome = this.state.hasNotes ? 'unfinished' : 'unknown';
     const turn: TurnSummary = { ...start, outcome, compactions: 0, agents: [] };
     this.state.lastHasRequests = this.state.lastIsEnded = false;
+    this.state.lastIsBare = !this.state.hasNotes;
     this.state.turns.push(turn);
     return turn;
   }

@@ -1,11 +1,13 @@
 // Turns a session file of Claude Code into the records that a hand-off needs. Tokens and file changes are left out.
 import {
+  CARRIED_OVER,
   FORMAT_VERSION,
   textOf,
   type AsrRecord,
   type ContentPart,
   type Message,
   type Session,
+  type ToolResult,
 } from '../../asr/model.js';
 import { CLAUDE_CODE } from '../../agents/names.js';
 import { asList, asName, asObject, asString, type Json, type JsonObject } from '../../base/json.js';
@@ -121,16 +123,36 @@ const ownPartsOf = (blocks: JsonObject[]): ContentPart[] => blocks.map(partOf).f
 
 function inputOf(json: JsonObject): Body[] {
   const blocks = blocksOf(asObject(json.message)?.content);
+  const marks = asObject(json[CARRIED_OVER]) ?? {};
+  const statusOf = ({ tool_use_id: id = '', is_error: isError }: JsonObject): ToolResult['status'] =>
+    asList(marks.unknown).includes(id) ? 'unknown' : isError === true ? 'failed' : 'completed';
   const results = blocks
     .filter(({ type }) => type === 'tool_result')
     .map((block): Body => ({
       type: 'tool_result',
       callId: asString(block.tool_use_id),
-      status: block.is_error === true ? 'failed' : 'completed',
+      status: statusOf(block),
       content: ownPartsOf(blocksOf(block.content)),
     }));
   const others = blocks.filter(({ type }) => type !== 'tool_result');
-  return others.length > 0 ? [...results, messageOf(json, ownPartsOf(others))] : results;
+  if (others.length === 0) return results;
+  return [...results, carriedMessageOf(marks, others) ?? messageOf(json, ownPartsOf(others))];
+}
+
+const CARRIED = new Map<Json | undefined, Pick<Message, 'author' | 'origin'>>([
+  ['prompt', { author: 'human', origin: 'prompt' }],
+  ['steer', { author: 'human', origin: 'queued' }],
+  ['summary', { origin: 'compaction' }],
+  ['context', {}],
+]);
+
+/** A line that a hand-off wrote says what it is, and has no reminders. */
+function carriedMessageOf({ kind, added }: JsonObject, blocks: JsonObject[]): Body<Message> | undefined {
+  const content = blocks.map((block, index): ContentPart => ({
+    ...partOf(block),
+    ...(asList(added).includes(index) && { author: 'harness', origin: 'injected' }),
+  }));
+  return CARRIED.has(kind) ? { ...REMINDER, ...CARRIED.get(kind), content, local: { isContent: true } } : undefined;
 }
 
 /** These say which tools were used, and send the model to Claude Code's own file, where no secret is redacted. */

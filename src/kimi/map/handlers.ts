@@ -1,4 +1,5 @@
 // What becomes of each native record type: mapped, kept as a vendor record on purpose, or unknown.
+import { LOST_RECORD } from '../../asr/model.js';
 import { approvalRequest, approvalResult } from './approval.js';
 import { taskTerminated } from './commands.js';
 import { applyCompaction, compactionBegin, compactionEnd, contextClear, contextUndo } from './context-changes.js';
@@ -6,7 +7,7 @@ import { accept } from './delivery.js';
 import { fileCheckpoint, fileTracked } from './file-changes.js';
 import { forked } from './fork.js';
 import { llmRequest, loopEvent, usageRecord } from './loop-event.js';
-import { LOST_RECORD, lostRecord } from './lost-record.js';
+import { lostRecord } from './lost-record.js';
 import { appendMessage } from './message.js';
 import { metadata } from './metadata.js';
 import { planRevision } from './plan.js';

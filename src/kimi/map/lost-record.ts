@@ -1,10 +1,10 @@
+import { CARRIED_OVER } from '../../asr/model.js';
 import type { Handler } from './state.js';
 
-/** What `doctor` writes in the place of a record that is gone. */
-export const LOST_RECORD = 'kimi_asr.lost_record';
-
 /** A hole of zeros may have held many records, so the gap has no count. */
-export const lostRecord: Handler = (_record, slot, lane) => {
-  slot.project({ type: 'gap', reason: 'not_retained', detail: `Line ${slot.line} stands for what a crash tore.` });
+export const lostRecord: Handler = (record, slot, lane) => {
+  const lost =
+    record[CARRIED_OVER] === true ? 'was missing from the session that this one was made from' : 'a crash tore';
+  slot.project({ type: 'gap', reason: 'not_retained', detail: `Line ${slot.line} stands for what ${lost}.` });
   lane.steps.noteGap();
 };

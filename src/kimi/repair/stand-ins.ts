@@ -1,7 +1,7 @@
 // A lost record is gone, but a stand-in marks its place, so that no total is taken for complete afterwards. A header and
 // the beginning of a step are made anew, since the records after them lean on them.
+import { LOST_RECORD } from '../../asr/model.js';
 import { asNumber, asObject, asString } from '../../base/json.js';
-import { LOST_RECORD } from '../map/lost-record.js';
 import { isWhole, piecesOfFile, standIn, type Piece, type WholeRecord } from './whole-records.js';
 
 /** What Kimi itself assumes of a journal that has no header. */

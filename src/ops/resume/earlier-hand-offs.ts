@@ -56,13 +56,14 @@ export function rememberHandOff(session: SessionName, handOff: Omit<EarlierHandO
 const changedAt = ({ file }: EarlierHandOff): number | undefined => unlessFileFault(() => entryAt(file))?.mtimeMs;
 
 /** For each agent that the session went to, names the copy that was worked in last, and the way on from there. */
-export function handOffWarnings(session: SessionName, goesOnIn: Agent, clock: Clock): Diagnostic[] {
+export function handOffWarnings(session: SessionName, goesOnIn: Agent, isNew: boolean, clock: Clock): Diagnostic[] {
   // Whoever hands a session over once more need not hear of a copy that was never used.
   const present = readHandOffs(session).filter((each) => (changedAt(each) ?? 0) > (goesOnIn === 'kimi' ? 0 : each.at));
   const latest = present.toSorted((a, b) => (changedAt(a) ?? 0) - (changedAt(b) ?? 0));
   return Array.from(new Map(latest.map((handOff) => [handOff.agent, handOff])).values(), (handOff) => {
     const when = `this session was handed over to ${PROGRAM_NAMES[handOff.agent]} on ${clock.reading(handOff.at)}`;
-    return diagnostic('handed-over', handOff.file, `${when}, and lacks whatever was done there; ${wayOn(handOff)}`);
+    const what = isNew ? '; this run has made another session, which' : ', and';
+    return diagnostic('handed-over', handOff.file, `${when}${what} lacks whatever was done there; ${wayOn(handOff)}`);
   });
 }
 

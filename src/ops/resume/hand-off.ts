@@ -13,6 +13,7 @@ import type { DialogueMessage } from '../../session/dialogue.js';
 import { tokensOf } from '../../session/fit.js';
 import { rememberHandOff } from './earlier-hand-offs.js';
 import { historyOf, titleOf } from './history.js';
+import { isExcerpt, isPartial, lossWarnings, refuseShown } from './losses.js';
 import { saveAsFile } from './new-file.js';
 import { saveInHome } from './new-in-home.js';
 import { folderWarnings, placeOfNewSession, realFolderOf, redactPlace } from './project.js';
@@ -34,6 +35,7 @@ export function handOver(
 ): ResumeReport {
   const { maxTokens = MAX_TOKENS } = options;
   const { session } = transcript;
+  refuseShown(transcript);
   const place = placeOfNewSession(session.project, options.map);
   const { cwd, diagnostics: unmoved } = redactPlace(place, options);
   const clock = new Clock(options.timezone);
@@ -47,6 +49,7 @@ export function handOver(
     title: titleOf(transcript),
     cwd,
     source,
+    isPartial: isPartial(transcript),
     now,
     dialogue: withTimesAndIds(dialogue, uuid, now),
   };
@@ -62,11 +65,13 @@ export function handOver(
   const tokens = tokensOf(dialogue);
   const diagnostics = [
     ...transcript.diagnostics,
+    ...lossWarnings(transcript),
     ...((left.overLimit ?? left.shortened) ? [cutWarning(file, tokens, maxTokens)] : []),
     ...caveats,
     ...unmoved,
     ...(agent === 'kimi' ? folderWarnings(cwd, cwd, id) : folderWarnings(cwd, session.project ?? cwd)),
-    ...rememberHandOff(session, { agent, id, file }),
+    // An excerpt has the ID of the whole session, whose work does not go on in this one.
+    ...(isExcerpt(transcript) ? [] : rememberHandOff(session, { agent, id, file })),
   ];
   return { agent, id: session.id, ...commands, cwd, file, left, tokens, diagnostics };
 }

@@ -8,6 +8,7 @@ import { withinImageLimit, type ImageLimit } from '../../session/fit-images.js';
 import { BYTES_PER_TOKEN, latestOf, tokensOf } from '../../session/fit.js';
 import { countLeft, type Left } from '../../session/left.js';
 import { excerpt } from '../../session/messages.js';
+import { lossSentences } from './losses.js';
 
 /** With fewer characters, the brief has no room for its own headings. */
 const SHORTEST_BRIEF = 1600;
@@ -57,7 +58,7 @@ export function titleOf(transcript: Transcript): string {
 
 /** The first message tells the new model what it is looking at. `brief` is given when the history was cut. */
 function noteOf(transcript: Transcript, cwd: string, hasSecrets: boolean, brief?: string): string {
-  const { id, project, damaged, agentName } = transcript.session;
+  const { id, project, agentName } = transcript.session;
   const [source, isFirst] = [programName(agentName), !wasCarriedBefore(transcript)];
   const sentences = [
     `This conversation ${isFirst ? 'began' : 'was last'} in ${source}, as session ${excerpt(id, 120)}, and kimi-asr carried it over.`,
@@ -65,7 +66,7 @@ function noteOf(transcript: Transcript, cwd: string, hasSecrets: boolean, brief?
     project !== null && project !== cwd && `The project was in ${project}, and is now in ${cwd}.`,
     hasSecrets &&
       'Text such as [REDACTED:…] stands for a secret that was taken out; never write it into a file or a command.',
-    damaged && 'Part of the record was damaged, so something may be missing.',
+    ...lossSentences(transcript),
     brief !== undefined &&
       'The history was too long, so earlier messages were left out or shortened. This brief covers the whole session, and the latest turns follow it.',
   ];

@@ -25,7 +25,7 @@ export async function resume(options: ResumeOptions, renderBrief: RenderBrief): 
   const isAsItIs = agent === 'kimi' && KIMIS_FORMATS.includes(asked.source.format);
   if (isAsItIs && maxTokens !== undefined)
     throw new UsageError('--max-tokens is for a new session, and Kimi goes on with this one as it is');
-  const earlier = handOffWarnings(asked.transcript.session, agent, new Clock(options.timezone));
+  const earlier = handOffWarnings(asked.transcript.session, agent, !isAsItIs, new Clock(options.timezone));
   const report = isAsItIs
     ? await (await import('./in-kimi.js')).resumeInKimi(asked, options)
     : handOver(agent, asked.transcript, options, renderBrief);
