@@ -169,10 +169,13 @@ test('a secret is not in it, and damage is', () => {
   expect(text).toContain('damaged');
 });
 
-test.each(['brief', 'patch'])('the manual shows the %s that the sample gives', (format) => {
+test.each([
+  ['brief', 'carry-on'],
+  ['patch', 'blame'],
+])('the manual shows the %s that the sample gives', (format, page) => {
   const args = ['show', '8be06e8f', '--format', format];
   const { stdout } = run(args, { env: { KIMI_CODE_HOME: SAMPLE, TZ: 'UTC' } });
-  expect(readFileSync(join(ROOT, 'docs/carry-on.md'), 'utf8')).toContain(
+  expect(readFileSync(join(ROOT, `docs/${page}.md`), 'utf8')).toContain(
     `$ kimi-asr ${args.join(' ')}\n${stdout}\`\`\``,
   );
 });
