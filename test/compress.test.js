@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { exportBundle, restoreBundle, validatePaths, verifyBundle } from '../dist/index.js';
 import { run } from './support/command.js';
-import { digests, filesIn, SAMPLE, scratch, write } from './support/files.js';
+import { copyOf, digests, filesIn, SAMPLE, scratch, write } from './support/files.js';
 import { append, dirOf, exported, makeHome, manifestOf, streamPath, wireOf } from './support/home.js';
 import { journal, prompt, turn } from './support/journal.js';
 import { testOnPosix } from './support/systems.js';
@@ -114,4 +114,22 @@ test('what is left of a compressed stream that was cut is read', async () => {
   expect(refreshed).toBe(1);
   truncateSync(path, 10);
   expect(run(['show', 'one', '--from', bundle]).stderr).toContain('no readable agent "main"');
+});
+
+test('a version that a merge brings back unpacked is kept once', async () => {
+  const { home, bundle } = await exported(makeHome({ one: turn(0, 'First', 'A') }));
+  write(wireOf(home), journal(turn(0, 'Second', 'B')));
+  await exported(home, { output: bundle });
+  const unpacked = copyOf(bundle);
+  await exported(home, { output: bundle, compress: true });
+  for (const name of ['manifest-parts', 'superseded'])
+    cpSync(join(unpacked, name), join(bundle, name), { recursive: true });
+  await exported(home, { output: bundle, compress: true });
+  const [{ superseded }] = manifestOf(bundle)._meta['local.kimi-asr/containers'];
+  expect(superseded.map(({ path }) => path).sort()).toEqual(
+    filesIn(bundle)
+      .filter((path) => path.startsWith('superseded/'))
+      .sort(),
+  );
+  expect(superseded).toHaveLength(1);
 });

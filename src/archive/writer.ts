@@ -9,7 +9,7 @@ import { copyFileSync, linkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { BUNDLE_MANIFEST } from '../asr/model.js';
 import { clearCaches } from '../base/cache.js';
-import { groupBy } from '../base/collections.js';
+import { groupBy, uniqueBy } from '../base/collections.js';
 import { causeOf, diagnostic, isFileFault, unlessFileFault, UsageError, type Diagnostic } from '../base/diagnostics.js';
 import { Flusher } from '../base/flusher.js';
 import { sha256 } from '../base/input-file.js';
@@ -170,6 +170,8 @@ export class BundleWriter implements Disposable {
 
   /** Takes a container into the manifest, and has the disk begin on its files. */
   put(container: StoredContainer): void {
+    // Packing or cleaning two versions can make them the same, and they would then claim one place.
+    container.superseded = uniqueBy(container.superseded, ({ sha256: digest }) => digest);
     const forgetting = forgettingOf(new Set(this.manifest.forgotten), container);
     if (forgetting.length > 0) {
       container.recalled = true;
