@@ -370,30 +370,36 @@ describe('commits', () => {
     return { shop, made, lineOf };
   }
 
-  testInRepository('ASR-047: a recorded rewrite carries the credit to the later commit, and a like subject does not', async () => {
-    const { shop, made, lineOf } = committed();
-    shop.sh('git commit -q --amend -m Add -m More');
-    const rewrite = { ...made, id: 'w', action: 'amend', actor: 'human', commit: shop.head, headBefore: made.commit };
-    expect((await lineOf([made])).committedBy).toBeNull();
-    expect((await lineOf([made, rewrite])).committedBy).toMatchObject({ evidence: 'commit-rewrite' });
-  });
+  testInRepository(
+    'ASR-047: a recorded rewrite carries the credit to the later commit, and a like subject does not',
+    async () => {
+      const { shop, made, lineOf } = committed();
+      shop.sh('git commit -q --amend -m Add -m More');
+      const rewrite = { ...made, id: 'w', action: 'amend', actor: 'human', commit: shop.head, headBefore: made.commit };
+      expect((await lineOf([made])).committedBy).toBeNull();
+      expect((await lineOf([made, rewrite])).committedBy).toMatchObject({ evidence: 'commit-rewrite' });
+    },
+  );
 
-  testInRepository('ASR-048: only an original, completed and witnessed commit earns credit, and none for its lines', async () => {
-    const { made, lineOf } = committed();
-    const unknown = { ...made, status: 'unknown', callId: 'c' };
-    for (const records of [[made], [toolCall('c'), toolResult('c'), unknown]])
-      expect(await lineOf(records)).toMatchObject({ committedBy: { evidence: 'commit-id' }, editedBy: null });
-    for (const fields of [
-      { status: 'failed' },
-      { evidence: 'reported' },
-      { action: 'push' },
-      { action: 'pr_link' },
-      { copiedFrom: { record: 'x' } },
-    ])
-      expect((await lineOf([{ ...made, ...fields }])).committedBy).toBeNull();
-    const repeated = [toolCall('c'), toolResult('c'), unknown, toolCall('c', { id: 'again' })];
-    expect((await lineOf(repeated)).committedBy).toBeNull();
-  });
+  testInRepository(
+    'ASR-048: only an original, completed and witnessed commit earns credit, and none for its lines',
+    async () => {
+      const { made, lineOf } = committed();
+      const unknown = { ...made, status: 'unknown', callId: 'c' };
+      for (const records of [[made], [toolCall('c'), toolResult('c'), unknown]])
+        expect(await lineOf(records)).toMatchObject({ committedBy: { evidence: 'commit-id' }, editedBy: null });
+      for (const fields of [
+        { status: 'failed' },
+        { evidence: 'reported' },
+        { action: 'push' },
+        { action: 'pr_link' },
+        { copiedFrom: { record: 'x' } },
+      ])
+        expect((await lineOf([{ ...made, ...fields }])).committedBy).toBeNull();
+      const repeated = [toolCall('c'), toolResult('c'), unknown, toolCall('c', { id: 'again' })];
+      expect((await lineOf(repeated)).committedBy).toBeNull();
+    },
+  );
 
   testInRepository('ASR-054: a trailer alone earns nothing', async () => {
     const { lineOf } = committed(`Add\n\nAgent-Session: ${ref('s')}`);
