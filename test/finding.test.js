@@ -99,7 +99,9 @@ describe('titles', () => {
   test('search finds a title in a home and in a bundle, with a reference that show takes', async () => {
     for (const source of [home, (await exported(home)).bundle]) {
       const { hits } = await searchSessions({ from: [source], words: ['rounding', 'again'] });
-      expect(hits).toMatchObject([{ kind: 'title', sessionId: 'rate' }]);
+      expect(hits).toMatchObject([
+        { kind: 'title', sessionId: 'rate', snippet: 'Tax rounding, again in src/tax.js #2 — Q' },
+      ]);
       expect(await found(hits[0].ref)).toBe('rate');
     }
   });

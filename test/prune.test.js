@@ -59,9 +59,9 @@ test('it keeps what the archive does not give back, and says why', async () => {
 test('what was redacted is named, and needs consent unless the archive is verbatim', async () => {
   const home = makeHome({ one: [prompt(`DB_PASSWORD=${PASSWORD}`), '{"torn'] });
   const [redacted, verbatim] = [await exported(home), await exported(copyOf(home), { verbatim: true })];
-  expect(reasonsOf(await prune(redacted)).one).toMatch(/1 secret and 1 unfinished line; --accept-redacted/);
+  expect(reasonsOf(await prune(redacted)).one).toMatch(/secrets in 1 place and 1 unfinished line; --accept-redacted/);
   expect((await prune(redacted, { acceptRedacted: true })).sessions).toMatchObject([
-    { losses: ['1 secret', '1 unfinished line'] },
+    { losses: ['secrets in 1 place', '1 unfinished line'] },
   ]);
   expect((await prune(verbatim)).sessions).toMatchObject([{ losses: [] }]);
 });

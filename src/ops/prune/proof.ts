@@ -59,9 +59,12 @@ function lossesOf({ dir, lanes }: Container, stored: StoredContainer): string[] 
     return file.size - file.committedSize();
   };
   const counts = {
-    secret: sum(parts, ({ secrets }) => total(secrets)),
     'provider signature': sum(parts, ({ signatures }) => signatures),
     'unfinished line': lanes.filter((lane) => tailOf(lane) > 0).length,
   };
-  return Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : []));
+  const places = sum(parts, ({ secrets }) => total(secrets));
+  return [
+    ...(places > 0 ? [`secrets in ${plural(places, 'place')}`] : []),
+    ...Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : [])),
+  ];
 }

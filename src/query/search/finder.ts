@@ -66,6 +66,8 @@ export class HitFinder implements RecordSink {
     const finding = this.#look({ type: 'session_info', id: 'session' }, { kind: 'title', text: title });
     if (!finding) return;
     finding.hit.ref = `${this.sessionId}/${this.agentId}`;
+    // The title alone would only repeat the heading of its session.
+    if (firstPrompt !== '' && !isRepeated) finding.hit.snippet += ` — ${excerpt(firstPrompt, 60)}`;
     this.#members.unshift({ id: 'session', findings: [finding] });
   }
 
