@@ -1,7 +1,8 @@
 // An export that goes on from a checkpoint writes what a fresh one would.
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import fs, { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { forgetSessions } from '../dist/index.js';
 import { cacheText } from './support/caches.js';
 import { exportBundle } from './support/checkpoints.js';
@@ -107,6 +108,21 @@ test("a clean subagent's checkpoint holds none of the session's secrets", async 
   await exportBundle({ sources: [home], output: scratch() });
   expect(filesIn(join(process.env.XDG_CACHE_HOME, 'kimi-asr/checkpoints'))).not.toEqual([]);
   expect(cacheText()).not.toContain(PASSWORD);
+});
+
+test('an export that is aborted has closed its files, which Windows would not let the next one replace', async () => {
+  const [{ fsync }, controller] = [fs, new AbortController()];
+  const flushes = { begun: 0, ended: 0 };
+  fs.fsync = (fd, done) => {
+    flushes.begun++;
+    controller.abort(new Error('Enough'));
+    setTimeout(() => (flushes.ended++, fsync(fd, done)), 200);
+  };
+  syncBuiltinESMExports();
+  onTestFinished(() => ((fs.fsync = fsync), syncBuiltinESMExports()));
+  const options = { sources: [makeHome({ one: START, two: START })], output: scratch(), signal: controller.signal };
+  await expect(exportBundle(options)).rejects.toThrow('Enough');
+  expect([flushes.begun > 0, flushes.ended]).toEqual([true, flushes.begun]);
 });
 
 test('an export that is aborted rejects, and leaves a bundle that the next one completes', async () => {

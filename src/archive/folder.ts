@@ -74,7 +74,7 @@ export function foldersAbove(root: string, paths: Iterable<string>): string[] {
 
 /** Forces some files of a bundle to the disk, with its manifest. Nothing can be waiting on a disk that is read-only. */
 export async function flushBundle(root: string, paths: readonly string[]): Promise<void> {
-  using flusher = new Flusher();
+  await using flusher = new Flusher();
   try {
     await flusher.files([BUNDLE_MANIFEST, ...paths].map((path) => join(root, path)));
     await flusher.folders(foldersAbove(root, paths));

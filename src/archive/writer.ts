@@ -71,7 +71,7 @@ export interface WriterOptions {
   isNeeded?: IsNeeded;
 }
 
-export class BundleWriter implements Disposable {
+export class BundleWriter implements AsyncDisposable {
   readonly manifest: Manifest;
   readonly diagnostics: Diagnostic[] = [];
   readonly #flusher = new Flusher();
@@ -252,8 +252,8 @@ export class BundleWriter implements Disposable {
     if (!isInUse) remove(join(this.root, STAGING), { recursive: true, force: true });
   }
 
-  [Symbol.dispose](): void {
-    this.#flusher[Symbol.dispose]();
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#flusher[Symbol.asyncDispose]();
     this.lock[Symbol.dispose]();
   }
 

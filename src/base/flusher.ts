@@ -8,7 +8,7 @@ import { IS_WINDOWS } from './system.js';
 /** As many as Node has threads for such calls. */
 const AT_ONCE = 4;
 
-export class Flusher implements Disposable {
+export class Flusher implements AsyncDisposable {
   readonly #started = new Map<string, Promise<void>>();
   readonly #lanes: Promise<unknown>[] = Array.from({ length: AT_ONCE }, () => Promise.resolve());
   #count = 0;
@@ -33,8 +33,10 @@ export class Flusher implements Disposable {
     this.#started.set(to, Promise.resolve());
   }
 
-  [Symbol.dispose](): void {
+  /** Waits until its files are closed. Windows would not let the next run replace one that is open. */
+  async [Symbol.asyncDispose](): Promise<void> {
     this.#isStopped = true;
+    await Promise.all(this.#lanes);
   }
 
   #enqueue(path: string, kind: 'file' | 'folder'): Promise<void> {

@@ -31,7 +31,7 @@ export interface ForgetReport {
  * it names them. Nothing is removed if one of the IDs is unknown.
  */
 export async function forgetSessions(bundle: string, ids: readonly string[]): Promise<ForgetReport> {
-  using writer = await BundleWriter.open(realPath(bundle));
+  await using writer = await BundleWriter.open(realPath(bundle));
   const { manifest } = writer;
   const forgotten = resolveAll(ids, writer);
   const removed = forgotten.flatMap((name) => manifest.containers.get(keyOf(name)) ?? []);

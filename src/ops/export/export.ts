@@ -54,7 +54,7 @@ export async function exportBundle(options: ExportOptions): Promise<ExportReport
   const plan = new Plan(root, options.installation, settings.verbatim, versionOf(known), options.cache !== false);
   const isAboutFew = selection.isFiltered && options.compress === undefined && options.unassigned !== 'all';
   const isNeeded = isAboutFew ? plan.isNeeded(selected, rulesInForce({ options: settings, known })) : undefined;
-  using writer = await BundleWriter.open(root, { create: settings, wait: options.wait, isNeeded });
+  await using writer = await BundleWriter.open(root, { create: settings, wait: options.wait, isNeeded });
   refuseMixing(root, writer.manifest, settings, options.installation);
   const learnAgain = async (isFromScratch: boolean): Promise<Known> => {
     const learner = isFromScratch ? new KnownValues(options) : values;

@@ -124,7 +124,7 @@ async function exportFirst(options: RecordedOptions): Promise<ExportReport | und
     if (!(error instanceof NothingToExport)) throw error;
   }
   // Kimi has no session yet, and the hooks need a bundle to go by.
-  using writer = await BundleWriter.open(options.output, { create: bundleOptionsFor(options.output, options) });
+  await using writer = await BundleWriter.open(options.output, { create: bundleOptionsFor(options.output, options) });
   await writer.commit();
   writer.sweep();
   writeExportRecord(options.output, { succeededAt: Date.now() });
