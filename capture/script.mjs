@@ -1,5 +1,6 @@
 // Shorthand for scenario scripts.
-import { crc32, deflateSync } from 'node:zlib';
+import { deflateSync } from 'node:zlib';
+import { pngFile } from './png.mjs';
 
 export const tool = (name, args, id) => ({ name, args, id });
 export const bash = (command, id) => tool('Bash', { command }, id);
@@ -28,15 +29,5 @@ export function png(size, seed = 1) {
     seed = (Math.imul(seed, 1103515245) + 12345) >>> 0;
     if (i % (size * 3 + 1) !== 0) rows[i] = seed >>> 24;
   }
-  const u32 = (n) => Buffer.from([n >>> 24, n >>> 16, n >>> 8, n]);
-  const chunk = (type, data) => {
-    const body = Buffer.concat([Buffer.from(type), data]);
-    return Buffer.concat([u32(data.length), body, u32(crc32(body))]);
-  };
-  return Buffer.concat([
-    Buffer.from('89504e470d0a1a0a', 'hex'),
-    chunk('IHDR', Buffer.concat([u32(size), u32(size), Buffer.from([8, 2, 0, 0, 0])])),
-    chunk('IDAT', deflateSync(rows)),
-    chunk('IEND', Buffer.alloc(0)),
-  ]);
+  return pngFile(size, size, 2, deflateSync(rows));
 }

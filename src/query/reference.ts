@@ -24,7 +24,7 @@ export interface Referred {
   recordId?: string;
 }
 
-export function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
+function splitRef(ref: string): { session: string; agentId?: string; recordId?: string } {
   const [, session = '', agentId, recordId] = /^([^/#]*)(?:\/([^#]+))?\/?(?:#(.+))?$/s.exec(ref) ?? [];
   return { session, agentId, recordId };
 }

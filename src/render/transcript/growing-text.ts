@@ -1,6 +1,5 @@
 // The text of a running session. Each reading of it gives only what the earlier ones did not.
 import { textOf } from '../../asr/model.js';
-import { printable } from '../../base/printable.js';
 import { painter } from '../../base/style.js';
 import { Clock } from '../../base/time.js';
 import type { Transcript } from '../../query/transcript.js';
@@ -9,13 +8,12 @@ import { allEntries, entriesInFocus, type Entry, type ToolEntry } from '../../se
 import { awaitsApproval, settledAmong } from '../../session/settled.js';
 import { describeCall } from './calls.js';
 import type { RenderOptions } from './index.js';
-import { entryLines, renderText, type Printer } from './text.js';
+import { callHeading, entryLines, oneLine, renderText, type Printer } from './text.js';
 import { itemText } from './wording.js';
 
 const REWRITTEN = '! The journal was cut or rewritten, so some of the above is no longer in it';
 
 const keyOf = ({ agentId, records: [{ id }] }: Entry): string => `${agentId}#${id}`;
-const oneLine = (text: string): string => printable(text).replaceAll('\n', ' ');
 
 /** What stays the same of a message or a call while the journal only grows, though a reply may get longer. */
 const essenceOf = (entry: Entry): string =>
@@ -84,8 +82,8 @@ export class GrowingText {
   #startOf(entry: ToolEntry): string[] {
     if (this.#printed.has(keyOf(entry))) return [];
     this.#printed.set(keyOf(entry), { essence: essenceOf(entry), lines: 0 });
-    const [{ name, detail }, { paint }] = [describeCall(entry), this.#printer];
-    return ['', `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}  ${paint('dim', '(started)')}`];
+    const { paint } = this.#printer;
+    return ['', `${callHeading(describeCall(entry), paint)}  ${paint('dim', '(started)')}`];
   }
 
   #restOf(entry: Entry, isSettled: boolean): string[] {

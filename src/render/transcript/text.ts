@@ -27,7 +27,7 @@ export interface Printer extends TextStyle {
 const TONE_COLORS = { ok: 'green', bad: 'red', unknown: 'yellow' } as const;
 
 const linesOf = (text: string): string[] => printable(text).replace(/\n$/, '').split('\n');
-const oneLine = (text: string): string => printable(text).replaceAll('\n', ' ');
+export const oneLine = (text: string): string => printable(text).replaceAll('\n', ' ');
 
 export function* renderText(transcript: Transcript, style: TextStyle): Generator<string> {
   const printer = { ...style, paint: painter(style.color === true), focus: transcript.recordId };
@@ -86,6 +86,9 @@ const diffLines = (lines: readonly string[], paint: Paint): string[] =>
     line.startsWith('+') ? paint('green', line) : line.startsWith('-') ? paint('red', line) : line,
   );
 
+export const callHeading = ({ name, detail }: { name: string; detail: string }, paint: Paint): string =>
+  `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}`;
+
 function toolLines(entry: ToolEntry, { paint, maxLines = Infinity, focus }: Printer): string[] {
   const { name, detail, options, outcome, tone, input, changes, output, approvals, effects } = describeCall(entry);
   const most = entry.records[0].id === focus ? Infinity : maxLines;
@@ -105,6 +108,6 @@ function toolLines(entry: ToolEntry, { paint, maxLines = Infinity, focus }: Prin
     ...shorten(output.flatMap(partLines)).map((line) => `${paint('dim', '┆')} ${line}`),
     ...effects.map((effect) => paint('cyan', oneLine(effect))),
   ];
-  const head = `${paint('bold', `⚙ ${oneLine(name)}`)} ${oneLine(detail)}`;
+  const head = callHeading({ name, detail }, paint);
   return [`${head}  ${paint(TONE_COLORS[tone], `(${oneLine(outcome)})`)}`, ...body.map((line) => `  ${line}`)];
 }
